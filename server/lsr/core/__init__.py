@@ -1,0 +1,1 @@
+"""Types, protocols, settings and errors that the other parts share."""

@@ -1,0 +1,79 @@
+"""A program, and what the tests say about it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Outcome = Literal["passed", "failed", "skipped", "timeout", "crashed"]
+Status = Literal["passed", "failed", "no-tests", "error"]
+
+
+@dataclass(frozen=True)
+class Program:
+    """A function's statements, unindented, and the import lines that they need."""
+
+    body: str
+    imports: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class TestResult:
+    __test__ = False  # Not a test class, whatever pytest makes of the name.
+
+    id: str
+    outcome: Outcome
+    message: str = ""
+    path: str = ""
+    line: int = 0
+    statement: str = ""
+    expected: str = ""
+    actual: str = ""
+    # The exception's type, when it came out of the candidate and not out of an assertion.
+    raised: str = ""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    tests: tuple[TestResult, ...] = ()
+    # Why the program fails whatever the tests report: it was never called, for one.
+    objection: str = ""
+
+    @property
+    def passed(self) -> int:
+        return sum(test.outcome == "passed" for test in self.tests)
+
+    @property
+    def total(self) -> int:
+        return sum(test.outcome != "skipped" for test in self.tests)
+
+    @property
+    def failures(self) -> list[TestResult]:
+        return [test for test in self.tests if test.outcome not in ("passed", "skipped")]
+
+    @property
+    def reward(self) -> float:
+        return 0.0 if self.objection or not self.total else self.passed / self.total
+
+    @property
+    def is_pass(self) -> bool:
+        return self.reward == 1
+
+    @property
+    def status(self) -> Status:
+        if self.is_pass:
+            return "passed"
+        return "failed" if self.total or self.objection else "no-tests"
+
+    def summary(self) -> str:
+        """Words that follow the function's name, such as "passes 5 tests"."""
+        if self.objection:
+            return f"fails: {self.objection}"
+        if not self.total:
+            return "has no tests that run: each is skipped or expected to fail"
+        tests = f"{self.total} test{'' if self.total == 1 else 's'}"
+        return f"passes {tests}" if self.is_pass else f"passes {self.passed} of {tests}"
+
+
+@dataclass(frozen=True)
+class Attempt:
+    program: Program
+    verdict: Verdict

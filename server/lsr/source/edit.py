@@ -1,0 +1,113 @@
+"""Putting a program in place of a function's body."""
+
+import ast
+import re
+import warnings
+
+from lsr.core.verdict import Program
+from lsr.source.function import Function, Module
+from lsr.source.lines import reindent
+from lsr.source.text import Edit, apply_edits, with_unix_newlines
+
+
+def edits_for(function: Function, program: Program) -> list[Edit]:
+    """Edits to the user's text: the body first, then the imports if there are any."""
+    at = function.module.original_offset
+    return [Edit(at(edit.start), at(edit.end), edit.text) for edit in _edits(function, program)]
+
+
+def module_with(function: Function, program: Program) -> tuple[str, int]:
+    """The runnable text of the whole file, and the line of the function's `def` in it."""
+    text = apply_edits(function.module.text, _edits(function, program))
+    return text, function.node.lineno + len(program.imports)
+
+
+def function_alone(function: Function, body: str) -> str:
+    """The function on its own lines, within only its scopes: it compiles in no time."""
+    module = function.module
+    futures = [
+        alias.name
+        for node in module.tree.body
+        if isinstance(node, ast.ImportFrom) and node.module == "__future__"
+        for alias in node.names
+    ]
+    above = [f"from __future__ import {', '.join(futures)}"] if futures else []
+    header = module.text[module.index.starts[function.node.lineno - 1] : function.span[0]]
+    own = header[: len(header) - len(header.lstrip(" \t\f"))].rpartition("\f")[2]
+    for depth, scope in enumerate(function.parents):
+        opening = "class {}:" if isinstance(scope, ast.ClassDef) else "def {}():"
+        above.append(own[:depth] + opening.format(scope.name))
+    if own and not function.parents:
+        above.append("if True:")
+    padding = "\n" * (function.node.lineno - 1 - len(above))
+    edit = _body_edit(function, body)
+    return padding + "".join(f"{line}\n" for line in above) + header + edit.text + "\n"
+
+
+def compile_error(function: Function, body: str) -> str:
+    """Why the body does not compile in its place, or ""."""
+    whole = function.is_nested  # `nonlocal` needs the enclosing function's variables.
+    text = module_with(function, Program(body))[0] if whole else function_alone(function, body)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            compile(text, function.module.name, "exec", dont_inherit=True)
+    except SyntaxError as error:
+        where = f" in `{error.text.strip()[:80]}`" if error.text and error.text.strip() else ""
+        return f"SyntaxError: {error.msg}{where}"
+    except (ValueError, RecursionError, MemoryError) as error:
+        return f"SyntaxError: {error}"
+    return ""
+
+
+def _edits(function: Function, program: Program) -> list[Edit]:
+    edits = [_body_edit(function, program.body)]
+    if program.imports:
+        at = _import_offset(function)
+        newline = _newline_near(function.module, at)
+        edits.append(Edit(at, at, "".join(line + newline for line in program.imports)))
+    return edits
+
+
+def _body_edit(function: Function, body: str) -> Edit:
+    module, (start, end) = function.module, function.span
+    base, unit = function.indentation
+    newline = _newline_near(module, start)
+    code = reindent(with_unix_newlines(body), base, unit).removesuffix("\n") or f"{base}pass"
+    text = ("\n" + code).replace("\n", newline)
+    if function.is_one_liner:
+        # What shares the header's line and is not the body moves or stays, but is not lost.
+        if docstring := function.docstring_node:
+            kept = module.text[module.index.start_of(docstring) : module.index.end_of(docstring)]
+            text = newline + base + kept + text
+        rest = module.text[module.index.end_of(function.node) : end]
+        text = (rest if rest.lstrip().startswith("#") else "") + text
+    return Edit(start, end, text)
+
+
+def _newline_near(module: Module, offset: int) -> str:
+    pattern = re.compile(r"\r\n|\r|\n")
+    found = pattern.search(module.text, offset) or pattern.search(module.text)
+    return found[0] if found else "\n"
+
+
+def _import_offset(function: Function) -> int:
+    """After the leading imports, or else the docstring, the shebang and the coding line."""
+    module = function.module
+    line = 0
+    for number, node in enumerate(module.tree.body):
+        is_docstring = number == 0 and ast.get_docstring(module.tree) is not None
+        if not is_docstring and not isinstance(node, ast.Import | ast.ImportFrom):
+            if node.lineno <= line:  # It shares the last import's line.
+                line = node.end_lineno or line
+            break
+        line = node.end_lineno or line
+    if line == 0:
+        while module.index.line(line).startswith("#"):
+            line += 1
+        if module.index.line(line).strip():
+            # Comments that touch the first statement describe it; two kinds must stay on top.
+            fixed = [
+                n for n in range(min(line, 2)) if re.search(r"^#!|coding[:=]", module.index.line(n))
+            ]
+            line = fixed[-1] + 1 if fixed else 0
+    return module.index.starts[line]

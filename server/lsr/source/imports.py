@@ -1,0 +1,86 @@
+"""The standard-library imports that a body uses and its module lacks."""
+
+import ast
+import builtins
+import functools
+import importlib
+from collections.abc import Iterator
+
+from lsr.source.function import Function, Scope
+from lsr.source.text import parse
+
+# Bare names resolve to the first of these that offers them.
+_NAME_SOURCES = """collections itertools functools math typing heapq bisect datetime decimal
+    fractions pathlib copy contextlib dataclasses statistics"""
+_MODULES = frozenset(
+    f"""{_NAME_SOURCES} array asyncio base64 binascii calendar cmath csv difflib enum errno fnmatch
+    glob hashlib hmac html inspect io ipaddress json logging numbers operator os random re secrets
+    shlex shutil string struct sys tempfile textwrap threading time types unicodedata uuid warnings
+    weakref zlib""".split()
+)
+# As an undefined name, each of these is more likely a slip than a use of the library.
+_TOO_PLAIN = frozenset({"e", "count", "time", "date", "field", "fields", "error", "Error", "dist"})
+
+
+def missing_imports(function: Function, body: str) -> tuple[str, ...]:
+    try:
+        tree = parse(body)
+    except SyntaxError:
+        return ()
+    known = {*visible_names(function), *_bound_in(tree)}
+    attributes = {
+        node.value.id: node.attr
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name)
+    }
+    lines = set()
+    for name in {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)} - known:
+        if name in _MODULES and hasattr(importlib.import_module(name), attributes.get(name, "")):
+            lines.add(f"import {name}")
+        # A star import may already supply the name, and ours would hide it.
+        elif "*" not in known and name in _offered_names():
+            if name not in _TOO_PLAIN or name in attributes:
+                lines.add(f"from {_offered_names()[name]} import {name}")
+    return tuple(sorted(lines, key=lambda line: (line.startswith("from"), line)))
+
+
+@functools.cache
+def _offered_names() -> dict[str, str]:
+    offered: dict[str, str] = {}
+    for source in _NAME_SOURCES.split():
+        module = importlib.import_module(source)
+        for name in getattr(module, "__all__", dir(module)):
+            if not name.startswith("_"):
+                offered.setdefault(name, source)
+    return offered
+
+
+@functools.lru_cache(maxsize=4)
+def visible_names(function: Function) -> frozenset[str]:
+    """The names that have a meaning at the start of the body."""
+    tree = function.module.tree
+    names = {*vars(builtins), *_bound_in(tree, enter_scopes=False), *_bound_in(function.node.args)}
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Global):
+            names.update(node.names)
+    for parent in function.parents:
+        if not isinstance(parent, ast.ClassDef):
+            names.update(_bound_in(parent))
+    return frozenset(names)
+
+
+def _bound_in(node: ast.AST, enter_scopes: bool = True) -> Iterator[str]:
+    for child in ast.iter_child_nodes(node):
+        if isinstance(child, ast.Name) and isinstance(child.ctx, ast.Store):
+            yield child.id
+        elif isinstance(child, ast.arg):
+            yield child.arg
+        elif isinstance(child, ast.ImportFrom) and child.module == "typing":
+            yield from (each.asname or each.name for each in child.names if each.name != "*")
+            continue
+        elif isinstance(child, ast.alias):
+            yield child.asname or child.name.partition(".")[0]
+        elif isinstance(child, Scope | ast.ExceptHandler | ast.MatchAs) and child.name:
+            yield child.name
+        if enter_scopes or not isinstance(child, Scope | ast.Lambda | ast.comprehension):
+            yield from _bound_in(child, enter_scopes)

@@ -1,0 +1,69 @@
+"""Reasoning about the first lines of a body, before the rest is written."""
+
+import ast
+import re
+
+from lsr.source.function import Function, decorator_names
+from lsr.source.lines import rows
+from lsr.source.text import parse
+
+# The sandbox defines this. Calling it means: what happens next depends on unwritten lines.
+MARKER = "__lsr_unwritten__()"
+_MAY_GENERATE = re.compile(r"yield|generat|iter|contextmanager|fixture", re.IGNORECASE)
+
+
+def close_prefix(prefix: str) -> str | None:
+    """The prefix with a marker wherever later lines could go; None if it cannot be closed yet."""
+    statements = [row for row in rows(prefix) if row.starts_statement]
+    if not statements or statements[-1].text.lstrip().startswith("@"):
+        return None
+    blocks: list[tuple[str, str]] = []  # Each open block's indentation and latest keyword.
+    for row in statements:
+        blocks = [block for block in blocks if len(block[0]) < len(row.indent)]
+        blocks.append((row.indent, re.split(r"\W", row.text.strip())[0]))
+    if any(word in ("try", "except", "finally", "match") for _, word in blocks):
+        return None
+    # An `else` may belong to a `try`, whose `finally` could still change the result.
+    if any(word == "else" for _, word in blocks) and re.search(r"^\s*try\b", prefix, re.MULTILINE):
+        return None
+    indents = [indent for indent, _ in blocks]
+    if re.search(r":[ \t]*(#.*)?\n\Z", prefix):
+        indents.append(indents[-1] + "    ")
+    return prefix + "".join(f"{indent}{MARKER}\n" for indent in reversed(indents))
+
+
+def may_yet_yield(function: Function, prefix: str) -> bool:
+    """A later `yield` changes what the earlier lines do, so their failures prove nothing."""
+    returns = ast.unparse(function.node.returns) if function.node.returns else ""
+    hints = " ".join([function.name, returns, *decorator_names(function.node)])
+    return bool(
+        _MAY_GENERATE.search(hints)
+        or re.search(r"\b(yields?|generator|iterator)\b", function.docstring, re.IGNORECASE)
+        or re.search(r"\byield\b|\breturn( None)?[ \t]*(#.*)?$", prefix, re.MULTILINE)
+    )
+
+
+def canonical(code: str, visible: frozenset[str]) -> str:
+    """One spelling for code that differs only in layout, comments and its new variables' names.
+
+    `visible` holds the names that mean something already, such as the parameters.
+    """
+    try:
+        tree = parse(code)
+    except SyntaxError:
+        return code
+    nodes = list(ast.walk(tree))
+    kept = set(visible)
+    for node in nodes:
+        if isinstance(node, ast.Global | ast.Nonlocal):
+            kept.update(node.names)
+        elif isinstance(node, ast.arg):
+            kept.add(node.arg)
+        elif isinstance(node, ast.FunctionDef):
+            kept.add(node.name)
+    names = [node for node in nodes if isinstance(node, ast.Name)]
+    bound = dict.fromkeys(n.id for n in names if isinstance(n.ctx, ast.Store) and n.id not in kept)
+    numbers = {name: f"<{number}>" for number, name in enumerate(bound)}
+    for name in names:
+        name.id = numbers.get(name.id, name.id)
+    return ast.dump(tree)

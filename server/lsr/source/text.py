@@ -1,0 +1,103 @@
+"""Source text as Python sees it: its encoding, its lines and edits to it."""
+
+import ast
+import bisect
+import codecs
+import re
+import tokenize
+import warnings
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from lsr.core.errors import LsrError
+
+# str.splitlines also splits at form feeds and U+2028, which neither Python nor editors do.
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+
+
+@dataclass(frozen=True)
+class Edit:
+    start: int
+    end: int
+    text: str
+
+
+def split_lines(text: str) -> list[str]:
+    return _LINE.findall(text)
+
+
+def with_unix_newlines(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def parse(text: str) -> ast.Module:
+    """`ast.parse` that stays quiet and raises only SyntaxError."""
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            return ast.parse(text)
+        except (ValueError, RecursionError, MemoryError) as error:
+            raise SyntaxError(str(error) or "too deeply nested") from None
+
+
+class LineIndex:
+    """Converts between offsets and lines, which count from 0."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.starts = [0, *(match.end() for match in re.finditer(r"\r\n|\r|\n", text))]
+
+    def line_of(self, offset: int) -> int:
+        return bisect.bisect_right(self.starts, offset) - 1
+
+    def line(self, number: int) -> str:
+        end = self.starts[number + 1] if number + 1 < len(self.starts) else len(self.text)
+        return self.text[self.starts[number] : end].rstrip("\r\n")
+
+    def end_of_line(self, number: int) -> int:
+        return self.starts[number] + len(self.line(number))
+
+    def start_of(self, node: ast.stmt | ast.expr) -> int:
+        return self._offset(node.lineno, node.col_offset)
+
+    def end_of(self, node: ast.stmt | ast.expr) -> int:
+        return self._offset(node.end_lineno or 1, node.end_col_offset or 0)
+
+    def _offset(self, lineno: int, utf8_column: int) -> int:
+        return self.starts[lineno - 1] + len(self.line(lineno - 1).encode()[:utf8_column].decode())
+
+
+def apply_edits(text: str, edits: Iterable[Edit]) -> str:
+    for edit in sorted(edits, key=lambda edit: edit.start, reverse=True):
+        text = text[: edit.start] + edit.text + text[edit.end :]
+    return text
+
+
+def _encoding_of(data: bytes) -> str:
+    # Split at a lone CR too, or the whole file would be taken for the cookie's line.
+    return tokenize.detect_encoding(iter(data.splitlines(keepends=True)).__next__)[0]
+
+
+def decode(data: bytes, name: str) -> str:
+    try:
+        return data.decode(_encoding_of(data))
+    except (SyntaxError, UnicodeError, LookupError) as error:
+        raise LsrError(
+            f"{name} cannot be decoded ({error}); save it as UTF-8 or correct its coding line."
+        ) from None
+
+
+def edit_bytes(data: bytes, edits: Iterable[Edit], name: str) -> bytes:
+    """Splice the edits into the file's bytes; encoding it all again could change others."""
+    text, encoding = decode(data, name), _encoding_of(data)
+    skip = len(codecs.BOM_UTF8) if encoding == "utf-8-sig" else 0
+    encoding = encoding.removesuffix("-sig")
+    for edit in sorted(edits, key=lambda edit: edit.start, reverse=True):
+        start, end = (skip + len(text[:at].encode(encoding)) for at in (edit.start, edit.end))
+        try:
+            data = data[:start] + edit.text.encode(encoding) + data[end:]
+        except UnicodeEncodeError:
+            raise LsrError(
+                f"The new body has characters that {name}'s encoding, {encoding}, cannot hold; "
+                "save the file as UTF-8 and try again."
+            ) from None
+    return data
