@@ -1,0 +1,99 @@
+"""A test as the session sees it, whichever runner it came from, and how its end is described."""
+
+from __future__ import annotations
+
+import doctest
+import linecache
+import os
+import reprlib
+import traceback
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from lsr_sandbox import guard
+from lsr_sandbox.candidate import Tripwire, watch
+from lsr_sandbox.channel import Message
+
+LONGEST_MESSAGE = 500
+_SKIPS = {"Skipped", "SkipTest", "XFailed"}
+_brief = reprlib.Repr()
+_brief.maxstring = _brief.maxother = 160
+_brief.maxlist = _brief.maxtuple = _brief.maxdict = _brief.maxset = 20
+
+
+@dataclass
+class Ending:
+    outcome: str = "passed"
+    error: BaseException | None = None
+    message: str = ""
+    compared: tuple[Any, Any] | None = None  # Actual, then expected.
+
+
+@dataclass
+class Case:
+    id: str
+    key: str  # The id without parameters, which is the same in every collection.
+    path: str
+    line: int
+    # Takes the case that runs next, so that shared fixtures can stay up.
+    run: Callable[[Case | None], Ending]
+    item: Any = None
+
+
+def error_text(error: BaseException) -> str:
+    try:
+        text = str(error).strip()
+    except Exception:
+        text = ""
+    if isinstance(error, AssertionError) and text.startswith("assert "):
+        return text.partition("\n")[0][:LONGEST_MESSAGE]
+    return f"{type(error).__name__}: {text}".rstrip(": ").partition("\n")[0][:LONGEST_MESSAGE]
+
+
+def describe(case: Case, ending: Ending) -> Message:
+    result: Message = {"outcome": ending.outcome, "message": ending.message[:LONGEST_MESSAGE]}
+    error = ending.error
+    if ending.outcome == "skipped" and type(watch.raised).__name__ in _SKIPS:
+        return {"outcome": "failed", "message": "The body skipped the test."}
+    # A shared fixture that met the tripwire fails later tests without being run again.
+    result["called"] = watch.called or isinstance(error, Tripwire)
+    if ending.outcome != "failed" or error is None:
+        return result
+    failures = getattr(error, "failures", None)
+    error = failures[0] if isinstance(failures, list) and failures else error
+    if isinstance(error, (doctest.DocTestFailure, doctest.UnexpectedException)):
+        result.update(statement=error.example.source.strip(), expected=error.example.want.strip())
+        if isinstance(error, doctest.DocTestFailure):
+            result["actual"] = error.got.strip()[:LONGEST_MESSAGE] or "None"
+            result["message"] = "{statement} gave {actual}, expected {expected}".format(**result)
+            return result
+        error = error.exc_info[1]
+    else:
+        result.update(_locate(case, error, ending.compared))
+    result["message"] = result["message"] or error_text(error)
+    result["raised"] = type(error).__name__ if error is watch.raised else ""
+    result["refusal"] = guard.refusal_behind(error)
+    return result
+
+
+def _locate(case: Case, error: BaseException, compared: tuple[Any, Any] | None) -> Message:
+    found: Message = {}
+    for frame, line in traceback.walk_tb(error.__traceback__):
+        code = frame.f_code
+        if os.path.abspath(code.co_filename) == case.path and "line" not in found and line:
+            found.update(
+                line=line, statement=linecache.getline(code.co_filename, line).strip()[:200]
+            )
+        elif code.co_name == "assertEqual" and {"first", "second"} <= set(frame.f_locals):
+            compared = frame.f_locals["first"], frame.f_locals["second"]
+    if compared and isinstance(error, AssertionError):
+        found.update(actual=_shown(compared[0]), expected=_shown(compared[1]))
+    return found
+
+
+def _shown(value: Any) -> str:
+    try:
+        return _brief.repr(value)[:LONGEST_MESSAGE]
+    except Exception:
+        return f"<{type(value).__name__}>"

@@ -1,0 +1,120 @@
+"""Which layers confine the worker and its children on each system."""
+
+from __future__ import annotations
+
+import contextlib
+import glob
+import json
+import os
+import sys
+import threading
+import time
+import urllib.parse
+
+from lsr_sandbox import guard
+from lsr_sandbox.channel import Message
+
+MEMORY_HEADROOM = 1 << 30
+LARGEST_FILE = 256 << 20
+_SYSTEM = [
+    "/usr",
+    "/bin",
+    "/sbin",
+    "/lib",
+    "/lib32",
+    "/lib64",
+    "/etc",
+    "/opt",
+    "/nix",
+    "/proc",
+    "/sys",
+]
+_DEVICES = ["/dev/null", "/dev/zero", "/dev/random", "/dev/urandom", "/dev/shm"]
+
+
+def confine_worker(config: Message) -> list[str]:
+    """Confine this process and all that it starts. Returns the layers that took hold."""
+    layers = ["limits", "guard", *config["layers"]]
+    writable = [config["scratch"], *config["write"]]
+    readable = [config["root"], os.path.dirname(__file__), *config["read"], *_environment()]
+    if sys.platform == "linux":
+        from lsr_sandbox import linux
+
+        linux.adopt_orphans()
+        resolver = [os.path.realpath("/etc/resolv.conf")]
+        if linux.landlock(_SYSTEM + resolver + readable, _DEVICES + writable):
+            layers.append("landlock")
+        if not config["network"] and linux.deny_sockets(keep_loopback="bubblewrap" in layers):
+            layers.append("seccomp")
+    elif sys.platform == "darwin":
+        from lsr_sandbox import macos
+
+        if macos.enter(macos.profile(readable, writable, config["network"])):
+            layers.append("seatbelt")
+    elif sys.platform == "win32":
+        from lsr_sandbox import windows
+
+        if windows.join_job(memory=4 * MEMORY_HEADROOM):
+            layers.append("job")
+    return layers
+
+
+def confine_session(config: Message) -> None:
+    """In a child, before any workspace code is imported."""
+    os.dup2(1, 2)
+    sealed = config["network"] or {"bubblewrap", "seccomp", "seatbelt"} & set(config["layers"])
+    guard.install([config["scratch"], *config["write"], *_DEVICES, os.devnull], not sealed)
+    if sys.platform == "win32":
+        from lsr_sandbox import windows
+
+        windows.join_job(memory=2 * MEMORY_HEADROOM)
+    else:
+        _limit("RLIMIT_CORE", 0)
+        _limit("RLIMIT_FSIZE", LARGEST_FILE)
+    # Imports get more room than a test: some libraries reserve gigabytes that they never touch.
+    limit_candidate(headroom=8 * MEMORY_HEADROOM)
+
+
+def limit_candidate(headroom: int = MEMORY_HEADROOM) -> None:
+    if sys.platform == "linux":
+        from lsr_sandbox import linux
+
+        linux.scope_signals()
+        with open("/proc/self/statm") as statm:
+            _limit("RLIMIT_AS", int(statm.read().split()[0]) * os.sysconf("SC_PAGESIZE") + headroom)
+        with open("/proc/loadavg") as load:
+            _limit("RLIMIT_NPROC", int(load.read().split()[3].partition("/")[2]) + 512)
+    elif sys.platform == "darwin":
+        threading.Thread(target=_watch_memory, args=(headroom,), daemon=True).start()
+
+
+def _watch_memory(headroom: int) -> None:
+    """macOS ignores RLIMIT_AS. Its ru_maxrss is in bytes."""
+    import resource
+
+    ceiling = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss + headroom
+    while resource.getrusage(resource.RUSAGE_SELF).ru_maxrss < ceiling:
+        time.sleep(0.02)
+    os._exit(137)
+
+
+def _limit(name: str, value: int) -> None:
+    import resource
+
+    # A stricter limit that is already in force stays.
+    with contextlib.suppress(ValueError, OSError):
+        resource.setrlimit(getattr(resource, name), (value, value))
+
+
+def _environment() -> list[str]:
+    """The interpreter, its packages, and the checkouts that editable installs point to."""
+    paths = [sys.prefix, sys.base_prefix, os.path.realpath(sys.executable), *filter(None, sys.path)]
+    for folder in filter(None, sys.path):
+        for record in glob.glob(
+            os.path.join(glob.escape(folder), "*.dist-info", "direct_url.json")
+        ):
+            with contextlib.suppress(OSError, ValueError, KeyError), open(record, "rb") as file:
+                origin = json.load(file)
+                if origin["dir_info"]["editable"]:
+                    paths.append(urllib.parse.unquote(urllib.parse.urlparse(origin["url"]).path))
+    return paths

@@ -1,0 +1,146 @@
+"""Tests that need no pytest: unittest cases, plain test functions and doctests."""
+
+from __future__ import annotations
+
+import doctest
+import importlib
+import inspect
+import os
+import sys
+import unittest
+from collections.abc import Callable, Iterator
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
+
+from lsr_sandbox.cases import Case, Ending
+from lsr_sandbox.channel import Message
+
+if TYPE_CHECKING:
+    from lsr_sandbox.session import Session
+
+
+def run(session: Session, files: list[str]) -> None:
+    cases: list[Case] = []
+    for path in files:
+        session.importing(path)
+        try:
+            cases += _cases_in(path, session.relative(path))
+        except unittest.SkipTest as reason:
+            session.file_skipped(path, str(reason))
+        except BaseException as error:
+            session.import_failed(path, error)
+    session.serve(cases)
+
+
+def docstring_case(target: Message, relative: str) -> Case:
+    """The examples in the function's own docstring, named as pytest would name them."""
+    module = importlib.import_module(target["module"])
+    name = f"{target['module']}.{target['qualname']}"
+    run_examples = _doctest(target["docstring"], vars(module), name)
+    return Case(
+        f"{relative}::{name}", f"{relative}::{name}", target["path"], target["line"], run_examples
+    )
+
+
+def _doctest(text: str, names: dict[str, Any], name: str) -> Callable[[Case | None], Ending]:
+    def run_examples(_: Case | None) -> Ending:
+        try:
+            test = doctest.DocTestParser().get_doctest(text, names, name, name, 0)
+            ran = doctest.DebugRunner(verbose=False, optionflags=doctest.ELLIPSIS).run(test)
+        except Exception as error:
+            return Ending("failed", error)
+        return Ending("passed") if ran.attempted else Ending("skipped", message="Skipped.")
+
+    return run_examples
+
+
+def _cases_in(path: str, relative: str) -> Iterator[Case]:
+    if not path.endswith(".py"):
+        name = f"{relative}::{os.path.basename(path)}"
+        with open(path, encoding="utf-8") as file:
+            yield Case(name, name, path, 1, _doctest(file.read(), {}, name))
+        return
+    module = _import_file(path)
+    for number, test in enumerate(_flatten(unittest.defaultTestLoader.loadTestsFromModule(module))):
+        is_doctest = isinstance(test, doctest.DocTestCase)
+        suffix = test.id() if is_doctest else f"{type(test).__name__}::{test._testMethodName}"
+        code = getattr(getattr(test, test._testMethodName), "__code__", None)
+        line = code.co_firstlineno if code and not is_doctest else number
+        yield _unittest_case(test, f"{relative}::{suffix}", path, line)
+    for name, value in vars(module).items():
+        if name.startswith("test") and inspect.isfunction(value):
+            yield _function_case(value, f"{relative}::{name}", path)
+        elif (
+            name.startswith("Test")
+            and inspect.isclass(value)
+            and not issubclass(value, unittest.TestCase)
+        ):
+            for method in (each for each in dir(value) if each.startswith("test")):
+                yield _needs_pytest(f"{relative}::{name}::{method}", path, 1)
+
+
+def _import_file(path: str) -> ModuleType:
+    folder, parts = os.path.dirname(path), [os.path.basename(path)[:-3]]
+    while os.path.exists(os.path.join(folder, "__init__.py")):
+        folder, package = os.path.split(folder)
+        parts.insert(0, package)
+    sys.path.insert(0, folder)
+    sys.modules.pop(".".join(parts), None)  # Two folders may each hold a test_util.py.
+    return importlib.import_module(".".join(parts))
+
+
+def _flatten(suite: unittest.TestSuite) -> Iterator[unittest.TestCase]:
+    for member in suite:
+        if isinstance(member, unittest.TestSuite):
+            yield from _flatten(member)
+        else:
+            yield member
+
+
+def _needs_pytest(name: str, path: str, line: int) -> Case:
+    message = "This test needs pytest, which is not installed."
+    return Case(name, name, path, line, lambda _: Ending("failed", message=message))
+
+
+def _function_case(function: Any, name: str, path: str) -> Case:
+    line = function.__code__.co_firstlineno
+    if inspect.signature(function).parameters or inspect.iscoroutinefunction(function):
+        return _needs_pytest(name, path, line)
+    return _unittest_case(unittest.FunctionTestCase(function), name, path, line)
+
+
+def _unittest_case(test: unittest.TestCase, name: str, path: str, line: int) -> Case:
+    def run_test(_: Case | None) -> Ending:
+        result = _Result()
+        unittest.TestSuite([test]).run(result)  # A suite also runs the class and module set-up.
+        return result.ending
+
+    return Case(name, name, path, line, run_test)
+
+
+class _Result(unittest.TestResult):
+    ending = Ending("failed", message="The test reported no result.")
+
+    def _record(self, ending: Ending) -> None:
+        if self.ending.error is None:
+            self.ending = ending
+
+    def addSuccess(self, test: Any) -> None:
+        self._record(Ending("passed"))
+
+    def addError(self, test: Any, err: Any) -> None:
+        self._record(Ending("failed", err[1]))
+
+    addFailure = addError
+
+    def addSubTest(self, test: Any, subtest: Any, err: Any) -> None:
+        if err:
+            self.addError(test, err)
+
+    def addSkip(self, test: Any, reason: str) -> None:
+        self._record(Ending("skipped", message=reason))
+
+    def addExpectedFailure(self, test: Any, err: Any = None) -> None:
+        self.addSkip(test, "Marked as expected to fail.")
+
+    addUnexpectedSuccess = addExpectedFailure

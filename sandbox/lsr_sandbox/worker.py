@@ -1,0 +1,138 @@
+"""The long-lived worker. It runs no workspace code itself: it starts children and watches them."""
+
+from __future__ import annotations
+
+import contextlib
+import importlib
+import json
+import os
+import sys
+
+from lsr_sandbox import confine, processes
+from lsr_sandbox.channel import HungUp, Inbox, Message, ThreadedInbox, send
+from lsr_sandbox.processes import Child, ForkedChild, SpawnedChild
+from lsr_sandbox.session import run_session
+
+
+def main(argument: str) -> None:
+    config = json.loads(argument)
+    requests, replies = _take_standard_streams()
+    if config.get("child"):
+        _preload_pytest()
+        request = ThreadedInbox(requests).receive()
+        if request:
+            run_session(config, request, replies, None)
+        return
+    config["layers"] = confine.confine_worker(config)
+    config["fork"] = config["fork"] and hasattr(os, "fork")
+    server = Inbox(requests) if config["fork"] else ThreadedInbox(requests)
+    hello = {"python": sys.version.split()[0], "pytest": _preload_pytest()}
+    send(replies, {**hello, "layers": config["layers"], "fork": config["fork"]})
+    worker = _Worker(config, server, [requests, replies])
+    try:
+        with contextlib.suppress(HungUp, BrokenPipeError):
+            while request := server.receive():
+                send(replies, worker.handle(request))
+    finally:
+        worker.close()
+
+
+def _take_standard_streams() -> tuple[int, int]:
+    """Keep the pipes for ourselves; tests read nothing and print into the void."""
+    private = os.dup(0), os.dup(1)
+    null = os.open(os.devnull, os.O_RDWR)
+    os.dup2(null, 0)
+    os.dup2(null, 1)
+    return private
+
+
+def _preload_pytest() -> str:
+    try:
+        version = str(importlib.import_module("pytest").__version__)
+    except ImportError:
+        return ""
+    for plugin in getattr(importlib.import_module("_pytest.config"), "default_plugins", ()):
+        with contextlib.suppress(ImportError):
+            importlib.import_module(f"_pytest.{plugin}")
+    return version
+
+
+class _Worker:
+    def __init__(self, config: Message, server: Inbox, private: list[int]) -> None:
+        self._config, self._server, self._private = config, server, private
+        self._warm: ForkedChild | None = None
+        self._running: Child | None = None
+        self._spare = None if config["fork"] else SpawnedChild(config)
+
+    def handle(self, request: Message) -> Message:
+        """`fresh` imports the workspace again, `warm` collects and waits, `swap` forks from that."""
+        processes.empty_folder(os.path.join(self._config["scratch"], "tmp"))
+        if request["kind"] == "swap":
+            return self._swap(request)
+        if request["kind"] == "warm":
+            self._drop_warm()
+        child = self._running = self._start(request)
+        report = self._watch(child, request)
+        self._running = None
+        if report["end"] == "ready" and isinstance(child, ForkedChild):
+            self._warm = child
+        else:
+            report["exit"] = child.kill()
+        self._sweep()
+        return report
+
+    def _start(self, request: Message) -> Child:
+        if self._spare is None:
+            private = [*self._private, *(self._warm.pipes if self._warm else ())]
+            return ForkedChild(lambda *pipes: run_session(self._config, request, *pipes), private)
+        child, self._spare = self._spare, SpawnedChild(self._config)
+        child.send(request)
+        return child
+
+    def _swap(self, request: Message) -> Message:
+        if self._warm is None:
+            return {"end": "cold"}
+        self._warm.send(request)
+        report = self._watch(self._warm, request)
+        if report["end"] == "timeout" and "pid" in report:
+            processes.kill_group(report["pid"])
+            report["reaped"] = self._watch(self._warm, request).get("reaped")
+        if not report.get("reaped"):
+            self._drop_warm()
+        self._sweep()
+        return report
+
+    def _watch(self, child: Child, request: Message) -> Message:
+        """Gather a child's events, giving each import and each test its own deadline."""
+        report: Message = {"end": "crashed", "results": [], "errors": [], "cases": []}
+        timeout = request["import_timeout"]
+        while True:
+            try:
+                event = child.events.receive(timeout, self._server)
+            except TimeoutError:
+                return {**report, "end": "timeout", "timeout": timeout}
+            if event is None:
+                return report
+            for name in ("results", "errors"):
+                report[name] += event.pop(name, [])
+            timeout = event.pop("deadline", request["import_timeout"])
+            report.update(event)
+            swapping = request["kind"] == "swap"
+            if event.get("reaped") or ("end" in event and not swapping):
+                return report
+
+    def _sweep(self) -> None:
+        processes.kill_orphans([child.pid for child in (self._warm, self._spare) if child])
+
+    def _drop_warm(self) -> None:
+        if self._warm:
+            self._warm.kill()
+        self._warm = None
+
+    def close(self) -> None:
+        for child in (self._running, self._warm, self._spare):
+            if child:
+                child.kill()
+        processes.kill_orphans([])
+        os.chdir(os.path.dirname(self._config["scratch"]))
+        processes.empty_folder(self._config["scratch"])

@@ -1,0 +1,1 @@
+"""Finds the relevant tests, drives the sandbox and returns a verdict."""

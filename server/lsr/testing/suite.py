@@ -1,0 +1,119 @@
+"""The relevant tests of one function, ready to give a verdict on any body."""
+
+import dataclasses
+from typing import Any
+
+from lsr.core.verdict import Program, TestResult, Verdict
+from lsr.source.edit import compile_error
+from lsr.testing.discovery import Selection
+from lsr.testing.obstacles import explained
+from lsr.testing.runner import IMPORT_TIMEOUT, Rules, Runner
+from lsr_sandbox.channel import Message
+
+_DETAILS = ("path", "line", "statement", "expected", "actual", "raised")
+
+
+class Suite:
+    def __init__(self, runner: Runner, selection: Selection) -> None:
+        self.runner, self.selection = runner, selection
+        self.function = runner.function
+        self._can_swap = not (selection.called_at_import or self.function.is_nested)
+        self._warm_cases: list[Message] | None = None
+        deadline = runner.worker.settings.test_timeout
+        self.import_timeout = 2 * deadline if selection.called_at_import else IMPORT_TIMEOUT
+
+    @property
+    def is_fast(self) -> bool:
+        """Whether candidates are forked from a collected session, and not imported afresh."""
+        return self._can_swap and self._warm_cases is not None
+
+    def check(self, program: Program | None) -> Verdict:
+        """The most faithful verdict: a new import, full deadlines. None is the body as it stands."""
+        if error := compile_error(self.function, program.body if program else self.function.body):
+            return self.all_failed(error)
+        rules = Rules(self.runner.worker.settings.test_timeout, {}, self.import_timeout, restarts=1)
+        return self.verdict(self.runner.fresh(self.selection.scope, program, rules))
+
+    def run(self, program: Program, rules: Rules) -> Message:
+        """The quickest sound way to run a candidate that compiles."""
+        for _ in range(2):
+            self.warm_up()
+            if self._warm_cases is None or not self._can_swap:
+                break
+            report = self.runner.swap(self._warm_cases, program, rules)
+            if report["end"] == "mismatch":
+                break
+            if report["end"] != "cold":
+                return report
+            self._warm_cases = None
+        return self.runner.fresh(self.selection.scope, program, rules)
+
+    def warm_up(self) -> None:
+        if self._warm_cases is not None or not self._can_swap:
+            return
+        report = self.runner.warm(self.selection.scope)
+        if report["end"] != "ready" or report["errors"]:
+            self._can_swap = False
+            return
+        # Swapped code must reach every test that an import reaches: try it with a canary.
+        rules = Rules(self.runner.worker.settings.test_timeout, tripwire=True)
+        canary = self.runner.swap(report["cases"], Program("pass"), rules)
+        reached = {result["key"] for result in canary["results"] if result.get("called")}
+        self._can_swap = reached >= {c["key"] for c in self.selection.cases if c.get("called")}
+        self._warm_cases = report["cases"]
+
+    def distrust_swapping(self) -> None:
+        self._can_swap = False
+
+    def verdict(self, report: Message) -> Verdict:
+        tests = [_result(result) for result in report["results"]]
+        unrun = "Not run, because an earlier test hung or crashed."
+        tests += [_failed(case, unrun) for case in report["cases"][len(tests) :]]
+        tests += self._uncollected(report)
+        called = report.get("import_callers") or any(r.get("called") for r in report["results"])
+        verdict = Verdict(tuple(tests))
+        if verdict.is_pass and not called:
+            return dataclasses.replace(verdict, objection="no test called it")
+        return verdict
+
+    def all_failed(self, message: str) -> Verdict:
+        """The verdict on a body that is not worth running."""
+        return Verdict(tuple(self._uncollected({"cases": [], "errors": [{"message": message}]})))
+
+    def _uncollected(self, report: Message) -> list[TestResult]:
+        """Every selected test must report. One that a candidate kept from loading has failed."""
+        present = {name for case in report["cases"] for name in (case["id"], case["key"])}
+        if report["errors"]:
+            reason, outcome = explained(report["errors"][0]), "failed"
+        elif report["end"] in ("timeout", "crashed") and not present:
+            how = "never ends" if report["end"] == "timeout" else "ends the process"
+            reason, outcome = f"Importing the workspace {how}.", report["end"]
+        else:
+            reason, outcome = "The test was not collected.", "failed"
+        missing = []
+        for key in self.selection.scope.keys or ():
+            if key in present or any(name.startswith(f"{key}::") for name in present):
+                continue
+            known = [case for case in self.selection.cases if key in (case["key"], case["id"])]
+            # A key that was only read from the source may not be a test at all.
+            guessed = [{"id": key}] if report["errors"] or not present else []
+            missing += [
+                _result(case)
+                if case.get("outcome") == "skipped"
+                else _failed(case, reason, outcome)
+                for case in known or guessed
+            ]
+        return (
+            missing
+            if missing or present
+            else [_failed({"id": self.function.qualname}, reason, outcome)]
+        )
+
+
+def _result(result: Message) -> TestResult:
+    details = {name: result[name] for name in _DETAILS if name in result}
+    return TestResult(result["id"], result["outcome"], explained(result), **details)
+
+
+def _failed(case: Message, message: str, outcome: Any = "failed") -> TestResult:
+    return TestResult(case["id"], outcome, message, case.get("path", ""), case.get("line", 0))

@@ -1,0 +1,172 @@
+"""The server's handle on a sandbox worker."""
+
+import contextlib
+import functools
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+import psutil
+
+import lsr_sandbox
+from lsr.core.errors import LsrError, Stopped
+from lsr.core.settings import Settings
+from lsr.testing.interpreter import sandbox_environment
+from lsr_sandbox.channel import Inbox, Message, ThreadedInbox, send
+
+ShouldStop = Callable[[], bool]
+_ISOLATION = [
+    "--ro-bind",
+    "/",
+    "/",
+    "--dev",
+    "/dev",
+    "--proc",
+    "/proc",
+    "--unshare-pid",
+    "--unshare-ipc",
+]
+_START_SECONDS = 60
+
+
+@functools.cache
+def bubblewrap() -> str | None:
+    """Its path, if it is installed and this system lets it make namespaces."""
+    program = shutil.which("bwrap") if sys.platform == "linux" else None
+    if program:
+        probe = [program, *_ISOLATION, "--unshare-net", program, "--version"]
+        if subprocess.run(probe, stdin=subprocess.DEVNULL, capture_output=True).returncode == 0:
+            return program
+    return None
+
+
+def gaps_in(layers: list[str]) -> str:
+    """What the active layers do not stop, or "" if they are complete."""
+    gaps = []
+    if not {"landlock", "seatbelt"} & set(layers):
+        gaps.append("reading your files")
+        if "bubblewrap" not in layers:
+            gaps.append("changing files through native code or other programs")
+    elif not {"bubblewrap", "seatbelt"} & set(layers):
+        gaps.append("changing permissions or file times through other programs")
+    if not {"bubblewrap", "seccomp", "seatbelt", "network allowed"} & set(layers):
+        gaps.append("using the network through native code or other programs")
+    if not gaps:
+        return ""
+    remedy = (
+        " Bubblewrap, where the system permits it, adds a layer." if sys.platform == "linux" else ""
+    )
+    return f"On this system the sandbox does not stop candidate code from {', or '.join(gaps)}.{remedy}"
+
+
+class Worker:
+    """Starts on first use, and again after a cancel or a crash."""
+
+    def __init__(self, python: Path, root: Path, settings: Settings) -> None:
+        self.python, self.root, self.settings = python, root, settings
+        self.hello: Message = {}
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def start(self, should_stop: ShouldStop = lambda: False) -> None:
+        if self._process and self._process.poll() is None:
+            return
+        self.close()
+        self._scratch = Path(tempfile.mkdtemp(prefix="lsr-")).resolve()
+        (self._scratch / "tmp").mkdir()
+        environment = sandbox_environment(self.python, self._scratch, self.settings.allow_env)
+        try:
+            with (self._scratch / "log").open("wb") as log:
+                self._process = subprocess.Popen(
+                    self._command(),
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    stderr=log,
+                    cwd=self.root,
+                    env=environment,
+                    start_new_session=True,
+                )
+        except OSError as error:
+            shutil.rmtree(self._scratch)
+            raise LsrError(
+                f"Cannot start {self.python} ({error}); choose another with --python."
+            ) from None
+        assert self._process.stdout
+        reader = ThreadedInbox if sys.platform == "win32" else Inbox
+        self._replies = reader(self._process.stdout.fileno())
+        self.hello = self._reply(should_stop, patience=_START_SECONDS)
+        if self.settings.allow_network:
+            self.hello["layers"].append("network allowed")
+
+    def _command(self) -> list[str]:
+        def resolved(paths: tuple[str, ...]) -> list[str]:
+            return [str((self.root / Path(path).expanduser()).resolve()) for path in paths]
+
+        wrapper, writable = bubblewrap(), resolved(self.settings.allow_write)
+        config = {
+            "root": str(self.root),
+            "scratch": str(self._scratch),
+            "read": resolved(self.settings.allow_read),
+            "write": writable,
+            "network": self.settings.allow_network,
+            "fork": self.settings.fork,
+            "layers": ["bubblewrap"] if wrapper else [],
+        }
+        script = Path(lsr_sandbox.__file__).with_name("__main__.py")
+        command = [str(self.python), str(script), json.dumps(config)]
+        if not wrapper:
+            return command
+        binds = [
+            word for path in (str(self._scratch), *writable) for word in ("--bind-try", path, path)
+        ]
+        network = [] if self.settings.allow_network else ["--unshare-net"]
+        return [wrapper, *_ISOLATION, *binds, *network, "--", *command]
+
+    def ask(self, request: Message, should_stop: ShouldStop) -> Message:
+        self.start(should_stop)
+        assert self._process and self._process.stdin
+        with contextlib.suppress(OSError):  # If it has died, the missing reply tells.
+            send(self._process.stdin.fileno(), request)
+        try:
+            return self._reply(should_stop)
+        except LsrError:
+            return {"end": "crashed", "results": [], "errors": [], "cases": []}
+
+    def _reply(self, should_stop: ShouldStop, patience: float = float("inf")) -> Message:
+        while patience > 0:
+            if should_stop():
+                self.close()
+                raise Stopped
+            try:
+                if reply := self._replies.receive(0.02):
+                    return reply
+                break
+            except TimeoutError:
+                patience -= 0.02
+        log = self._scratch / "log"
+        said = log.read_text(errors="replace").strip().rpartition("\n")[2] if log.exists() else ""
+        self.close()
+        raise LsrError(
+            f"{self.python} cannot run tests ({said[:200] or 'it gave no answer'}); "
+            "choose a Python 3.9 or later with --python or the `python` setting."
+        )
+
+    def close(self) -> None:
+        process, self._process = self._process, None
+        if process is None:
+            return
+        assert process.stdin and process.stdout
+        process.stdin.close()  # The worker ends its children and exits when its input ends.
+        try:
+            process.wait(2)
+        except subprocess.TimeoutExpired:
+            for member in psutil.Process(process.pid).children(recursive=True):
+                with contextlib.suppress(psutil.Error):
+                    member.kill()
+            process.kill()
+            process.wait()
+        process.stdout.close()
+        shutil.rmtree(self._scratch, ignore_errors=True)
