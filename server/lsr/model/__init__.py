@@ -1,0 +1,1 @@
+"""The llama.cpp engine, prompts, the model store and the remote engine."""

@@ -1,0 +1,47 @@
+"""The models that LSR knows by name."""
+
+from dataclasses import dataclass
+
+from lsr.core.settings import DEFAULT_MODEL
+
+
+@dataclass(frozen=True)
+class Listing:
+    name: str
+    repository: str
+    quantization: str
+    # About the size on disk, and to download: safetensors are larger than what they become.
+    gigabytes: float
+    download_gigabytes: float
+    licence: str = "Apache-2.0"
+
+
+CATALOGUE = {
+    listing.name: listing
+    for listing in [
+        Listing("qwen2.5-coder-0.5b", "Qwen/Qwen2.5-Coder-0.5B-Instruct-GGUF", "Q4_K_M", 0.5, 0.5),
+        Listing(DEFAULT_MODEL, "Qwen/Qwen2.5-Coder-1.5B-Instruct-GGUF", "Q4_K_M", 1.1, 1.1),
+        Listing("qwen2.5-coder-7b", "Qwen/Qwen2.5-Coder-7B-Instruct-GGUF", "Q4_K_M", 4.7, 4.7),
+        Listing("granite-4.0-micro", "ibm-granite/granite-4.0-micro-GGUF", "Q4_K_M", 2.1, 2.1),
+        Listing("smollm2-135m", "HuggingFaceTB/SmolLM2-135M-Instruct", "Q8_0", 0.15, 0.3),
+        Listing("smollm2-360m", "HuggingFaceTB/SmolLM2-360M-Instruct", "Q8_0", 0.4, 0.7),
+        Listing("smollm2-1.7b", "HuggingFaceTB/SmolLM2-1.7B-Instruct", "Q4_0", 1.0, 3.4),
+    ]
+}
+
+
+def listed(name: str) -> Listing | None:
+    """By its short name or its repository."""
+    matches = (
+        each for each in CATALOGUE.values() if name.lower() in (each.name, each.repository.lower())
+    )
+    return next(matches, None)
+
+
+def recommended(memory_gigabytes: float, cores: int, has_gpu: bool) -> str:
+    """A search needs many samples, so speed limits the size as much as memory does."""
+    if has_gpu and memory_gigabytes >= 15:
+        return "qwen2.5-coder-7b"
+    if memory_gigabytes >= 6 and (has_gpu or cores >= 4):
+        return DEFAULT_MODEL
+    return "qwen2.5-coder-0.5b"

@@ -1,0 +1,216 @@
+"""The writer on a local model: streams that walk the token trie, decoded in one batch."""
+
+import itertools
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from lsr.core.errors import LsrError
+from lsr.core.protocols import Branch, Brief, Feedback, Line, Request, Sampling
+from lsr.model.kv_cache import KvCache, Tokens
+from lsr.model.llama import CONTEXT_TOKENS, Logits
+from lsr.model.prompts import conversation
+from lsr.model.tokenizer import Tokenizer
+from lsr.model.trie import TokenNode, top_tokens
+from lsr.source.lines import body_lines, ends_in_string
+
+_ROOM_TO_WRITE = 1024
+
+
+@dataclass
+class _Cursor:
+    node: TokenNode
+    tokens: Tokens
+
+
+@dataclass
+class _Stream:
+    at: _Cursor
+    request: Request
+    reported: int  # How much of the body's text the search already has.
+    line_end: TokenNode | None = None
+    written: int = 0
+    ended: bool = False
+
+
+class LocalWriter:
+    def __init__(
+        self, cache: KvCache, tokenizer: Tokenizer, brief: Brief, sampling: Sampling, width: int
+    ) -> None:
+        self._cache, self._tokenizer, self._brief, self._sampling = (
+            cache,
+            tokenizer,
+            brief,
+            sampling,
+        )
+        self._pieces, self._ends = tokenizer.vocabulary.pieces, tokenizer.vocabulary.ends
+        self.indent, self.width, self.tokens = brief.indent, width, 0
+        self._rng = random.Random(sampling.seed)
+        self._ids = itertools.count()
+        self._streams: dict[int, _Stream] = {}
+        # Where each context was left, so that it goes on from the model's own tokens.
+        self._cursors: dict[tuple[Feedback | None, str], _Cursor] = {}
+
+    def start(self, request: Request) -> int:
+        stream = next(self._ids)
+        at = self._cursor(request.context, request.feedback)
+        self._streams[stream] = _Stream(at, request, len(request.context))
+        return stream
+
+    def stop(self, stream: int, retire: bool = False) -> None:
+        stopped = self._streams.pop(stream, None)
+        if retire and stopped and stopped.line_end:
+            self._retire_line(stopped.line_end)
+
+    def advance(self) -> list[Line]:
+        lines = self._walk_all()
+        if self._streams and not lines:
+            self._evaluate([stream.at for stream in self._streams.values()])
+            lines = self._walk_all()
+        return lines
+
+    def alternatives(self, contexts: Sequence[str], count: int) -> list[list[Branch]] | None:
+        cursors = [self._past_owed_text(self._cursor(context, None)) for context in contexts]
+        if any(cursor.node.options is None for cursor in cursors):
+            self._evaluate(cursors)
+            return None
+        return [
+            self._branches(cursor, context, count)
+            for cursor, context in zip(cursors, contexts, strict=True)
+        ]
+
+    def _cursor(self, context: str, feedback: Feedback | None) -> _Cursor:
+        if (feedback, context) not in self._cursors:
+            chat, answer = conversation(self._brief, feedback)
+            # Leave the last newline to the model. The first line must be indented as a body is.
+            lead = context or self.indent
+            open_end = len(lead) - len(lead.rstrip()) + (not context)
+            tokens, owed = self._tokenizer.back_up(
+                self._tokenizer.chat(chat, answer + lead), open_end
+            )
+            if len(tokens) > CONTEXT_TOKENS - _ROOM_TO_WRITE and feedback:
+                return self._cursor(context, None)
+            if len(tokens) > CONTEXT_TOKENS - _ROOM_TO_WRITE:
+                raise LsrError(
+                    f"The prompt for {self._brief.name} takes {len(tokens)} tokens, and at most "
+                    f"{CONTEXT_TOKENS - _ROOM_TO_WRITE} fit; shorten its docstring."
+                )
+            self._cursors[feedback, context] = _Cursor(
+                TokenNode(None, -1, lead.encode(), owed), tokens
+            )
+        return self._cursors[feedback, context]
+
+    def _evaluate(self, cursors: list[_Cursor]) -> None:
+        unknown = list({id(c.node): c for c in cursors if c.node.options is None}.values())
+        before = self._cache.evaluated
+        for number, logits in self._cache.step([cursor.tokens for cursor in unknown]).items():
+            self._learn(unknown[number].node, logits)
+        self.tokens += self._cache.evaluated - before
+
+    def _learn(self, node: TokenNode, logits: Logits) -> None:
+        top = top_tokens(logits, self._tokenizer.fitting(node.owed) if node.owed else None)
+        useful = [(token, logit) for token, logit in top if not self._is_filler(node, token)]
+        node.learn(useful or top, self._sampling)
+
+    def _is_filler(self, node: TokenNode, token: int) -> bool:
+        """Comments, second docstrings and placeholders cost tokens and pass no test."""
+        piece = self._pieces[token][len(node.owed) :].strip()
+        if not node.text.strip():
+            return token in self._ends or piece.startswith(
+                (b"#", b'"', b"'", b"pass", b"...", b"`")
+            )
+        return piece.startswith(b"#") and not ends_in_string(node.text.decode(errors="ignore"))
+
+    def _walk_all(self) -> list[Line]:
+        lines = [line for number in list(self._streams) if (line := self._walk(number))]
+        for line in lines:
+            if line.last:
+                del self._streams[line.stream]
+        return lines
+
+    def _walk(self, number: int) -> Line | None:
+        """Follow the trie to the stream's next line, or to where the model has to be asked."""
+        stream = self._streams[number]
+        while True:
+            text = stream.at.node.text.decode(errors="ignore")
+            if line := self._next_line(number, text):
+                return line
+            node = stream.at.node
+            if node.options is None:
+                return None
+            token = node.choose(stream.request.mode, self._rng, self._resuming(stream, text))
+            if token is None:
+                return Line(number, "", last=True)
+            stream.ended = token in self._ends
+            stream.at = self._after(stream.at, token)
+            stream.written += 1
+
+    def _resuming(self, stream: _Stream, text: str) -> list[int] | None:
+        """A context ends inside its last token: only tokens that complete it may follow."""
+        rest = stream.request.context[len(text) :].encode()
+        if not rest or not stream.at.node.options:
+            return None
+        pieces = ((token, self._pieces[token]) for token in stream.at.node.options)
+        return [token for token, piece in pieces if piece.startswith(rest)]
+
+    def _after(self, cursor: _Cursor, token: int) -> _Cursor:
+        piece = b"" if token in self._ends else self._pieces[token]
+        return _Cursor(cursor.node.child(token, piece), (*cursor.tokens, token))
+
+    def _next_line(self, number: int, text: str) -> Line | None:
+        stream = self._streams[number]
+        if len(text) < len(stream.request.context):
+            return None
+        lines, over = body_lines(text, self.indent, ended=stream.ended)
+        over = over or stream.written >= self._sampling.max_tokens
+        ends = [end for end in itertools.accumulate(map(len, lines)) if end > stream.reported]
+        if not ends and not over:
+            return None
+        last = over and len(ends) <= 1
+        whole = "".join(lines)[: ends[0] if ends else 0]
+        line = Line(number, whole[stream.reported :], last)
+        stream.reported = max(stream.reported, len(whole))
+        node = stream.line_end = stream.at.node
+        if last and line.text and not stream.ended and stream.written < self._sampling.max_tokens:
+            self._retire_line(node)
+        elif last:
+            node.retire()
+        elif node.parent and len(node.parent.text) < len(whole.encode()) and not node.parent.owed:
+            before = _Cursor(node.parent, stream.at.tokens[:-1])
+            self._cursors.setdefault((stream.request.feedback, whole), before)
+        return line
+
+    def _retire_line(self, end: TokenNode) -> None:
+        """Retire every way of ending this line: they differ only in the next one's indentation."""
+        end.retire()
+        parent, piece = end.parent, self._pieces[end.token]
+        if parent and parent.options and not parent.owed and b"\n" in piece:
+            closing = piece[: piece.index(b"\n") + 1]
+            for token in parent.weights:
+                if self._pieces[token].startswith(closing):
+                    parent.child(token, self._pieces[token]).retire()
+
+    def _past_owed_text(self, cursor: _Cursor) -> _Cursor:
+        while cursor.node.options:
+            following = self._after(cursor, next(iter(cursor.node.options)))
+            if not cursor.node.owed or following.node.text != cursor.node.text:
+                break
+            cursor = following
+        return cursor
+
+    def _branches(self, cursor: _Cursor, context: str, count: int) -> list[Branch]:
+        branches = []
+        for token, probability in (cursor.node.options or {}).items():
+            following = self._after(cursor, token)
+            try:
+                text = following.node.text.decode()
+            except UnicodeDecodeError:
+                continue
+            last = token in self._ends or body_lines(text, self.indent)[1]
+            if last or len(text) > len(context):
+                if not last:
+                    self._cursors[None, text] = following
+                branches.append(Branch(text[len(context) :], probability, last))
+            if len(branches) == count:
+                break
+        return branches
