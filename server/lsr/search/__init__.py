@@ -1,0 +1,1 @@
+"""The search tree, LSR and the baselines. No I/O."""
