@@ -1,0 +1,1 @@
+"""The use cases that the editor, the terminal and the benchmark all run."""

@@ -1,0 +1,55 @@
+"""Holds the one engine that the settings call for, and loads it on first use."""
+
+import time
+from collections.abc import Callable
+
+from lsr.core.protocols import Engine
+from lsr.core.settings import Settings
+from lsr.model import store
+from lsr.model.process_engine import ProcessEngine
+
+
+class Engines:
+    def __init__(self, notify: Callable[[str], None]) -> None:
+        self._notify = notify
+        self._engine: Engine | None = None
+        self._key: object = None
+        self.last_used = time.monotonic()
+
+    def require_model(self, settings: Settings) -> None:
+        """Fail now, before the tests are looked for, if there is no model to use."""
+        if not settings.remote_url:
+            store.locate(settings.model)
+
+    def get(self, settings: Settings) -> Engine:
+        remote = settings.remote_url, settings.remote_model, settings.batch
+        local = (
+            settings.model,
+            settings.backend,
+            settings.gpu_layers,
+            settings.threads,
+            settings.batch,
+        )
+        key = remote if settings.remote_url else local
+        if self._engine is None or key != self._key:
+            self.close()
+            self._engine = None
+            self._engine, self._key = self._open(settings), key
+        self.last_used = time.monotonic()
+        return self._engine
+
+    def _open(self, settings: Settings) -> Engine:
+        if not settings.remote_url:
+            return ProcessEngine(store.locate(settings.model), settings, self._notify)
+        from lsr.model.remote_engine import RemoteEngine  # httpx is slow to import.
+
+        engine = RemoteEngine(settings)
+        self._notify(
+            f"Your code leaves this machine: prompts go to {engine.address}. Tests still run here."
+        )
+        return engine
+
+    def close(self) -> None:
+        """Frees the model. An engine that is used again loads it again."""
+        if self._engine:
+            self._engine.close()

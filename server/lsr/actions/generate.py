@@ -1,0 +1,160 @@
+"""Search for a function's body, as a stream of events."""
+
+import contextlib
+import random
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Literal
+
+from lsr.actions.briefing import brief
+from lsr.actions.engines import Engines
+from lsr.actions.job import Job
+from lsr.actions.lab import Lab, Prepared
+from lsr.core.errors import LsrError, NoTestsError, Stopped
+from lsr.core.protocols import Brief, Judge, Sampling
+from lsr.core.verdict import Attempt, Program
+from lsr.search import strategies
+from lsr.search.base import Parameters, Search
+from lsr.testing.excerpts import are_independent, excerpts, relevant_definitions
+from lsr.testing.index import Index
+from lsr.testing.judge import DraftJudge, TestJudge
+from lsr.testing.worker import ShouldStop
+from lsr.testing.workspace import Workspace
+
+Phase = Literal["finding tests", "loading model", "searching", "finished"]
+# "fix" starts from the present body; "draft" writes one body and runs no tests.
+Mode = Literal["generate", "fix", "draft"]
+_HEARTBEAT_SECONDS = 0.25
+
+
+@dataclass(frozen=True)
+class Progress:
+    phase: Phase
+    best: Attempt | None = None
+    # The first lines, shown until there is a judged program.
+    draft: str = ""
+    candidates: int = 0
+    tokens: int = 0
+    seconds: float = 0.0
+    seconds_left: float = 0.0
+
+    @property
+    def program(self) -> Program:
+        return self.best.program if self.best else Program(self.draft)
+
+
+@dataclass
+class Generation:
+    """One function's search. Running it again goes on in the same tree."""
+
+    lab: Lab
+    engines: Engines
+    mode: Mode = "generate"
+    sampling: Sampling = field(default_factory=Sampling)
+    parameters: Parameters = field(default_factory=Parameters)
+    clock: Callable[[], float] = time.monotonic
+    search: Search | None = None
+    prepared: Prepared | None = None
+    _scored_with: Prepared | None = None
+
+    def run(self, job: Job, cancelled: ShouldStop = lambda: False) -> Iterator[Progress]:
+        """Ends with a "finished" event that holds the best program seen, on a cancel too."""
+        self.engines.require_model(job.settings)
+        began: float | None = None
+
+        def seconds() -> float:
+            return 0.0 if began is None else self.clock() - began
+
+        def should_stop() -> bool:
+            return cancelled() or seconds() >= job.settings.budget
+
+        with contextlib.suppress(Stopped):
+            yield Progress("finding tests")
+            briefing, judge = self._find_tests(job, should_stop)
+            yield Progress("loading model")
+            self.engines.get(job.settings)
+            began = self.clock()
+            shown, shown_at = None, 0.0
+            for _ in self._steps(job, briefing, judge, should_stop):
+                progress = self._progress("searching", job, seconds())
+                if (
+                    progress.best,
+                    progress.draft,
+                ) != shown or seconds() - shown_at > _HEARTBEAT_SECONDS:
+                    shown, shown_at = (progress.best, progress.draft), seconds()
+                    yield progress
+        finished = self._progress("finished", job, seconds())
+        if self.search:
+            self.search.pause()
+        yield finished
+
+    def _find_tests(self, job: Job, should_stop: ShouldStop) -> tuple[Brief, Judge]:
+        if self.mode == "draft":
+            function = job.function()
+            return brief(job, function, Index(Workspace(job.root, job.buffers)), []), DraftJudge(
+                function
+            )
+        self.prepared = self.lab.prepare(job, should_stop)
+        index, suite = self.prepared.index, self.prepared.suite
+        selection, function = suite.selection, suite.function
+        if selection.obstacles:
+            raise LsrError(selection.obstacles[0])
+        if selection.cases and all(case["outcome"] == "skipped" for case in selection.cases):
+            raise NoTestsError(
+                f"Every test of {function.qualname} is skipped or expected to fail; enable one."
+            )
+        suite.warm_up()
+        tests = excerpts(relevant_definitions(index, selection), function)
+        judge = TestJudge(suite, tests, are_independent(index, selection, job.path, function))
+        return brief(job, function, index, tests), judge
+
+    def _steps(
+        self, job: Job, briefing: Brief, judge: Judge, should_stop: ShouldStop
+    ) -> Iterator[None]:
+        if self.search is None:
+            self.search = self._begin(job, briefing, judge)
+        elif self.prepared is not self._scored_with:
+            yield from self.search.rescore(judge)
+        self._scored_with = self.prepared
+        self.search.exhausted = False
+        while not (self.search.solved or self.search.exhausted or should_stop()):
+            self.search.step()
+            yield
+
+    def _begin(self, job: Job, briefing: Brief, judge: Judge) -> Search:
+        engine = self.engines.get(job.settings)
+        name = "greedy" if self.mode == "draft" else job.settings.strategy
+        if name in strategies.NEED_PROBABILITIES and not engine.gives_probabilities:
+            raise LsrError(
+                f"The {name} strategy needs token probabilities, which a remote engine does not give; use lsr."
+            )
+        writer, rng = engine.writer(briefing, self.sampling), random.Random(self.sampling.seed)
+        if self.mode == "fix" and not (function := job.function()).is_stub:
+            return strategies.repair(function.body, writer, judge, self.parameters, rng)
+        return strategies.create(name, writer, judge, self.parameters, rng)
+
+    def _progress(self, phase: Phase, job: Job, seconds: float) -> Progress:
+        search = self.search
+        if search is None:
+            return Progress(phase)
+        draft = "" if search.best else search.draft
+        left = max(0.0, job.settings.budget - seconds)
+        return Progress(
+            phase, search.best, draft, search.candidates, search.writer.tokens, seconds, left
+        )
+
+
+def outcome_message(name: str, progress: Progress) -> str:
+    if progress.best is None:
+        return (
+            f"No whole body for {name} was written in {progress.seconds:.0f} s; raise the budget."
+        )
+    tried = f"{progress.candidates} candidate{'' if progress.candidates == 1 else 's'}"
+    if progress.best.verdict.is_pass:
+        return f"{name} {progress.best.verdict.summary()} ({tried}, {progress.seconds:.1f} s)."
+    message = f"The best of {tried} for {name} {progress.best.verdict.summary()}"
+    refused = (
+        test.message for test in progress.best.verdict.failures if "The sandbox " in test.message
+    )
+    return next((f"{message}: {reason}" for reason in refused), f"{message}.")

@@ -1,0 +1,1 @@
+"""Task sets, the benchmark runner and its reports."""

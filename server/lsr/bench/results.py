@@ -1,0 +1,68 @@
+"""The results file: JSON Lines, one run per line, each with the format's version."""
+
+import dataclasses
+import json
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from lsr.core.errors import LsrError
+
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class Run:
+    task: str
+    strategy: str
+    seed: int
+    model: str
+    budget: float
+    public: bool = False
+    hidden: bool = False
+    seconds: float = 0.0
+    tokens: int = 0
+    candidates: int = 0
+    # (Seconds, tokens, share of the public tests passed) each time that the best program changed.
+    improvements: tuple[tuple[float, int, float], ...] = ()
+    body: str = ""
+    error: str = ""
+
+    @property
+    def key(self) -> tuple[str, str, int, str, float]:
+        return self.task, self.strategy, self.seed, self.model, self.budget
+
+
+def read_runs(paths: Iterable[Path]) -> list[Run]:
+    """Shards merge; a run that appears twice counts once."""
+    runs = {run.key: run for path in paths for run in _read_file(path)}
+    return list(runs.values())
+
+
+def _read_file(path: Path) -> Iterable[Run]:
+    try:
+        lines = path.read_bytes().split(b"\n")
+    except OSError as error:
+        raise LsrError(f"Cannot read {path} ({error.strerror}); check the path.") from None
+    for number, line in enumerate(lines, 1):
+        try:
+            row = json.loads(line)
+            if (version := row.pop("version")) > VERSION:
+                raise LsrError(f"{path} has results of format {version}; upgrade LSR to read them.")
+            yield Run(**{**row, "improvements": tuple(map(tuple, row["improvements"]))})
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            # A kill can cut a line short; that run is simply made again.
+            is_torn = isinstance(error, ValueError) and b'{"version"'.startswith(line[:10])
+            if not is_torn:
+                raise LsrError(
+                    f"Line {number} of {path} is not a benchmark result; choose another file."
+                ) from None
+
+
+def append_run(path: Path, run: Run) -> None:
+    with path.open("a+b") as file:
+        if file.tell():
+            file.seek(-1, os.SEEK_END)
+            file.write(b"" if file.read(1) == b"\n" else b"\n")
+        file.write(json.dumps({"version": VERSION, **dataclasses.asdict(run)}).encode() + b"\n")

@@ -1,0 +1,84 @@
+"""`lsr bench run` and `lsr bench report`."""
+
+import argparse
+import contextlib
+import functools
+import re
+from pathlib import Path
+
+from lsr.bench import report
+from lsr.bench.results import append_run, read_runs
+from lsr.bench.runner import Bench, Variant
+from lsr.bench.tasks import Task, load_tasks
+from lsr.cli.options import settings_from
+from lsr.cli.report import say
+from lsr.core.errors import LsrError
+
+
+def run(options: argparse.Namespace) -> int:
+    if options.action == "run":
+        _measure(options)
+        return 0
+    runs = read_runs(map(Path, options.files))
+    runs = [
+        run for run in runs if not options.strategy or run.strategy in options.strategy.split(",")
+    ]
+    if not runs:
+        raise LsrError("There are no such results in these files; make some with `lsr bench run`.")
+    print(report.tables(runs, options.baseline))
+    if options.plot:
+        report.plot(runs, Path(options.plot))
+    return 0
+
+
+def _measure(options: argparse.Namespace) -> None:
+    variants, tasks, out = _variants(options), _tasks(options), Path(options.out)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    done = {run.key for run in read_runs([out])} if out.exists() else set()
+    with contextlib.closing(Bench(settings_from(options, None), functools.cache(say))) as bench:
+        # Task by task, so that a run cut short still compares like with like.
+        plan = [
+            (task, variant, seed)
+            for seed in range(options.seeds)
+            for task in tasks
+            for variant in variants
+        ]
+        for number, step in enumerate(plan, 1):
+            if bench.planned(*step).key in done:
+                continue
+            result = bench.run(*step)
+            append_run(out, result)
+            outcome = result.error or (
+                "hidden" if result.hidden else "public" if result.public else "failed"
+            )
+            say(
+                f"[{number}/{len(plan)}] {result.task} {result.strategy}: {outcome}, {result.seconds:.1f} s"
+            )
+    print(report.tables(read_runs([out]), "best-of-n"))
+
+
+def _variants(options: argparse.Namespace) -> list[Variant]:
+    labels = options.variants.split(",")
+    sweeps = [sweep.partition("=") for sweep in options.sweep]
+    swept = [
+        f"{label}:{key}={value}"
+        for label in labels
+        for key, _, values in sweeps
+        for value in values.split(",")
+    ]
+    return [Variant.parse(label) for label in dict.fromkeys(labels + swept)]
+
+
+def _tasks(options: argparse.Namespace) -> list[Task]:
+    shard = re.fullmatch(r"([1-9]\d*)/([1-9]\d*)", options.shard)
+    if not shard or int(shard[1]) > int(shard[2]):
+        raise LsrError("--shard must be like 2/4: the second share of four.")
+    tasks = load_tasks(Path(options.data), options.sets.split(","), options.split)
+    if options.tasks:
+        tasks = [task for task in tasks if task.id in options.tasks.split(",")]
+    tasks = tasks[: options.limit][int(shard[1]) - 1 :: int(shard[2])]
+    if not tasks or options.seeds < 1:
+        raise LsrError(
+            "These options leave nothing to run; check --tasks, --split, --limit and --seeds."
+        )
+    return tasks

@@ -1,0 +1,38 @@
+"""Showing a search as it goes: live in a terminal, a line per improvement elsewhere."""
+
+from collections.abc import Iterable
+
+from rich.console import Console, Group
+from rich.live import Live
+from rich.spinner import Spinner
+from rich.syntax import Syntax
+from rich.text import Text
+
+from lsr.actions.generate import Progress
+from lsr.cli.report import say
+
+
+def follow(name: str, events: Iterable[Progress]) -> Progress:
+    """Shows the events on stderr, and returns the last one."""
+    console = Console(stderr=True)
+    last = Progress("finding tests")
+    if not console.is_terminal:
+        for event in events:
+            if event.phase == "searching" and event.best and event.best is not last.best:
+                say(f"{event.seconds:5.1f} s  the best body {event.best.verdict.summary()}")
+            last = event
+        return last
+    spinner = Spinner("dots")
+    with Live(console=console, transient=True, redirect_stdout=False, refresh_per_second=4) as live:
+        for last in events:
+            spinner.update(text=Text(f"{name}: {_status(last)}"))
+            code = Syntax(last.program.body.rstrip(), "python", theme="ansi_dark", padding=(0, 4))
+            live.update(Group(spinner, code), refresh=True)
+    return last
+
+
+def _status(progress: Progress) -> str:
+    if progress.phase != "searching":
+        return progress.phase
+    tests = progress.best.verdict.summary() if progress.best else "not tested yet"
+    return f"{tests} · {progress.candidates} tried · {progress.seconds_left:.0f} s left"
