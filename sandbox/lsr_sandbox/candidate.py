@@ -33,6 +33,8 @@ class Watch:
         self.unwritten = False
         self.raised: BaseException | None = None
         self.import_callers: set[tuple[str, int]] = set()
+        # What our exceptions must also derive from, for the test runner to clean up after them.
+        self.runner_bases: tuple[type, ...] = ()
 
     def install(self) -> None:
         vars(builtins).update(
@@ -50,14 +52,18 @@ class Watch:
             if frame:
                 self.import_callers.add((frame.f_code.co_filename, frame.f_lineno))
         elif self.tripwire:
-            raise Tripwire
+            raise self._signal(Tripwire)
 
     def _on_raise(self) -> None:
         self.raised = sys.exc_info()[1]
 
     def _on_gap(self) -> None:
         self.unwritten = True  # Recorded, because the candidate can catch the exception.
-        raise Unwritten
+        raise self._signal(Unwritten)
+
+    def _signal(self, kind: type[BaseException]) -> BaseException:
+        error: BaseException = type(kind.__name__, (kind, *self.runner_bases), {})()
+        return error
 
 
 watch = Watch()

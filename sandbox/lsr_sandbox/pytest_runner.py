@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
+from lsr_sandbox.candidate import watch
 from lsr_sandbox.cases import Case, Ending
 
 if TYPE_CHECKING:
@@ -33,6 +34,8 @@ def run(session: Session, files: list[str]) -> None:
         *("-c", ini, f"--rootdir={root}", f"--confcutdir={root}", "--capture=no", "--tb=no"),
         *("--maxfail=0", "--continue-on-collection-errors", f"--basetemp={scratch}/tmp/pytest"),
     ]
+    # Any other BaseException leaves a fixture broken for the tests that follow.
+    watch.runner_bases = pytest.fail.Exception.__bases__
     pytest.main([*options, *files], plugins=[_Plugin(session)])
 
 
@@ -116,9 +119,7 @@ class _Plugin:
         error = call.excinfo.value if call.excinfo else None
         if self._ending.outcome == "failed":
             return  # One failed phase or subtest fails the test.
-        if hasattr(report, "wasxfail") or str(report.longrepr).startswith("[XPASS(strict)]"):
-            self._ending = Ending("skipped", error, "Marked as expected to fail.")
-        elif report.failed and "Unexpected success" in str(error):
+        if hasattr(report, "wasxfail") or str(report.longrepr).startswith("[XPASS(strict)]") or (report.failed and "Unexpected success" in str(error)):
             self._ending = Ending("skipped", error, "Marked as expected to fail.")
         elif report.failed:
             missing = getattr(error, "argname", "") if isinstance(error, LookupError) else ""

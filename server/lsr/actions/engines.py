@@ -1,6 +1,5 @@
 """Holds the one engine that the settings call for, and loads it on first use."""
 
-import time
 from collections.abc import Callable
 
 from lsr.core.protocols import Engine
@@ -11,10 +10,9 @@ from lsr.model.process_engine import ProcessEngine
 
 class Engines:
     def __init__(self, notify: Callable[[str], None]) -> None:
-        self._notify = notify
+        self.notify = notify
         self._engine: Engine | None = None
         self._key: object = None
-        self.last_used = time.monotonic()
 
     def require_model(self, settings: Settings) -> None:
         """Fail now, before the tests are looked for, if there is no model to use."""
@@ -35,16 +33,16 @@ class Engines:
             self.close()
             self._engine = None
             self._engine, self._key = self._open(settings), key
-        self.last_used = time.monotonic()
+        self._engine.load()
         return self._engine
 
     def _open(self, settings: Settings) -> Engine:
         if not settings.remote_url:
-            return ProcessEngine(store.locate(settings.model), settings, self._notify)
+            return ProcessEngine(store.locate(settings.model), settings, self.notify)
         from lsr.model.remote_engine import RemoteEngine  # httpx is slow to import.
 
         engine = RemoteEngine(settings)
-        self._notify(
+        self.notify(
             f"Your code leaves this machine: prompts go to {engine.address}. Tests still run here."
         )
         return engine

@@ -7,16 +7,16 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
-from lsr.actions.briefing import brief
+from lsr.actions.briefing import brief, tests_to_show
 from lsr.actions.engines import Engines
 from lsr.actions.job import Job
 from lsr.actions.lab import Lab, Prepared
-from lsr.core.errors import LsrError, NoTestsError, Stopped
+from lsr.core.errors import EngineCrashError, LsrError, NoTestsError, Stopped
 from lsr.core.protocols import Brief, Judge, Sampling
 from lsr.core.verdict import Attempt, Program
 from lsr.search import strategies
 from lsr.search.base import Parameters, Search
-from lsr.testing.excerpts import are_independent, excerpts, relevant_definitions
+from lsr.testing.excerpts import are_independent
 from lsr.testing.index import Index
 from lsr.testing.judge import DraftJudge, TestJudge
 from lsr.testing.worker import ShouldStop
@@ -26,6 +26,7 @@ Phase = Literal["finding tests", "loading model", "searching", "finished"]
 # "fix" starts from the present body; "draft" writes one body and runs no tests.
 Mode = Literal["generate", "fix", "draft"]
 _HEARTBEAT_SECONDS = 0.25
+_MOST_RESTARTS = 2
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ class Generation:
         def should_stop() -> bool:
             return cancelled() or seconds() >= job.settings.budget
 
-        with contextlib.suppress(Stopped):
+        try:
             yield Progress("finding tests")
             briefing, judge = self._find_tests(job, should_stop)
             yield Progress("loading model")
@@ -78,15 +79,17 @@ class Generation:
             shown, shown_at = None, 0.0
             for _ in self._steps(job, briefing, judge, should_stop):
                 progress = self._progress("searching", job, seconds())
-                if (
-                    progress.best,
-                    progress.draft,
-                ) != shown or seconds() - shown_at > _HEARTBEAT_SECONDS:
+                is_due = seconds() - shown_at > _HEARTBEAT_SECONDS
+                if (progress.best, progress.draft) != shown or is_due:
                     shown, shown_at = (progress.best, progress.draft), seconds()
                     yield progress
-        finished = self._progress("finished", job, seconds())
-        if self.search:
-            self.search.pause()
+        except Stopped:
+            pass
+        finally:
+            finished = self._progress("finished", job, seconds())
+            if self.search:
+                with contextlib.suppress(EngineCrashError):
+                    self.search.pause()
         yield finished
 
     def _find_tests(self, job: Job, should_stop: ShouldStop) -> tuple[Brief, Judge]:
@@ -105,7 +108,7 @@ class Generation:
                 f"Every test of {function.qualname} is skipped or expected to fail; enable one."
             )
         suite.warm_up()
-        tests = excerpts(relevant_definitions(index, selection), function)
+        tests = tests_to_show(job, function, index, selection)
         judge = TestJudge(suite, tests, are_independent(index, selection, job.path, function))
         return brief(job, function, index, tests), judge
 
@@ -118,8 +121,16 @@ class Generation:
             yield from self.search.rescore(judge)
         self._scored_with = self.prepared
         self.search.exhausted = False
+        crashes = 0
         while not (self.search.solved or self.search.exhausted or should_stop()):
-            self.search.step()
+            try:
+                self.search.step()
+            except EngineCrashError as error:
+                if (crashes := crashes + 1) > _MOST_RESTARTS:
+                    raise
+                if crashes == 1:
+                    self.engines.notify(f"{str(error).partition(';')[0]}; restarting it.")
+                self.search.pause()
             yield
 
     def _begin(self, job: Job, briefing: Brief, judge: Judge) -> Search:

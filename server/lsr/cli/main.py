@@ -141,9 +141,10 @@ def build_parser() -> argparse.ArgumentParser:
     _add_target_options(check)
     check.add_argument("--body", metavar="FILE", help="try these statements as the body")
 
-    command("serve", help="the language server, on stdio").add_argument(
-        "--stdio", action="store_true", help=argparse.SUPPRESS
-    )
+    serve = command("serve", help="the language server, on stdio")
+    _add_engine_options(serve)
+    serve.add_argument("--python", metavar="EXE", help="the interpreter that runs the tests")
+    serve.add_argument("--stdio", action="store_true", help=argparse.SUPPRESS)
 
     model = command("model", help="download, list or remove models").add_subparsers(
         dest="action", required=True

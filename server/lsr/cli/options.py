@@ -5,6 +5,7 @@ import dataclasses
 import os
 import re
 from pathlib import Path
+from typing import Any
 
 from lsr.actions.job import Job
 from lsr.cli.report import say
@@ -13,19 +14,26 @@ from lsr.core.settings import Settings, load_settings, problem_with
 from lsr.testing.workspace import find_root
 
 
+def flags_from(options: argparse.Namespace) -> dict[str, Any]:
+    """The settings that were given as flags."""
+    given = {
+        field.name: getattr(options, field.name, None) for field in dataclasses.fields(Settings)
+    }
+    flags = {name: value for name, value in given.items() if value is not None}
+    for name, value in flags.items():
+        if problem := problem_with(name, value):
+            raise LsrError(f"--{name.replace('_', '-')} must be {problem}.")
+    return flags
+
+
 def settings_from(options: argparse.Namespace, root: Path | None) -> Settings:
     settings = load_settings(root, say)
-    for field in dataclasses.fields(Settings):
-        value = getattr(options, field.name, None)
-        if value is None:
-            continue
-        if problem := problem_with(field.name, value):
-            raise LsrError(f"--{field.name.replace('_', '-')} must be {problem}.")
-        if field.name in ("allow_read", "allow_write"):
+    for name, value in flags_from(options).items():
+        if name in ("allow_read", "allow_write"):
             value = [os.path.abspath(path) for path in value]
         if isinstance(value, list):
-            value = (*getattr(settings, field.name), *value)
-        settings = dataclasses.replace(settings, **{field.name: value})
+            value = (*getattr(settings, name), *value)
+        settings = dataclasses.replace(settings, **{name: value})
     return settings
 
 

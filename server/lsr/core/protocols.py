@@ -10,6 +10,10 @@ from typing import Literal, Protocol
 
 from lsr.core.verdict import Attempt
 
+# "distinct" samples without replacement: it avoids whatever has been written or retired.
+# "deviate" does so until it takes a new turn, and is greedy from there.
+Decoding = Literal["greedy", "sample", "distinct", "deviate"]
+
 
 @dataclass(frozen=True)
 class Brief:
@@ -42,10 +46,10 @@ class Feedback:
 
 @dataclass(frozen=True)
 class Request:
-    """Continue `context` to the end of the body. "distinct" avoids what has been retired."""
+    """Continue `context` to the end of the body."""
 
     context: str = ""
-    mode: Literal["greedy", "sample", "distinct"] = "sample"
+    mode: Decoding = "sample"
     feedback: Feedback | None = None
 
 
@@ -110,6 +114,9 @@ class Judge(Protocol):
 class Engine(Protocol):
     @property
     def gives_probabilities(self) -> bool: ...
+
+    def load(self) -> None:
+        """Get ready, if `close` or a crash has unloaded the model."""
 
     def writer(self, brief: Brief, sampling: Sampling) -> Writer: ...
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import re
 import tomllib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -15,6 +16,8 @@ STRATEGIES = (
     *("lsr", "lsr-paper", "l-mcts", "tsr-mcts", "pg-td"),
     *("reflexion", "best-of-n", "top-p", "beam", "greedy"),
 )
+# The key is no setting, so that it ends up in no settings file.
+REMOTE_KEY_VARIABLE = "LSR_REMOTE_KEY"
 BACKENDS = ("auto", "cpu", "cuda", "metal", "rocm", "vulkan")
 
 
@@ -84,7 +87,7 @@ def overridden(
         return settings
     changes: dict[str, Any] = {}
     for key, value in values.items():
-        name = key.replace("-", "_")
+        name = re.sub("[A-Z]", lambda hump: "_" + hump[0].lower(), key).replace("-", "_")
         if name not in _DEFAULTS:
             warn(f"{origin}: there is no setting {key!r}; ignoring it.")
         elif name in USER_ONLY and not trusted:

@@ -36,7 +36,7 @@ def require_gguf(path: Path) -> None:
 
 def header_numbers(path: Path) -> dict[str, int]:
     """The architecture's integer settings. The gguf package takes seconds to read a vocabulary."""
-    numbers = {}
+    numbers: dict[str, int] = {}
     with path.open("rb") as file:
         for _ in range(struct.unpack("<4sIQQ", file.read(24))[3]):
             key = str(_value(file, _STRING))

@@ -81,7 +81,7 @@ def _folder(backend: str) -> Path:
     return data_folder() / "engines" / f"{backend}-{VERSION}"
 
 
-def install(build: Build, sees_gpu: Callable[[Path], bool], say: Callable[[str], None]) -> Path:
+def install(build: Build, sees_gpu: Callable[[Path], bool], say: Callable[[str], object]) -> Path:
     """Try upstream's wheel, then a build from source; keep the first that finds the GPU."""
     prebuilt = ["--only-binary=:all:", "--index-url", f"{_UPSTREAM}/{build.index}"]
     routes = [("Downloading", prebuilt)] if build.index else []

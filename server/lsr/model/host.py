@@ -51,7 +51,7 @@ class Host:
         writer = self._writers.pop(key, None) or self._engine.writer(brief, sampling)
         self._writers = dict([*self._writers.items(), (key, writer)][-_KEPT_WRITERS:])
         before = writer.tokens
-        return getattr(writer, method)(*arguments), writer.tokens - before
+        return getattr(writer, method)(*arguments), writer.tokens - before, writer.width
 
     def continuation(self, before: str, after: str) -> tuple[str, bool]:
         return self._engine.continuation(before, after)

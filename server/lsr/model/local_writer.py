@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from lsr.core.errors import LsrError
-from lsr.core.protocols import Branch, Brief, Feedback, Line, Request, Sampling
+from lsr.core.protocols import Branch, Brief, Decoding, Feedback, Line, Request, Sampling
 from lsr.model.kv_cache import KvCache, Tokens
 from lsr.model.llama import CONTEXT_TOKENS, Logits
 from lsr.model.prompts import conversation
@@ -27,6 +27,7 @@ class _Cursor:
 class _Stream:
     at: _Cursor
     request: Request
+    mode: Decoding
     reported: int  # How much of the body's text the search already has.
     line_end: TokenNode | None = None
     written: int = 0
@@ -44,17 +45,23 @@ class LocalWriter:
             sampling,
         )
         self._pieces, self._ends = tokenizer.vocabulary.pieces, tokenizer.vocabulary.ends
-        self.indent, self.width, self.tokens = brief.indent, width, 0
+        self.indent, self._batch, self.tokens = brief.indent, width, 0
         self._rng = random.Random(sampling.seed)
         self._ids = itertools.count()
         self._streams: dict[int, _Stream] = {}
         # Where each context was left, so that it goes on from the model's own tokens.
         self._cursors: dict[tuple[Feedback | None, str], _Cursor] = {}
 
+    @property
+    def width(self) -> int:
+        """Streams that have written the same so far share one place in the batch."""
+        sharing = len(self._streams) - len({id(each.at.node) for each in self._streams.values()})
+        return self._batch + min(sharing, self._batch // 2)
+
     def start(self, request: Request) -> int:
         stream = next(self._ids)
         at = self._cursor(request.context, request.feedback)
-        self._streams[stream] = _Stream(at, request, len(request.context))
+        self._streams[stream] = _Stream(at, request, request.mode, len(request.context))
         return stream
 
     def stop(self, stream: int, retire: bool = False) -> None:
@@ -138,9 +145,12 @@ class LocalWriter:
             node = stream.at.node
             if node.options is None:
                 return None
-            token = node.choose(stream.request.mode, self._rng, self._resuming(stream, text))
+            token = node.choose(stream.mode, self._rng, self._resuming(stream, text))
             if token is None:
                 return Line(number, "", last=True)
+            is_new_turn = token not in node.children and token != next(iter(node.options))
+            if stream.mode == "deviate" and is_new_turn:
+                stream.mode = "greedy"
             stream.ended = token in self._ends
             stream.at = self._after(stream.at, token)
             stream.written += 1

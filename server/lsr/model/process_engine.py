@@ -35,10 +35,6 @@ class ModelProcess:
             env=environment,
         )
 
-    @property
-    def alive(self) -> bool:
-        return self._process.poll() is None
-
     def call(self, method: str, *arguments: Any) -> Any:
         assert self._process.stdin and self._process.stdout
         try:
@@ -76,9 +72,14 @@ class ProcessEngine:
         self._path, self._settings, self._notify = path, settings, notify
         self._process: ModelProcess | None = None
         self.placement: dict[str, Any] = {}
-        self._load()
 
-    def _load(self) -> None:
+    @property
+    def is_loaded(self) -> bool:
+        return self._process is not None
+
+    def load(self) -> None:
+        if self.is_loaded:
+            return
         libraries = gpu_builds.installed(self._settings.backend)
         try:
             self._start(libraries)
@@ -110,8 +111,7 @@ class ProcessEngine:
             raise
 
     def call(self, method: str, *arguments: Any) -> Any:
-        if self._process is None:
-            self._load()
+        self.load()
         assert self._process
         try:
             return self._process.call(method, *arguments)
@@ -149,7 +149,7 @@ class ProcessWriter:
         # Should the host have lost this writer, its successor must not repeat the same samples.
         seed = self._sampling.seed + 7919 * self.tokens
         sampling = dataclasses.replace(self._sampling, seed=seed)
-        result, tokens = self._engine.call(
+        result, tokens, self.width = self._engine.call(
             "write", self._key, self._brief, sampling, method, *arguments
         )
         self.tokens += tokens
@@ -159,7 +159,8 @@ class ProcessWriter:
         return int(self._call("start", request))
 
     def stop(self, stream: int, retire: bool = False) -> None:
-        self._call("stop", stream, retire)
+        if self._engine.is_loaded:
+            self._call("stop", stream, retire)
 
     def advance(self) -> list[Line]:
         return list(self._call("advance"))

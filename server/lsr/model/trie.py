@@ -9,7 +9,7 @@ import random
 import numpy as np
 from numpy.typing import NDArray
 
-from lsr.core.protocols import Sampling
+from lsr.core.protocols import Decoding, Sampling
 
 TOP_K = 40
 # Tokens beyond top-p keep a trace of their weight, so that distinct streams never run dry.
@@ -54,14 +54,16 @@ class TokenNode:
             self.children[token] = TokenNode(self, token, text, owed)
         return self.children[token]
 
-    def choose(self, mode: str, rng: random.Random, among: list[int] | None = None) -> int | None:
+    def choose(
+        self, mode: Decoding, rng: random.Random, among: list[int] | None = None
+    ) -> int | None:
         """The next token, or None if a distinct stream has nothing new to write from here."""
         assert self.options is not None
         tokens = among or list(self.weights)
         if mode == "greedy":
             return tokens[0]
         weights = [self.weights[token] for token in tokens]
-        if mode == "distinct":
+        if mode != "sample":
             weights = [w * self._unwritten_after(t) for t, w in zip(tokens, weights, strict=True)]
         return rng.choices(tokens, weights)[0] if sum(weights) > 0 else None
 

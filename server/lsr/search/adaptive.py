@@ -3,13 +3,13 @@
 from collections import deque
 from collections.abc import Iterator
 
-from lsr.core.protocols import Line, Request
+from lsr.core.protocols import Decoding, Line, Request
 from lsr.search.base import Rollout
 from lsr.search.mcts import TreeSearch
 from lsr.search.tree import Node
 from lsr.source.lines import body_lines, reindent
 
-PARTS = ("cut", "merge", "distinct", "revisit", "refine", "loops", "hedge")
+PARTS = ("cut", "merge", "distinct", "deviate", "revisit", "refine", "loops", "hedge")
 # The greedy rollout runs alone, at full speed, for this many lines.
 _HEAD_START = 8
 _REVISIT_EVERY = 4
@@ -19,6 +19,12 @@ _MOST_REPEATS = 2
 
 def _uses(search: TreeSearch, part: str) -> bool:
     return part not in search.parameters.without
+
+
+def _decoding(search: TreeSearch) -> Decoding:
+    if not _uses(search, "distinct"):
+        return "sample"
+    return "deviate" if _uses(search, "deviate") else "distinct"
 
 
 class Widening:
@@ -76,9 +82,8 @@ class CheckedLines:
         return path[:first_cut]
 
     def expand(self, search: TreeSearch, node: Node) -> Iterator[None]:
-        later = "distinct" if _uses(search, "distinct") else "sample"
         is_first = search.rollouts == 1 and not self._seed_rest
-        search.launch(node, Request(node.prefix, "greedy" if is_first else later))  # type: ignore[arg-type]
+        search.launch(node, Request(node.prefix, "greedy" if is_first else _decoding(search)))
         yield
 
     def place(self, search: TreeSearch, line: Line, rollout: Rollout) -> None:
@@ -98,10 +103,11 @@ class CheckedLines:
         search.writer.stop(line.stream, retire=True)
         del search.active[line.stream]
         if node.cut:
-            node.backpropagate(None)
+            # A search that ends with nothing but cuts must still have an attempt to show.
+            node.backpropagate(None if search.best else search.evaluate(rollout.text))
         else:
             # The same line in other words: go on from the spelling whose sequels are known.
-            search.launch(node, Request(node.prefix, "distinct"))
+            search.launch(node, Request(node.prefix, _decoding(search)))
 
     def _child(self, search: TreeSearch, parent: Node, line: str, check: bool) -> Node:
         prefix = reindent(parent.prefix + line)

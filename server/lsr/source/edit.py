@@ -6,7 +6,7 @@ import warnings
 
 from lsr.core.verdict import Program
 from lsr.source.function import Function, Module
-from lsr.source.lines import reindent
+from lsr.source.lines import reindent, rows
 from lsr.source.text import Edit, apply_edits, with_unix_newlines
 
 
@@ -56,6 +56,18 @@ def compile_error(function: Function, body: str) -> str:
         return f"SyntaxError: {error.msg}{where}"
     except (ValueError, RecursionError, MemoryError) as error:
         return f"SyntaxError: {error}"
+    return ""
+
+
+def compiling_start(function: Function, body: str) -> str:
+    """As much of an unfinished or broken body as compiles, so that accepting it breaks nothing."""
+    every = list(rows(body))
+    for end in range(len(every), 0, -1):
+        start = "".join(row.text for row in every[:end])
+        last = next((row for row in reversed(every[:end]) if row.starts_statement), every[0])
+        for ending in ("", f"{last.indent}    ...\n"):
+            if not compile_error(function, start + ending):
+                return start + ending
     return ""
 
 

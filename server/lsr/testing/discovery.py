@@ -6,11 +6,12 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NoReturn
 
 from lsr.core.errors import LsrError, NoTestsError
 from lsr.core.settings import Settings
 from lsr.testing.index import Index, bound_by, names_in
-from lsr.testing.obstacles import obstacle, other_stubs
+from lsr.testing.obstacles import explained, obstacle, other_stubs
 from lsr.testing.runner import Rules, Runner, Scope
 from lsr_sandbox.channel import Message
 
@@ -100,14 +101,21 @@ class _Discovery:
             self._probe(Scope(tuple(sorted(far)), exclude=self.exclude), must_finish=False)
             keys = self._relevant_keys()
             if not keys:
-                self._refuse_broken(broken)
-                raise NoTestsError(
-                    f"No test exercises {self.function.qualname}; add a test that calls it, "
-                    "or a >>> example to its docstring."
-                )
+                self._refuse_for_lack_of_tests(broken)
         if examples:
             keys += self._probe_examples()
         return self._selection(keys, examples)
+
+    def _refuse_for_lack_of_tests(self, broken: list[Path]) -> NoReturn:
+        aside = ""
+        if broken:
+            self._probe_examples()  # It raises if the function's own module is what is broken.
+            name, failure = self.workspace.relative(broken[0]), self.errors[broken[0]]
+            aside = f" that can be loaded ({name} cannot: {explained(failure)})"
+        raise NoTestsError(
+            f"No test{aside} exercises {self.function.qualname}; add a test that calls it, "
+            "or a >>> example to its docstring."
+        )
 
     def _probe_examples(self) -> list[str]:
         before = len(self.results)
@@ -125,7 +133,7 @@ class _Discovery:
             return
         left = self.ends - time.monotonic()
         rules = Rules(self.settings.test_timeout, time_limit=left, restarts=1000, tripwire=True)
-        report = self.runner.fresh(scope, None, rules) if left > 0 else {"end": "out-of-time"}
+        report: Message = self.runner.fresh(scope, None, rules) if left > 0 else {"end": "out-of-time"}
         if report["end"] == "out-of-time":
             if must_finish:
                 raise LsrError(

@@ -11,13 +11,6 @@ from lsr.testing.discovery import Selection
 from lsr.testing.index import Index, names_in
 
 
-def relevant_definitions(index: Index, selection: Selection) -> list[Def]:
-    keys = set(selection.scope.keys or ())
-    return [
-        node for path in selection.scope.files for key, node in index.tests_in(path) if key in keys
-    ]
-
-
 def excerpts(tests: list[Def], function: Function) -> list[str]:
     """Concrete examples, best first: direct calls, and one from each test before any second."""
     direct = [test for test in tests if function.name in names_in(test)]
@@ -45,7 +38,7 @@ def _parameter_sets(test: Def) -> list[dict[str, ast.expr]]:
         except (ValueError, IndexError):
             continue
         names = given.replace(",", " ").split() if isinstance(given, str) else given
-        sets = []
+        sets: list[dict[str, ast.expr]] = []
         for row in getattr(mark.args[-1], "elts", [])[:20]:
             is_param = isinstance(row, ast.Call) and "param" in names_in(row.func)
             cells = row.args if is_param else getattr(row, "elts", []) if len(names) > 1 else [row]

@@ -184,3 +184,16 @@ class Index:
             for key, node in self.tests_in(path)
             if names_in(node) & names and {*names_in(node), *key.split("::")[1:-1]} & owners
         ]
+
+    def known_tests(self, target: Path, function: Function) -> dict[str, Def]:
+        """The tests that visibly use the function, by key. Running them may reveal more."""
+        files = [path for path in self.test_files if function.name in self.text(path)]
+        reaching = self.reaching(target) if files else set()
+        return {
+            key: node
+            for path in files
+            if path in reaching
+            for naming in [self.tests_naming(path, target, function)]
+            for key, node in self.tests_in(path)
+            if key in naming
+        }

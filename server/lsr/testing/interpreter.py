@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 from lsr.core.errors import LsrError
+from lsr.core.settings import REMOTE_KEY_VARIABLE
 
 _PASSED_ON = [
     *("LANG", "LANGUAGE", "LC_*", "TZ", "USER", "LOGNAME", "CI", "LD_LIBRARY_PATH", "DYLD_*"),
@@ -15,7 +16,6 @@ _PASSED_ON = [
     *("PYTEST_ADDOPTS", "PYTEST_PLUGINS", "PYTEST_DISABLE_PLUGIN_AUTOLOAD"),
     *("DJANGO_SETTINGS_MODULE", "SYSTEMROOT", "WINDIR", "COMSPEC", "PATHEXT", "APPDATA"),
 ]
-REMOTE_KEY_VARIABLE = "LSR_REMOTE_KEY"
 
 
 def find_interpreter(chosen: str, root: Path) -> Path:

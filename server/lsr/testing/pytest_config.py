@@ -2,6 +2,7 @@
 
 import configparser
 import fnmatch
+import itertools
 import shlex
 import tomllib
 from dataclasses import dataclass, field
@@ -29,7 +30,7 @@ class PytestConfig:
 
     def _option(self, name: str) -> list[str]:
         words = " ".join(self._words("addopts")).replace(f"{name}=", f"{name} ").split()
-        return [value for flag, value in zip(words, words[1:], strict=False) if flag == name]
+        return [value for flag, value in itertools.pairwise(words) if flag == name]
 
     def is_test_file(self, path: Path) -> bool:
         if path.suffix == ".py":
@@ -76,7 +77,7 @@ def find_config(root: Path, start: Path) -> PytestConfig:
 def _section(path: Path) -> dict[str, Any] | None:
     if not path.is_file():
         return None
-    always = {} if "pytest" in path.name else None
+    always: dict[str, Any] | None = {} if "pytest" in path.name else None
     try:
         text = path.read_text(encoding="utf-8-sig")
         if path.name == "pyproject.toml":

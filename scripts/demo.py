@@ -1,0 +1,42 @@
+"""Let the real model write an example function in a scratch copy, then run plain pytest on it."""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from lsr.core.settings import DEFAULT_MODEL
+from lsr.model import store
+
+FALLBACK_MODEL = "smollm2-360m"
+EXAMPLE = Path(__file__).resolve().parent.parent / "examples" / "shop"
+
+
+def run(*words: str, folder: Path | None = None) -> bool:
+    print("$", *words, flush=True)
+    return subprocess.run([sys.executable, "-m", *words], cwd=folder).returncode == 0
+
+
+def choose_model() -> str:
+    for name in (DEFAULT_MODEL, FALLBACK_MODEL):
+        if store.stored(name):
+            return name
+    if run("lsr", "model", "pull", DEFAULT_MODEL):
+        return DEFAULT_MODEL
+    print(f"{DEFAULT_MODEL} cannot be downloaded here, so the demo uses {FALLBACK_MODEL}.")
+    if not run("lsr", "model", "pull", FALLBACK_MODEL):
+        sys.exit("The demo needs a model; docs/install.md says how to bring one in by hand.")
+    return FALLBACK_MODEL
+
+
+def main() -> int:
+    options = "--model", choose_model(), "--python", sys.executable, "--write"
+    with tempfile.TemporaryDirectory(prefix="lsr-demo-") as scratch:
+        shop = Path(shutil.copytree(EXAMPLE, Path(scratch) / "shop"))
+        written = run("lsr", "generate", "shop/cart.py::Cart.total", *options, folder=shop)
+        return 0 if written and run("pytest", "-q", "tests/test_cart.py", folder=shop) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

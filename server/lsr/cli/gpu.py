@@ -1,0 +1,11 @@
+"""`lsr gpu`."""
+
+import argparse
+
+from lsr.actions.gpu import install_gpu_build
+from lsr.cli.report import say
+
+
+def run(options: argparse.Namespace) -> int:
+    print(install_gpu_build(options.backend, say))
+    return 0

@@ -1,0 +1,32 @@
+"""Following one function while the user edits around it."""
+
+from dataclasses import dataclass
+
+from lsr.lsp.documents import Document
+from lsr.source.function import Function
+
+
+def _text(function: Function, end: int) -> str:
+    return function.module.text[function.module.index.starts[function.first_line - 1] : end]
+
+
+@dataclass(frozen=True)
+class Anchor:
+    uri: str
+    name: str
+    heading: str  # The decorators, signature and docstring.
+    whole: str
+
+    @classmethod
+    def to(cls, uri: str, function: Function) -> "Anchor":
+        start, end = function.span
+        return cls(uri, function.qualname, _text(function, start), _text(function, end))
+
+    def find(self, document: Document | None, any_body: bool = False) -> Function | None:
+        """The function, if it is still there unchanged and the document parses."""
+        functions = document.module.functions if document and document.module else []
+        for function in (each for each in functions if each.qualname == self.name):
+            now = Anchor.to(self.uri, function)
+            if now == self or (any_body and now.heading == self.heading):
+                return function
+        return None

@@ -1,0 +1,194 @@
+"""Wires LSP messages to their handlers, and ends when the editor does."""
+
+import asyncio
+import contextlib
+import os
+import signal
+from collections.abc import Generator
+from typing import Any, NoReturn
+
+import psutil
+from lsprotocol import types
+from pygls.exceptions import JsonRpcInvalidParams
+from pygls.lsp.server import LanguageServer
+from pygls.protocol import LanguageServerProtocol, lsp_method
+
+from lsr import __version__
+from lsr.actions.engines import Engines
+from lsr.core.errors import LsrError
+from lsr.lsp import messages
+from lsr.lsp.commands import Commands
+from lsr.lsp.editor import Editor
+from lsr.lsp.model_thread import ModelThread
+from lsr.lsp.offers import Actions, Offers
+from lsr.lsp.problems import Problems
+from lsr.lsp.searches import Searches
+from lsr.lsp.suggestions import Suggestions
+from lsr.source.lines import reindent
+
+
+class _Protocol(LanguageServerProtocol):
+    @lsp_method(types.WORKSPACE_EXECUTE_COMMAND)
+    def lsp_workspace__execute_command(
+        self, params: types.ExecuteCommandParams
+    ) -> Generator[Any, Any, Any]:
+        """pygls would pass on only the arguments, and drop the client's progress token."""
+        assert isinstance(self._server, Server)
+        return (yield self._server.commands.execute, (params,), None)
+
+
+class Server(LanguageServer):
+    def __init__(self, flags: dict[str, Any]) -> None:
+        super().__init__(
+            "lsr", __version__, types.TextDocumentSyncKind.Full, protocol_cls=_Protocol
+        )
+        self.editor = Editor(self, flags)
+        self.model = ModelThread(Engines(self.editor.warn))
+        self.problems, self.offers = Problems(self.editor), Offers(self.editor)
+        self.searches = Searches(self.editor, self.model, self.problems)
+        self.suggestions = Suggestions(self.editor, self.model, self.searches, self.offers)
+        self.commands = Commands(self.editor, self.model, self.searches, self.problems)
+        self.housekeeping: asyncio.Task[None] | None = None
+        for name in self.commands.handlers:
+            self.protocol.fm.commands[name] = self.commands.execute
+        for method, (handler, options) in _FEATURES.items():
+            self.feature(method, options)(handler)
+
+    def changed(self, uri: str) -> None:
+        self.searches.document_changed(uri)
+        self.problems.document_changed(uri)
+
+
+def _initialize(ls: Server, params: types.InitializeParams) -> None:
+    experimental, options = params.capabilities.experimental, params.initialization_options
+    ls.editor.loop = asyncio.get_running_loop()
+    ls.editor.streams = isinstance(experimental, dict) and bool(experimental.get("lsr"))
+    ls.editor.pushed_settings = options if isinstance(options, dict) else {}
+    parent = None
+    with contextlib.suppress(psutil.Error):  # Inside a container, the editor's id means nothing.
+        parent = psutil.Process(params.process_id) if params.process_id else None
+    ls.housekeeping = asyncio.ensure_future(_keep_house(ls, parent))
+
+
+async def _keep_house(ls: Server, parent: psutil.Process | None) -> None:
+    with contextlib.suppress(psutil.NoSuchProcess):
+        while parent is None or (parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE):
+            ls.model.unload_if_idle()
+            await asyncio.sleep(0.5)
+    _exit(1)
+
+
+def _exit(status: int) -> NoReturn:
+    """At once, whatever the threads are doing. Each child ends when its pipe to us closes."""
+    os._exit(status)
+
+
+def _on_exit(ls: Server, _params: None) -> None:
+    _exit(0 if ls.protocol._shutdown else 1)
+
+
+def _configure(ls: Server, params: types.DidChangeConfigurationParams) -> None:
+    values = params.settings.get("lsr") if isinstance(params.settings, dict) else None
+    if isinstance(values, dict):
+        ls.editor.pushed_settings = {**ls.editor.pushed_settings, **values}
+
+
+def _open(ls: Server, params: types.DidOpenTextDocumentParams) -> None:
+    document = params.text_document
+    ls.editor.store(document.uri, document.version, document.text)
+
+
+def _change(ls: Server, params: types.DidChangeTextDocumentParams) -> None:
+    uri = params.text_document.uri
+    for change in params.content_changes:
+        text = change.text
+        if isinstance(change, types.TextDocumentContentChangePartial):  # Unasked for, but legal.
+            old = ls.editor.document(uri)
+            text = (
+                old.text[: old.offset(change.range.start)]
+                + text
+                + old.text[old.offset(change.range.end) :]
+            )
+        ls.editor.store(uri, params.text_document.version, text)
+    ls.changed(uri)
+
+
+def _close(ls: Server, params: types.DidCloseTextDocumentParams) -> None:
+    ls.editor.documents.pop(params.text_document.uri, None)
+    ls.changed(params.text_document.uri)
+
+
+async def _lenses(ls: Server, params: types.CodeLensParams) -> list[types.CodeLens]:
+    document = ls.editor.documents.get(params.text_document.uri)
+    return await ls.offers.lenses(document) if document else []
+
+
+def _actions(ls: Server, params: types.CodeActionParams) -> Actions:
+    document = ls.editor.documents.get(params.text_document.uri)
+    return ls.offers.actions(document, params.range.start.line) if document else []
+
+
+async def _complete(ls: Server, params: types.InlineCompletionParams) -> types.InlineCompletionList:
+    document = ls.editor.documents.get(params.text_document.uri)
+    return types.InlineCompletionList(
+        await ls.suggestions.complete(document, params.position) if document else []
+    )
+
+
+async def _cursor(ls: Server, params: Any) -> None:
+    if document := ls.editor.documents.get(params.uri):
+        await ls.suggestions.cursor_rests(document, params.position.line)
+
+
+def _dismiss(ls: Server, _params: Any) -> None:
+    ls.searches.dismiss()
+
+
+def _tree(ls: Server, _params: Any) -> dict[str, Any]:
+    session = ls.searches.session
+    search = session and session.generation.search
+    return {
+        "name": session.anchor.name if session else "",
+        "nodes": messages.tree(search) if search else [],
+    }
+
+
+def _node(ls: Server, params: Any) -> dict[str, Any]:
+    try:
+        node = ls.searches.node(params.id)
+        if getattr(params, "take", False):
+            ls.searches.take(params.id)
+    except LsrError as error:
+        raise JsonRpcInvalidParams(str(error)) from None
+    return messages.node_details(
+        node, node.attempt.program.body if node.attempt else reindent(node.prefix)
+    )
+
+
+_FEATURES: dict[str, tuple[Any, object]] = {
+    types.INITIALIZE: (_initialize, None),
+    types.EXIT: (_on_exit, None),
+    types.WORKSPACE_DID_CHANGE_CONFIGURATION: (_configure, None),
+    types.TEXT_DOCUMENT_DID_OPEN: (_open, None),
+    types.TEXT_DOCUMENT_DID_CHANGE: (_change, None),
+    types.TEXT_DOCUMENT_DID_CLOSE: (_close, None),
+    types.TEXT_DOCUMENT_CODE_LENS: (_lenses, None),
+    types.TEXT_DOCUMENT_CODE_ACTION: (
+        _actions,
+        types.CodeActionOptions([types.CodeActionKind.RefactorRewrite]),
+    ),
+    types.TEXT_DOCUMENT_INLINE_COMPLETION: (_complete, types.InlineCompletionOptions()),
+    "lsr/cursor": (_cursor, None),
+    "lsr/dismiss": (_dismiss, None),
+    "lsr/tree": (_tree, None),
+    "lsr/node": (_node, None),
+}
+
+
+def serve(flags: dict[str, Any]) -> NoReturn:
+    # A stray print, ours or a library's, must not corrupt the protocol.
+    stdout = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    Server(flags).start_io(stdout=stdout)
+    _exit(0)

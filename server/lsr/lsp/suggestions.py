@@ -1,0 +1,123 @@
+"""Background uses of the model. They give way to a search, and stay quiet when they cannot work."""
+
+import asyncio
+import contextlib
+import time
+from collections.abc import Callable
+
+from lsprotocol import types
+
+from lsr.actions.suggest import Suggester, read_ahead
+from lsr.core.errors import EngineCrashError, LsrError, ModelMissingError
+from lsr.core.protocols import Engine
+from lsr.core.settings import Settings
+from lsr.lsp.documents import Document
+from lsr.lsp.editor import Editor
+from lsr.lsp.model_thread import ModelThread
+from lsr.lsp.offers import Offers
+from lsr.lsp.searches import Searches
+from lsr.testing.index import Index
+
+_DEBOUNCE_SECONDS = 0.06
+_MOST_FAILURES = 3
+# The deadline is checked between decodes; only loading the model overruns it by more.
+_GRACE_SECONDS = 0.3
+
+
+class Suggestions:
+    def __init__(
+        self, editor: Editor, model: ModelThread, searches: Searches, offers: Offers
+    ) -> None:
+        self._editor, self._model, self._searches, self._offers = editor, model, searches, offers
+        self._suggester = Suggester()
+        self._latest = self._requests = 0
+        self._failures: dict[Settings, int] = {}
+
+    async def complete(
+        self, document: Document, position: types.Position
+    ) -> list[types.InlineCompletionItem]:
+        session, edits = self._searches.session, self._searches.edits()
+        if session and edits and session.anchor.uri == document.uri:
+            function = session.anchor.find(document)
+            if session.running or (
+                function and function.first_line <= position.line + 1 <= function.last_line
+            ):
+                return [types.InlineCompletionItem(edits[0].new_text, range=edits[0].range)]
+        superseded = self._take_turn()
+        settings, offset = await self._editor.settings(document), document.offset(position)
+        if not self._may_run(settings):
+            return []
+        text = self._suggester.remembered(document.text, offset)
+        if not text:
+            await asyncio.sleep(_DEBOUNCE_SECONDS)
+            text = await self._infer(settings, document, offset, superseded)
+        if not text or self._editor.documents.get(document.uri) is not document:
+            return []
+        return [types.InlineCompletionItem(text, range=types.Range(position, position))]
+
+    async def _infer(
+        self, settings: Settings, document: Document, offset: int, superseded: Callable[[], bool]
+    ) -> str:
+        ends = time.monotonic() + settings.suggestion_deadline
+
+        def work(engine: Engine) -> str:
+            return self._suggester.suggest(
+                engine, document.text, offset, lambda: superseded() or time.monotonic() > ends
+            )
+
+        self._requests += 1
+        try:
+            return await asyncio.wait_for(
+                self._quietly(settings, work, superseded),
+                settings.suggestion_deadline + _GRACE_SECONDS,
+            )
+        except TimeoutError:
+            return ""
+        finally:
+            self._requests -= 1
+            ends = 0  # A cancelled request stops its work too.
+
+    async def cursor_rests(self, document: Document, line: int) -> None:
+        with contextlib.suppress(LsrError):
+            if not (document.module and document.module.at_line(line + 1).awaits_body):
+                return
+            job = await self._editor.job(document, line)
+            while self._requests:  # The user is waiting for those.
+                await asyncio.sleep(0.1)
+            if not self._may_run(job.settings) or job.settings.remote_url:
+                return
+            superseded, workspace = self._take_turn(), self._offers.workspace(job.root)
+
+            def work(engine: Engine) -> str:
+                read_ahead(job, Index(workspace), engine, superseded)
+                return ""
+
+            await self._quietly(job.settings, work, superseded)
+
+    def _take_turn(self) -> Callable[[], bool]:
+        """One request in flight: returns a test for whether this one should give way."""
+        turn = self._latest = self._latest + 1
+        return lambda: self._latest != turn or self._searches.is_running
+
+    def _may_run(self, settings: Settings) -> bool:
+        is_broken = self._failures.get(settings, 0) >= _MOST_FAILURES
+        return settings.suggestions and not is_broken and not self._searches.is_running
+
+    async def _quietly(
+        self, settings: Settings, work: Callable[[Engine], str], superseded: Callable[[], bool]
+    ) -> str:
+        def guarded() -> str:
+            try:
+                return "" if superseded() else work(self._model.engines.get(settings))
+            except ModelMissingError:
+                return ""
+            except LsrError as error:
+                self._failures[settings] = self._failures.get(settings, 0) + 1
+                is_crash = isinstance(error, EngineCrashError)
+                self._editor.warn_once(
+                    str(error) if is_crash else f"No inline suggestions: {error}"
+                )
+                return ""
+
+        self._model.idle_unload = settings.idle_unload
+        return await self._model.run(guarded)
