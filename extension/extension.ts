@@ -1,0 +1,80 @@
+// The extension only displays and relays; the server decides.
+import * as vscode from "vscode";
+import { Connection } from "./connection";
+import { atCursor, FunctionCommands } from "./functionCommands";
+import { Ghost } from "./ghost";
+import type { Target } from "./protocol";
+import * as setup from "./setup";
+import { Status } from "./status";
+import { SearchTree } from "./treeView";
+
+const REST_MILLISECONDS = 600;
+let running: Connection | undefined;
+
+export function activate(context: vscode.ExtensionContext) {
+  const connection = (running = new Connection(context));
+  const dismiss = () => connection.notify("lsr/dismiss");
+  const ghost = new Ghost(context.extension.id, dismiss);
+  const status = new Status();
+  const onFunction = new FunctionCommands(connection, ghost, status);
+  connection.isShowingSearch = (document) => ghost.isShowing(document);
+  connection.onServerCommand = (name, target) =>
+    name === "lsr.check" ? onFunction.check(target) : onFunction.search(name, target);
+
+  const commands: Record<string, (target?: Target) => unknown> = {
+    generateFunction: () => onFunction.search("lsr.generate", atCursor()),
+    fixFunction: () => onFunction.search("lsr.fix", atCursor()),
+    checkFunction: () => onFunction.check(atCursor()),
+    chooseTests: (target) => onFunction.chooseTests(target?.position ? target : atCursor()),
+    keepSearching: () => onFunction.search("lsr.resume", { another: false }),
+    anotherSolution: () => onFunction.search("lsr.resume", { another: true }),
+    cancel: () => {
+      ghost.show(undefined);
+      return dismiss();
+    },
+    showSearch: async () => {
+      await vscode.commands.executeCommand("lsr.search.focus");
+      await ghost.reveal();
+    },
+    chooseModel: () => setup.chooseModel(connection),
+    openExample: () => setup.openExample(context),
+    runDoctor: () => setup.doctor(connection),
+    installGpuBuild: () => setup.installGpuBuild(connection),
+    openUserConfiguration: () => setup.openUserConfiguration(connection),
+  };
+  context.subscriptions.push(
+    connection,
+    ghost,
+    status,
+    new SearchTree(connection, () => ghost.reveal()),
+    connection.onProgress((progress) => {
+      ghost.show(progress);
+      status.show(progress);
+      if (progress?.verified)
+        void vscode.commands.executeCommand("setContext", "lsr.hasSolved", true);
+    }),
+    reportRestingCursor(connection),
+    ...Object.entries(commands).map(([name, run]) =>
+      vscode.commands.registerCommand(`lsr.${name}`, run),
+    ),
+  );
+  connection.client().catch((error: Error) => void vscode.window.showErrorMessage(error.message));
+}
+
+/** Lets the server read a stub's prompt before the user asks for it. */
+function reportRestingCursor(connection: Connection): vscode.Disposable {
+  let timer: NodeJS.Timeout | undefined;
+  return vscode.window.onDidChangeTextEditorSelection(({ textEditor: { document, selection } }) => {
+    clearTimeout(timer);
+    if (document.languageId !== "python") return;
+    const params = {
+      uri: document.uri.toString(),
+      position: { line: selection.active.line, character: 0 },
+    };
+    timer = setTimeout(() => void connection.notify("lsr/cursor", params), REST_MILLISECONDS);
+  });
+}
+
+export function deactivate() {
+  return running?.stop();
+}

@@ -1,0 +1,106 @@
+// The commands on a function, and the follow-up that each outcome offers.
+import * as vscode from "vscode";
+import type { Connection } from "./connection";
+import type { Ghost } from "./ghost";
+import type { Result, Target } from "./protocol";
+import { chooseModel } from "./setup";
+import type { Status } from "./status";
+
+const { showErrorMessage, showInformationMessage, showWarningMessage } = vscode.window;
+
+export class FunctionCommands {
+  constructor(
+    private readonly connection: Connection,
+    private readonly ghost: Ghost,
+    private readonly status: Status,
+  ) {}
+
+  /** Generate, fix, draft or resume. */
+  async search(command: string, argument: Target | { another: boolean } | undefined) {
+    if (!argument) return;
+    this.status.busy("starting…");
+    this.ghost.expectResult();
+    const result = await this.connection.execute(command, argument).catch((error: unknown) => {
+      this.status.show(undefined);
+      throw error;
+    });
+    if (!["passed", "failed", "unverified", "cancelled"].includes(result.status))
+      this.status.show(undefined);
+    // Not awaited: the command is over, whether or not the user answers the message.
+    this.followUp(result, command, argument).catch(
+      (error: unknown) => void showErrorMessage(String(error)),
+    );
+  }
+
+  private async followUp(
+    { status, message }: Result,
+    command: string,
+    argument: Target | { another: boolean },
+  ) {
+    const goOn = async (next: string, nextArgument: typeof argument) => {
+      await this.ghost.reveal();
+      await this.search(next, nextArgument);
+    };
+    if (status === "passed") {
+      if (await showInformationMessage(message, "Another solution"))
+        await goOn("lsr.resume", { another: true });
+    } else if (status === "failed") {
+      if (await showWarningMessage(message, "Keep searching"))
+        await goOn("lsr.resume", { another: false });
+    } else if (status === "no-tests") {
+      if (await showWarningMessage(message, "Write an unverified draft"))
+        await goOn("lsr.draft", argument);
+    } else if (status === "no-model") {
+      if (await chooseModel(this.connection)) await goOn(command, argument);
+    } else if (status === "error") {
+      void showErrorMessage(message);
+    }
+  }
+
+  async check(target: Target | undefined) {
+    if (!target) return;
+    const { status, message } = await this.connection.execute("lsr.check", target);
+    if (status === "passed") void showInformationMessage(message);
+    else if (status !== "cancelled")
+      void (status === "error" ? showErrorMessage(message) : showWarningMessage(message));
+  }
+
+  /** Lists the tests that LSR would use, and generates with those that the user leaves ticked. */
+  async chooseTests(target: Target | undefined) {
+    if (!target) return;
+    const found = await this.connection.execute("lsr.tests", target);
+    if (found.status === "cancelled") return;
+    const other = {
+      label: "$(add) Use other test files…",
+      description: found.tests ? "" : found.message,
+    };
+    const items = (found.tests ?? []).map((label) => ({ label, picked: true }));
+    const title = "Generate with these tests";
+    const picked = await vscode.window.showQuickPick<vscode.QuickPickItem>([...items, other], {
+      title,
+      canPickMany: true,
+    });
+    if (!picked?.length) return;
+    if (!picked.includes(other)) {
+      const exclude = items.filter((item) => !picked.includes(item)).map((item) => item.label);
+      return this.search("lsr.generate", { ...target, exclude });
+    }
+    const files = await vscode.window.showOpenDialog({ title, canSelectMany: true });
+    const kept = picked.filter((item) => item !== other).map((item) => item.label);
+    if (files)
+      await this.search("lsr.generate", {
+        ...target,
+        tests: [...kept, ...files.map((file) => file.fsPath)],
+      });
+  }
+}
+
+export function atCursor(): Target | undefined {
+  const editor = vscode.window.activeTextEditor;
+  if (editor?.document.languageId !== "python") {
+    void showInformationMessage("Open a Python file and put the cursor in a function first.");
+    return undefined;
+  }
+  const { line, character } = editor.selection.active;
+  return { uri: editor.document.uri.toString(), position: { line, character } };
+}

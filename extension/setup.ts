@@ -1,0 +1,80 @@
+// Commands that get a user started: the model, the example, the doctor, the configuration file.
+import * as vscode from "vscode";
+import type { Connection } from "./connection";
+import type { Model } from "./protocol";
+
+function describe(model: Model) {
+  const size = model.downloaded ? "downloaded" : `${model.downloadGigabytes} GB download`;
+  return {
+    label: model.name,
+    description: `${size} · ${model.licence}${model.recommended ? " · recommended for this machine" : ""}`,
+    model,
+  };
+}
+
+/** Whether the user now has a model. */
+export async function chooseModel(connection: Connection): Promise<boolean> {
+  const { models = [] } = await connection.execute("lsr.models");
+  const rank = (model: Model) => 2 * Number(model.downloaded) + Number(model.recommended);
+  const items = models.sort((a, b) => rank(b) - rank(a)).map(describe);
+  const title =
+    "LSR needs a model. It is downloaded once, from Hugging Face, and runs on this machine.";
+  const picked = await vscode.window.showQuickPick(items, { title, ignoreFocusOut: true });
+  if (!picked) return false;
+  if (!picked.model.downloaded) {
+    const result = await vscode.window.withProgress(
+      {
+        location: vscode.ProgressLocation.Notification,
+        title: `Downloading ${picked.label}`,
+        cancellable: true,
+      },
+      (progress, cancel) =>
+        connection.executeWithProgress("lsr.pull", { name: picked.label }, progress, cancel),
+    );
+    if (result.status === "error") void vscode.window.showErrorMessage(result.message);
+    if (result.status !== "ok") return false;
+  }
+  await vscode.workspace
+    .getConfiguration("lsr")
+    .update("model", picked.label, vscode.ConfigurationTarget.Global);
+  return true;
+}
+
+export async function openExample(context: vscode.ExtensionContext) {
+  const copy = vscode.Uri.joinPath(vscode.Uri.file(context.globalStorageUri.fsPath), "example");
+  const original = vscode.Uri.joinPath(context.extensionUri, "examples", "textkit");
+  // An earlier copy stays: the user may have worked in it.
+  await vscode.workspace.fs.copy(original, copy).then(undefined, () => undefined);
+  await vscode.window.showTextDocument(vscode.Uri.joinPath(copy, "words.py"), {
+    viewColumn: vscode.ViewColumn.Beside,
+  });
+}
+
+export async function doctor(connection: Connection) {
+  const uri = vscode.window.activeTextEditor?.document.uri.toString();
+  const { message } = await connection.execute("lsr.doctor", { uri });
+  await vscode.window.showTextDocument(
+    await vscode.workspace.openTextDocument({ content: `${message}\n` }),
+  );
+}
+
+export async function installGpuBuild(connection: Connection) {
+  const options = {
+    location: vscode.ProgressLocation.Notification,
+    title: "Installing LSR's GPU support",
+  };
+  const { status, message } = await vscode.window.withProgress(options, (progress, cancel) =>
+    connection.executeWithProgress("lsr.gpu", {}, progress, cancel),
+  );
+  void (status === "ok"
+    ? vscode.window.showInformationMessage(message)
+    : vscode.window.showErrorMessage(message));
+}
+
+export async function openUserConfiguration(connection: Connection) {
+  const { configFile = "" } = await connection.execute("lsr.models");
+  const edit = new vscode.WorkspaceEdit();
+  edit.createFile(vscode.Uri.file(configFile), { ignoreIfExists: true });
+  await vscode.workspace.applyEdit(edit);
+  await vscode.window.showTextDocument(vscode.Uri.file(configFile));
+}

@@ -1,0 +1,39 @@
+// The status bar item: tests passed, candidates tried and time left.
+import * as vscode from "vscode";
+import type { SearchProgress } from "./protocol";
+
+export class Status implements vscode.Disposable {
+  private readonly item = vscode.window.createStatusBarItem(
+    "lsr.status",
+    vscode.StatusBarAlignment.Right,
+    100,
+  );
+
+  constructor() {
+    this.item.name = "LSR";
+    this.item.command = "lsr.showSearch";
+    this.item.tooltip = "Show the search";
+  }
+
+  busy(what: string) {
+    this.item.text = `$(loading~spin) LSR: ${what}`;
+    this.item.show();
+  }
+
+  show(progress: SearchProgress | undefined) {
+    if (!progress || progress.state === "dismissed") return this.item.hide();
+    const parts = [progress.label];
+    if (progress.candidates) parts.push(`${progress.candidates} tried`);
+    if (progress.state === "running") {
+      return this.busy(
+        [...parts, ...(progress.secondsLeft ? [`${progress.secondsLeft} s left`] : [])].join(" · "),
+      );
+    }
+    this.item.text = `$(${progress.verified ? "pass" : "warning"}) LSR: ${parts.join(" · ")}`;
+    this.item.show();
+  }
+
+  dispose() {
+    this.item.dispose();
+  }
+}

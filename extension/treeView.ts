@@ -1,0 +1,116 @@
+// The live search tree. Native items and a read-only document keep code as text, in any theme.
+import * as vscode from "vscode";
+import type { Connection } from "./connection";
+import type { NodeDetails, TreeNode } from "./protocol";
+
+const REFRESH_MILLISECONDS = 400;
+const SCHEME = "lsr-node";
+
+export class SearchTree implements vscode.TreeDataProvider<TreeNode>, vscode.Disposable {
+  private nodes: TreeNode[] = [];
+  private details = "";
+  private timer: NodeJS.Timeout | undefined;
+  private readonly changed = new vscode.EventEmitter<undefined>();
+  private readonly detailsChanged = new vscode.EventEmitter<vscode.Uri>();
+  readonly onDidChangeTreeData = this.changed.event;
+  private readonly view = vscode.window.createTreeView("lsr.search", { treeDataProvider: this });
+  private readonly subscriptions: vscode.Disposable[];
+
+  constructor(
+    private readonly connection: Connection,
+    onTaken: () => Promise<void>,
+  ) {
+    this.subscriptions = [
+      this.view,
+      this.view.onDidChangeVisibility(() => this.refreshSoon()),
+      connection.onProgress((progress) => progress && this.refreshSoon()),
+      vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
+        onDidChange: this.detailsChanged.event,
+        provideTextDocumentContent: () => this.details,
+      }),
+      vscode.commands.registerCommand("lsr.showNode", (node: TreeNode) => this.showDetails(node)),
+      vscode.commands.registerCommand("lsr.takeNode", async (node: TreeNode) => {
+        await (await connection.client()).sendRequest("lsr/node", { id: node.id, take: true });
+        await onTaken();
+      }),
+    ];
+  }
+
+  getChildren(parent?: TreeNode): TreeNode[] {
+    const id = (parent ?? this.nodes[0])?.id;
+    return this.nodes.filter((node) => node.parent === id);
+  }
+
+  getTreeItem(node: TreeNode): vscode.TreeItem {
+    const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
+    const isOpen = node.best || node.parent === this.nodes[0]?.id;
+    const state = !this.getChildren(node).length ? None : isOpen ? Expanded : Collapsed;
+    const item = new vscode.TreeItem(node.line.replace(/\s+/g, " ").trim() || "(end)", state);
+    const facts = [
+      node.reward === null ? "" : `reward ${node.reward.toFixed(2)}`,
+      `${node.visits} ${node.visits === 1 ? "visit" : "visits"}`,
+    ];
+    const reasons = [
+      node.cut && `cut: ${node.cut}`,
+      node.refinedFrom && `refined: ${node.refinedFrom}`,
+    ];
+    // The state is part of the id, or VS Code would keep a node closed once it had been.
+    item.id = `${node.id}-${state}`;
+    item.description = [...facts, ...reasons].filter(Boolean).join(" · ");
+    item.tooltip = [node.line, item.description].join("\n");
+    item.iconPath = iconOf(node);
+    item.contextValue = node.reward === null ? "line" : "program";
+    item.command = { title: "Show program", command: "lsr.showNode", arguments: [node] };
+    return item;
+  }
+
+  private refreshSoon() {
+    if (!this.view.visible || this.timer) return;
+    this.timer = setTimeout(() => {
+      this.timer = undefined;
+      this.refresh().catch((error: unknown) => this.connection.log.warn(String(error)));
+    }, REFRESH_MILLISECONDS);
+  }
+
+  private async refresh() {
+    const client = await this.connection.client();
+    const tree = await client.sendRequest<{ name: string; nodes: TreeNode[] }>("lsr/tree", {});
+    this.nodes = tree.nodes;
+    this.view.description = tree.name;
+    this.changed.fire(undefined);
+  }
+
+  private async showDetails(node: TreeNode) {
+    const client = await this.connection.client();
+    const { program, summary, tests } = await client.sendRequest<NodeDetails>("lsr/node", {
+      id: node.id,
+    });
+    const results = tests.map(
+      (test) =>
+        `${test.outcome.padEnd(7)} ${test.id}${test.message && `\n        ${test.message}`}`,
+    );
+    this.details = [summary, "", program, ...results].join("\n");
+    const uri = vscode.Uri.from({ scheme: SCHEME, path: "/LSR program.txt" });
+    this.detailsChanged.fire(uri);
+    await vscode.window.showTextDocument(uri, {
+      viewColumn: vscode.ViewColumn.Two,
+      preserveFocus: true,
+      preview: true,
+    });
+  }
+
+  dispose() {
+    clearTimeout(this.timer);
+    for (const each of this.subscriptions) each.dispose();
+  }
+}
+
+function iconOf(node: TreeNode): vscode.ThemeIcon {
+  const icon = (name: string, color: string) =>
+    new vscode.ThemeIcon(name, new vscode.ThemeColor(color));
+  if (node.best)
+    return icon("star-full", node.reward === 1 ? "testing.iconPassed" : "editorWarning.foreground");
+  if (node.cut) return icon("circle-slash", "testing.iconFailed");
+  if (node.writing) return icon("edit", "icon.foreground");
+  return icon(node.refinedFrom ? "sparkle" : "circle-small", "icon.foreground");
+}
