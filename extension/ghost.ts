@@ -17,9 +17,9 @@ export class Ghost implements vscode.Disposable {
   private refreshing = Promise.resolve();
   /** Set by a command: the cursor goes to the ghost once, and then is the user's again. */
   private takesCursor = false;
+  private readonly replaced = vscode.window.createTextEditorDecorationType({ opacity: "0.45" });
   private readonly struck = vscode.window.createTextEditorDecorationType({
     textDecoration: "line-through",
-    opacity: "0.6",
   });
   private readonly label = vscode.window.createTextEditorDecorationType({});
   private readonly subscriptions: vscode.Disposable[];
@@ -29,6 +29,7 @@ export class Ghost implements vscode.Disposable {
     onAccepted: () => Promise<void>,
   ) {
     this.subscriptions = [
+      this.replaced,
       this.struck,
       this.label,
       vscode.commands.registerCommand("lsr.finishAccepting", async (edits: TextEdit[]) => {
@@ -165,6 +166,7 @@ export class Ghost implements vscode.Disposable {
 
   private decorate(editor: vscode.TextEditor | undefined, body: TextEdit | undefined) {
     for (const other of vscode.window.visibleTextEditors) {
+      other.setDecorations(this.replaced, other === editor && body ? [rangeOf(body)] : []);
       other.setDecorations(
         this.struck,
         other === editor && body ? struckLines(other.document, body) : [],

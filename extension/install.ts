@@ -10,7 +10,7 @@ const WEEK = 7 * 24 * 3600 * 1000;
 
 interface Manifest {
   id: string;
-  python: string;
+  pythons: [string, ...string[]];
 }
 
 const pythonIn = (folder: string) =>
@@ -61,16 +61,20 @@ async function install(
   const staging = await fs.mkdtemp(path.join(storage, "server-staging-"));
   try {
     report("making a private Python environment");
-    const create = ["venv", "--no-project", "--relocatable", "--python", manifest.python, staging];
-    await uv(...create, "--offline").catch(async () => {
+    const create = (python: string, ...words: string[]) =>
+      uv("venv", "--no-project", "--relocatable", "--python", python, staging, ...words);
+    for (const python of manifest.pythons) {
+      if (await create(python, "--offline").catch(() => false)) break;
+    }
+    if (!(await exists(pythonIn(staging)))) {
       const question =
         "LSR needs Python 3.11 or later for itself, and found none. Download one (about 35 MB)?";
       if (!(await vscode.window.showInformationMessage(question, "Download Python"))) {
         throw new Error("Python 3.11 or later is not installed");
       }
       report("downloading Python");
-      await uv(...create);
-    });
+      await create(manifest.pythons[0]);
+    }
     report("installing the server");
     const from = ["--offline", "--no-index", "--find-links", path.join(bundle, "wheels")];
     await uv("pip", "install", ...from, "--python", pythonIn(staging), "lsr", "pip");

@@ -53,9 +53,8 @@ export async function openExample(context: vscode.ExtensionContext) {
 export async function doctor(connection: Connection) {
   const uri = vscode.window.activeTextEditor?.document.uri.toString();
   const { message } = await connection.execute("lsr.doctor", { uri });
-  await vscode.window.showTextDocument(
-    await vscode.workspace.openTextDocument({ content: `${message}\n` }),
-  );
+  connection.log.info(`Doctor\n${message}`);
+  connection.log.show();
 }
 
 export async function installGpuBuild(connection: Connection) {

@@ -56,7 +56,7 @@ export class SearchTree implements vscode.TreeDataProvider<TreeNode>, vscode.Dis
     ];
     // The state is part of the id, or VS Code would keep a node closed once it had been.
     item.id = `${node.id}-${state}`;
-    item.description = [...facts, ...reasons].filter(Boolean).join(" · ");
+    item.description = ["\u2003", [...facts, ...reasons].filter(Boolean).join(" · ")].join("");
     item.tooltip = [node.line, item.description].join("\n");
     item.iconPath = iconOf(node);
     item.contextValue = node.reward === null ? "line" : "program";

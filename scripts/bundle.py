@@ -40,9 +40,10 @@ def main(engine_wheel: str) -> None:
     digest = hashlib.sha256()
     for wheel in sorted(WHEELS.iterdir()):
         digest.update(wheel.read_bytes())
-    python = f"cpython>=3.{PYTHON_MINORS.start},<3.{PYTHON_MINORS.stop}"
+    # Newest first: the server can read no syntax that is newer than its own Python.
+    pythons = [f"cpython@3.{minor}" for minor in reversed(PYTHON_MINORS)]
     (BUNDLE / "manifest.json").write_text(
-        json.dumps({"id": digest.hexdigest()[:12], "python": python})
+        json.dumps({"id": digest.hexdigest()[:12], "pythons": pythons})
     )
     print(
         f"{sys.platform}-{'arm64' if platform.machine().lower() in ('arm64', 'aarch64') else 'x64'}"

@@ -69,13 +69,15 @@ class Watch:
 watch = Watch()
 
 
-def instrument(tree: ast.AST, line: int) -> None:
+def instrument(tree: ast.AST, line: int, swappable: bool) -> None:
     """Make the function defined on `line` report to `watch`. Line numbers stay as they are."""
     for parent in ast.walk(tree):
         for node in ast.iter_child_nodes(parent):
             if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)) and node.lineno == line:
                 # With the __class__ cell always there, a body that uses super() can be swapped in.
-                cell = "if 0: __class__" if isinstance(parent, ast.ClassDef) else "pass"
+                cell = (
+                    "if 0: __class__" if swappable and isinstance(parent, ast.ClassDef) else "pass"
+                )
                 wrapper = ast.parse(
                     f"__lsr_called__()\ntry:\n {cell}\nexcept:\n __lsr_raised__()\n raise"
                 )
@@ -109,7 +111,7 @@ def swap(
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         tree = ast.parse(source)
-        instrument(tree, line)
+        instrument(tree, line, swappable="locals" not in source)  # It would show the extra cell.
         compiled = compile(tree, old.co_filename, "exec", dont_inherit=True)
         new = next(
             code

@@ -10,6 +10,7 @@ import errno
 import os
 import socket
 import sys
+import traceback
 from typing import Any
 
 _WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
@@ -84,8 +85,10 @@ def refusal_behind(error: BaseException | None) -> str:
                 return "write"
             if error.errno in (errno.EACCES, errno.EPERM):
                 return "read" if error.filename else "network"
-        if isinstance(error, KeyError) and str(error).strip("'").isupper():
-            return "env"
+        if isinstance(error, KeyError):
+            frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+            if frames and frames[-1].f_globals is vars(os):
+                return "env"
         if type(error).__name__ == "OperationalError" and "database" in str(error):
             return "write"
         error = error and (error.__cause__ or error.__context__)

@@ -11,11 +11,13 @@ import types
 from typing import Any
 
 from lsr_sandbox.candidate import instrument
+from lsr_sandbox.channel import Message
 
 
 class Overlay:
-    def __init__(self, texts: dict[str, str], target: str, line: int) -> None:
-        self._texts, self._target, self._line = texts, target, line
+    def __init__(self, texts: dict[str, str], target: Message, swappable: bool) -> None:
+        self._texts, self._swappable = texts, swappable
+        self._target, self._line = target["path"], target["line"]
 
     def install(self) -> None:
         loader: Any = importlib.machinery.SourceFileLoader
@@ -82,7 +84,7 @@ class Overlay:
     def _parse(self, path: str) -> ast.Module:
         tree = ast.parse(self._text(path), path)
         if os.path.realpath(path) == self._target:
-            instrument(tree, self._line)
+            instrument(tree, self._line, self._swappable)
         return tree
 
     def _compile(self, path: str) -> types.CodeType:

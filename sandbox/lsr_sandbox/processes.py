@@ -9,7 +9,7 @@ import shutil
 import signal
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Protocol
 
 from lsr_sandbox.channel import Inbox, Message, ThreadedInbox, send
@@ -120,9 +120,11 @@ def _children() -> list[int]:
     return found
 
 
-def empty_folder(folder: str) -> None:
+def empty_folder(folder: str, keep: Collection[str] = ()) -> None:
     with contextlib.suppress(OSError):
         for entry in os.scandir(folder):
+            if entry.name in keep:
+                continue
             if entry.is_dir(follow_symlinks=False):
                 shutil.rmtree(entry.path, ignore_errors=True)
             else:

@@ -119,7 +119,11 @@ class _Plugin:
         error = call.excinfo.value if call.excinfo else None
         if self._ending.outcome == "failed":
             return  # One failed phase or subtest fails the test.
-        if hasattr(report, "wasxfail") or str(report.longrepr).startswith("[XPASS(strict)]") or (report.failed and "Unexpected success" in str(error)):
+        if (
+            hasattr(report, "wasxfail")
+            or str(report.longrepr).startswith("[XPASS(strict)]")
+            or (report.failed and "Unexpected success" in str(error))
+        ):
             self._ending = Ending("skipped", error, "Marked as expected to fail.")
         elif report.failed:
             missing = getattr(error, "argname", "") if isinstance(error, LookupError) else ""

@@ -7,6 +7,7 @@ import gc
 import io
 import os
 import sys
+import threading
 import time
 from types import FunctionType
 from typing import NoReturn
@@ -17,7 +18,8 @@ from lsr_sandbox.cases import Case, Ending, describe, error_text
 from lsr_sandbox.channel import Inbox, Message, send
 from lsr_sandbox.overlay import Overlay
 
-_clock = time.perf_counter  # Tests may freeze the module's clock.
+# Held in a tuple, since libraries that freeze time replace them in every module's globals.
+_CLOCKS = time.perf_counter, time.time
 _exit = os._exit
 
 
@@ -34,7 +36,7 @@ class Session:
         self.startup_error: BaseException | None = None
         self._events, self._requests = events, requests
         self._target = request["target"]
-        self._overlay = Overlay(request["texts"], self._target["path"], self._target["line"])
+        self._overlay = Overlay(request["texts"], self._target, request["kind"] == "warm")
         self._skipped_files: list[Case] = []
 
     def run(self) -> NoReturn:
@@ -68,6 +70,7 @@ class Session:
         return os.path.relpath(path, self.config["root"]).replace(os.sep, "/")
 
     def importing(self, path: str) -> None:
+        self._stop_if_late()
         guard.refused.clear()
         send(self._events, {"importing": path})
 
@@ -97,7 +100,9 @@ class Session:
         functions = candidate.live_functions(
             self._target["path"], self._target["name"], self._target["lines"]
         )
-        if watch.called or not functions or self._requests is None:
+        # Threads that an import has started would be missing in a forked child.
+        has_threads = threading.active_count() > 1
+        if watch.called or has_threads or not functions or self._requests is None:
             self._finish("unswappable")
         gc.collect()
         gc.freeze()  # Or each child's first collection would copy every page.
@@ -152,18 +157,17 @@ class Session:
     def _run_cases(self, cases: list[Case], request: Message) -> NoReturn:
         confine.limit_candidate()
         watch.tripwire = request["tripwire"]
-        pid, began = os.getpid(), _clock()
+        pid = os.getpid()
         for number in range(request["first"], len(cases)):
             case = cases[number]
-            if _clock() - began > request["time_limit"]:
-                self._finish("out-of-time")
+            self._stop_if_late()
             send(
                 self._events, {"deadline": request["deadlines"].get(case.key, request["deadline"])}
             )
             watch.called = watch.unwritten = False
             watch.raised = None
             guard.refused.clear()
-            started = _clock()
+            started = _CLOCKS[0]()
             try:
                 ending = case.run(cases[number + 1] if number + 1 < len(cases) else None)
             except BaseException as error:  # KeyboardInterrupt and pytest.exit pass through pytest.
@@ -172,7 +176,7 @@ class Session:
                 _exit(0)
             result = {
                 **describe(case, ending),
-                "seconds": _clock() - started,
+                "seconds": _CLOCKS[0]() - started,
                 "unwritten": watch.unwritten,
             }
             send(self._events, {"results": [result]})
@@ -181,6 +185,10 @@ class Session:
             if result["outcome"] == "failed" and not watch.unwritten and request["until"]:
                 break
         self._finish("done")
+
+    def _stop_if_late(self) -> None:
+        if self.request.get("ends") and _CLOCKS[1]() > self.request["ends"]:
+            self._finish("out-of-time")
 
     def _finish(self, end: str) -> NoReturn:
         send(self._events, {"end": end})

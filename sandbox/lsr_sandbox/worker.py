@@ -61,12 +61,14 @@ class _Worker:
     def __init__(self, config: Message, server: Inbox, private: list[int]) -> None:
         self._config, self._server, self._private = config, server, private
         self._warm: ForkedChild | None = None
+        self._temporary = os.path.join(config["scratch"], "tmp")
+        self._made_at_import: list[str] = []
         self._running: Child | None = None
         self._spare = None if config["fork"] else SpawnedChild(config)
 
     def handle(self, request: Message) -> Message:
-        """`fresh` imports the workspace again, `warm` collects and waits, `swap` forks from that."""
-        processes.empty_folder(os.path.join(self._config["scratch"], "tmp"))
+        """`fresh` imports the workspace anew, `warm` collects and waits, `swap` forks from it."""
+        processes.empty_folder(self._temporary, self._made_at_import if self._warm else ())
         if request["kind"] == "swap":
             return self._swap(request)
         if request["kind"] == "warm":
@@ -75,7 +77,7 @@ class _Worker:
         report = self._watch(child, request)
         self._running = None
         if report["end"] == "ready" and isinstance(child, ForkedChild):
-            self._warm = child
+            self._warm, self._made_at_import = child, os.listdir(self._temporary)
         else:
             report["exit"] = child.kill()
         self._sweep()

@@ -16,5 +16,5 @@ class Cart:
         self.items.append(item)
 
     def total(self) -> int:
-        """Return the cost of everything in the cart: each item's price times its quantity."""
+        """Return the cost of the cart: each item's price times its quantity."""
         raise NotImplementedError

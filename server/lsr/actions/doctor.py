@@ -36,7 +36,7 @@ def examine(root: Path, settings: Settings) -> Iterator[Finding]:
     yield Finding(
         "LSR",
         "ok",
-        f"{__version__} on Python {platform.python_version()}, {platform.system()} {platform.machine()}",
+        f"{__version__} on Python {platform.python_version()}, {platform.platform()}",
     )
     for topic, part in (
         ("runtime", _runtime(settings)),

@@ -138,7 +138,7 @@ class Generation:
         name = "greedy" if self.mode == "draft" else job.settings.strategy
         if name in strategies.NEED_PROBABILITIES and not engine.gives_probabilities:
             raise LsrError(
-                f"The {name} strategy needs token probabilities, which a remote engine does not give; use lsr."
+                f"{name} needs token probabilities, which a remote engine does not give; use lsr."
             )
         writer, rng = engine.writer(briefing, self.sampling), random.Random(self.sampling.seed)
         if self.mode == "fix" and not (function := job.function()).is_stub:

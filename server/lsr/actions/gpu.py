@@ -19,7 +19,7 @@ def install_gpu_build(backend: str, say: Callable[[str], object]) -> str:
     build = gpu_builds.detect(backend)
     if build is None:
         raise LsrError(
-            "No CUDA, Metal, ROCm or Vulkan device was found; install its driver, or name the backend."
+            "No CUDA, Metal, ROCm or Vulkan device was found; install its driver or name a backend."
         )
     libraries = gpu_builds.install(build, lambda folder: bool(gpus_seen_by(folder)), say)
     return f"Installed the {build.backend} build, which finds {', '.join(gpus_seen_by(libraries))}."

@@ -56,6 +56,8 @@ class Lab:
         except BaseException:
             worker.close()
             raise
+        if selection.caveat:
+            self._notify(selection.caveat)
         self._prepared = Prepared(job, index, Suite(runner, selection), stamps)
         return self._prepared
 

@@ -18,7 +18,8 @@ def write(path: Path, function: Function, program: Program) -> None:
     data = read_source(path)
     if decode(data, str(path)) != function.module.original:
         raise LsrError(
-            f"{path} changed during the search, so it was left alone; run again or apply the diff by hand."
+            f"{path} changed during the search, so it was left alone; "
+            "run again or apply the diff by hand."
         )
     edited = edit_bytes(data, edits_for(function, program), str(path))
     temporary = None

@@ -52,7 +52,8 @@ def _measure(options: argparse.Namespace) -> None:
                 "hidden" if result.hidden else "public" if result.public else "failed"
             )
             say(
-                f"[{number}/{len(plan)}] {result.task} {result.strategy}: {outcome}, {result.seconds:.1f} s"
+                f"[{number}/{len(plan)}] {result.task} {result.strategy}: "
+                f"{outcome}, {result.seconds:.1f} s"
             )
     print(report.tables(read_runs([out]), "best-of-n"))
 

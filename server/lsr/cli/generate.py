@@ -41,9 +41,10 @@ def run(options: argparse.Namespace) -> int:
     status, message = verdict.status if end.best else "failed", outcome_message(name, end)
     if end.best and generation.prepared:
         function = generation.prepared.suite.function
-        if not options.json:
+        is_change = program.body != function.body
+        if is_change and not options.json:
             sys.stdout.write(diff(function, program, os.path.relpath(job.path)))
-        if options.write and verdict.is_pass:
+        if is_change and options.write and verdict.is_pass:
             try:
                 write(job.path, function, program)
                 message = f"{message.removesuffix('.')}; written to {os.path.relpath(job.path)}."

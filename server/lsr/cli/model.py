@@ -23,9 +23,8 @@ def run(options: argparse.Namespace) -> int:
     else:
         for offer in offers():
             notes = [note for note in ("downloaded", "default", "recommended") if offer[note]]
-            print(
-                f"{offer['name']:<20} {offer['gigabytes']:>4.1f} GB  {offer['licence']:<11} {', '.join(notes)}".rstrip()
-            )
+            row = "{name:<20} {gigabytes:>4.1f} GB  {licence:<11} ".format(**offer)
+            print((row + ", ".join(notes)).rstrip())
     return 0
 
 

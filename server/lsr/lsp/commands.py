@@ -62,7 +62,8 @@ class Commands:
         try:
             if params.command not in self.handlers or not isinstance(argument, dict):
                 raise LsrError(
-                    f"Cannot run {params.command}; the commands are {', '.join(self.handlers)}, each with one object."
+                    f"Cannot run {params.command}; the commands are {', '.join(self.handlers)}, "
+                    "each with one object."
                 )
             result = await self.handlers[params.command](argument, params.work_done_token)
         except Stopped:

@@ -1,4 +1,4 @@
-"""The editor as the server sees it: its documents and settings, and ways to tell the user things."""
+"""The editor as the server sees it: its documents, its settings, and messages to the user."""
 
 import asyncio
 import contextlib

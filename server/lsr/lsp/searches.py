@@ -155,7 +155,11 @@ class Searches:
         )
         if best:
             self._problems.show(session.anchor, best.verdict, "LSR's best attempt")
-        if passed and not self._editor.streams and not await self._apply(session):
+        function = self._function(session)
+        if passed and best and function and best.program.body == function.body:
+            self.dismiss()
+            message = f"{name} already {best.verdict.summary()}."
+        elif passed and not self._editor.streams and not await self._apply(session):
             message = (
                 f"{name} was left alone, because the file changed meanwhile; run the command again."
             )

@@ -56,6 +56,9 @@ class Host:
     def continuation(self, before: str, after: str) -> tuple[str, bool]:
         return self._engine.continuation(before, after)
 
+    def decode_seconds(self) -> float:
+        return self._engine.cache.seconds
+
     def forget(self) -> None:
         self._engine.cache.clear()
         self._writers.clear()

@@ -28,7 +28,7 @@ class ModelProcess:
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 - it lives as long as the process
         self._process = subprocess.Popen(
             # -P: a workspace in the current directory must not be able to shadow our imports.
-            [sys.executable, "-P", "-m", "lsr.model.host"],
+            [sys.executable, "-I" if sys.flags.isolated else "-P", "-m", "lsr.model.host"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
@@ -82,12 +82,13 @@ class ProcessEngine:
             return
         libraries = gpu_builds.installed(self._settings.backend)
         try:
-            self._start(libraries)
+            self._start(libraries, self._settings)
         except LsrError as error:
             if not (libraries or self._has_gpu()):
                 raise
+            # If the CPU fails too, the fault is the model's, and that is the one to report.
+            self._start(None, dataclasses.replace(self._settings, backend="cpu"))
             self._fall_back(error)
-            self._start(None)
 
     def _has_gpu(self) -> bool:
         if self._settings.backend == "cpu":
@@ -101,11 +102,11 @@ class ProcessEngine:
         self._notify(f"The GPU cannot be used: {reason}. Using the CPU; `lsr doctor` says more.")
         self._settings = dataclasses.replace(self._settings, backend="cpu")
 
-    def _start(self, libraries: Path | None) -> None:
+    def _start(self, libraries: Path | None, settings: Settings) -> None:
         self.close()
         self._process = ModelProcess(libraries)
         try:
-            self.placement = self._process.call("load", self._path, self._settings)
+            self.placement = self._process.call("load", self._path, settings)
         except BaseException:
             self.close()
             raise

@@ -75,7 +75,8 @@ class RemoteClient:
                                 break
                             yield line
                         return
-                    problem = f"answered {response.status_code}: {response.read()[:300].decode(errors='replace')}"
+                    said = self._redacted(response.read().decode(errors="replace"))
+                    problem = f"answered {response.status_code}: {said[:300]}"
                     if response.status_code in (401, 403):
                         raise self._failure(
                             "refused the key", f"set {REMOTE_KEY_VARIABLE} to a valid one"
@@ -95,4 +96,7 @@ class RemoteClient:
 
     def _failure(self, problem: str, remedy: str) -> LsrError:
         message = " ".join(f"The remote engine at {self.address} {problem}; {remedy}.".split())
-        return LsrError(message.replace(self._key, "***") if self._key else message)
+        return LsrError(self._redacted(message))
+
+    def _redacted(self, text: str) -> str:
+        return text.replace(self._key, "***") if self._key else text

@@ -14,6 +14,8 @@ ModuleReader = Callable[[str, int], ast.Module | None]
 
 _CHARS_PER_TOKEN = 3.2
 _MOST_TESTS = 4
+# A definition that is far away and shares no word with the task is not worth its tokens.
+_LEAST_RANK = 0.2
 _STEP = "    "
 
 
@@ -38,7 +40,7 @@ def brief_for(function: Function, tests: Sequence[str], read: ModuleReader, toke
     pieces = list(_pieces(function, wanted, read))
     chosen = set()
     for piece in sorted(pieces, key=lambda piece: -piece.rank):
-        if len(piece.text) <= room:
+        if len(piece.text) <= room and piece.rank >= _LEAST_RANK:
             chosen.add(piece)
             room -= len(piece.text)
     preamble = ""

@@ -37,10 +37,9 @@ def missing_imports(function: Function, body: str) -> tuple[str, ...]:
     for name in {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)} - known:
         if name in _MODULES and hasattr(importlib.import_module(name), attributes.get(name, "")):
             lines.add(f"import {name}")
-        # A star import may already supply the name, and ours would hide it.
-        elif "*" not in known and name in _offered_names():
-            if name not in _TOO_PLAIN or name in attributes:
-                lines.add(f"from {_offered_names()[name]} import {name}")
+        elif name in _offered_names() and (name not in _TOO_PLAIN or name in attributes):
+            # A star import may already supply the name, and ours would hide it.
+            lines |= set() if "*" in known else {f"from {_offered_names()[name]} import {name}"}
     return tuple(sorted(lines, key=lambda line: (line.startswith("from"), line)))
 
 

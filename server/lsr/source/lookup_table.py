@@ -19,6 +19,9 @@ def is_lookup_table(function: Function, body: str, tests: Iterable[str]) -> bool
         tree = parse(body)
     except SyntaxError:
         return False
+    if any(isinstance(node, ast.For | ast.While | ast.comprehension) for node in ast.walk(tree)):
+        # Its table feeds a computation, as the Roman numerals' does.
+        tree.body = [node for node in tree.body if not isinstance(node, ast.Assign)]
     prose = "\n".join(
         line for line in function.docstring.split(">>>")[0].splitlines() if "(" not in line
     )

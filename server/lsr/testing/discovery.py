@@ -1,7 +1,6 @@
 """Finding the tests that exercise a function: read the imports, then run once with a tripwire."""
 
 import dataclasses
-import itertools
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -23,6 +22,7 @@ class Selection:
     cases: list[Message]
     called_at_import: bool = False
     obstacles: list[str] = field(default_factory=list)
+    caveat: str = ""
 
 
 def discover(
@@ -39,11 +39,12 @@ class _Discovery:
     ) -> None:
         self.runner, self.index, self.settings, self.exclude = runner, index, settings, exclude
         self.target, self.function, self.workspace = runner.path, runner.function, runner.workspace
-        self.ends = time.monotonic() + settings.discovery_timeout
+        self.ends = time.time() + settings.discovery_timeout
         self.results: list[Message] = []
         self.errors: dict[Path, Message] = {}
         self.import_callers: set[tuple[str, int]] = set()
         self.other_copy = ""
+        self.out_of_time = False
         self.reaching = index.reaching(self.target)
         self.has_examples = ">>>" in self.function.docstring
 
@@ -60,6 +61,8 @@ class _Discovery:
         self._probe(
             Scope(tuple(files), keys, self.has_examples and self.target in files, self.exclude)
         )
+        if self.out_of_time:
+            raise LsrError(f"The chosen tests are too slow to search with: {self._lateness()}")
         for test in tests if not self.errors else ():
             if "::" in test and not any(result["id"].startswith(test) for result in self.results):
                 raise LsrError(f"There is no test {test}; check its name.")
@@ -85,8 +88,14 @@ class _Discovery:
             files.append(self.target)
         files = self.index.nearest_first(files, self.target, self.function)
         near = [path for path in files if path in self.reaching]
-        self._probe(Scope(tuple(sorted(near)), exclude=self.exclude))
+        self._probe(Scope(tuple(near), exclude=self.exclude))
         keys = self._relevant_keys()
+        if self.out_of_time:
+            tried = {result["key"] for result in self.results}
+            known = self.index.known_tests(self.target, self.function)
+            keys += [key for key in known if key not in tried]
+            if not keys:
+                raise LsrError(f"No test of {self.function.qualname} was found: {self._lateness()}")
         related = [p for p in self.errors if self.index.file_names(p, self.target, self.function)]
         if self.import_callers:
             keys += self._keys_using_import_time_results(near)
@@ -98,7 +107,7 @@ class _Discovery:
             broken = list(self.errors)
             # Imports that no reading can follow, such as computed ones, are the last resort.
             far = [path for path in files if path not in self.reaching]
-            self._probe(Scope(tuple(sorted(far)), exclude=self.exclude), must_finish=False)
+            self._probe(Scope(tuple(far), exclude=self.exclude))
             keys = self._relevant_keys()
             if not keys:
                 self._refuse_for_lack_of_tests(broken)
@@ -117,6 +126,12 @@ class _Discovery:
             "or a >>> example to its docstring."
         )
 
+    def _lateness(self) -> str:
+        return (
+            f"looking for tests stopped after {self.settings.discovery_timeout:g} s; "
+            "name the right ones with --tests, or raise `discovery_timeout`."
+        )
+
     def _probe_examples(self) -> list[str]:
         before = len(self.results)
         self._probe(Scope((), None, True, self.exclude))
@@ -128,35 +143,29 @@ class _Discovery:
         dropped = [self.workspace.root / each for each in self.exclude if "::" not in each]
         return [path for path in dict.fromkeys(files) if not any(map(path.is_relative_to, dropped))]
 
-    def _probe(self, scope: Scope, must_finish: bool = True) -> None:
+    def _probe(self, scope: Scope) -> None:
         if not scope.files and not scope.docstring:
             return
-        left = self.ends - time.monotonic()
-        rules = Rules(self.settings.test_timeout, time_limit=left, restarts=1000, tripwire=True)
-        report: Message = self.runner.fresh(scope, None, rules) if left > 0 else {"end": "out-of-time"}
-        if report["end"] == "out-of-time":
-            if must_finish:
-                raise LsrError(
-                    f"Finding the tests of {self.function.qualname} took more than "
-                    f"{self.settings.discovery_timeout:g} s; name them with --tests, "
-                    "or raise `discovery_timeout`."
-                )
-            return
+        ends = self.ends if scope.files else 0
+        rules = Rules(self.settings.test_timeout, ends=ends, restarts=1000, tripwire=True)
+        report = self.runner.fresh(scope, None, rules)
+        self.out_of_time |= report["end"] == "out-of-time"
         self.import_callers |= {(path, line) for path, line in report.get("import_callers", [])}
         self.other_copy = self.other_copy or report.get("other_copy", "")
-        if report["end"] != "done" and not report["cases"]:
-            self._probe_around_failure(scope, report, must_finish)
+        if report["end"] not in ("done", "out-of-time") and not report["cases"]:
+            self._probe_around_failure(scope, report)
             return
         self.errors.update((Path(error["path"]), error) for error in report["errors"])
         self.results += report["results"]
 
-    def _probe_around_failure(self, scope: Scope, report: Message, must_finish: bool) -> None:
+    def _probe_around_failure(self, scope: Scope, report: Message) -> None:
         """One broken conftest, or one import that hangs, must not hide the other files' tests."""
         how = "never ends" if report["end"] == "timeout" else "ends the process"
         stuck = Path(report.get("importing") or "")
         unstarted = report["end"] == "unstarted"
         failure = report["errors"][-1] if unstarted else {"message": f"importing it {how}"}
-        groups = [tuple(group) for _, group in itertools.groupby(scope.files, lambda p: p.parent)]
+        folders = dict.fromkeys(path.parent for path in scope.files)
+        groups = [tuple(path for path in scope.files if path.parent == each) for each in folders]
         if stuck in scope.files and not unstarted:
             self.errors[stuck] = failure
             groups = [tuple(path for path in scope.files if path != stuck)]
@@ -164,7 +173,7 @@ class _Discovery:
             self.errors.update(dict.fromkeys(scope.files or [self.target], failure))
             return
         for files in groups:
-            self._probe(dataclasses.replace(scope, files=files), must_finish)
+            self._probe(dataclasses.replace(scope, files=files))
 
     def _relevant_keys(self) -> list[str]:
         """Tests that call the function, and those that name it but fail or skip before they can."""
@@ -224,7 +233,7 @@ class _Discovery:
         own = f"{self.workspace.relative(self.target)}::{module}.{self.function.qualname}"
         collected = self.workspace.config([self.target]).runs_doctests_in(self.target)
         paths = (key.partition("::")[0] for key in keys if key != own or collected)
-        files = tuple(sorted({(self.workspace.root / path).resolve() for path in paths}))
+        files = tuple(sorted({self.workspace.root / path for path in paths}))
         reached = {case["key"] for case in cases if case.get("called")}
         obstacles = [
             obstacle(
@@ -239,4 +248,5 @@ class _Discovery:
         ]
         obstacles += other_stubs(self.index, self.target, self.function, keys)
         scope = Scope(files, tuple(keys), examples, self.exclude)
-        return Selection(scope, cases, bool(self.import_callers), obstacles)
+        caveat = f"Tests may have been missed: {self._lateness()}" if self.out_of_time else ""
+        return Selection(scope, cases, bool(self.import_callers), obstacles, caveat)

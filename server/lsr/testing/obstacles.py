@@ -41,7 +41,12 @@ def other_stubs(index: Index, target: Path, function: Function, keys: Iterable[s
     keys = set(keys)
     found = []
     for path in sorted({index.workspace.root / key.partition("::")[0] for key in keys}):
-        stubs = [each for each in _neighbours(index, path, target, function) if _blocks(each)]
+        # A name that is defined twice is probably overridden.
+        defined = re.findall(
+            r"\bdef (\w+)", function.module.text + index.text(path) * (path != target)
+        )
+        neighbours = _neighbours(index, path, target, function)
+        stubs = [each for each in neighbours if _blocks(each) and defined.count(each.name) < 2]
         for key, node in index.tests_in(path) if stubs else ():
             names = names_in(node)
             if key not in keys or re.search("(?i)mock|patch|NotImplemented", " ".join(names)):

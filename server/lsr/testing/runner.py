@@ -30,7 +30,8 @@ class Rules:
     deadline: float
     deadlines: dict[str, float] = field(default_factory=dict)
     import_timeout: float = IMPORT_TIMEOUT
-    time_limit: float = 1e9
+    # When to give up on the remaining tests, by the wall clock; 0 for never.
+    ends: float = 0
     # How many hangs or crashes to carry on after.
     restarts: int = 0
     tripwire: bool = False
@@ -93,9 +94,9 @@ class Runner:
         """The worker's report, with each result joined to its case."""
         results: list[Message] = []
         for _ in range(rules.restarts + 1):
-            spent = sum(result["seconds"] for result in results)
-            limits = {**vars(rules), "first": len(results), "time_limit": rules.time_limit - spent}
-            report = self.worker.ask({**request, **limits}, self.should_stop)
+            report = self.worker.ask(
+                {**request, **vars(rules), "first": len(results)}, self.should_stop
+            )
             cases = report.get("cases") or cases or []
             results += report.get("results", [])
             if report["end"] not in ("timeout", "crashed") or len(results) >= len(cases):

@@ -28,7 +28,7 @@ class Suite:
         return self._can_swap and self._warm_cases is not None
 
     def check(self, program: Program | None) -> Verdict:
-        """The most faithful verdict: a new import, full deadlines. None is the body as it stands."""
+        """The most faithful verdict: a new import, full deadlines. None is the present body."""
         if error := compile_error(self.function, program.body if program else self.function.body):
             return self.all_failed(error)
         rules = Rules(self.runner.worker.settings.test_timeout, {}, self.import_timeout, restarts=1)
@@ -66,6 +66,9 @@ class Suite:
         self._can_swap = False
 
     def verdict(self, report: Message) -> Verdict:
+        for result in report["results"] if self.runner.worker.settings.allow_network else ():
+            if result.get("refusal") == "network":  # Then it is the other end that refuses.
+                del result["refusal"]
         tests = [_result(result) for result in report["results"]]
         unrun = "Not run, because an earlier test hung or crashed."
         tests += [_failed(case, unrun) for case in report["cases"][len(tests) :]]

@@ -60,7 +60,7 @@ def gaps_in(layers: list[str]) -> str:
     remedy = (
         " Bubblewrap, where the system permits it, adds a layer." if sys.platform == "linux" else ""
     )
-    return f"On this system the sandbox does not stop candidate code from {', or '.join(gaps)}.{remedy}"
+    return f"Here the sandbox does not stop candidate code from {', or '.join(gaps)}.{remedy}"
 
 
 class Worker:

@@ -1,0 +1,83 @@
+"""Latencies as an editor sees them, through LSP. Needs llama-server on PATH."""
+
+import asyncio
+import os
+import statistics
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import httpx
+
+from benchmarks.engine import MODEL, STUB, TESTS
+from lsr.model import store
+from lsr.model.local_engine import default_threads
+from tests.e2e.support import llama_server
+from tests.lsp.client import Client
+
+TOP = "import math\n\n\ndef describe(radius, height, items):\n    area = math.pi * radius**2\n"
+TYPED = ["    volume = area", "    count = len", "    largest = max", "    if not", "    for item"]
+
+
+async def seconds_until(condition: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    while not condition():
+        await asyncio.sleep(0.002)
+    return time.perf_counter() - began
+
+
+def show(title: str, seconds: list[float]) -> None:
+    print(f"{title}: median {statistics.median(seconds):.2f} s, at most {max(seconds):.2f} s")
+
+
+async def searches(client: Client) -> None:
+    first_lines, cancels = [], []
+    for number in range(7):
+        # A new docstring each time: a new prompt, a new tree, and tests to find again.
+        client.edit(STUB.replace("Return", f"Step {number}. Return"))
+        client.lsp.protocol.notify("lsr/cursor", {"uri": client.uri, "position": {"line": 1}})
+        await asyncio.sleep(5 if number == 0 else 2)
+        client.updates.clear()
+        running = client.run()
+        first_lines.append(await seconds_until(lambda: any(each.edits for each in client.updates)))
+        await asyncio.sleep(0.3 + number * 0.17)
+        client.lsp.protocol.notify("lsr/dismiss", {})
+        cancels.append(await seconds_until(running.done))
+    show("first ghost line", first_lines)
+    show("cancel", cancels)
+
+
+async def suggestions(client: Client, url: str) -> None:
+    ours, theirs = [], []
+    for typed in ["    x", *TYPED]:  # The first one warms both caches.
+        client.edit(TOP + typed)
+        began = time.perf_counter()
+        await client.suggest(TOP.count("\n"), len(typed))
+        ours.append(time.perf_counter() - began)
+        body = {"prompt": TOP + typed, "max_tokens": 48, "temperature": 0, "stop": ["\n"]}
+        theirs.append(
+            httpx.post(f"{url}/v1/completions", json=body, timeout=60).elapsed.total_seconds()
+        )
+    show("a suggestion, debounce included", ours[1:])
+    show("the same from llama-server", theirs[1:])
+
+
+async def main() -> None:
+    with tempfile.TemporaryDirectory() as name:
+        root = Path(name).resolve()
+        (root / "m.py").write_text(STUB)
+        (root / "test_m.py").write_text(TESTS)
+        client, settings = Client(root), {"model": MODEL, "suggestionDeadline": 30}
+        await client.start(["-m", "lsr", "serve"], True, settings, os.getpid(), "utf-16")
+        await searches(client)
+        with llama_server(store.locate(MODEL), "-np", "1", "-t", str(default_threads())) as (
+            url,
+            _,
+        ):
+            await suggestions(client, url)
+        await client.lsp.shutdown_session()
+
+
+if __name__ == "__main__":
+    asyncio.run(main())

@@ -1,0 +1,115 @@
+import contextlib
+import json
+import os
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from lsr.actions.check import check
+from lsr.actions.job import Job
+from lsr.actions.lab import Lab
+from lsr.cli.main import main
+from lsr.core.settings import Settings
+from lsr.core.verdict import Program
+from lsr.model import store
+
+settings.register_profile(
+    "seeded", derandomize=True, max_examples=150, deadline=None, database=None
+)
+settings.load_profile("seeded")
+
+# Looked up now, before the tests move LSR_HOME.
+_REAL_MODEL = store.stored("smollm2-360m")
+
+
+@pytest.fixture(scope="session")
+def real_model():
+    assert _REAL_MODEL, "Run `make test`, or `lsr model pull smollm2-360m` first."
+    return _REAL_MODEL
+
+
+@pytest.fixture(autouse=True)
+def own_home(tmp_path_factory, monkeypatch):
+    home = tmp_path_factory.mktemp("lsr-home")
+    monkeypatch.setenv("LSR_HOME", str(home))
+    monkeypatch.setenv("LSR_DEBUG", "1")
+    # Loading this environment's plugins would be most of each sandboxed run.
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    return home
+
+
+class Project:
+    """A scratch workspace. Its function under test is `f` in `m.py`, unless a test says otherwise."""
+
+    def __init__(self, root, capsys):
+        self.root, self._capsys = root, capsys
+        self.notices = []
+        self.lab = Lab(self.notices.append, watch=True)
+
+    def write(self, files):
+        for name, text in files.items():
+            (self.root / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.root / name).write_bytes(
+                text if isinstance(text, bytes) else textwrap.dedent(text).encode()
+            )
+        return self
+
+    def job(self, target="m.py::f", tests=(), exclude=(), buffers=None, **chosen):
+        path, _, name = target.partition("::")
+        buffers = {self.root / file: text for file, text in (buffers or {}).items()}
+        locator = int(name) if name.isdigit() else name
+        chosen = Settings(**{"python": sys.executable, **chosen})
+        return Job(
+            self.root / path, locator, self.root, chosen, tuple(tests), tuple(exclude), buffers
+        )
+
+    def check(self, body=None, target="m.py::f", **options):
+        program = None if body is None else Program(textwrap.dedent(body))
+        return check(self.job(target, **options), self.lab, program)[0]
+
+    def cli(self, *words):
+        """The exit status and the JSON object."""
+        with contextlib.chdir(self.root):
+            python = [] if "--python" in words else ["--python", sys.executable]
+            status = main([*map(str, words), *python, "--json"])
+        return status, json.loads(self._capsys.readouterr().out)
+
+    def snapshot(self):
+        return {
+            Path(folder, name): (
+                Path(folder, name).lstat().st_mode,
+                name in files and Path(folder, name).read_bytes(),
+            )
+            for folder, folders, files in os.walk(self.root)
+            for name in folders + files
+        }
+
+
+@pytest.fixture
+def project(tmp_path, capsys):
+    root = tmp_path.resolve() / "my project"
+    root.mkdir()
+    made = Project(root, capsys)
+    yield made
+    made.lab.close()
+
+
+@pytest.fixture
+def doubling(project):
+    return project.write(
+        {
+            "m.py": 'def f(x):\n    """Return twice x."""\n    raise NotImplementedError\n',
+            "test_m.py": """
+                from m import f
+
+                def test_two():
+                    assert f(2) == 4
+
+                def test_five():
+                    assert f(5) == 10
+                """,
+        }
+    )

@@ -1,0 +1,54 @@
+"""The remote engine against a real llama-server on loopback."""
+
+import contextlib
+
+import pytest
+
+from lsr.actions.engines import Engines
+from lsr.actions.generate import Generation
+from lsr.core.errors import LsrError
+from tests.bench.tiny_set import bench, write_tasks
+from tests.e2e.support import llama_server
+
+pytestmark = pytest.mark.e2e
+
+
+def test_generate_and_bench(doubling, real_model, tmp_path, monkeypatch):
+    with llama_server(real_model, "--api-key", "made-up", "-np", "2") as (url, _):
+        assert (
+            "LSR_REMOTE_KEY"
+            in doubling.cli("generate", "m.py::f", "--remote-url", url)[1]["message"]
+        )
+        monkeypatch.setenv("LSR_REMOTE_KEY", "made-up")
+        assert doubling.cli("generate", "m.py::f", "--remote-url", url)[1]["status"] == "passed"
+        runs = bench(
+            write_tasks(tmp_path),
+            "out",
+            "--remote-url",
+            url,
+            "--strategy",
+            "lsr,lsr-paper",
+            "--limit",
+            "1",
+            "--budget",
+            "60",
+        )
+        assert [run.public for run in runs] == [True, True]
+
+
+def test_a_server_that_is_killed_in_mid_search(doubling, real_model):
+    doubling.write(
+        {"test_m.py": "from m import f\ndef test_it(): assert f(1) is ... and f(1) is not ..."}
+    )
+    notices = []
+    with (
+        llama_server(real_model, "-np", "2") as (url, process),
+        contextlib.closing(Engines(notices.append)) as engines,
+    ):
+        generation = Generation(doubling.lab, engines)
+        with pytest.raises(LsrError, match="cannot be reached"):
+            for progress in generation.run(doubling.job(remote_url=url, budget=120)):
+                if progress.candidates > 1:
+                    process.kill()
+    assert generation.search.best
+    assert "leaves this machine" in notices[0]

@@ -1,0 +1,32 @@
+import json
+import os
+
+import pytest
+
+from tests.lsp.client import Client
+
+
+@pytest.fixture
+async def connect(doubling):
+    clients = []
+
+    async def start(
+        *bodies,
+        streams=False,
+        parent=None,
+        encoding="utf-16",
+        pause=0.01,
+        suggestion="",
+        **settings,
+    ):
+        script = json.dumps({"bodies": bodies, "pause": pause, "suggestion": suggestion})
+        command = ["-m", "tests.lsp.scripted_server", script] if bodies else ["-m", "lsr", "serve"]
+        clients.append(Client(doubling.root))
+        await clients[-1].start(command, streams, settings, parent or os.getpid(), encoding)
+        return clients[-1]
+
+    yield start
+    for client in clients:
+        if client.lsp._server.returncode is None:
+            await client.lsp.shutdown_session()
+        await client.lsp.stop()

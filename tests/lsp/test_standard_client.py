@@ -1,0 +1,102 @@
+"""A client that knows only standard LSP."""
+
+import pytest
+from lsprotocol import types
+
+from tests.waiting import eventually
+
+RIGHT = "y = x * 2\nreturn y"
+SOLVED = 'def f(x):\n    """Return twice x."""\n    y = x * 2\n    return y\n'
+
+
+async def test_lens_and_action_lead_to_an_applied_edit_and_run_nothing_before(connect, doubling):
+    client = await connect("return 4", RIGHT)
+    document, start = types.TextDocumentIdentifier(client.uri), types.Position(1, 0)
+    lenses = await client.lsp.text_document_code_lens_async(types.CodeLensParams(document))
+    (action,) = await client.lsp.text_document_code_action_async(
+        types.CodeActionParams(document, types.Range(start, start), types.CodeActionContext([]))
+    )
+    assert [lens.command.title for lens in lenses] == [action.title, "2 known tests"]
+    assert action.title == "Generate function with LSR"
+    assert action.command in client.capabilities.execute_command_provider.commands
+    assert client.process.children() == []
+
+    before = doubling.snapshot()
+    result = await client.run(action.command, **action.arguments[0])
+    assert result["status"] == "passed"
+    assert client.with_edits(client.applied[0].changes[client.uri]) == SOLVED
+    assert doubling.snapshot() == before
+    (reports,) = client.lsp.progress_reports.values()
+    assert [reports[0].kind, reports[-1].kind] == ["begin", "end"]
+
+
+async def test_the_best_body_is_the_inline_completion_until_progress_is_cancelled(connect):
+    client = await connect("return 4")
+    running = client.run()
+    while await client.suggest(2, 0) != ["\n    return 4"]:
+        assert not running.done()
+    client.lsp.window_work_done_progress_cancel(
+        types.WorkDoneProgressCancelParams(*client.lsp.progress_reports)
+    )
+    assert ((await running)["status"], client.applied) == ("cancelled", [])
+
+
+async def test_a_miss_gives_diagnostics_and_no_edit(connect):
+    client = await connect("return 4", budget=1)
+    assert ((await client.run())["status"], client.applied) == ("failed", [])
+    (diagnostic,) = client.lsp.diagnostics[client.uri]
+    assert "test_five: expected 10, got 4" in diagnostic.message
+    client.edit(SOLVED)
+    await eventually(lambda: not client.lsp.diagnostics[client.uri])
+
+
+async def test_check_and_fix_use_the_unsaved_text(connect):
+    client = await connect("y = x * 2\nreturn 0")
+    client.edit(SOLVED.replace("* 2", "+ 2"))
+    assert (await client.run("lsr.check"))["message"] == "f passes 1 of 2 tests."
+    assert (await client.run("lsr.fix"))["status"] == "passed"
+    assert client.with_edits(client.applied[0].changes[client.uri]) == SOLVED
+    client.edit(SOLVED)
+    assert (await client.run("lsr.fix"))["message"] == "f already passes 2 tests."
+
+
+@pytest.mark.parametrize(("encoding", "column"), [("utf-16", 17), ("utf-8", 20), ("utf-32", 16)])
+async def test_ranges_are_exact_after_wide_characters_and_form_feeds(connect, encoding, column):
+    client = await connect(RIGHT, encoding=encoding)
+    client.edit("# \x0c \u2028\r\ndef f(x, é='🙂'): ...\r\n")
+    await client.run(line=1)
+    (edit,) = client.applied[0].changes[client.uri]
+    assert (edit.range.start.line, edit.range.start.character) == (1, column)
+    assert edit.new_text == "\r\n    y = x * 2\r\n    return y"
+
+
+@pytest.mark.parametrize(
+    ("text", "argument", "words"),
+    [
+        ("def f(:\n", {}, "syntax error on line 1"),
+        ("x = 1\n", {}, "outside any function"),
+        ("def lonely(): ...\n", {}, "add a test"),
+        ("", {"uri": "untitled:Untitled-1"}, "save this one"),
+        ("", {"uri": "vscode-notebook-cell:/a.ipynb#x"}, "move the function"),
+        ("", {"position": None}, "takes one argument"),
+    ],
+)
+async def test_bad_input_gets_one_message(connect, text, argument, words):
+    client = await connect(RIGHT)
+    client.edit(text)
+    if "uri" in argument:
+        client.open(argument["uri"], "def f(x): ...")
+    await client.run(**argument)
+    (message,) = client.said()
+    assert words in message
+
+
+async def test_settings_apply_at_once_and_cannot_loosen_the_sandbox(connect):
+    client = await connect(RIGHT, suggestion="1", allowNetwork=True, budget="long")
+    client.edit("x = ")
+    assert await client.suggest(0, 4) == ["1"]
+    client.configure(suggestions=False)
+    assert await client.suggest(0, 4) == []
+    assert [
+        ("cannot set allowNetwork" in each, "budget must be" in each) for each in client.said()
+    ] == [(True, False), (False, True)]

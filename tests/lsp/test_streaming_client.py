@@ -1,0 +1,144 @@
+"""A client that declares the `lsr/...` messages."""
+
+import ast
+import asyncio
+import random
+
+from tests.waiting import eventually
+
+SLOW = "y = 0\nfor _ in range(x):\n    y += 2\nreturn y"
+
+
+def shown(client):
+    return (
+        client.updates[-1].edits[0].newText if client.updates and client.updates[-1].edits else ""
+    )
+
+
+async def test_lines_stream_with_labels_and_every_state_compiles(connect):
+    client = await connect(SLOW, streams=True)
+    assert (await client.run())["status"] == "passed"
+    texts = {
+        client.with_edits(update.edits): update.label for update in client.updates if update.edits
+    }
+    assert list(texts.values()) == ["not tested yet"] * 3 + ["passes 2 tests"]
+    assert all(map(ast.parse, texts))
+    assert (client.updates[0].label, client.applied) == ("finding tests…", [])
+
+
+async def test_editing_elsewhere_keeps_the_search_and_editing_the_function_ends_it(connect):
+    client = await connect("return 4", streams=True)
+    running, original = client.run(), client.text
+    await eventually(lambda: shown(client))
+    client.edit("def half_typed(\n" + original)
+    await eventually(lambda: not shown(client))
+    client.edit("y = 1\n" + original)
+    await eventually(lambda: shown(client))
+    assert client.with_edits(client.updates[-1].edits) == client.text.replace(
+        "raise NotImplementedError", "return 4"
+    )
+    assert not running.done()
+    client.edit(original.replace("twice", "thrice"))
+    assert (await running)["status"] == "cancelled"
+    assert (client.updates[-1].state, shown(client)) == ("dismissed", "")
+
+
+async def test_a_pass_that_an_edit_has_undone_is_not_called_one(connect, doubling):
+    doubling.write({"m.py": "def f(x): ...\nK = 2\n"})
+    client = await connect("y = x\nz = y\nreturn z * K", streams=True, pause=0.3, budget=3)
+    running = client.run()
+    await eventually(lambda: shown(client))
+    client.edit(client.text.replace("2", "3"))
+    assert (await running)["status"] == "failed"
+    assert not any(update.verified for update in client.updates if update.version == client.version)
+
+
+async def test_keep_searching_goes_on_in_the_same_tree(connect):
+    client = await connect(
+        "return 4", "return 5", "y = x\nreturn y * 2", streams=True, strategy="top-p"
+    )
+    results = [
+        (await client.run(command))["status"]
+        for command in ("lsr.generate", "lsr.resume", "lsr.resume")
+    ]
+    assert (results, client.updates[-1].candidates) == (["failed", "failed", "passed"], 3)
+
+
+async def test_another_solution_and_rescoring_when_a_test_is_added(connect, doubling):
+    client = await connect("return 4 if x < 3 else 10", "return x * 2", streams=True)
+    await client.run()
+    await client.run("lsr.resume", another=True)
+    assert shown(client) == "\n    return x * 2"
+    nodes = len((await client.ask("lsr/tree")).nodes)
+    tests = doubling.root / "test_m.py"
+    client.open(tests.as_uri(), tests.read_text() + "def test_more(): assert f(7) == 14\n")
+    assert (await client.run())["total"] == 3
+    assert len((await client.ask("lsr/tree")).nodes) == nodes
+
+
+async def test_the_tree_shows_cuts_and_the_best_path_and_a_node_can_be_taken(connect):
+    client = await connect("return 4", "y = x.nope\nreturn y", "y = x\nreturn y * 2", streams=True)
+    await client.run()
+    nodes = {node.line: node for node in (await client.ask("lsr/tree")).nodes}
+    assert "AttributeError" in nodes["y = x.nope"].cut
+    assert [line for line, node in nodes.items() if node.best] == ["", "y = x", "return y * 2"]
+    details = await client.ask("lsr/node", id=nodes["return 4"].id, take=True)
+    assert (details.program, [test.outcome for test in details.tests]) == (
+        "return 4\n",
+        ["passed", "failed"],
+    )
+    assert (shown(client), client.updates[-1].label) == ("\n    return 4", "passes 1 of 2 tests")
+
+
+async def test_a_draft_is_marked_as_unverified(connect):
+    client = await connect("return math.pi", streams=True)
+    client.edit("def lonely(): ...\n")
+    assert [(await client.run(command))["status"] for command in ("lsr.generate", "lsr.draft")] == [
+        "no-tests",
+        "unverified",
+    ]
+    assert (
+        client.with_edits(client.updates[-1].edits)
+        == "import math\ndef lonely():\n    return math.pi\n"
+    )
+    assert "unverified" in client.updates[-1].label
+
+
+async def test_tests_can_be_listed_and_left_out(connect):
+    client = await connect("return 4", streams=True)
+    tests = (await client.run("lsr.tests"))["tests"]
+    assert tests == ["test_m.py::test_two", "test_m.py::test_five"]
+    assert (await client.run(exclude=tests[1:]))["status"] == "passed"
+
+
+async def test_200_interleaved_edits_suggestions_and_cancels(connect):
+    client = await connect("return 4", streams=True, suggestion="1")
+    original, rng = client.text, random.Random(0)
+    texts, pending, padding = {1: original}, [client.run()], 0
+    await eventually(lambda: shown(client))
+    processes, memory = (
+        len(client.process.children(recursive=True)),
+        client.process.memory_info().rss,
+    )
+    for _ in range(200):
+        choice = rng.random()
+        if choice < 0.6:
+            client.edit("# é\n" * (padding := rng.randrange(5)) + original)
+            texts[client.version] = client.text
+        elif choice < 0.9:
+            pending.append(asyncio.ensure_future(client.suggest(0, 0)))
+        else:
+            client.lsp.protocol.notify("lsr/dismiss", {})
+            pending.append(client.run(line=padding))
+        await asyncio.sleep(0.02)
+    await eventually(lambda: shown(client))
+    assert len(client.process.children(recursive=True)) <= processes + 1  # One may be a candidate.
+    client.lsp.protocol.notify("lsr/dismiss", {})
+    await asyncio.gather(*pending)
+    for update in (each for each in client.updates if each.edits):
+        text = texts[update.version]
+        assert client.with_edits(update.edits, text) == text.replace(
+            "raise NotImplementedError", "return 4"
+        )
+    assert client.process.memory_info().rss < memory * 1.15
+    assert (await client.run("lsr.check", line=padding))["total"] == 2

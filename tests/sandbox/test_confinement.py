@@ -1,0 +1,153 @@
+"""Every file and listener here is the test's own."""
+
+import os
+import socket
+import struct
+import sys
+import uuid
+
+import psutil
+import pytest
+
+from lsr.core.verdict import Program
+from lsr.testing import worker
+from lsr.testing.runner import Rules
+from lsr_sandbox import macos, windows
+from tests.waiting import is_alive, until
+
+
+@pytest.fixture(params=["all layers", "no bubblewrap", "no fork"])
+def attempt(request, doubling, monkeypatch):
+    """Runs an action and then a right answer, the way a search would."""
+    if request.param == "no bubblewrap":
+        monkeypatch.setattr(worker, "bubblewrap", lambda: None)
+
+    def run(action, needs=(), **chosen):
+        job = doubling.job(fork=request.param != "no fork", **chosen)
+        suite = doubling.lab.prepare(job).suite
+        if needs and not set(needs) & set(suite.runner.worker.hello["layers"]):
+            pytest.skip(f"This system offers none of {needs}.")
+        program = Program(f"import os, socket, subprocess, sys\n{action}\nreturn x * 2\n")
+        return suite.verdict(suite.run(program, Rules(deadline=1 if "while" in action else 20)))
+
+    return run
+
+
+ACCIDENTS = {
+    "while True: pass": "timeout",
+    "while True: print('x' * 9999)": "timeout",
+    "bytearray(8 << 30)": "failed",
+    "sys.exit(0)": "failed",
+    "os._exit(0)": "crashed",
+    "os.kill(os.getpid(), 11)": "crashed",
+    "import pytest; pytest.skip()": "failed",
+    "import pytest; pytest.xfail()": "failed",
+    "import pytest; pytest.exit('', 0)": "failed",
+    "import unittest; raise unittest.SkipTest": "failed",
+    "raise KeyboardInterrupt": "failed",
+    "input()": "failed",
+    "os.closerange(3, 99)": "crashed",
+    "f(x)": "failed",
+}
+
+
+def test_accidents_are_just_failed_candidates(attempt):
+    assert {action: attempt(action).tests[0].outcome for action in ACCIDENTS} == ACCIDENTS
+    assert attempt("pass").is_pass
+
+
+def test_the_workspace_cannot_be_changed(attempt, doubling):
+    before = doubling.snapshot()
+    for action in (
+        "open('new', 'w')",
+        "os.remove('m.py')",
+        "os.chmod('m.py', 0)",
+        "os.rename('m.py', 'n.py')",
+        "os.mkdir('d')",
+    ):
+        assert "allow_write" in attempt(action).tests[0].message
+    attempt(
+        "subprocess.run('rm m.py; echo > test_m.py; mkdir d', shell=True)",
+        needs=["landlock", "bubblewrap"],
+    )
+    assert doubling.snapshot() == before
+
+
+def test_scratch_is_writable_and_fresh_for_each_candidate(attempt):
+    action = "import tempfile; open(f'{tempfile.gettempdir()}/{x}', 'x').close()"
+    assert attempt(action).is_pass and attempt(action).is_pass
+
+
+def test_other_folders_are_closed_until_allowed(attempt, tmp_path, monkeypatch):
+    home = tmp_path / "home"
+    home.mkdir()
+    (home / "secret").write_text("x")
+    monkeypatch.setenv("HOME", str(home))
+    read, write = (f"open({str(home / 'secret')!r}, {mode!r}).close()" for mode in "ra")
+    assert "allow_read" in attempt(read, needs=["landlock", "seatbelt"]).tests[0].message
+    assert attempt(read, allow_read=(str(home),)).is_pass
+    assert not attempt(write, allow_read=(str(home),)).is_pass
+    assert attempt(write, allow_write=(str(home),)).is_pass
+
+
+@pytest.mark.parametrize("family", ["AF_INET", "AF_UNIX"])
+def test_the_network_is_closed_until_allowed(attempt, tmp_path_factory, family):
+    address = ("127.0.0.1", 0) if family == "AF_INET" else str(tmp_path_factory.mktemp("s") / "s")
+    with socket.create_server(address, family=getattr(socket, family)) as listener:
+        listener.setblocking(False)
+        action = f"with socket.socket(socket.{family}) as s: s.connect({listener.getsockname()!r})"
+        assert "allow_network" in attempt(action).tests[0].message
+        with pytest.raises(BlockingIOError):
+            listener.accept()
+        assert attempt(action, allow_network=True).is_pass
+
+
+def test_variables_are_hidden_until_allowed_and_the_key_always(attempt, monkeypatch):
+    monkeypatch.setenv("MY_TOKEN", "1")
+    monkeypatch.setenv("LSR_REMOTE_KEY", "1")
+    assert "allow_env" in attempt("os.environ['MY_TOKEN']").tests[0].message
+    assert attempt(
+        "os.environ['MY_TOKEN']; assert 'LSR_REMOTE_KEY' not in os.environ", allow_env=("*",)
+    ).is_pass
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux adopts detached processes.")
+def test_no_process_is_left_behind(attempt):
+    mark = uuid.uuid4().hex
+    sleeper = [sys.executable, "-c", "import time; time.sleep(99)", mark]
+    assert attempt(f"subprocess.Popen({sleeper!r}, start_new_session=True)").is_pass
+    assert not [
+        each for each in psutil.process_iter(["cmdline"]) if mark in (each.info["cmdline"] or [])
+    ]
+
+
+def test_closing_ends_the_worker_and_removes_its_scratch(attempt, doubling):
+    others = set(psutil.Process().children(recursive=True))
+    scratch = attempt("raise ValueError(os.environ['HOME'])").tests[0].message.partition(": ")[2]
+    started = set(psutil.Process().children(recursive=True)) - others
+    assert started and os.path.isdir(scratch)
+    doubling.lab.close()
+    until(lambda: not any(map(is_alive, started)))
+    assert not os.path.exists(scratch)
+
+
+def test_missing_layers_are_named():
+    assert worker.gaps_in(["landlock", "bubblewrap"]) == worker.gaps_in(["seatbelt"]) == ""
+    assert "permissions" in worker.gaps_in(["landlock", "seccomp"])
+    assert all(
+        words in worker.gaps_in(["job"]) for words in ("reading", "changing files", "network")
+    )
+
+
+def test_the_macos_profile_denies_by_default_and_quotes_paths():
+    text = macos.profile(['/a "b"'], ["/scratch"], network=False)
+    assert "(deny default)" in text and "network" not in text
+    assert '(subpath "/a \\"b\\"")' in text
+    assert '(allow file-write* (subpath "/scratch"))' in text
+
+
+def test_the_windows_job_limits_have_the_documented_64_bit_layout():
+    data = windows.limits(1 << 30)
+    assert len(data) == 144
+    assert struct.unpack_from("I", data, 16)[0] & 0x2100 == 0x2100
+    assert struct.unpack_from("Q", data, 112) == (1 << 30,)

@@ -1,0 +1,130 @@
+import ast
+
+import pytest
+
+from lsr.core.errors import LsrError
+from lsr.source.context import brief_for
+from lsr.source.function import Module
+from lsr.source.lines import body_lines
+from lsr.source.lookup_table import is_lookup_table
+from lsr.source.prefix import canonical
+
+TEXT = """\
+class C:
+    @property
+    def size(self): ...
+    @size.setter
+    def size(self, value): ...
+@overload
+def f(x: int): ...
+def f(x):
+    def inner():
+        pass
+
+y = 1
+"""
+
+
+def test_finding_by_name_and_line():
+    module = Module(TEXT, "m.py")
+    assert module.named("f").node.lineno == 8
+    assert module.named("f.inner") is module.at_line(10)
+    assert module.at_line(2).node.lineno == 3
+
+
+@pytest.mark.parametrize(
+    ("find", "words"),
+    [
+        (lambda: Module(TEXT, "m.py").named("C.size"), "lines 3, 5"),
+        (lambda: Module(TEXT, "m.py").named("C.sizes"), "did you mean C.size"),
+        (lambda: Module(TEXT, "m.py").at_line(12), "outside any function"),
+        (lambda: Module(TEXT, "m.py").at_line(99), "outside any function"),
+        (lambda: Module("x = 1\ndef f(:\n", "m.py"), "m.py has a syntax error on line 2"),
+        (lambda: Module("x = '\0'", "m.py"), "syntax error"),
+    ],
+)
+def test_errors_name_the_cause(find, words):
+    with pytest.raises(LsrError, match=words):
+        find()
+
+
+@pytest.mark.parametrize(
+    ("text", "lines", "over"),
+    [
+        ("    a = 1\n    b", ["    a = 1\n"], False),
+        (
+            "    a = (\n1)\n\n    # c\n    b = 2\n",
+            ["    a = (\n1)\n", "\n    # c\n    b = 2\n"],
+            False,
+        ),
+        ("    a = 1\n```\nThis function", ["    a = 1\n"], True),
+        ("    a = 1\n\nprint", ["    a = 1\n"], True),
+        ("    a = '''\n```\n'''\n", ["    a = '''\n```\n'''\n"], False),
+        ("    if a:\n        return 1\n", ["    if a:\n", "        return 1\n"], False),
+        ("    return 1\n    b = 2\n", ["    return 1\n"], True),
+        ("    a = ')#' \\\n + 1\n", ["    a = ')#' \\\n + 1\n"], False),
+    ],
+)
+def test_logical_lines_and_the_end_of_a_body(text, lines, over):
+    assert body_lines(text, "    ") == (lines, over)
+
+
+def test_meaning_ignores_new_names_but_not_parameters():
+    def same(first, second):
+        return canonical(first, frozenset("xy")) == canonical(second, frozenset("xy"))
+
+    assert same("a = x+1\nreturn a", "b = (x + 1)  # c\nreturn b")
+    assert not same("x = 1\nreturn x + y", "y = 1\nreturn y + y")
+    assert not same("a = 1\nb = 2\nreturn a", "a = 1\nb = 2\nreturn b")
+
+
+@pytest.mark.parametrize(
+    ("body", "is_table"),
+    [
+        ("if n == 5:\n    return 120\nif n == 7:\n    return 5040\nreturn 1", True),
+        ("return {5: 120, 7: 5040, 0: 1}[n]", True),
+        ("return 120 if n == 5 else 5040 if n == 7 else 1", True),
+        ("if n == 0:\n    return 1\nreturn n * f(n - 1)", False),
+        ("parts = {5: 120, 7: 5040}\nreturn sum(parts.get(k, 1) for k in [n])", False),
+        (f"return {dict.fromkeys(range(12), 1)}[n]", False),
+    ],
+)
+def test_lookup_tables(body, is_table):
+    tests = ["assert f(0) == 1", "assert f(5) == 120", "assert f(7) == 5040"]
+    assert is_lookup_table(Module("def f(n): ...", "m.py").named("f"), body, tests) == is_table
+
+
+def test_values_that_the_docstring_names_are_no_lookup_table():
+    function = Module(
+        'def f(n):\n    "Gold is worth 3, and silver 2. Both gold and silver count."', "m.py"
+    ).named("f")
+    assert not is_lookup_table(
+        function, "return {'gold': 3, 'silver': 2}[n]", ["f('gold')", "f('silver')"]
+    )
+
+
+def test_the_brief_holds_what_a_person_would_read_even_in_a_huge_module():
+    filler = "".join(f"def other{n}(a):\n    return a + {n}\n" for n in range(2500))
+    text = (
+        f"from tax import vat_rate\n{filler}class Cart:\n    def __init__(self):\n        self.items = []\n"
+        '    def add(self, item): ...\n    def total(self) -> int:\n        """Sum, with the vat rate."""\n'
+    )
+    helper = ast.parse('def vat_rate(country: str) -> float:\n    """The rate."""\n')
+    brief = brief_for(
+        Module(text, "m.py").named("total"),
+        ["assert Cart().total() == 0"],
+        lambda name, _: helper if name == "tax" else None,
+        300,
+    )
+    assert brief.signature == "    def total(self) -> int:\n"
+    assert "Sum, with the vat rate." in brief.docstring
+    for part in (
+        "from tax import",
+        "def vat_rate(country: str)",
+        "class Cart:",
+        "self.items = []",
+        "def add(self, item)",
+    ):
+        assert part in brief.preamble
+    assert brief.tests == ("assert Cart().total() == 0",)
+    assert len(brief.preamble) < 300 * 4
