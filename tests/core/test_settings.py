@@ -61,6 +61,6 @@ def test_the_extension_and_the_docs_list_the_real_settings():
     assert overridden(Settings(), defaults, "package.json", pytest.fail) == Settings()
     assert declared["lsr.strategy"]["enum"] == list(STRATEGIES)
     documented = set(
-        re.findall(r"^\| `(\w+)`", (ROOT / "docs/settings.md").read_text(), re.MULTILINE)
+        re.findall(r"^\| `([a-z_]+)`", (ROOT / "docs/settings.md").read_text(), re.MULTILINE)
     )
     assert documented == {field.name for field in dataclasses.fields(Settings)}

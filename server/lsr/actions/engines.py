@@ -19,16 +19,13 @@ class Engines:
         if not settings.remote_url:
             store.locate(settings.model)
 
+    def is_warm(self, settings: Settings) -> bool:
+        """Whether these settings' local model is in memory."""
+        is_loaded = isinstance(self._engine, ProcessEngine) and self._engine.is_loaded
+        return is_loaded and self._key == _key_of(settings)
+
     def get(self, settings: Settings) -> Engine:
-        remote = settings.remote_url, settings.remote_model, settings.batch
-        local = (
-            settings.model,
-            settings.backend,
-            settings.gpu_layers,
-            settings.threads,
-            settings.batch,
-        )
-        key = remote if settings.remote_url else local
+        key = _key_of(settings)
         if self._engine is None or key != self._key:
             self.close()
             self._engine = None
@@ -51,3 +48,9 @@ class Engines:
         """Frees the model. An engine that is used again loads it again."""
         if self._engine:
             self._engine.close()
+
+
+def _key_of(settings: Settings) -> tuple[object, ...]:
+    if settings.remote_url:
+        return settings.remote_url, settings.remote_model, settings.batch
+    return settings.model, settings.backend, settings.gpu_layers, settings.threads, settings.batch

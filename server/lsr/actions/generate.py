@@ -11,8 +11,9 @@ from lsr.actions.briefing import brief, tests_to_show
 from lsr.actions.engines import Engines
 from lsr.actions.job import Job
 from lsr.actions.lab import Lab, Prepared
+from lsr.actions.suggest import first_line
 from lsr.core.errors import EngineCrashError, LsrError, NoTestsError, Stopped
-from lsr.core.protocols import Brief, Judge, Sampling
+from lsr.core.protocols import Brief, Judge, Sampling, Writer
 from lsr.core.verdict import Attempt, Program
 from lsr.search import strategies
 from lsr.search.base import Parameters, Search
@@ -27,6 +28,7 @@ Phase = Literal["finding tests", "loading model", "searching", "finished"]
 Mode = Literal["generate", "fix", "draft"]
 _HEARTBEAT_SECONDS = 0.25
 _MOST_RESTARTS = 2
+_PREVIEW_SECONDS = 1.5
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,11 @@ class Generation:
     clock: Callable[[], float] = time.monotonic
     search: Search | None = None
     prepared: Prepared | None = None
+    # With it, a first line is written before the tests are found, if the model is ready.
+    reading: Workspace | None = None
     _scored_with: Prepared | None = None
+    _first_line: str = ""
+    _early: tuple[Brief, Writer] | None = None
 
     def run(self, job: Job, cancelled: ShouldStop = lambda: False) -> Iterator[Progress]:
         """Ends with a "finished" event that holds the best program seen, on a cancel too."""
@@ -72,8 +78,10 @@ class Generation:
 
         try:
             yield Progress("finding tests")
+            if self._preview(job, should_stop):
+                yield Progress("finding tests", draft=self._first_line)
             briefing, judge = self._find_tests(job, should_stop)
-            yield Progress("loading model")
+            yield Progress("loading model", draft=self._first_line)
             self.engines.get(job.settings)
             began = self.clock()
             shown, shown_at = None, 0.0
@@ -91,6 +99,22 @@ class Generation:
                 with contextlib.suppress(EngineCrashError):
                     self.search.pause()
         yield finished
+
+    def _preview(self, job: Job, should_stop: ShouldStop) -> bool:
+        if not (self.reading and self.mode == "generate" and self.search is None):
+            return False
+        if not self.engines.is_warm(job.settings):
+            return False
+        function, index = job.function(), Index(self.reading)
+        tests = tests_to_show(job, function, index, None)
+        if not (tests or ">>>" in function.docstring):
+            return False
+        briefing = brief(job, function, index, tests)
+        writer = self.engines.get(job.settings).writer(briefing, self.sampling)
+        self._early = briefing, writer
+        ends = self.clock() + _PREVIEW_SECONDS
+        self._first_line = first_line(writer, lambda: should_stop() or self.clock() > ends)
+        return bool(self._first_line)
 
     def _find_tests(self, job: Job, should_stop: ShouldStop) -> tuple[Brief, Judge]:
         if self.mode == "draft":
@@ -141,6 +165,8 @@ class Generation:
                 f"{name} needs token probabilities, which a remote engine does not give; use lsr."
             )
         writer, rng = engine.writer(briefing, self.sampling), random.Random(self.sampling.seed)
+        if self._early and self._early[0] == briefing:
+            writer = self._early[1]
         if self.mode == "fix" and not (function := job.function()).is_stub:
             return strategies.repair(function.body, writer, judge, self.parameters, rng)
         return strategies.create(name, writer, judge, self.parameters, rng)
@@ -149,7 +175,7 @@ class Generation:
         search = self.search
         if search is None:
             return Progress(phase)
-        draft = "" if search.best else search.draft
+        draft = "" if search.best else search.draft or self._first_line
         left = max(0.0, job.settings.budget - seconds)
         return Progress(
             phase, search.best, draft, search.candidates, search.writer.tokens, seconds, left

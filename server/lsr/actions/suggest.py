@@ -1,12 +1,12 @@
-"""Inline suggestions while typing, and reading a stub's prompt ahead. Neither runs any test."""
+"""Inline suggestions while typing, and a head start for a search. Nothing here runs a test."""
 
 import re
 from collections.abc import Callable
 
 from lsr.actions.briefing import brief, tests_to_show
 from lsr.actions.job import Job
-from lsr.core.protocols import Engine, Sampling
-from lsr.source.lines import ends_in_string
+from lsr.core.protocols import Engine, Line, Request, Sampling, Writer
+from lsr.source.lines import ends_in_string, reindent
 from lsr.source.text import split_lines, with_unix_newlines
 from lsr.testing.index import Index
 
@@ -79,3 +79,12 @@ def read_ahead(job: Job, index: Index, engine: Engine, should_stop: Callable[[],
     writer = engine.writer(briefing, Sampling())
     while not should_stop() and writer.alternatives([""], 1) is None:
         pass
+
+
+def first_line(writer: Writer, should_stop: Callable[[], bool]) -> str:
+    """The likeliest first line, unindented. The search will find it already written."""
+    stream, lines = writer.start(Request(mode="greedy")), list[Line]()
+    while not lines and not should_stop():
+        lines = writer.advance()
+    writer.stop(stream)
+    return reindent(lines[0].text) if lines else ""

@@ -17,7 +17,7 @@ _MOST_NODES = 1500
 def label(progress: Progress, mode: Mode, is_current: bool) -> str:
     """Always says whether the text on show has passed the tests."""
     if progress.phase in ("finding tests", "loading model"):
-        return f"{progress.phase}…"
+        return f"{'not tested yet, ' if progress.draft else ''}{progress.phase}…"
     if mode == "draft":
         return "unverified draft: no tests were run"
     if progress.best is None:

@@ -20,6 +20,7 @@ from lsr.lsp.anchor import Anchor
 from lsr.lsp.documents import Document
 from lsr.lsp.editor import Editor
 from lsr.lsp.model_thread import ModelThread
+from lsr.lsp.offers import Offers
 from lsr.lsp.problems import Problems
 from lsr.search.tree import Node
 from lsr.source.edit import compiling_start, edits_for
@@ -42,7 +43,10 @@ class Session:
 
 
 class Searches:
-    def __init__(self, editor: Editor, model: ModelThread, problems: Problems) -> None:
+    def __init__(
+        self, editor: Editor, model: ModelThread, problems: Problems, offers: Offers
+    ) -> None:
+        self._offers = offers
         self._editor, self._model, self._problems = editor, model, problems
         self.lab = Lab(editor.warn_once, watch=True)
         self.session: Session | None = None
@@ -69,6 +73,7 @@ class Searches:
                 self.lab, self._model.engines, mode, Sampling(seed=self._started)
             )
         self._started += 1
+        generation.reading = self._offers.workspace(job.root)
         return await self._run(Session(anchor, job, generation), token, decline=False)
 
     async def resume(self, token: types.ProgressToken | None, decline: bool) -> dict[str, Any]:

@@ -45,7 +45,7 @@ class Server(LanguageServer):
         self.editor = Editor(self, flags)
         self.model = ModelThread(Engines(self.editor.warn))
         self.problems, self.offers = Problems(self.editor), Offers(self.editor)
-        self.searches = Searches(self.editor, self.model, self.problems)
+        self.searches = Searches(self.editor, self.model, self.problems, self.offers)
         self.suggestions = Suggestions(self.editor, self.model, self.searches, self.offers)
         self.commands = Commands(self.editor, self.model, self.searches, self.problems)
         self.housekeeping: asyncio.Task[None] | None = None

@@ -18,7 +18,7 @@ from lsr.lsp.offers import Offers
 from lsr.lsp.searches import Searches
 from lsr.testing.index import Index
 
-_DEBOUNCE_SECONDS = 0.06
+_DEBOUNCE_SECONDS = 0.075
 _MOST_FAILURES = 3
 # The deadline is checked between decodes; only loading the model overruns it by more.
 _GRACE_SECONDS = 0.3
@@ -31,6 +31,7 @@ class Suggestions:
         self._editor, self._model, self._searches, self._offers = editor, model, searches, offers
         self._suggester = Suggester()
         self._latest = self._requests = 0
+        self._asked = 0.0
         self._failures: dict[Settings, int] = {}
 
     async def complete(
@@ -49,7 +50,10 @@ class Suggestions:
             return []
         text = self._suggester.remembered(document.text, offset)
         if not text:
-            await asyncio.sleep(_DEBOUNCE_SECONDS)
+            # Only a burst of keystrokes waits; a lone one starts at once.
+            previous, self._asked = self._asked, time.monotonic()
+            if self._asked - previous < 2 * _DEBOUNCE_SECONDS:
+                await asyncio.sleep(_DEBOUNCE_SECONDS)
             text = await self._infer(settings, document, offset, superseded)
         if not text or self._editor.documents.get(document.uri) is not document:
             return []

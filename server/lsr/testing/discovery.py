@@ -93,7 +93,7 @@ class _Discovery:
         if self.out_of_time:
             tried = {result["key"] for result in self.results}
             known = self.index.known_tests(self.target, self.function)
-            keys += [key for key in known if key not in tried]
+            keys += [key for key in known if key not in tried and not self._is_excluded(key)]
             if not keys:
                 raise LsrError(f"No test of {self.function.qualname} was found: {self._lateness()}")
         related = [p for p in self.errors if self.index.file_names(p, self.target, self.function)]
@@ -139,9 +139,17 @@ class _Discovery:
             self._refuse_broken([self.target])
         return [result["key"] for result in self.results[before:]]
 
+    def _is_excluded(self, key: str) -> bool:
+        return any(
+            key == each or key.startswith((f"{each}::", f"{each}/")) for each in self.exclude
+        )
+
     def _kept(self, files: list[Path]) -> list[Path]:
-        dropped = [self.workspace.root / each for each in self.exclude if "::" not in each]
-        return [path for path in dict.fromkeys(files) if not any(map(path.is_relative_to, dropped))]
+        return [
+            path
+            for path in dict.fromkeys(files)
+            if not self._is_excluded(self.workspace.relative(path))
+        ]
 
     def _probe(self, scope: Scope) -> None:
         if not scope.files and not scope.docstring:
@@ -220,12 +228,7 @@ class _Discovery:
             )
 
     def _selection(self, keys: list[str], examples: bool) -> Selection:
-        keys = [
-            key
-            for key in dict.fromkeys(keys)
-            if not key.startswith(tuple(f"{e}::" for e in self.exclude))
-        ]
-        keys = [key for key in keys if key not in self.exclude]
+        keys = [key for key in dict.fromkeys(keys) if not self._is_excluded(key)]
         cases = list(
             {r["id"]: r for r in self.results if r["key"] in keys or r["id"] in keys}.values()
         )

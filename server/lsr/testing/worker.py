@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import threading
 from collections.abc import Callable
 from pathlib import Path
 
@@ -138,7 +139,7 @@ class Worker:
     def _reply(self, should_stop: ShouldStop, patience: float = float("inf")) -> Message:
         while patience > 0:
             if should_stop():
-                self.close()
+                self.close(wait=False)  # A worker that is still starting would delay a cancel.
                 raise Stopped
             try:
                 if reply := self._replies.receive(0.02):
@@ -154,19 +155,24 @@ class Worker:
             "choose a Python 3.9 or later with --python or the `python` setting."
         )
 
-    def close(self) -> None:
+    def close(self, wait: bool = True) -> None:
         process, self._process = self._process, None
-        if process is None:
-            return
-        assert process.stdin and process.stdout
-        process.stdin.close()  # The worker ends its children and exits when its input ends.
-        try:
-            process.wait(2)
-        except subprocess.TimeoutExpired:
-            for member in psutil.Process(process.pid).children(recursive=True):
-                with contextlib.suppress(psutil.Error):
-                    member.kill()
-            process.kill()
-            process.wait()
-        process.stdout.close()
-        shutil.rmtree(self._scratch, ignore_errors=True)
+        if process and wait:
+            _end(process, self._scratch)
+        elif process:
+            threading.Thread(target=_end, args=(process, self._scratch)).start()
+
+
+def _end(process: subprocess.Popen[bytes], scratch: Path) -> None:
+    assert process.stdin and process.stdout
+    process.stdin.close()  # The worker ends its children and exits when its input ends.
+    try:
+        process.wait(2)
+    except subprocess.TimeoutExpired:
+        for member in psutil.Process(process.pid).children(recursive=True):
+            with contextlib.suppress(psutil.Error):
+                member.kill()
+        process.kill()
+        process.wait()
+    process.stdout.close()
+    shutil.rmtree(scratch, ignore_errors=True)
