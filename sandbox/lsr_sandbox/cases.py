@@ -66,6 +66,8 @@ def describe(case: Case, ending: Ending) -> Message:
         result.update(statement=error.example.source.strip(), expected=error.example.want.strip())
         if isinstance(error, doctest.DocTestFailure):
             result["actual"] = error.got.strip()[:LONGEST_MESSAGE] or "None"
+            if result["actual"] == result["expected"]:  # They differ only in white space.
+                result.update(actual=repr(error.got), expected=repr(error.example.want))
             result["message"] = "{statement} gave {actual}, expected {expected}".format(**result)
             return result
         error = error.exc_info[1]

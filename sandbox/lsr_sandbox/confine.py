@@ -80,6 +80,8 @@ def limit_candidate(headroom: int = MEMORY_HEADROOM) -> None:
         from lsr_sandbox import linux
 
         linux.scope_signals()
+        # At the usual 8 MiB each, a test's hundred threads would use the headroom up.
+        threading.stack_size(threading.stack_size() or 2 << 20)
         with open("/proc/self/statm") as statm:
             _limit("RLIMIT_AS", int(statm.read().split()[0]) * os.sysconf("SC_PAGESIZE") + headroom)
         with open("/proc/loadavg") as load:

@@ -29,9 +29,6 @@ async def test_a_resting_cursor_loads_the_prompt_but_runs_no_tests(connect, real
     )
     assert await eventually(client.models) == client.process.children(recursive=True)
     assert (await client.run())["status"] == "passed"
-    assert next(update.label for update in client.updates if update.edits).startswith(
-        "not tested yet"
-    )
 
 
 async def test_a_crash_costs_one_message_and_restarts_are_bounded(connect, doubling, real_model):

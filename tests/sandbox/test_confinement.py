@@ -56,6 +56,12 @@ def test_accidents_are_just_failed_candidates(attempt):
     assert attempt("pass").is_pass
 
 
+def test_the_memory_limit_leaves_room_for_many_threads(attempt):
+    action = "import threading\nall_up = threading.Barrier(201)\n"
+    action += "for _ in range(200): threading.Thread(target=all_up.wait).start()\nall_up.wait()"
+    assert attempt(action).is_pass
+
+
 def test_the_workspace_cannot_be_changed(attempt, doubling):
     before = doubling.snapshot()
     for action in (

@@ -101,6 +101,15 @@ def test_failures_carry_the_values_and_the_place(doubling):
     assert (test.line, test.statement) == (8, "assert f(5) == 10")
 
 
+def test_a_doctest_that_fails_on_white_space_shows_it(project):
+    (test,) = (
+        project.write({"m.py": 'def f():\n    """\n    >>> f()\n    4 \n    """\n'})
+        .check("return 4")
+        .tests
+    )
+    assert test.message == r"f() gave '4\n', expected '4 \n'"
+
+
 PASSING = [
     "y = 0\nfor _ in range(x):\n    y += 2\nreturn y\n",
     "try:\n    y = x.nope\nexcept:\n    y = x\nreturn y * 2\n",

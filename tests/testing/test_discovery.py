@@ -251,6 +251,18 @@ def test_other_reasons_for_failure_are_named_before_a_search(doubling, files, wo
     assert words in reason
 
 
+def test_a_test_that_only_the_tripwire_broke_is_no_obstacle(project):
+    test = "():\n    assert not m.state\n    m.state.append(1)\n    m.f()\n"
+    project.write(
+        {
+            "m.py": "state = []\ndef f(): ...",
+            "test_m.py": f"import m\ndef test_a{test}def test_b{test}",
+        }
+    )
+    assert project.lab.prepare(project.job()).suite.selection.obstacles == []
+    assert project.check("state.clear()").summary() == "passes 2 tests"
+
+
 def test_unsaved_buffers_count(doubling):
     buffers = {
         "m.py": "def f(x): return x * 3",

@@ -13,6 +13,5 @@ def check(
     suite = lab.prepare(job, should_stop).suite
     verdict = suite.check(program)
     message = f"{suite.function.qualname} {verdict.summary()}"
-    refused = (test.message for test in verdict.failures if "The sandbox " in test.message)
-    reason = next(refused, next(iter(suite.selection.obstacles), ""))
+    reason = verdict.confinement or next(iter(suite.selection.obstacles), "")
     return verdict, f"{message}: {reason}" if verdict.failures and reason else f"{message}."

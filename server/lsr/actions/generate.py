@@ -3,7 +3,7 @@
 import contextlib
 import random
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -56,7 +56,6 @@ class Generation:
     mode: Mode = "generate"
     sampling: Sampling = field(default_factory=Sampling)
     parameters: Parameters = field(default_factory=Parameters)
-    clock: Callable[[], float] = time.monotonic
     search: Search | None = None
     prepared: Prepared | None = None
     # With it, a first line is written before the tests are found, if the model is ready.
@@ -71,7 +70,7 @@ class Generation:
         began: float | None = None
 
         def seconds() -> float:
-            return 0.0 if began is None else self.clock() - began
+            return 0.0 if began is None else time.monotonic() - began
 
         def should_stop() -> bool:
             return cancelled() or seconds() >= job.settings.budget
@@ -83,7 +82,7 @@ class Generation:
             briefing, judge = self._find_tests(job, should_stop)
             yield Progress("loading model", draft=self._first_line)
             self.engines.get(job.settings)
-            began = self.clock()
+            began = time.monotonic()
             shown, shown_at = None, 0.0
             for _ in self._steps(job, briefing, judge, should_stop):
                 progress = self._progress("searching", job, seconds())
@@ -112,16 +111,14 @@ class Generation:
         briefing = brief(job, function, index, tests)
         writer = self.engines.get(job.settings).writer(briefing, self.sampling)
         self._early = briefing, writer
-        ends = self.clock() + _PREVIEW_SECONDS
-        self._first_line = first_line(writer, lambda: should_stop() or self.clock() > ends)
+        ends = time.monotonic() + _PREVIEW_SECONDS
+        self._first_line = first_line(writer, lambda: should_stop() or time.monotonic() > ends)
         return bool(self._first_line)
 
     def _find_tests(self, job: Job, should_stop: ShouldStop) -> tuple[Brief, Judge]:
         if self.mode == "draft":
-            function = job.function()
-            return brief(job, function, Index(Workspace(job.root, job.buffers)), []), DraftJudge(
-                function
-            )
+            function, index = job.function(), Index(Workspace(job.root, job.buffers))
+            return brief(job, function, index, []), DraftJudge(function)
         self.prepared = self.lab.prepare(job, should_stop)
         index, suite = self.prepared.index, self.prepared.suite
         selection, function = suite.selection, suite.function
@@ -191,7 +188,5 @@ def outcome_message(name: str, progress: Progress) -> str:
     if progress.best.verdict.is_pass:
         return f"{name} {progress.best.verdict.summary()} ({tried}, {progress.seconds:.1f} s)."
     message = f"The best of {tried} for {name} {progress.best.verdict.summary()}"
-    refused = (
-        test.message for test in progress.best.verdict.failures if "The sandbox " in test.message
-    )
-    return next((f"{message}: {reason}" for reason in refused), f"{message}.")
+    reason = progress.best.verdict.confinement
+    return f"{message}: {reason}" if reason else f"{message}."

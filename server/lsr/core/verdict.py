@@ -29,6 +29,8 @@ class TestResult:
     actual: str = ""
     # The exception's type, when it came out of the candidate and not out of an assertion.
     raised: str = ""
+    # What the sandbox refused, if that is why the test failed.
+    refusal: str = ""
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,11 @@ class Verdict:
         if self.is_pass:
             return "passed"
         return "failed" if self.total or self.objection else "no-tests"
+
+    @property
+    def confinement(self) -> str:
+        """The message of a failure that the sandbox caused, or ""."""
+        return next((test.message for test in self.failures if test.refusal), "")
 
     def summary(self) -> str:
         """Words that follow the function's name, such as "passes 5 tests"."""

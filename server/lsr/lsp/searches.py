@@ -1,10 +1,7 @@
 """The editor's one search: running it, and keeping its result in step with the document."""
 
-import asyncio
 import dataclasses
-import threading
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import Any
 
 from lsprotocol import types
@@ -14,7 +11,6 @@ from lsr.actions.job import Job
 from lsr.actions.lab import Lab
 from lsr.core.errors import LsrError
 from lsr.core.protocols import Sampling
-from lsr.core.verdict import Program
 from lsr.lsp import messages
 from lsr.lsp.anchor import Anchor
 from lsr.lsp.documents import Document
@@ -22,24 +18,11 @@ from lsr.lsp.editor import Editor
 from lsr.lsp.model_thread import ModelThread
 from lsr.lsp.offers import Offers
 from lsr.lsp.problems import Problems
+from lsr.lsp.session import Session
 from lsr.search.tree import Node
-from lsr.source.edit import compiling_start, edits_for
-from lsr.source.function import Function
 
 # A result is tested again if the user has edited meanwhile, but not for ever.
 _MOST_RETESTS = 3
-
-
-@dataclass(eq=False)
-class Session:
-    anchor: Anchor
-    job: Job
-    generation: Generation
-    progress: Progress = field(default_factory=lambda: Progress("finding tests"))
-    cancel: threading.Event = field(default_factory=threading.Event)
-    running: bool = True
-    # Once dismissed, it is not shown again; its tree stays, to be searched further.
-    dismissed: bool = False
 
 
 class Searches:
@@ -74,7 +57,7 @@ class Searches:
             )
         self._started += 1
         generation.reading = self._offers.workspace(job.root)
-        return await self._run(Session(anchor, job, generation), token, decline=False)
+        return await self._run(Session(self._editor, anchor, job, generation), token, decline=False)
 
     async def resume(self, token: types.ProgressToken | None, decline: bool) -> dict[str, Any]:
         """Keep searching in the same tree; with `decline`, for a solution other than the last."""
@@ -86,7 +69,9 @@ class Searches:
         job = await self._editor.job(document, function.node.lineno - 1)
         job = dataclasses.replace(job, tests=old.job.tests, exclude=old.job.exclude)
         return await self._run(
-            Session(Anchor.to(document.uri, function), job, old.generation), token, decline
+            Session(self._editor, Anchor.to(document.uri, function), job, old.generation),
+            token,
+            decline,
         )
 
     async def _run(
@@ -132,21 +117,17 @@ class Searches:
 
     def _renew_job(self, session: Session) -> bool:
         """If a passing result predates an edit, aim the job at the present text."""
-        best, function = session.progress.best, self._function(session)
+        best, function = session.progress.best, session.function
         if (
             session.cancel.is_set()
             or not (best and best.verdict.is_pass and function)
-            or self._is_current(session)
+            or session.is_current
         ):
             return False
         session.job = dataclasses.replace(
             session.job, locator=function.node.lineno, buffers=self._editor.buffers()
         )
         return True
-
-    def _is_current(self, session: Session) -> bool:
-        now = self._editor.buffers()
-        return all(now.get(path, text) == text for path, text in session.job.buffers.items())
 
     async def _conclude(self, session: Session) -> dict[str, Any]:
         best, name = session.progress.best, session.anchor.name
@@ -160,11 +141,11 @@ class Searches:
         )
         if best:
             self._problems.show(session.anchor, best.verdict, "LSR's best attempt")
-        function = self._function(session)
+        function = session.function
         if passed and best and function and best.program.body == function.body:
             self.dismiss()
             message = f"{name} already {best.verdict.summary()}."
-        elif passed and not self._editor.streams and not await self._apply(session):
+        elif passed and not self._editor.streams and not await session.apply():
             message = (
                 f"{name} was left alone, because the file changed meanwhile; run the command again."
             )
@@ -172,70 +153,9 @@ class Searches:
         counts = {"passed": best.verdict.passed, "total": best.verdict.total} if best else {}
         return {"status": "passed" if passed else "failed", "message": message, **counts}
 
-    async def _apply(self, session: Session) -> bool:
-        edits = self.edits()
-        if not edits or not self._is_current(session):
-            return False
-        session.dismissed = True
-        document = self._editor.documents[session.anchor.uri]
-        workspace = self._editor.server.client_capabilities.workspace
-        edit = types.WorkspaceEdit(changes={document.uri: edits})
-        if workspace and workspace.workspace_edit and workspace.workspace_edit.document_changes:
-            # With the version, the client itself refuses an edit that arrives too late.
-            name = types.OptionalVersionedTextDocumentIdentifier(document.uri, document.version)
-            edit = types.WorkspaceEdit(document_changes=[types.TextDocumentEdit(name, edits)])
-        params = types.ApplyWorkspaceEditParams(edit, "Generate function with LSR")
-        return (
-            await asyncio.shield(self._editor.server.workspace_apply_edit_async(params))
-        ).applied
-
-    def _function(self, session: Session) -> Function | None:
-        return session.anchor.find(self._editor.documents.get(session.anchor.uri))
-
-    def edits(self) -> list[types.TextEdit]:
-        """The best body so far, then its imports, as edits to the document as it is now."""
-        session = self.session
-        function = self._function(session) if session and not session.dismissed else None
-        if not session or not function:
-            return []
-        program = session.progress.program
-        body = compiling_start(function, program.body)
-        if not body or body == function.body:
-            return []
-        imports = tuple(
-            line for line in program.imports if line not in function.module.text.splitlines()
-        )
-        document = self._editor.documents[session.anchor.uri]
-        return [document.text_edit(edit) for edit in edits_for(function, Program(body, imports))]
-
     def publish(self) -> None:
-        session = self.session
-        if not session or not self._editor.streams:
-            return
-        document, progress = self._editor.documents.get(session.anchor.uri), session.progress
-        verdict = progress.best.verdict if progress.best else None
-        self._editor.server.protocol.notify(
-            "lsr/progress",
-            {
-                "uri": session.anchor.uri,
-                "version": document and document.version,
-                "name": session.anchor.name,
-                "state": "dismissed"
-                if session.dismissed
-                else "running"
-                if session.running
-                else "finished",
-                "label": messages.label(
-                    progress, session.generation.mode, self._is_current(session)
-                ),
-                "verified": bool(verdict and verdict.is_pass and self._is_current(session)),
-                "passed": verdict.passed if verdict else 0,
-                "total": verdict.total if verdict else 0,
-                "candidates": progress.candidates,
-                "secondsLeft": round(progress.seconds_left),
-                "edits": self.edits(),
-            },
-        )
+        if self.session and self._editor.streams:
+            self._editor.server.protocol.notify("lsr/progress", self.session.snapshot())
 
     def document_changed(self, uri: str) -> None:
         session = self.session
@@ -243,7 +163,7 @@ class Searches:
             return
         document = self._editor.documents.get(uri)
         # While the text does not parse, the user may well be typing elsewhere.
-        is_gone = document is None or (document.module and not self._function(session))
+        is_gone = document is None or (document.module and not session.function)
         if uri == session.anchor.uri and is_gone:
             self.dismiss()
         else:
@@ -282,6 +202,11 @@ class Searches:
         self.dismiss()
         progress = dataclasses.replace(old.progress, phase="finished", best=attempt)
         self.session = Session(
-            Anchor.to(old.anchor.uri, function), old.job, old.generation, progress, running=False
+            self._editor,
+            Anchor.to(old.anchor.uri, function),
+            old.job,
+            old.generation,
+            progress,
+            running=False,
         )
         self.publish()

@@ -37,9 +37,9 @@ class Suggestions:
     async def complete(
         self, document: Document, position: types.Position
     ) -> list[types.InlineCompletionItem]:
-        session, edits = self._searches.session, self._searches.edits()
-        if session and edits and session.anchor.uri == document.uri:
-            function = session.anchor.find(document)
+        session = self._searches.session
+        if session and session.document is document and (edits := session.edits()):
+            function = session.function
             if session.running or (
                 function and function.first_line <= position.line + 1 <= function.last_line
             ):

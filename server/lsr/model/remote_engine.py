@@ -31,29 +31,24 @@ class _Completion:
         self.text, self.pieces, self.ended = "", 0, False
         self.error: LsrError | None = None
         self.stop = threading.Event()
-        threading.Thread(target=self._read, args=(client, body, is_over, news), daemon=True).start()
+        self._is_over, self._news = is_over, news
+        threading.Thread(target=self._read, args=(client, body), daemon=True).start()
 
-    def _read(
-        self,
-        client: RemoteClient,
-        body: dict[str, Any],
-        is_over: Callable[[str], bool],
-        news: threading.Event,
-    ) -> None:
+    def _read(self, client: RemoteClient, body: dict[str, Any]) -> None:
         try:
             for piece in client.complete(body, self.stop):
                 if piece is None and self.text:
                     break  # The search may hold lines that a second try would not repeat.
                 self.text += piece or ""
                 self.pieces += bool(piece)
-                news.set()
-                if is_over(self.text):
+                self._news.set()
+                if self._is_over(self.text):
                     break
         except LsrError as error:
             self.error = error
         finally:
             self.ended = True
-            news.set()
+            self._news.set()
 
 
 class RemoteEngine:

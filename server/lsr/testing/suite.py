@@ -10,7 +10,7 @@ from lsr.testing.obstacles import explained
 from lsr.testing.runner import IMPORT_TIMEOUT, Rules, Runner
 from lsr_sandbox.channel import Message
 
-_DETAILS = ("path", "line", "statement", "expected", "actual", "raised")
+_DETAILS = ("path", "line", "statement", "expected", "actual", "raised", "refusal")
 
 
 class Suite:
