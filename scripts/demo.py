@@ -35,7 +35,11 @@ def main() -> int:
     with tempfile.TemporaryDirectory(prefix="lsr-demo-") as scratch:
         shop = Path(shutil.copytree(EXAMPLE, Path(scratch) / "shop"))
         written = run("lsr", "generate", "shop/cart.py::Cart.total", *options, folder=shop)
-        return 0 if written and run("pytest", "-q", "tests/test_cart.py", folder=shop) else 1
+        return (
+            0
+            if written and run("pytest", "-q", "-pno:asyncio", "tests/test_cart.py", folder=shop)
+            else 1
+        )
 
 
 if __name__ == "__main__":
