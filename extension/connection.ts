@@ -9,7 +9,7 @@ import {
 } from "vscode-languageclient/node";
 import { serverPython } from "./install";
 import type { Result, SearchProgress, Target } from "./protocol";
-import { settingsFor } from "./settings";
+import { environment, settingsFor } from "./settings";
 
 export class Connection implements vscode.Disposable {
   readonly log = vscode.window.createOutputChannel("LSR", { log: true });
@@ -79,7 +79,7 @@ export class Connection implements vscode.Disposable {
   private async start(): Promise<LanguageClient> {
     const command = await serverPython(this.context);
     // -I: neither the workspace nor PYTHONPATH may shadow the server's own imports.
-    const server = { command, args: ["-I", "-m", "lsr", "serve"] };
+    const server = { command, args: ["-I", "-m", "lsr", "serve"], options: { env: environment() } };
     const client = new LanguageClient("lsr", "LSR", server, this.options());
     client.registerFeature({
       fillClientCapabilities: (capabilities) => (capabilities.experimental = { lsr: true }),

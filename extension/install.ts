@@ -4,6 +4,7 @@ import * as fs from "node:fs/promises";
 import * as path from "node:path";
 import { promisify } from "node:util";
 import * as vscode from "vscode";
+import { environment } from "./settings";
 
 const windows = process.platform === "win32";
 const WEEK = 7 * 24 * 3600 * 1000;
@@ -30,30 +31,29 @@ export async function serverPython(context: vscode.ExtensionContext): Promise<st
     await fs.readFile(path.join(bundle, "manifest.json"), "utf8"),
   ) as Manifest;
   const storage = context.globalStorageUri.fsPath;
-  const environment = path.join(storage, `server-${manifest.id}`);
-  if (!(await exists(pythonIn(environment)))) {
+  const target = path.join(storage, `server-${manifest.id}`);
+  if (!(await exists(pythonIn(target)))) {
     await vscode.window.withProgress(
       { location: vscode.ProgressLocation.Notification, title: "Setting up LSR" },
-      (progress) =>
-        install(bundle, manifest, environment, (message) => progress.report({ message })),
+      (progress) => install(bundle, manifest, target, (message) => progress.report({ message })),
     );
   }
-  await fs.utimes(environment, new Date(), new Date());
+  await fs.utimes(target, new Date(), new Date());
   void removeUnused(storage);
-  return pythonIn(environment);
+  return pythonIn(target);
 }
 
 async function install(
   bundle: string,
   manifest: Manifest,
-  environment: string,
+  target: string,
   report: (message: string) => void,
 ) {
-  const storage = path.dirname(environment);
+  const storage = path.dirname(target);
   await fs.mkdir(storage, { recursive: true });
   const program = path.join(bundle, windows ? "uv.exe" : "uv");
   await fs.chmod(program, 0o755).catch(() => undefined);
-  const env = { ...process.env, UV_PYTHON_INSTALL_DIR: path.join(storage, "python") };
+  const env = { ...environment(), UV_PYTHON_INSTALL_DIR: path.join(storage, "python") };
   const uv = (...words: string[]) =>
     promisify(execFile)(program, ["--no-config", "--no-cache", ...words], { cwd: storage, env });
 
@@ -79,9 +79,9 @@ async function install(
     const from = ["--offline", "--no-index", "--find-links", path.join(bundle, "wheels")];
     await uv("pip", "install", ...from, "--python", pythonIn(staging), "lsr", "pip");
     // Another window may have finished first.
-    if (await exists(pythonIn(environment))) return;
-    await fs.rm(environment, { recursive: true, force: true });
-    await fs.rename(staging, environment);
+    if (await exists(pythonIn(target))) return;
+    await fs.rm(target, { recursive: true, force: true });
+    await fs.rename(staging, target);
   } finally {
     await fs.rm(staging, { recursive: true, force: true });
   }

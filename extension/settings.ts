@@ -40,3 +40,9 @@ async function activeInterpreter(resource: vscode.Uri | undefined): Promise<stri
     return "";
   }
 }
+
+/** For child processes, so that downloads honour the editor's proxy too. */
+export function environment(): NodeJS.ProcessEnv {
+  const proxy = vscode.workspace.getConfiguration("http").inspect<string>("proxy")?.globalValue;
+  return proxy ? { HTTPS_PROXY: proxy, ...process.env } : process.env;
+}

@@ -6,7 +6,7 @@ import time
 
 import psutil
 
-PATIENCE = 60
+PATIENCE = 180
 
 
 def until(condition):

@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 
 from tests.e2e import vscode
 from tests.e2e.support import ROOT
+from tests.waiting import until
 
 pytestmark = pytest.mark.e2e
 
@@ -63,6 +64,15 @@ def test_from_installation_to_an_accepted_function_and_one_undo(window):
     print(f"From installation to a passing function: {time.monotonic() - window.began:.0f} s")
     window.press("Control+z")
     assert window.saved("shop/cart.py") == original
+
+
+def test_choosing_the_tests(window):
+    window.open("riddle.py", 2)
+    window.page.locator(".codelens-decoration a", has_text="2 known tests").click()
+    window.page.locator(".quick-input-list .monaco-list-row", has_text="test_secret").click()
+    window.page.locator(".quick-input-widget").get_by_role("button", name="OK").click()
+    window.toast("answer passes 1 test")
+    window.ghost("return")
 
 
 def test_escape_cancels(window):
@@ -137,3 +147,15 @@ def test_the_walkthrough_ends_on_a_solved_example_and_the_doctor_reports(window)
     expect(window.page.locator(".panel .view-lines")).to_contain_text(
         re.compile(r"tokens\sper\ssecond")
     )
+
+
+def test_a_model_is_offered_with_its_size_and_licence_and_downloaded(window):
+    window.command("LSR: Choose a model")
+    row = window.page.locator(".quick-input-list .monaco-list-row", has_text="smollm2-135m")
+    expect(row).to_contain_text("0.3 GB download · Apache-2.0")
+    window.screenshot("models")
+    row.click()
+    window.toast("Downloading smollm2-135m")
+    settings = window.workspace.parent / "data/User/settings.json"
+    until(lambda: window.page.wait_for_timeout(500) or "smollm2-135m" in settings.read_text())
+    assert list(window.workspace.parent.glob("home/**/smollm2-135m/*.gguf"))

@@ -2,6 +2,8 @@
 
 import contextlib
 import json
+import os
+import re
 import shutil
 import subprocess
 import sys
@@ -99,6 +101,10 @@ def launch(folder, workspace, settings):
         "HOME": str(folder / "home"),
         "PATH": str(folder / "bin"),
         "EXTENSIONS_GALLERY": "{}",
+    }
+    # What a download needs to get through this machine's network.
+    environment |= {
+        k: v for k, v in os.environ.items() if re.match("(?i)HF_HUB_|SSL_|.*_proxy$", k)
     }
     quiet = {
         "workbench.startupEditor": "none",

@@ -31,7 +31,7 @@ class Client:
         capabilities = types.ClientCapabilities(
             general=types.GeneralClientCapabilities(position_encodings=[encoding]),
             window=types.WindowClientCapabilities(work_done_progress=True),
-            workspace=types.WorkspaceClientCapabilities(apply_edit=True),
+            workspace=types.WorkspaceClientCapabilities(apply_edit=True, configuration=True),
             experimental={"lsr": True} if streams else None,
         )
         options = {"python": sys.executable, **settings}

@@ -31,6 +31,19 @@ async def test_a_resting_cursor_loads_the_prompt_but_runs_no_tests(connect, real
     assert (await client.run())["status"] == "passed"
 
 
+async def test_the_same_model_process_works_on_after_cancels(connect, real_model):
+    client = await connect(model=str(real_model), streams=True)
+    for _ in range(3):
+        client.updates.clear()
+        running = client.run()
+        await eventually(lambda: any(update.secondsLeft for update in client.updates))
+        client.lsp.protocol.notify("lsr/dismiss", {})
+        await running
+    model = client.models()
+    assert (await client.run())["status"] == "passed"
+    assert (client.models(), client.said()) == (model, [])
+
+
 async def test_a_crash_costs_one_message_and_restarts_are_bounded(connect, doubling, real_model):
     doubling.write({"test_m.py": UNSOLVABLE})
     client = await connect(model=str(real_model), streams=True, budget=600)

@@ -1,5 +1,7 @@
 """A client that knows only standard LSP."""
 
+import venv
+
 import pytest
 from lsprotocol import types
 
@@ -100,3 +102,21 @@ async def test_settings_apply_at_once_and_cannot_loosen_the_sandbox(connect):
     assert [
         ("cannot set allowNetwork" in each, "budget must be" in each) for each in client.said()
     ] == [(True, False), (False, True)]
+
+
+async def test_the_root_the_interpreter_and_its_activation_follow_the_file(connect, tmp_path):
+    client = await connect(RIGHT)
+    for name in ("first", "second"):
+        root = tmp_path.resolve() / name
+        venv.create(root / "env", symlinks=True)
+        (root / "m.py").write_text(
+            source := "import os\ndef f(): return os.environ['VIRTUAL_ENV'], os.getcwd()\n"
+        )
+        (root / "test_m.py").write_text(
+            f"import m\ndef test_it(): assert m.f() == {(str(root / 'env'), str(root))}"
+        )
+        client.open(uri := (root / "m.py").as_uri(), source)
+        client.lsp.set_configuration(
+            {"python": str(root / "env/bin/python")}, section="lsr", scope_uri=uri
+        )
+        assert (await client.run("lsr.check", line=1, uri=uri))["message"] == "f passes 1 test."

@@ -20,9 +20,12 @@ DATA = b"GGUF" + bytes(range(256)) * 2000
 
 @pytest.fixture
 def hub(monkeypatch):
-    state = SimpleNamespace(files=["m-Q8_0.gguf", "m-Q4_K_M.gguf"], served=DATA, starts=[])
+    state = SimpleNamespace(
+        files=["m-Q8_0.gguf", "m-Q4_K_M.gguf"], served=DATA, starts=[], proxied=False
+    )
 
     def answer(request):
+        state.proxied = request.path.startswith("http://")  # Only a proxy is sent whole URLs.
         if NAME not in request.path:
             return 403, {}, b""
         if "/api/" in request.path:
@@ -89,6 +92,15 @@ def test_two_pulls_at_once_download_once(hub):
     with ThreadPoolExecutor() as pool:
         assert len(set(pool.map(quietly, [NAME, NAME]))) == 1
     assert hub.starts == [0]
+
+
+def test_the_proxy_setting_is_honoured(hub, monkeypatch, request):
+    monkeypatch.setenv("http_proxy", huggingface_hub.constants.ENDPOINT)
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    huggingface_hub.close_session()
+    request.addfinalizer(huggingface_hub.close_session)
+    assert quietly().read_bytes() == DATA and hub.proxied
 
 
 def test_free_disk_is_checked_first(hub, monkeypatch):

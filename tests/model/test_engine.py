@@ -107,6 +107,17 @@ def test_a_character_split_over_tokens_stays_whole(engine):
     assert "🦜" in written(engine.writer(brief, Sampling()), Request(mode="greedy"))
 
 
+def test_a_model_that_would_rather_end_the_function_still_writes_code(engine):
+    empty = "".join(
+        f'def {name}(x):\n    """{name.title()} x."""\n\n' for name in ("halve", "negate", "square")
+    )
+    text = written(
+        engine.writer(dataclasses.replace(BRIEF, preamble=empty), Sampling()),
+        Request(mode="greedy"),
+    )
+    assert text.startswith("    return ")
+
+
 def test_a_prompt_that_cannot_fit_is_refused(engine):
     with pytest.raises(LsrError, match="shorten its docstring"):
         engine.writer(dataclasses.replace(BRIEF, docstring="word " * 5000), Sampling()).start(

@@ -89,12 +89,16 @@ class LocalWriter:
     def _cursor(self, context: str, feedback: Feedback | None) -> _Cursor:
         if (feedback, context) not in self._cursors:
             chat, answer = conversation(self._brief, feedback)
-            # Leave the last newline to the model. The first line must be indented as a body is.
             lead = context or self.indent
-            open_end = len(lead) - len(lead.rstrip()) + (not context)
-            tokens, owed = self._tokenizer.back_up(
-                self._tokenizer.chat(chat, answer + lead), open_end
-            )
+            if context:
+                tokens = self._tokenizer.chat(chat, answer + context)
+                tokens, owed = self._tokenizer.back_up(tokens, len(context) - len(context.rstrip()))
+            else:
+                # Indent as if a statement followed. Left to choose, a model that would rather end
+                # the function spells the indentation in a way that it has never seen, and babbles.
+                tokens = self._tokenizer.chat(chat, f"{answer}{lead}x")
+                tokens, owed = self._tokenizer.back_up(tokens, len(" x"))
+                owed = owed.removesuffix(b"x")
             if len(tokens) > CONTEXT_TOKENS - _ROOM_TO_WRITE and feedback:
                 return self._cursor(context, None)
             if len(tokens) > CONTEXT_TOKENS - _ROOM_TO_WRITE:

@@ -14,6 +14,7 @@ ModuleReader = Callable[[str, int], ast.Module | None]
 
 _CHARS_PER_TOKEN = 3.2
 _MOST_TESTS = 4
+_LONGEST_BODY = 300
 # A definition that is far away and shares no word with the task is not worth its tokens.
 _LEAST_RANK = 0.2
 _STEP = "    "
@@ -121,8 +122,8 @@ def _outline(node: Scope) -> str:
     parts = [_quoted(summary)] if summary else []
     if isinstance(node, Def):
         code = "\n".join(map(ast.unparse, node.body[1:] if summary else node.body))
-        if len(code) < 160 and "NotImplemented" not in code and code not in ("pass", "..."):
-            parts += [code] if code else []
+        is_worth_showing = 0 < len(code) <= _LONGEST_BODY and "NotImplemented" not in code
+        parts.append(code if is_worth_showing and code != "pass" else "...")
     else:
         for member in node.body[:12]:
             if isinstance(member, ast.Assign | ast.AnnAssign):
