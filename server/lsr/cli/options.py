@@ -11,7 +11,7 @@ from lsr.actions.job import Job
 from lsr.cli.report import say
 from lsr.core.errors import LsrError
 from lsr.core.settings import Settings, load_settings, problem_with
-from lsr.testing.workspace import find_root
+from lsr.testing.workspace import find_root, id_from_root
 
 
 def flags_from(options: argparse.Namespace) -> dict[str, Any]:
@@ -62,8 +62,11 @@ def job_from(options: argparse.Namespace) -> Job:
 
 def _from_root(test: str, root: Path) -> str:
     """A path counts from the current directory; an id copied from a result, from the root."""
-    name, separator, rest = test.partition("::")
-    path = Path(name) if Path(name).exists() else root / name
-    if not path.exists():
-        raise LsrError(f"The tests at {name} do not exist; check the path.")
-    return Path(os.path.relpath(path.resolve(), root)).as_posix() + separator + rest
+
+    def locate(name: str) -> Path:
+        path = Path(name) if Path(name).exists() else root / name
+        if not path.exists():
+            raise LsrError(f"The tests at {name} do not exist; check the path.")
+        return path.resolve()
+
+    return id_from_root(test, root, locate)

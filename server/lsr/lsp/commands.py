@@ -2,7 +2,6 @@
 
 import asyncio
 import dataclasses
-import os
 import threading
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -26,6 +25,7 @@ from lsr.lsp.editor import Editor
 from lsr.lsp.model_thread import ModelThread
 from lsr.lsp.problems import Problems
 from lsr.lsp.searches import Searches
+from lsr.testing.workspace import id_from_root
 
 Argument = dict[str, Any]
 Result = dict[str, Any]
@@ -189,9 +189,4 @@ class Commands:
 
 def _from_root(test: str, root: Path) -> str:
     """A test may be given as a URI, an absolute path or a node id."""
-    name, separator, rest = test.partition("::")
-    return (
-        Path(os.path.relpath(path_of(name) or (root / name).resolve(), root)).as_posix()
-        + separator
-        + rest
-    )
+    return id_from_root(test, root, lambda name: path_of(name) or (root / name).resolve())

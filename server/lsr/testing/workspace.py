@@ -3,7 +3,7 @@
 import ast
 import os
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 from lsr.core.errors import LsrError
@@ -52,6 +52,16 @@ def find_root(file: Path, opened: Path | None = None) -> Path:
 def _has_tests(folder: Path) -> bool:
     patterns = ("test", "tests", "testing", "test_*.py", "*_test.py", "conftest.py", "pytest.ini")
     return any(next(folder.glob(pattern), None) for pattern in patterns)
+
+
+def id_from_root(test: str, root: Path, locate: Callable[[str], Path]) -> str:
+    """A test's path or node id as pytest spells it. `locate` finds the file or folder named."""
+    name, separator, rest = test.partition("::")
+    return _relative(locate(name), root) + separator + rest
+
+
+def _relative(path: Path, root: Path) -> str:
+    return Path(os.path.relpath(path, root)).as_posix()
 
 
 def read_source(path: Path) -> bytes:
@@ -127,7 +137,7 @@ class Workspace:
         return find_config(self.root, Path(os.path.commonpath(near)) if near else self.root)
 
     def relative(self, path: Path) -> str:
-        return Path(os.path.relpath(path, self.root)).as_posix()
+        return _relative(path, self.root)
 
     def import_name(self, path: Path) -> tuple[Path, str]:
         """The folder from which a module is imported, and its dotted name there."""
