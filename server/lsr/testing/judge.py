@@ -37,17 +37,18 @@ class TestJudge:
             return Attempt(program, self._suite.all_failed(error))
         if _says_nothing(body):
             return Attempt(program, self._suite.all_failed("The body is only a placeholder."))
-        verdict = self._suite.verdict(self._run(program, self._rules()))
+        report = self._run(program, self._rules())
+        verdict = self._suite.verdict(report)
         if verdict.reward and is_lookup_table(self._function, body, self._test_sources):
             verdict = dataclasses.replace(verdict, objection="it only repeats the tests' answers")
-        if verdict.is_pass and self._suite.is_fast:
+        if verdict.is_pass and report.get("swapped"):
             verdict = self._suite.check(program)
             if not verdict.is_pass:
                 self._suite.distrust_swapping()
         return Attempt(program, verdict)
 
     def meaning(self, code: str) -> str:
-        return canonical(close_prefix(code) or code, visible_names(self._function))
+        return canonical(code, visible_names(self._function))
 
     def dooms(self, prefix: str) -> str:
         closed = close_prefix(prefix)

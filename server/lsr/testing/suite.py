@@ -44,7 +44,7 @@ class Suite:
             if report["end"] == "mismatch":
                 break
             if report["end"] != "cold":
-                return report
+                return {**report, "swapped": True}
             self._warm_cases = None
         return self.runner.fresh(self.selection.scope, program, rules)
 
