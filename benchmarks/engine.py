@@ -10,7 +10,9 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
+from unittest import mock
 
 import psutil
 from llama_cpp import Llama
@@ -25,6 +27,7 @@ from lsr.model import llama, prompts, store
 from lsr.model.local_engine import default_threads
 from lsr.model.process_engine import ProcessEngine
 from lsr.source.lines import body_lines
+from lsr.testing.judge import TestJudge
 from tests.e2e.support import llama_server
 
 MODEL, SECONDS = "smollm2-360m", 30
@@ -53,9 +56,30 @@ def decode() -> None:
         print(f"{width} at once: {sorted(rates)[1]:.1f} tokens per second")
 
 
+@contextlib.contextmanager
+def timing(method: str) -> Iterator[list[float]]:
+    """The seconds that each call of one of the judge's methods takes."""
+    original, seconds = getattr(TestJudge, method), []
+
+    def timed(judge: TestJudge, code: str) -> object:
+        began = time.perf_counter()
+        try:
+            return original(judge, code)
+        finally:
+            seconds.append(time.perf_counter() - began)
+
+    with mock.patch.object(TestJudge, method, timed):
+        yield seconds
+
+
 def search(job: Job, title: str, **changes: object) -> None:
     job = dataclasses.replace(job, settings=dataclasses.replace(job.settings, **changes))  # type: ignore[arg-type]
-    with contextlib.closing(Lab(print)) as lab, contextlib.closing(Engines(print)) as engines:
+    with (
+        contextlib.closing(Lab(print)) as lab,
+        contextlib.closing(Engines(print)) as engines,
+        timing("judge") as judging,
+        timing("dooms") as checking,
+    ):
         generation, peak, me = Generation(lab, engines), 0, psutil.Process()
         for end in generation.run(job):  # noqa: B007 - the last event is the result
             peak = max(peak, sum(each.memory_info().rss for each in (me, *me.children())))
@@ -66,7 +90,9 @@ def search(job: Job, title: str, **changes: object) -> None:
     print(
         f"{title}: {finished / end.seconds:.2f} programs per second "
         f"({end.candidates / end.seconds:.2f} distinct), "
-        f"{decoding / end.seconds:.0%} of the time in llama_decode, peak {peak >> 20} MiB"
+        f"{decoding / end.seconds:.0%} of the time in llama_decode, "
+        f"{sum(judging) / end.seconds:.0%} judging programs, "
+        f"{sum(checking) / end.seconds:.0%} checking prefixes, peak {peak >> 20} MiB"
     )
 
 
