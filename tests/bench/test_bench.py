@@ -1,6 +1,7 @@
 import pytest
 
 from lsr.bench.results import Run, append_run, read_runs
+from lsr.bench.runner import Variant
 from lsr.bench.statistics import paired, pass_at_k
 from lsr.bench.tasks import load_tasks
 from lsr.cli.main import main
@@ -55,6 +56,14 @@ def test_a_sweep_is_budgeted_in_rollouts(data, monkeypatch):
         "l-mcts:n=1:m=1": 1,
         "l-mcts:n=1:m=2": 2,
     }
+
+
+def test_every_name_that_without_has_had_is_accepted():
+    released = "cut+merge+distinct+revisit+refine+loops+hedge"
+    without = Variant.parse(f"lsr:without={released}").parameters.without
+    assert without == {"cut", "deviate", "revisit", "refine", "hedge"}
+    with pytest.raises(LsrError, match="some of deviate"):
+        Variant.parse("lsr:without=nothing")
 
 
 def test_tuning_and_reporting_tasks_do_not_overlap(data):

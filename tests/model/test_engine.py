@@ -6,9 +6,11 @@ import numpy as np
 import pytest
 
 from lsr.core.errors import LsrError
-from lsr.core.protocols import Brief, Feedback, Request, Sampling
+from lsr.core.protocols import Brief, Feedback, Line, Request, Sampling
 from lsr.core.settings import Settings
+from lsr.model import local_writer
 from lsr.model.local_engine import LocalEngine
+from lsr.model.prompts import conversation
 
 BRIEF = Brief(
     "double", ("assert double(2) == 4",), "", "def double(x):\n", '    """Twice x."""\n', "    "
@@ -60,14 +62,42 @@ def test_a_batch_from_a_shared_cache_gives_the_logits_of_decoding_alone(engine):
         assert np.abs(spread(alone) - spread(together[number - 1])).sum() > 1
 
 
-def test_a_known_path_costs_nothing_and_distinct_streams_never_repeat(engine):
+def test_a_known_path_costs_nothing_and_deviating_streams_never_repeat(engine):
     writer = engine.writer(BRIEF, Sampling(max_tokens=24))
     greedy, spent = written(writer, Request(mode="greedy")), writer.tokens
     assert greedy.startswith("    return") and greedy.endswith("\n")
     assert (written(writer, Request(mode="greedy")), writer.tokens) == (greedy, spent)
-    others = [written(writer, Request(mode=mode)) for mode in ("distinct", "deviate") * 2]
+    others = [written(writer, Request(mode="deviate")) for _ in range(4)]
     whole = [text for text in (greedy, *others) if "\n    return" in "\n" + text]
     assert len(set(whole)) == len(whole) > 2
+
+
+def test_a_parked_or_stopped_stream_is_resumed_for_nothing(engine, monkeypatch):
+    engine.cache.clear()
+    straight = engine.writer(BRIEF, Sampling())
+    whole = written(straight, Request(mode="greedy"))
+
+    engine.cache.clear()
+    monkeypatch.setattr(local_writer, "_PATIENCE", 1)
+    monkeypatch.setattr(local_writer, "_PARKED_PROMISE", 100)
+    writer = engine.writer(BRIEF, Sampling())
+    stream = writer.start(Request(mode="deviate", may_park=True))
+    while not (lines := writer.advance()):
+        pass
+    assert lines == [Line(stream, "", last=True, parked=True)]
+    writer.stop(writer.start(Request(mode="deviate")))
+    assert (written(writer, Request(mode="deviate")), writer.tokens) == (whole, straight.tokens)
+
+
+def test_a_restated_task_holds_the_failing_test_and_gets_a_body(engine):
+    feedback = Feedback(None, "assert double(3) == 6")
+    chat, answer = conversation(BRIEF, feedback)
+    assert chat[1:] == [{"role": "user", "content": "Twice x.\nassert double(3) == 6"}]
+    assert answer == "```python\ndef double(x):\n"
+    bare = conversation(dataclasses.replace(BRIEF, docstring=""), feedback)[0]
+    assert bare[1]["content"] == "Implement `double`.\nassert double(3) == 6"
+    writer = engine.writer(BRIEF, Sampling())
+    assert "    return " in written(writer, Request(mode="deviate", feedback=feedback))
 
 
 def test_a_child_and_a_refinement_pay_only_for_what_is_new(engine):

@@ -4,6 +4,7 @@ import textwrap
 
 import pytest
 
+from lsr.core.protocols import Feedback, Line
 from lsr.core.settings import STRATEGIES
 from lsr.core.verdict import Attempt, Program, TestResult, Verdict
 from lsr.search import strategies
@@ -21,7 +22,7 @@ RIGHT, HALF, WRONG, CRASH = (
 
 class DoublingJudge:
     def __init__(self, cases=((2, 4), (5, 10))):
-        self.cases, self.judged = cases, []
+        self.cases, self.judged, self.checked = cases, [], []
 
     def judge(self, body):
         self.judged.append(body)
@@ -42,9 +43,10 @@ class DoublingJudge:
         )
 
     def meaning(self, code):
-        return code.replace("z", "y")
+        return code
 
     def dooms(self, prefix):
+        self.checked.append(prefix)
         return "It divides by zero." if "/ 0" in prefix else ""
 
 
@@ -121,19 +123,33 @@ def test_uct_is_the_papers_formula():
 
 
 def test_lsr_stops_a_rollout_at_a_doomed_line():
-    search = finish(make("lsr", ["y = x / 0\nnever = 1\nreturn y", RIGHT]))
+    search = finish(make("lsr", ["if x:\n    return x / 0\nnever = 1\nreturn x", RIGHT]))
     assert search.solved and "never = 1" not in search.writer.written
-    assert search.root.children[0].cut == "It divides by zero."
+    assert [node.cut for node in search.root.walk() if node.cut] == ["It divides by zero."]
+    assert search.judge.checked == ["if x:\n    return x / 0\n"]
 
 
-def test_lsr_has_one_node_for_a_line_in_two_spellings():
-    search = finish(make("lsr", [WRONG, "z = 0\nreturn z"], rollouts=4))
-    assert [node.line.strip() for node in search.root.children] == ["y = 0"]
+def test_lsr_refines_with_the_failing_test_and_without_the_failed_program():
+    search = finish(make("lsr", [HALF], refined=[RIGHT], rollouts=6))
+    assert search.solved
+    assert {request.feedback for request in search.writer.requests} == {
+        None,
+        Feedback(None, "f(5)"),
+    }
+    assert [node.refined_from for node in search.root.children] == ["", "f(5)"]
+    without = make("lsr", [HALF], refined=[RIGHT], rollouts=6, without=frozenset({"refine"}))
+    assert not finish(without).solved
 
 
-def test_lsr_refines_a_crash_but_not_a_wrong_answer():
-    assert finish(make("lsr", [CRASH], refined=[RIGHT], rollouts=3)).solved
-    assert not finish(make("lsr", [WRONG], refined=[RIGHT], rollouts=3)).solved
+def test_lsr_does_not_judge_a_parked_rollout():
+    search = make("lsr", [WRONG, RIGHT], width=1, rollouts=2)
+    advance = search.writer.advance
+    search.writer.advance = lambda: [
+        Line(line.stream, "", last=True, parked=True) if line.last and line.stream else line
+        for line in advance()
+    ]
+    assert finish(search).judge.judged == [WRONG + "\n"]
+    assert [request.may_park for request in search.writer.requests] == [False, True]
 
 
 def test_a_repair_keeps_the_lines_that_are_right():

@@ -23,6 +23,8 @@ from lsr.search.adaptive import PARTS
 from lsr.search.base import Parameters
 
 _HIDDEN_SECONDS = 10.0
+# Names that `without=` accepts beside the parts. `lsr` is always without "merge" and "loops".
+_OTHER_NAMES = {"distinct": "deviate", "merge": "", "loops": ""}
 
 
 @dataclass(frozen=True)
@@ -40,12 +42,13 @@ class Variant:
         if name not in STRATEGIES:
             raise LsrError(f"There is no strategy {name!r}; choose from {', '.join(STRATEGIES)}.")
         given = dict(pair.partition("=")[::2] for pair in pairs)
+        parts = (_OTHER_NAMES.get(part, part) for part in given.pop("without", "").split("+"))
         try:
             parameters = Parameters(
                 exploration=float(given.pop("c", Parameters.exploration)),
                 children=int(given.pop("m", Parameters.children)),
                 rollouts=int(given.pop("n")) if "n" in given else None,
-                without=frozenset(filter(None, given.pop("without", "").split("+"))),
+                without=frozenset(filter(None, parts)),
             )
             temperature = float(given.pop("t", Sampling.temperature))
             if given or parameters.children < 1 or not parameters.without <= set(PARTS):

@@ -10,9 +10,9 @@ from typing import Literal, Protocol
 
 from lsr.core.verdict import Attempt
 
-# "distinct" samples without replacement: it avoids whatever has been written or retired.
-# "deviate" does so until it takes a new turn, and is greedy from there.
-Decoding = Literal["greedy", "sample", "distinct", "deviate"]
+# "deviate" follows what is written to the most promising turn that no stream has taken, and is
+# greedy from there.
+Decoding = Literal["greedy", "sample", "deviate"]
 
 
 @dataclass(frozen=True)
@@ -38,9 +38,12 @@ class Sampling:
 
 @dataclass(frozen=True)
 class Feedback:
-    """An earlier attempt's written text, and how it failed."""
+    """An earlier attempt's written text, and how it failed.
 
-    text: str
+    Without the text, the task is put anew, together with the failure.
+    """
+
+    text: str | None
     failure: str
 
 
@@ -51,6 +54,8 @@ class Request:
     context: str = ""
     mode: Decoding = "sample"
     feedback: Feedback | None = None
+    # Whether the stream may be left unfinished when it grows long. A later one can resume it.
+    may_park: bool = False
 
 
 @dataclass(frozen=True)
@@ -60,6 +65,7 @@ class Line:
     stream: int
     text: str
     last: bool = False
+    parked: bool = False  # The stream ends here, but its body does not.
 
 
 @dataclass(frozen=True)
@@ -88,7 +94,7 @@ class Writer(Protocol):
         """Add a stream, at any time, and return its id."""
 
     def stop(self, stream: int, retire: bool = False) -> None:
-        """End a stream. With `retire`, no distinct stream writes its lines so far again."""
+        """End a stream. With `retire`, no stream deviates through its lines so far."""
 
     def advance(self) -> list[Line]:
         """Write for a moment. Gives at most one line per stream, and maybe none."""
@@ -105,7 +111,7 @@ class Judge(Protocol):
         """Run the tests on a whole body."""
 
     def meaning(self, code: str) -> str:
-        """A key shared by bodies, or prefixes, that are certain to behave alike."""
+        """A key shared by bodies that are certain to behave alike."""
 
     def dooms(self, prefix: str) -> str:
         """Why every body that starts with `prefix` fails, or "" if one may pass."""

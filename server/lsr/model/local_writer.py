@@ -3,7 +3,7 @@
 import itertools
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from lsr.core.errors import LsrError
 from lsr.core.protocols import Branch, Brief, Decoding, Feedback, Line, Request, Sampling
@@ -15,6 +15,9 @@ from lsr.model.trie import TokenNode, top_tokens
 from lsr.source.lines import body_lines, ends_in_string
 
 _ROOM_TO_WRITE = 1024
+# A stream is parked after this many tokens of its own, or as many as the greedy one took.
+_PATIENCE = 64
+_PARKED_PROMISE = 0.25
 
 
 @dataclass
@@ -29,6 +32,8 @@ class _Stream:
     request: Request
     mode: Decoding
     reported: int  # How much of the body's text the search already has.
+    route: list[int] = field(default_factory=list)  # The tokens still to go to its turn.
+    turned_at: int = 0
     line_end: TokenNode | None = None
     written: int = 0
     ended: bool = False
@@ -44,30 +49,38 @@ class LocalWriter:
             brief,
             sampling,
         )
-        self._pieces, self._ends = tokenizer.vocabulary.pieces, tokenizer.vocabulary.ends
+        self._ends = tokenizer.vocabulary.ends
+        self._pieces = list(tokenizer.vocabulary.pieces)
+        for token in self._ends:
+            self._pieces[token] = b""
         self.indent, self._batch, self.tokens = brief.indent, width, 0
         self._rng = random.Random(sampling.seed)
         self._ids = itertools.count()
+        self._patience = _PATIENCE
         self._streams: dict[int, _Stream] = {}
         # Where each context was left, so that it goes on from the model's own tokens.
         self._cursors: dict[tuple[Feedback | None, str], _Cursor] = {}
 
     @property
     def width(self) -> int:
-        """Streams that have written the same so far share one place in the batch."""
-        sharing = len(self._streams) - len({id(each.at.node) for each in self._streams.values()})
-        return self._batch + min(sharing, self._batch // 2)
+        """Samples that have written the same so far share one place in the batch."""
+        places = [id(each.at.node) for each in self._streams.values() if each.mode == "sample"]
+        return self._batch + min(len(places) - len(set(places)), self._batch // 2)
 
     def start(self, request: Request) -> int:
         stream = next(self._ids)
         at = self._cursor(request.context, request.feedback)
         self._streams[stream] = _Stream(at, request, request.mode, len(request.context))
+        if request.mode == "greedy":
+            at.node.offer(0)
         return stream
 
     def stop(self, stream: int, retire: bool = False) -> None:
         stopped = self._streams.pop(stream, None)
         if retire and stopped and stopped.line_end:
             self._retire_line(stopped.line_end)
+        elif stopped and stopped.mode == "greedy":
+            self._end_of_path(stopped).offer(1)
 
     def advance(self) -> list[Line]:
         lines = self._walk_all()
@@ -106,9 +119,9 @@ class LocalWriter:
                     f"The prompt for {self._brief.name} takes {len(tokens)} tokens, and at most "
                     f"{CONTEXT_TOKENS - _ROOM_TO_WRITE} fit; shorten its docstring."
                 )
-            self._cursors[feedback, context] = _Cursor(
-                TokenNode(None, -1, lead.encode(), owed), tokens
-            )
+            root = TokenNode(None, -1, lead.encode(), owed)
+            root.offer(1)
+            self._cursors[feedback, context] = _Cursor(root, tokens)
         return self._cursors[feedback, context]
 
     def _evaluate(self, cursors: list[_Cursor]) -> None:
@@ -121,7 +134,7 @@ class LocalWriter:
     def _learn(self, node: TokenNode, logits: Logits) -> None:
         top = top_tokens(logits, self._tokenizer.fitting(node.owed) if node.owed else None)
         useful = [(token, logit) for token, logit in top if not self._is_filler(node, token)]
-        node.learn(useful or top, self._sampling)
+        node.learn(useful or top, self._pieces, self._sampling, self._rng)
 
     def _is_filler(self, node: TokenNode, token: int) -> bool:
         """Comments, second docstrings and placeholders cost tokens and pass no test."""
@@ -146,18 +159,32 @@ class LocalWriter:
             text = stream.at.node.text.decode(errors="ignore")
             if line := self._next_line(number, text):
                 return line
-            node = stream.at.node
+            node, among = stream.at.node, self._resuming(stream, text)
+            if stream.mode == "deviate":
+                self._plan(stream, among)
             if node.options is None:
+                if stream.request.may_park and stream.written - stream.turned_at > self._patience:
+                    node.offer(_PARKED_PROMISE)
+                    return Line(number, "", last=True, parked=True)
                 return None
-            token = node.choose(stream.mode, self._rng, self._resuming(stream, text))
-            if token is None:
-                return Line(number, "", last=True)
-            is_new_turn = token not in node.children and token != next(iter(node.options))
-            if stream.mode == "deviate" and is_new_turn:
-                stream.mode = "greedy"
+            rng = self._rng if stream.mode == "sample" else None
+            token = stream.route.pop(0) if stream.route else node.choose(rng, among)
             stream.ended = token in self._ends
             stream.at = self._after(stream.at, token)
             stream.written += 1
+
+    def _plan(self, stream: _Stream, among: list[int] | None) -> None:
+        route = stream.at.node.claim_turn(self._pieces, among)
+        if route is not None:
+            stream.mode, stream.route, stream.turned_at = "greedy", route, len(route)
+        elif stream.at.node.options is not None:
+            stream.mode = "sample"
+
+    def _end_of_path(self, stream: _Stream) -> TokenNode:
+        node = stream.at.node
+        for token in stream.route:
+            node = node.children[token]
+        return node
 
     def _resuming(self, stream: _Stream, text: str) -> list[int] | None:
         """A context ends inside its last token: only tokens that complete it may follow."""
@@ -168,8 +195,7 @@ class LocalWriter:
         return [token for token, piece in pieces if piece.startswith(rest)]
 
     def _after(self, cursor: _Cursor, token: int) -> _Cursor:
-        piece = b"" if token in self._ends else self._pieces[token]
-        return _Cursor(cursor.node.child(token, piece), (*cursor.tokens, token))
+        return _Cursor(cursor.node.child(token, self._pieces[token]), (*cursor.tokens, token))
 
     def _next_line(self, number: int, text: str) -> Line | None:
         stream = self._streams[number]
@@ -185,6 +211,8 @@ class LocalWriter:
         line = Line(number, whole[stream.reported :], last)
         stream.reported = max(stream.reported, len(whole))
         node = stream.line_end = stream.at.node
+        if stream.request.mode == "greedy":
+            self._patience = max(self._patience, stream.written)
         if last and line.text and not stream.ended and stream.written < self._sampling.max_tokens:
             self._retire_line(node)
         elif last:

@@ -1,5 +1,6 @@
 """The words that the model reads. Every strategy starts from the same first prompt."""
 
+import textwrap
 from typing import NoReturn
 
 import jinja2
@@ -16,9 +17,13 @@ _FENCE = "```python\n"
 def conversation(brief: Brief, feedback: Feedback | None) -> tuple[Chat, str]:
     """The turns so far, and the start of the answer, which ends where the body begins."""
     task = f"Implement `{brief.name}`."
+    if feedback and feedback.text is None:
+        # Asked in the docstring's words, the model writes other and shorter bodies than under it.
+        words = textwrap.dedent(brief.docstring).strip()[3:-3].strip() or task
+        return _asking(f"{words}\n{feedback.failure}"), _FENCE + brief.preamble + brief.signature
     if brief.tests:
         task += " It must pass these tests:\n" + "\n".join(brief.tests)
-    chat = [{"role": "system", "content": _SYSTEM}, {"role": "user", "content": task}]
+    chat = _asking(task)
     answer = _FENCE + brief.preamble + brief.signature + brief.docstring
     if feedback is None:
         return chat, answer
@@ -26,6 +31,10 @@ def conversation(brief: Brief, feedback: Feedback | None) -> tuple[Chat, str]:
     chat.append({"role": "assistant", "content": f"{answer}{feedback.text}```"})
     chat.append({"role": "user", "content": f"That is wrong: {feedback.failure}\nFix it."})
     return chat, _FENCE + brief.signature
+
+
+def _asking(task: str) -> Chat:
+    return [{"role": "system", "content": _SYSTEM}, {"role": "user", "content": task}]
 
 
 def without_template(chat: Chat) -> str:

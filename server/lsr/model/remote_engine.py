@@ -129,7 +129,7 @@ class RemoteWriter:
         return prompt
 
     def start(self, request: Request) -> int:
-        """Without probabilities, a "distinct" stream is a plain sample."""
+        """Without probabilities, a "deviate" stream is a plain sample."""
         body = {
             "model": self._engine.model,
             # The last newline is left to the model, since line ends fall inside tokens.

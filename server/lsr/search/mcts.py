@@ -51,7 +51,7 @@ class TreeSearch(Search):
             else:
                 for line, rollout in self.arrivals():
                     self.expansion.place(self, line, rollout)
-                    if line.last:
+                    if line.last and not line.parked:
                         self._score(rollout.node, rollout)
             yield
 

@@ -26,7 +26,7 @@ def create(
     if name in _WITHOUT_TREE:
         return _WITHOUT_TREE[name](writer, judge, parameters, rng)
     if name == "lsr":
-        parts = adaptive.Widening(), adaptive.CheckedLines(), adaptive.CrashRefinement()
+        parts = adaptive.Widening(), adaptive.CheckedLines(), None
         return TreeSearch(writer, judge, parameters, rng, parts)
     expansion, refinement = {
         "lsr-paper": (LineExpansion(), ThresholdRefinement()),
@@ -43,8 +43,6 @@ def repair(
 ) -> Search:
     """`lsr`, with the tree seeded by an existing body."""
     selection, expansion = adaptive.Widening(), adaptive.CheckedLines()
-    search = TreeSearch(
-        writer, judge, parameters, rng, (selection, expansion, adaptive.CrashRefinement())
-    )
+    search = TreeSearch(writer, judge, parameters, rng, (selection, expansion, None))
     selection.repairs.extend(expansion.seed(search, body))
     return search
