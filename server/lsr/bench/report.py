@@ -30,6 +30,11 @@ def _hidden_rate(runs: list[Run]) -> float:
     return 100 * fmean(run.hidden for run in runs)
 
 
+def _mean_count(counts: list[int | None], spec: str) -> str:
+    known = [count for count in counts if count is not None]
+    return format(fmean(known), spec) if len(known) == len(counts) else "-"
+
+
 def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "".join(f"| {' | '.join(row)} |\n" for row in (header, ["---"] * len(header), *rows))
 
@@ -50,8 +55,8 @@ def _summary_row(name: str, tasks: ByTask) -> list[str]:
     return [
         *(f"`{name}`", f"{public:.1f}", at(1), at(3), at(5)),
         f"{sum(not run.hidden for run in passing)} of {len(passing)}",
-        f"{fmean(run.candidates for run in runs):.1f}",
-        f"{fmean(run.tokens for run in runs):.0f}",
+        _mean_count([run.candidates for run in runs], ".1f"),
+        _mean_count([run.tokens for run in runs], ".0f"),
         f"{fmean(run.seconds for run in runs):.1f}",
     ]
 

@@ -22,8 +22,9 @@ class Run:
     public: bool = False
     hidden: bool = False
     seconds: float = 0.0
-    tokens: int = 0
-    candidates: int = 0
+    # Never None in a file. A run that is shortened for a report cannot tell these two.
+    tokens: int | None = 0
+    candidates: int | None = 0
     # (Seconds, tokens, share of the public tests passed) each time that the best program changed.
     improvements: tuple[tuple[float, int, float], ...] = ()
     body: str = ""

@@ -9,6 +9,7 @@ from pathlib import Path
 from lsr.bench import report
 from lsr.bench.results import append_run, read_runs
 from lsr.bench.runner import Bench, Variant
+from lsr.bench.shorten import shortened
 from lsr.bench.tasks import Task, load_tasks
 from lsr.cli.options import settings_from
 from lsr.cli.report import say
@@ -25,6 +26,8 @@ def run(options: argparse.Namespace) -> int:
     ]
     if not runs:
         raise LsrError("There are no such results in these files; make some with `lsr bench run`.")
+    if options.budget is not None:
+        runs = shortened(runs, options.budget)
     print(report.tables(runs, options.baseline))
     if options.plot:
         report.plot(runs, Path(options.plot))

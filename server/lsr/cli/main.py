@@ -115,6 +115,9 @@ def _add_bench(bench: argparse.ArgumentParser) -> None:
     summary.add_argument("--baseline", default="best-of-n", help="what the others are paired with")
     summary.add_argument("--strategy", help="only these strategies")
     summary.add_argument(
+        "--budget", type=float, metavar="SECONDS", help="as if each run had stopped by then"
+    )
+    summary.add_argument(
         "--plot", metavar="FILE", help="draw tasks solved against time (needs matplotlib)"
     )
 
