@@ -1,5 +1,8 @@
+from unittest import mock
+
 import pytest
 
+from lsr.actions import lab
 from lsr.bench.results import Run, append_run, read_runs
 from lsr.bench.runner import Variant
 from lsr.bench.statistics import paired, pass_at_k
@@ -56,6 +59,25 @@ def test_a_sweep_is_budgeted_in_rollouts(data, monkeypatch):
         "l-mcts:n=1:m=1": 1,
         "l-mcts:n=1:m=2": 2,
     }
+
+
+def test_a_task_has_its_tests_found_once_for_all_its_runs(data, monkeypatch):
+    scripted.use(scripted.ScriptedEngine(["return x + 2", "return x * 2"]), monkeypatch.setattr)
+    discover = mock.Mock(wraps=lab.discover)
+    monkeypatch.setattr(lab, "discover", discover)
+    runs = bench(data, "a", "--strategy", "greedy,lsr", "--seeds", "2")
+    assert [(run.public, run.hidden, run.candidates) for run in runs] == [(True, False, 1)] * 8
+    roots = [call.args[0].workspace.root for call in discover.call_args_list]
+    assert len(roots) == 4  # The public and the hidden tests of two tasks.
+    assert not any(root.exists() for root in roots)
+
+
+def test_a_run_that_ends_in_a_test_leaves_the_next_no_cold_worker(data, monkeypatch):
+    scripted.use(scripted.ScriptedEngine(["while x: x += 1"]), monkeypatch.setattr)
+    discover = mock.Mock(wraps=lab.discover)
+    monkeypatch.setattr(lab, "discover", discover)
+    runs = bench(data, "a", "--strategy", "greedy,lsr", "--limit", "1", "--budget", "0.5")
+    assert ([run.candidates for run in runs], discover.call_count) == ([0, 0], 2)
 
 
 def test_every_name_that_without_has_had_is_accepted():

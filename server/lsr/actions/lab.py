@@ -1,7 +1,7 @@
 """Keeps a function's tests found and warm for as long as nothing that matters changes."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from lsr.actions.job import Job
 from lsr.testing.discovery import discover
@@ -20,6 +20,11 @@ class Prepared:
     index: Index
     suite: Suite
     stamps: list[object]
+
+    def serves(self, job: Job, stamps: list[object]) -> bool:
+        """The strategy has no bearing on the tests."""
+        settings = replace(job.settings, strategy=self.job.settings.strategy)
+        return (self.job, self.stamps) == (replace(job, settings=settings), stamps)
 
 
 class Lab:
@@ -40,7 +45,7 @@ class Lab:
             self._drop()
         # The watcher's news may still be on its way when a command follows a save at once.
         stamps = [workspace.stamp(path) for path in workspace.files] if self._watch else []
-        if self._prepared and (self._prepared.job, self._prepared.stamps) == (job, stamps):
+        if self._prepared and self._prepared.serves(job, stamps):
             self._prepared.suite.runner.should_stop = should_stop
             return self._prepared
         self._drop()

@@ -1,10 +1,9 @@
 """Runs the product's own `generate` on a task, then scores its answer on the hidden tests."""
 
-import contextlib
 import dataclasses
 import functools
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -61,10 +60,28 @@ class Variant:
         return cls(label, name, parameters, temperature)
 
 
+class _Workspace:
+    """A task's files, whose tests stay found and warm from one run to the next."""
+
+    def __init__(
+        self, task: Task, hidden: bool, settings: Settings, notify: Callable[[str], None]
+    ) -> None:
+        self._folder = tempfile.TemporaryDirectory(prefix="lsr-task-")
+        root = Path(self._folder.name).resolve()
+        if hidden:
+            settings = dataclasses.replace(settings, test_timeout=_HIDDEN_SECONDS)
+        self.job = Job(task.lay_out(root, hidden), task.name, root, settings, ("test_solution.py",))
+        self.lab = Lab(notify, watch=True)
+
+    def close(self) -> None:
+        self.lab.close()
+        self._folder.cleanup()
+
+
 class Bench:
     def __init__(self, settings: Settings, notify: Callable[[str], None]) -> None:
-        self._settings = settings
-        self._lab, self._engines = Lab(notify), Engines(notify)
+        self._settings, self._notify, self._engines = settings, notify, Engines(notify)
+        self._workspaces: dict[tuple[Task, bool], _Workspace] = {}
         self._passes_hidden = functools.lru_cache(maxsize=64)(self._score)
 
     def planned(self, task: Task, variant: Variant, seed: int) -> Run:
@@ -77,22 +94,24 @@ class Bench:
     def run(self, task: Task, variant: Variant, seed: int) -> Run:
         self._engines.get(self._settings).forget()  # Or a run would inherit the last one's prompt.
         sampling = Sampling(temperature=variant.temperature, seed=seed)
-        generation = Generation(self._lab, self._engines, "generate", sampling, variant.parameters)
+        public = self._workspace(task, hidden=False)
+        generation = Generation(public.lab, self._engines, "generate", sampling, variant.parameters)
+        settings = dataclasses.replace(self._settings, strategy=variant.strategy)
         improvements, best = [], None
-        with self._job(task, hidden=False, strategy=variant.strategy) as job:
-            try:
-                for end in generation.run(job):
-                    if end.best and end.best is not best:
-                        best = end.best
-                        improvements.append(
-                            (round(end.seconds, 3), end.tokens, best.verdict.reward)
-                        )
-            except LsrError as error:
-                if generation.search or (
-                    generation.prepared and not generation.prepared.suite.selection.obstacles
-                ):
-                    raise  # The engine's fault, not the task's: stop, so that a rerun resumes here.
-                return dataclasses.replace(self.planned(task, variant, seed), error=str(error))
+        try:
+            for end in generation.run(dataclasses.replace(public.job, settings=settings)):
+                if end.best and end.best is not best:
+                    best = end.best
+                    improvements.append((round(end.seconds, 3), end.tokens, best.verdict.reward))
+        except LsrError as error:
+            if generation.search or (
+                generation.prepared and not generation.prepared.suite.selection.obstacles
+            ):
+                raise  # The engine's fault, not the task's: stop, so that a rerun resumes here.
+            return dataclasses.replace(self.planned(task, variant, seed), error=str(error))
+        suite = generation.prepared and generation.prepared.suite
+        if not (suite and suite.is_fast and suite.runner.worker.is_running):
+            public.lab.close()  # Or the next run would spend its own time on what this one spoilt.
         return dataclasses.replace(
             self.planned(task, variant, seed),
             public=bool(best and best.verdict.is_pass),
@@ -105,16 +124,20 @@ class Bench:
         )
 
     def _score(self, task: Task, program: Program) -> bool:
-        with self._job(task, hidden=True) as job:
-            return check(job, self._lab, program)[0].is_pass
+        hidden = self._workspace(task, hidden=True)
+        return check(hidden.job, hidden.lab, program)[0].is_pass
 
-    @contextlib.contextmanager
-    def _job(self, task: Task, hidden: bool, strategy: str = "lsr") -> Iterator[Job]:
-        timeout = _HIDDEN_SECONDS if hidden else self._settings.test_timeout
-        settings = dataclasses.replace(self._settings, strategy=strategy, test_timeout=timeout)
-        with tempfile.TemporaryDirectory(prefix="lsr-task-") as name, contextlib.closing(self._lab):
-            root = Path(name).resolve()
-            yield Job(task.lay_out(root, hidden), task.name, root, settings, ("test_solution.py",))
+    def _workspace(self, task: Task, hidden: bool) -> _Workspace:
+        if any(other != task for other, _ in self._workspaces):
+            self._close_workspaces()
+        if (task, hidden) not in self._workspaces:
+            self._workspaces[task, hidden] = _Workspace(task, hidden, self._settings, self._notify)
+        return self._workspaces[task, hidden]
+
+    def _close_workspaces(self) -> None:
+        while self._workspaces:
+            self._workspaces.popitem()[1].close()
 
     def close(self) -> None:
+        self._close_workspaces()
         self._engines.close()

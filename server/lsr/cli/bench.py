@@ -42,8 +42,8 @@ def _measure(options: argparse.Namespace) -> None:
         # Task by task, so that a run cut short still compares like with like.
         plan = [
             (task, variant, seed)
-            for seed in range(options.seeds)
             for task in tasks
+            for seed in range(options.seeds)
             for variant in variants
         ]
         for number, step in enumerate(plan, 1):

@@ -72,8 +72,12 @@ class Worker:
         self.hello: Message = {}
         self._process: subprocess.Popen[bytes] | None = None
 
+    @property
+    def is_running(self) -> bool:
+        return self._process is not None and self._process.poll() is None
+
     def start(self, should_stop: ShouldStop = lambda: False) -> None:
-        if self._process and self._process.poll() is None:
+        if self.is_running:
             return
         self.close()
         self._scratch = Path(tempfile.mkdtemp(prefix="lsr-")).resolve()
