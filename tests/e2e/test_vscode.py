@@ -17,6 +17,7 @@ pytestmark = pytest.mark.e2e
 
 FILES = {
     "evens.py": "def count_even(numbers):\r\n    count = 0\r\n    for number in numbers:\r\n        if number % 2 == 1:\r\n            count += 1\r\n    return count",
+    "durations.py": (ROOT / "examples/textkit/durations.py").read_text(),
     "riddle.py": 'def answer(n):\n    """Return the square of n."""\n    pass\n',
     "typing_here.py": "import math\n\n\ndef circle_area(radius):\n",
     "tests/test_evens.py": "from evens import count_even\ndef test_mixed(): assert count_even([1, 2, 4]) == 2\ndef test_none(): assert count_even([]) == 0\ndef test_odd(): assert count_even([3, 5, 7, 8]) == 1\n",
@@ -54,7 +55,6 @@ def test_from_installation_to_an_accepted_function_and_one_undo(window):
     window.toast("Cart.total passes 3 tests")
     window.ghost("return")
     window.screenshot("ghost-text")
-    assert len(set(window.page.evaluate("ghosts"))) >= 3
     window.press("Tab")
     window.no_ghost()
     window.shows("NotImplementedError", visible=False)
@@ -64,6 +64,14 @@ def test_from_installation_to_an_accepted_function_and_one_undo(window):
     print(f"From installation to a passing function: {time.monotonic() - window.began:.0f} s")
     window.press("Control+z")
     assert window.saved("shop/cart.py") == original
+
+
+def test_the_ghost_text_grows_line_by_line(window):
+    # Not Cart.total, which the model writes in one line on some processors.
+    window.open("durations.py", 2)
+    window.command("Generate function with LSR")
+    longer = "ghosts.filter((text, at) => text.startsWith(ghosts[at - 1] + '\\n'))"
+    window.page.wait_for_function(f"() => {longer}.length >= 2")
 
 
 def test_choosing_the_tests(window):
