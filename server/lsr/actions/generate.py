@@ -60,6 +60,7 @@ class Generation:
     prepared: Prepared | None = None
     # With it, a first line is written before the tests are found, if the model is ready.
     reading: Workspace | None = None
+    token_budget: int = 0
     _scored_with: Prepared | None = None
     _first_line: str = ""
     _early: tuple[Brief, Writer] | None = None
@@ -144,6 +145,8 @@ class Generation:
         self.search.exhausted = False
         crashes = 0
         while not (self.search.solved or self.search.exhausted or should_stop()):
+            if 0 < self.token_budget <= self.search.writer.tokens:
+                break
             try:
                 self.search.step()
             except EngineCrashError as error:

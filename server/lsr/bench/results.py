@@ -29,6 +29,9 @@ class Run:
     improvements: tuple[tuple[float, int, float], ...] = ()
     body: str = ""
     error: str = ""
+    token_budget: int = 0
+    revision: str = ""
+    machine: str = ""
 
     @property
     def key(self) -> tuple[str, str, int, str, float]:

@@ -12,6 +12,7 @@ from lsr.actions.engines import Engines
 from lsr.actions.generate import Generation
 from lsr.actions.job import Job
 from lsr.actions.lab import Lab
+from lsr.bench.origin import machine, revision
 from lsr.bench.results import Run
 from lsr.bench.tasks import Task
 from lsr.core.errors import LsrError
@@ -79,7 +80,8 @@ class _Workspace:
 
 
 class Bench:
-    def __init__(self, settings: Settings, notify: Callable[[str], None]) -> None:
+    def __init__(self, settings: Settings, notify: Callable[[str], None], tokens: int) -> None:
+        self._tokens = tokens
         self._settings, self._notify, self._engines = settings, notify, Engines(notify)
         self._workspaces: dict[tuple[Task, bool], _Workspace] = {}
         self._passes_hidden = functools.lru_cache(maxsize=64)(self._score)
@@ -89,13 +91,15 @@ class Bench:
         model = (
             f"remote:{settings.remote_model}" if settings.remote_url else Path(settings.model).name
         )
-        return Run(task.id, variant.label, seed, model, settings.budget)
+        run = Run(task.id, variant.label, seed, model, settings.budget, token_budget=self._tokens)
+        return dataclasses.replace(run, revision=revision(), machine=machine())
 
     def run(self, task: Task, variant: Variant, seed: int) -> Run:
         self._engines.get(self._settings).forget()  # Or a run would inherit the last one's prompt.
         sampling = Sampling(temperature=variant.temperature, seed=seed)
         public = self._workspace(task, hidden=False)
         generation = Generation(public.lab, self._engines, "generate", sampling, variant.parameters)
+        generation.token_budget = self._tokens
         settings = dataclasses.replace(self._settings, strategy=variant.strategy)
         improvements, best = [], None
         try:

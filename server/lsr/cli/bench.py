@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import functools
+import os
 import re
 from pathlib import Path
 
@@ -38,7 +39,9 @@ def _measure(options: argparse.Namespace) -> None:
     variants, tasks, out = _variants(options), _tasks(options), Path(options.out)
     out.parent.mkdir(parents=True, exist_ok=True)
     done = {run.key for run in read_runs([out])} if out.exists() else set()
-    with contextlib.closing(Bench(settings_from(options, None), functools.cache(say))) as bench:
+    os.environ["LSR_RECORDING"] = options.record or ""
+    bench = Bench(settings_from(options, None), functools.cache(say), options.tokens)
+    with contextlib.closing(bench):
         # Task by task, so that a run cut short still compares like with like.
         plan = [
             (task, variant, seed)

@@ -102,6 +102,8 @@ def _add_bench(bench: argparse.ArgumentParser) -> None:
     )
     add("--seeds", type=int, default=1, metavar="N", help="independent runs of each task")
     add("--budget", type=float, default=20.0, metavar="SECONDS")
+    add("--tokens", type=int, default=0, metavar="N", help="stop each run after this many tokens")
+    add("--record", metavar="FILE", help="replay what this file holds, and add what it lacks")
     add("--shard", default="1/1", metavar="I/N", help="this machine's share of the tasks")
     add(
         "--python",

@@ -1,5 +1,7 @@
 """The engine inside the model's process: one owner of the llama.cpp context."""
 
+import hashlib
+import os
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +9,7 @@ import psutil
 
 from lsr.core.errors import LsrError
 from lsr.core.protocols import Brief, Sampling
+from lsr.core.recording import Recording
 from lsr.core.settings import Settings
 from lsr.model import llama, offload
 from lsr.model.kv_cache import KvCache, Tokens
@@ -34,6 +37,11 @@ class LocalEngine:
         self.cache = KvCache(self.model)
         self._tokenizer = Tokenizer(self.model)
         self._suggesting: tuple[str, str] | None = None
+        self._recorded = None
+        if recording := os.environ.get("LSR_RECORDING"):
+            with path.open("rb") as file:
+                digest = hashlib.file_digest(file, "sha256").hexdigest()
+            self._recorded = Recording(Path(recording)), digest
         self._probe()
 
     def _probe(self) -> None:
@@ -44,7 +52,9 @@ class LocalEngine:
         self.cache.clear()
 
     def writer(self, brief: Brief, sampling: Sampling) -> LocalWriter:
-        return LocalWriter(self.cache, self._tokenizer, brief, sampling, self.plan.width)
+        writer = LocalWriter(self.cache, self._tokenizer, brief, sampling, self.plan.width)
+        writer.recorded = self._recorded
+        return writer
 
     def continuation(self, before: str, after: str) -> tuple[str, bool]:
         if self._suggesting != (before, after):

@@ -4,9 +4,11 @@ import itertools
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from lsr.core.errors import LsrError
 from lsr.core.protocols import Branch, Brief, Decoding, Feedback, Line, Request, Sampling
+from lsr.core.recording import Recording
 from lsr.model.kv_cache import KvCache, Tokens
 from lsr.model.llama import CONTEXT_TOKENS, Logits
 from lsr.model.prompts import conversation
@@ -57,6 +59,8 @@ class LocalWriter:
         self._rng = random.Random(sampling.seed)
         self._ids = itertools.count()
         self._patience = _PATIENCE
+        self.recorded: tuple[Recording, str] | None = None
+        self._seen: dict[int, Any] = {}
         self._streams: dict[int, _Stream] = {}
         # Where each context was left, so that it goes on from the model's own tokens.
         self._cursors: dict[tuple[Feedback | None, str], _Cursor] = {}
@@ -126,13 +130,35 @@ class LocalWriter:
 
     def _evaluate(self, cursors: list[_Cursor]) -> None:
         unknown = list({id(c.node): c for c in cursors if c.node.options is None}.values())
+        if self.recorded:
+            return self._replay(unknown, *self.recorded)
         before = self._cache.evaluated
         for number, logits in self._cache.step([cursor.tokens for cursor in unknown]).items():
             self._learn(unknown[number].node, logits)
         self.tokens += self._cache.evaluated - before
 
+    def _replay(self, cursors: list[_Cursor], recording: Recording, model: str) -> None:
+        """Counts the tokens that a model with an empty cache would evaluate."""
+        questions = [(model, cursor.tokens, cursor.node.owed) for cursor in cursors]
+        while missing := [n for n, each in enumerate(questions) if recording.get(each) is None]:
+            for at, logits in self._cache.step([cursors[n].tokens for n in missing]).items():
+                top = self._top(cursors[missing[at]].node, logits)
+                rows = [(t, self._pieces[t].decode("latin-1"), round(x, 4)) for t, x in top]
+                recording.put(questions[missing[at]], rows)
+        for cursor, question in zip(cursors, questions, strict=True):
+            self._take(cursor.node, [(token, x) for token, _, x in recording.get(question)])
+            seen = self._seen
+            for token in cursor.tokens:
+                self.tokens += token not in seen
+                seen = seen.setdefault(token, {})
+
+    def _top(self, node: TokenNode, logits: Logits) -> list[tuple[int, float]]:
+        return top_tokens(logits, self._tokenizer.fitting(node.owed) if node.owed else None)
+
     def _learn(self, node: TokenNode, logits: Logits) -> None:
-        top = top_tokens(logits, self._tokenizer.fitting(node.owed) if node.owed else None)
+        self._take(node, self._top(node, logits))
+
+    def _take(self, node: TokenNode, top: list[tuple[int, float]]) -> None:
         useful = [(token, logit) for token, logit in top if not self._is_filler(node, token)]
         node.learn(useful or top, self._pieces, self._sampling, self._rng)
 
