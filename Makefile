@@ -3,7 +3,7 @@ BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 PIP := $(BIN)/python -m pip -q
 ENGINE := $(BIN)/python scripts/build_engine.py
 
-.PHONY: demo test lint e2e vsix wheel setup announce
+.PHONY: demo test lint generate e2e vsix wheel setup announce
 
 demo: announce setup
 	@$(BIN)/python scripts/demo.py
@@ -25,6 +25,10 @@ lint: setup node_modules/.ready
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	npm run --silent lint
+
+# The manifest's settings, the tables in docs/settings.md and extension/protocol.ts.
+generate: setup
+	$(BIN)/python scripts/generate.py
 
 # Needs code-server, chromium, nvim and llama-server on PATH; .ci/run installs them.
 e2e: vsix

@@ -11,8 +11,8 @@ from pathlib import Path
 import httpx
 
 from benchmarks.engine import MODEL, STUB, TESTS
-from lsr.model import store
-from lsr.model.local_engine import default_threads
+from lsr.model.local.engine import default_threads
+from lsr.model.store import files as store
 from tests.e2e.support import llama_server
 from tests.lsp.client import Client
 

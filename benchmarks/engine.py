@@ -1,6 +1,7 @@
 """The engine's own speed, against the obvious alternatives. Needs llama-server on PATH.
 
 python -m benchmarks.engine          programs per second, time share and memory
+python -m benchmarks.engine memory   one search of ten times the usual length
 python -m benchmarks.engine decode   bare decoding; set LLAMA_CPP_LIB_PATH to compare builds
 """
 
@@ -17,17 +18,15 @@ from unittest import mock
 import psutil
 from llama_cpp import Llama
 
-from lsr.actions.briefing import brief, tests_to_show
-from lsr.actions.engines import Engines
-from lsr.actions.generate import Generation
-from lsr.actions.job import Job
-from lsr.actions.lab import Lab
-from lsr.core.settings import Settings
-from lsr.model import llama, prompts, store
-from lsr.model.local_engine import default_threads
-from lsr.model.process_engine import ProcessEngine
+from lsr import Client, Settings, Target
+from lsr.api.preparing import guessed_context
+from lsr.api.target import function_of
+from lsr.judge.judge import TestJudge
+from lsr.model import prompts
+from lsr.model.local import llama
+from lsr.model.local.engine import default_threads
+from lsr.model.store import files as store
 from lsr.source.lines import body_lines
-from lsr.testing.judge import TestJudge
 from tests.e2e.support import llama_server
 
 MODEL, SECONDS = "smollm2-360m", 30
@@ -61,10 +60,10 @@ def timing(method: str) -> Iterator[list[float]]:
     """The seconds that each call of one of the judge's methods takes."""
     original, seconds = getattr(TestJudge, method), []
 
-    def timed(judge: TestJudge, code: str) -> object:
+    def timed(*arguments: object) -> object:
         began = time.perf_counter()
         try:
-            return original(judge, code)
+            return original(*arguments)
         finally:
             seconds.append(time.perf_counter() - began)
 
@@ -72,35 +71,35 @@ def timing(method: str) -> Iterator[list[float]]:
         yield seconds
 
 
-def search(job: Job, title: str, **changes: object) -> None:
-    job = dataclasses.replace(job, settings=dataclasses.replace(job.settings, **changes))  # type: ignore[arg-type]
+def search(target: Target, title: str, **changes: object) -> None:
+    target = dataclasses.replace(target, settings=dataclasses.replace(target.settings, **changes))  # type: ignore[arg-type]
     with (
-        contextlib.closing(Lab(print)) as lab,
-        contextlib.closing(Engines(print)) as engines,
+        Client(print) as client,
         timing("judge") as judging,
-        timing("dooms") as checking,
+        timing("prune_reason") as checking,
     ):
-        generation, peak, me = Generation(lab, engines), 0, psutil.Process()
-        for end in generation.run(job):  # noqa: B007 - the last event is the result
-            peak = max(peak, sum(each.memory_info().rss for each in (me, *me.children())))
-        engine = engines.get(job.settings)
-        decoding = engine.call("decode_seconds") if isinstance(engine, ProcessEngine) else 0
-    assert generation.search
-    finished = generation.search.root.visits
+        running, me, peaks = client.generate(target), psutil.Process(), [0, 0]
+        for end in running:
+            tenth = end.seconds > target.settings.budget / 10
+            rss = sum(each.memory_info().rss for each in (me, *me.children()))
+            peaks[tenth] = max(peaks[tenth], rss)
+        local = client.resources.models.local
+        decoding = local.call("decode_seconds") if local else 0
     print(
-        f"{title}: {finished / end.seconds:.2f} programs per second "
-        f"({end.candidates / end.seconds:.2f} distinct), "
+        f"{title}: {end.candidates / end.seconds:.2f} distinct programs per second, "
         f"{decoding / end.seconds:.0%} of the time in llama_decode, "
         f"{sum(judging) / end.seconds:.0%} judging programs, "
-        f"{sum(checking) / end.seconds:.0%} checking prefixes, peak {peak >> 20} MiB"
+        f"{sum(checking) / end.seconds:.0%} checking prefixes, "
+        f"peak {peaks[0] / 2**20:.1f} MiB in the first tenth and {peaks[1] / 2**20:.1f} MiB after, "
+        f"{end.tokens} tokens"
     )
 
 
-def naive_loop(job: Job) -> None:
-    with contextlib.closing(Lab(print)) as lab:
-        index, function = lab.prepare(job).index, job.function()
-        briefing = brief(job, function, index, tests_to_show(job, function, index, None))
-    chat, answer = prompts.conversation(briefing, None)
+def naive_loop(target: Target) -> None:
+    index = Client().resources.index(target.root)
+    chat, answer = prompts.conversation(
+        guessed_context(target, function_of(target, {}), index), None
+    )
     template = llama.Vocabulary(store.locate(MODEL)).template
     prompt = prompts.render(template, chat, "", "") + answer.rstrip()
     threads = default_threads()
@@ -113,9 +112,9 @@ def naive_loop(job: Job) -> None:
             if body_lines(text.partition("\n")[2], "    ")[1]:
                 break
         bodies.append("".join(body_lines(text.partition("\n")[2], "    ", ended=True)[0]))
-        job.path.write_text(STUB + bodies[-1])
-        command = [job.settings.python, "-m", "pytest", "-q", "--tb=no"]
-        subprocess.run(command, cwd=job.root, capture_output=True, timeout=60)
+        target.path.write_text(STUB + bodies[-1])
+        command = [target.settings.python, "-m", "pytest", "-q", "--tb=no"]
+        subprocess.run(command, cwd=target.root, capture_output=True, timeout=60)
     seconds = time.perf_counter() - began
     print(
         f"create_completion and a new pytest: {len(bodies) / seconds:.2f} programs per second "
@@ -129,15 +128,18 @@ def compare() -> None:
         (root / "m.py").write_text(STUB)
         (root / "test_m.py").write_text(TESTS)
         settings = Settings(model=MODEL, budget=SECONDS, python=sys.executable)
-        job = Job(root / "m.py", "initials", root, settings)
-        search(job, f"lsr for {SECONDS / 10:g} s", budget=SECONDS / 10)
-        search(job, f"lsr for {SECONDS} s")
-        search(job, "best-of-n", strategy="best-of-n")
+        target = Target(root / "m.py", "initials", root, settings)
+        if sys.argv[1:] == ["memory"]:
+            search(target, "lsr for ten times 20 s", budget=200)
+            return
+        search(target, "lsr")
+        search(target, "best-of-n", strategy="best-of-n")
         with llama_server(
             store.locate(MODEL), "-np", "4", "-kvu", "-t", str(default_threads())
         ) as (url, _):
-            search(job, "best-of-n on llama-server", strategy="best-of-n", remote_url=url)
-        naive_loop(job)
+            for strategy in ("lsr", "best-of-n"):
+                search(target, f"{strategy} on llama-server", strategy=strategy, remote_url=url)
+        naive_loop(target)
 
 
 if __name__ == "__main__":

@@ -6,8 +6,6 @@ the environments are made beside them.
 """
 
 import argparse
-import contextlib
-import dataclasses
 import json
 import shutil
 import statistics
@@ -18,21 +16,17 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from lsr.actions.engines import Engines
-from lsr.actions.generate import Generation
-from lsr.actions.job import Job
-from lsr.actions.lab import Lab
-from lsr.core.errors import LsrError
-from lsr.core.settings import Settings
-from lsr.core.verdict import Program
+from lsr import Client, LsrError, Program, Settings, Target
+from lsr.api.target import basis_of, function_of
+from lsr.judge.runner import RunLimits
+from lsr.judge.suite import Suite
 from lsr.source.edit import module_with
 from lsr.source.function import Module
-from lsr.testing.runner import Rules
 
 STUB = Program("raise NotImplementedError\n")
 
 
-def jobs(options: argparse.Namespace) -> Iterator[tuple[Job, dict[str, Any]]]:
+def targets(options: argparse.Namespace) -> Iterator[tuple[Target, dict[str, Any]]]:
     for project in json.loads(options.list.read_text())["projects"]:
         root = options.folder.resolve() / f"{project['name']}-{project['version']}"
         python = Path(f"{root}-env/bin/python")
@@ -46,36 +40,45 @@ def jobs(options: argparse.Namespace) -> Iterator[tuple[Job, dict[str, Any]]]:
         every = [path.relative_to(root).as_posix() for path in root.glob("tests/**/test_*.py")]
         exclude = tuple(name for name in every if project["tests"] and name not in project["tests"])
         settings = Settings(python=str(python), model=options.model, budget=options.budget)
-        for target in project["targets"]:
-            path = root / target["path"]
+        for facts in project["targets"]:
+            path = root / facts["path"]
             first = next(
-                f for f in Module(path.read_text(), "").functions if f.qualname == target["name"]
+                f for f in Module(path.read_text(), "").functions if f.qualname == facts["name"]
             )
-            if options.only in target["name"]:
-                yield Job(path, first.node.lineno, root, settings, exclude=exclude), target
+            if options.only in facts["name"]:
+                yield Target(path, first.node.lineno, root, settings, exclude=exclude), facts
 
 
-def stubbed(job: Job) -> Job:
-    return dataclasses.replace(job, buffers={job.path: module_with(job.function(), STUB)[0]})
+def stub(client: Client, target: Target) -> None:
+    client.set_buffers({target.path: module_with(function_of(target, {}), STUB)[0]})
+
+
+def warm_suite(client: Client, target: Target) -> Suite:
+    basis, function = basis_of(target, {}), function_of(target, {})
+    suite = client.resources.search_suites.prepare(basis, function, lambda: False).suite
+    suite.warm_up()
+    return suite
 
 
 def tree(root: Path) -> dict[Path, bytes]:
     return {path: path.read_bytes() if path.is_file() else b"" for path in root.rglob("*")}
 
 
-def check(job: Job, target: dict[str, Any], lab: Lab) -> dict[str, Any]:
-    before, began = tree(job.root), time.perf_counter()
-    suite = lab.prepare(job).suite
-    real, seconds = suite.check(None), time.perf_counter() - began
-    rewritten = suite.check(Program(job.function().body))
-    from_stub = lab.prepare(stubbed(job)).suite
-    found = set(suite.selection.scope.keys or ()) & set(from_stub.selection.scope.keys or ())
+def check(target: Target, facts: dict[str, Any], client: Client) -> dict[str, Any]:
+    before, began = tree(target.root), time.perf_counter()
+    real, seconds = client.check(target).verdict, time.perf_counter() - began
+    rewritten, found = (
+        client.check(target, function_of(target, {}).body).verdict,
+        set(client.tests(target)),
+    )
+    stub(client, target)
+    found &= set(client.tests(target))
     return {
         "real passes": real.is_pass and rewritten.is_pass,
-        "stub fails": from_stub.check(None).status == "failed",
-        "found": len(found & set(target["tests"])),
-        "listed": len(target["tests"]),
-        "untouched": tree(job.root) == before,
+        "stub fails": client.check(target).verdict.status == "failed",
+        "found": len(found & set(facts["tests"])),
+        "listed": len(facts["tests"]),
+        "untouched": tree(target.root) == before,
         "seconds": seconds,
     }
 
@@ -89,31 +92,30 @@ def median_ms(work: Callable[[], object], repeats: int) -> float:
     return statistics.median(times)
 
 
-def cost(job: Job, _target: dict[str, Any], lab: Lab) -> dict[str, Any]:
+def cost(target: Target, _facts: dict[str, Any], client: Client) -> dict[str, Any]:
     def warm_ms() -> float:
-        suite, program = lab.prepare(job).suite, Program(job.function().body)
-        suite.warm_up()
-        return median_ms(lambda: suite.verdict(suite.run(program, Rules(5))), 7)
+        suite, program = warm_suite(client, target), Program(function_of(target, {}).body)
+        return median_ms(lambda: suite.verdict(suite.run(program, RunLimits(5))), 7)
 
-    warm, keys = warm_ms(), lab.prepare(job).suite.selection.scope.keys or ()
-    original = job.root.with_name("copy")
-    shutil.copytree(job.root, original)
+    warm, keys = warm_ms(), warm_suite(client, target).relevant.filter.keys or ()
+    original = target.root.with_name("copy")
+    shutil.copytree(target.root, original)
     try:
         # Plain pytest may write its caches, as it would for a user.
-        command = [job.settings.python, "-m", "pytest", "-q", "-o", "addopts=", *keys]
-        cold = median_ms(lambda: subprocess.run(command, cwd=job.root, capture_output=True), 3)
+        command = [target.settings.python, "-m", "pytest", "-q", "-o", "addopts=", *keys]
+        cold = median_ms(lambda: subprocess.run(command, cwd=target.root, capture_output=True), 3)
         existing = sum(
-            path.read_text().count("def test") for path in job.root.glob("tests/**/*.py")
+            path.read_text().count("def test") for path in target.root.glob("tests/**/*.py")
         )
-        host = job.root / keys[0].partition("::")[0]
+        host = target.root / keys[0].partition("::")[0]
         host.write_text(
             host.read_text()
             + "".join(f"\ndef test_unrelated_{n}(): pass" for n in range(9 * existing))
         )
         crowded = warm_ms()
     finally:
-        shutil.rmtree(job.root)
-        original.rename(job.root)
+        shutil.rmtree(target.root)
+        original.rename(target.root)
     return {
         "warm ms": warm,
         "pytest ms": cold,
@@ -122,9 +124,9 @@ def cost(job: Job, _target: dict[str, Any], lab: Lab) -> dict[str, Any]:
     }
 
 
-def generate(job: Job, _target: dict[str, Any], lab: Lab) -> dict[str, Any]:
-    with contextlib.closing(Engines(print)) as engines:
-        *_, end = Generation(lab, engines).run(stubbed(job))
+def generate(target: Target, _facts: dict[str, Any], client: Client) -> dict[str, Any]:
+    stub(client, target)
+    end = client.generate(target).wait().progress
     verdict = end.best.verdict if end.best else None
     return {
         "solved": bool(verdict and verdict.is_pass),
@@ -150,18 +152,18 @@ def main() -> None:
     parser.add_argument("--out", type=Path, help="keep the rows here, and resume from them")
     options = parser.parse_args()
     rows = json.loads(options.out.read_text()) if options.out and options.out.exists() else {}
-    for job, target in jobs(options):
-        if target["name"] not in rows:
-            with contextlib.closing(Lab(print)) as lab:
+    for target, facts in targets(options):
+        if facts["name"] not in rows:
+            with Client(print) as client:
                 try:
-                    rows[target["name"]] = measures[options.measure](job, target, lab)
+                    rows[facts["name"]] = measures[options.measure](target, facts, client)
                 except LsrError as error:
-                    rows[target["name"]] = {"error": str(error)}
+                    rows[facts["name"]] = {"error": str(error)}
         if options.out:
             options.out.write_text(json.dumps(rows))
         print(
-            target["name"],
-            {k: round(v, 2) if type(v) is float else v for k, v in rows[target["name"]].items()},
+            facts["name"],
+            {k: round(v, 2) if type(v) is float else v for k, v in rows[facts["name"]].items()},
             flush=True,
         )
     for column in dict.fromkeys(name for row in rows.values() for name in row):

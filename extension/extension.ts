@@ -39,6 +39,7 @@ export function activate(context: vscode.ExtensionContext) {
     chooseModel: () => setup.chooseModel(connection),
     openExample: () => setup.openExample(context),
     runDoctor: () => setup.doctor(connection),
+    openLog: () => setup.openLog(connection),
     installGpuBuild: () => setup.installGpuBuild(connection),
     openUserConfiguration: () => setup.openUserConfiguration(connection),
   };

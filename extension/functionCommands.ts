@@ -24,7 +24,7 @@ export class FunctionCommands {
       this.status.show(undefined);
       throw error;
     });
-    if (!["passed", "failed", "unverified", "cancelled"].includes(result.status))
+    if (!["passed", "failed", "stale", "unverified", "cancelled"].includes(result.status))
       this.status.show(undefined);
     // Not awaited: the command is over, whether or not the user answers the message.
     this.followUp(result, command, argument).catch(
@@ -32,11 +32,8 @@ export class FunctionCommands {
     );
   }
 
-  private async followUp(
-    { status, message }: Result,
-    command: string,
-    argument: Target | { another: boolean },
-  ) {
+  private async followUp(result: Result, command: string, argument: Target | { another: boolean }) {
+    const { status, message } = result;
     const goOn = async (next: string, nextArgument: typeof argument) => {
       await this.ghost.reveal();
       await this.search(next, nextArgument);
@@ -44,7 +41,7 @@ export class FunctionCommands {
     if (status === "passed") {
       if (await showInformationMessage(message, "Another solution"))
         await goOn("lsr.resume", { another: true });
-    } else if (status === "failed") {
+    } else if (status === "failed" || status === "stale") {
       if (await showWarningMessage(message, "Keep searching"))
         await goOn("lsr.resume", { another: false });
     } else if (status === "no-tests") {
@@ -53,16 +50,28 @@ export class FunctionCommands {
     } else if (status === "no-model") {
       if (await chooseModel(this.connection)) await goOn(command, argument);
     } else if (status === "error") {
-      void showErrorMessage(message);
+      await this.showWithRemedy(result, "uri" in argument ? argument : undefined);
+    }
+  }
+
+  /** The message, with a button that carries out its remedy where there is one. */
+  private async showWithRemedy({ status, message, code }: Result, target: Target | undefined) {
+    const show = status === "error" ? showErrorMessage : showWarningMessage;
+    if (code === "interpreter") {
+      if (await show(message, "Choose the interpreter"))
+        await vscode.commands.executeCommand("workbench.action.openSettings", "lsr.python");
+    } else if (code === "blocked-test" || code === "slow-discovery") {
+      if (await show(message, "Choose tests")) await this.chooseTests(target ?? atCursor());
+    } else {
+      await show(message);
     }
   }
 
   async check(target: Target | undefined) {
     if (!target) return;
-    const { status, message } = await this.connection.execute("lsr.check", target);
-    if (status === "passed") void showInformationMessage(message);
-    else if (status !== "cancelled")
-      void (status === "error" ? showErrorMessage(message) : showWarningMessage(message));
+    const result = await this.connection.execute("lsr.check", target);
+    if (result.status === "passed") void showInformationMessage(result.message);
+    else if (result.status !== "cancelled") void this.showWithRemedy(result, target);
   }
 
   /** Lists the tests that LSR would use, and generates with those that the user leaves ticked. */

@@ -1,5 +1,58 @@
-// The server's `lsr/...` messages and command results, as docs/protocol.md describes them.
+// Written by scripts/generate.py from the server's types; docs/protocol.md explains them.
 import type { TextEdit } from "vscode-languageclient/node";
+
+export interface ModelEntry {
+  name: string;
+  gigabytes: number;
+  downloadGigabytes: number;
+  licence: string;
+  downloaded: boolean;
+  default: boolean;
+  recommended: boolean;
+}
+
+export interface Position {
+  line: number;
+  character: number;
+}
+
+export interface Target {
+  uri: string;
+  position: Position;
+  tests?: string[];
+  exclude?: string[];
+}
+
+export interface Result {
+  status:
+    | "passed"
+    | "failed"
+    | "no-tests"
+    | "no-model"
+    | "unverified"
+    | "cancelled"
+    | "stale"
+    | "ok"
+    | "error";
+  message: string;
+  code?:
+    | "error"
+    | "no-tests"
+    | "no-model"
+    | "model-crashed"
+    | "interpreter"
+    | "blocked-test"
+    | "slow-discovery"
+    | "function-gone";
+  passed?: number;
+  total?: number;
+  name?: string;
+  tests?: string[];
+  models?: ModelEntry[];
+  chosen?: string;
+  configFile?: string;
+  logFile?: string;
+}
 
 export interface SearchProgress {
   uri: string;
@@ -15,36 +68,12 @@ export interface SearchProgress {
   edits: TextEdit[];
 }
 
-export interface Target {
-  uri: string;
-  position: { line: number; character: number };
-  exclude?: string[];
-  tests?: string[];
-}
-
-export interface Model {
-  name: string;
-  gigabytes: number;
-  downloadGigabytes: number;
-  licence: string;
-  downloaded: boolean;
-  recommended: boolean;
-}
-
-export interface Result {
-  status: string;
-  message: string;
-  tests?: string[];
-  models?: Model[];
-  chosen?: string;
-  configFile?: string;
-}
-
 export interface TreeNode {
   id: number;
   parent: number | null;
   line: string;
   reward: number | null;
+  stale: boolean;
   visits: number;
   refinedFrom: string;
   cut: string;
@@ -52,9 +81,21 @@ export interface TreeNode {
   writing: boolean;
 }
 
+export interface Tree {
+  name: string;
+  nodes: TreeNode[];
+}
+
+export interface TestOutcome {
+  id: string;
+  outcome: string;
+  message: string;
+}
+
 export interface NodeDetails {
+  id: number;
   program: string;
   summary: string;
   canTake: boolean;
-  tests: { id: string; outcome: string; message: string }[];
+  tests: TestOutcome[];
 }

@@ -1,9 +1,9 @@
 // Commands that get a user started: the model, the example, the doctor, the configuration file.
 import * as vscode from "vscode";
 import type { Connection } from "./connection";
-import type { Model } from "./protocol";
+import type { ModelEntry } from "./protocol";
 
-function describe(model: Model) {
+function describe(model: ModelEntry) {
   const size = model.downloaded ? "downloaded" : `${model.downloadGigabytes} GB download`;
   return {
     label: model.name,
@@ -15,7 +15,7 @@ function describe(model: Model) {
 /** Whether the user now has a model. */
 export async function chooseModel(connection: Connection): Promise<boolean> {
   const { models = [] } = await connection.execute("lsr.models");
-  const rank = (model: Model) => 2 * Number(model.downloaded) + Number(model.recommended);
+  const rank = (model: ModelEntry) => 2 * Number(model.downloaded) + Number(model.recommended);
   const items = models.sort((a, b) => rank(b) - rank(a)).map(describe);
   const title =
     "LSR needs a model. It is downloaded once, from Hugging Face, and runs on this machine.";
@@ -76,4 +76,10 @@ export async function openUserConfiguration(connection: Connection) {
   edit.createFile(vscode.Uri.file(configFile), { ignoreIfExists: true });
   await vscode.workspace.applyEdit(edit);
   await vscode.window.showTextDocument(vscode.Uri.file(configFile));
+}
+
+export async function openLog(connection: Connection) {
+  const { logFile, message } = await connection.execute("lsr.log");
+  if (logFile) await vscode.window.showTextDocument(vscode.Uri.file(logFile));
+  else void vscode.window.showErrorMessage(message);
 }

@@ -1,7 +1,7 @@
 // The live search tree. Native items and a read-only document keep code as text, in any theme.
 import * as vscode from "vscode";
 import type { Connection } from "./connection";
-import type { NodeDetails, TreeNode } from "./protocol";
+import type { NodeDetails, Tree, TreeNode } from "./protocol";
 
 const REFRESH_MILLISECONDS = 400;
 const SCHEME = "lsr-node";
@@ -48,6 +48,7 @@ export class SearchTree implements vscode.TreeDataProvider<TreeNode>, vscode.Dis
     const item = new vscode.TreeItem(node.line.replace(/\s+/g, " ").trim() || "(end)", state);
     const facts = [
       node.reward === null ? "" : `reward ${node.reward.toFixed(2)}`,
+      node.stale ? "before your last edit" : "",
       `${node.visits} ${node.visits === 1 ? "visit" : "visits"}`,
     ];
     const reasons = [
@@ -74,7 +75,7 @@ export class SearchTree implements vscode.TreeDataProvider<TreeNode>, vscode.Dis
 
   private async refresh() {
     const client = await this.connection.client();
-    const tree = await client.sendRequest<{ name: string; nodes: TreeNode[] }>("lsr/tree", {});
+    const tree = await client.sendRequest<Tree>("lsr/tree", {});
     this.nodes = tree.nodes;
     this.view.description = tree.name;
     this.changed.fire(undefined);
@@ -108,8 +109,9 @@ export class SearchTree implements vscode.TreeDataProvider<TreeNode>, vscode.Dis
 function iconOf(node: TreeNode): vscode.ThemeIcon {
   const icon = (name: string, color: string) =>
     new vscode.ThemeIcon(name, new vscode.ThemeColor(color));
+  const isVerified = node.reward === 1 && !node.stale;
   if (node.best)
-    return icon("star-full", node.reward === 1 ? "testing.iconPassed" : "editorWarning.foreground");
+    return icon("star-full", isVerified ? "testing.iconPassed" : "editorWarning.foreground");
   if (node.cut) return icon("circle-slash", "testing.iconFailed");
   if (node.writing) return icon("edit", "icon.foreground");
   return icon(node.refinedFrom ? "sparkle" : "circle-small", "icon.foreground");

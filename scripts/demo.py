@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 from lsr.core.settings import DEFAULT_MODEL
-from lsr.model import store
+from lsr.model.store import files as store
 
 FALLBACK_MODEL = "smollm2-360m"
 EXAMPLE = Path(__file__).resolve().parent.parent / "examples" / "shop"

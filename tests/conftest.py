@@ -8,13 +8,11 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from lsr.actions.check import check
-from lsr.actions.job import Job
-from lsr.actions.lab import Lab
+import lsr
+from lsr.api.target import basis_of, function_of
 from lsr.cli.main import main
-from lsr.core.settings import Settings
-from lsr.core.verdict import Program
-from lsr.model import store
+from lsr.model.store import files as store
+from tests import toy
 
 settings.register_profile(
     "seeded", derandomize=True, max_examples=150, deadline=None, database=None
@@ -47,7 +45,7 @@ class Project:
     def __init__(self, root, capsys):
         self.root, self._capsys = root, capsys
         self.notices = []
-        self.lab = Lab(self.notices.append, watch=True)
+        self.client = lsr.Client(self.notices.append)
 
     def write(self, files):
         for name, text in files.items():
@@ -57,18 +55,29 @@ class Project:
             )
         return self
 
-    def job(self, target="m.py::f", tests=(), exclude=(), buffers=None, **chosen):
-        path, _, name = target.partition("::")
-        buffers = {self.root / file: text for file, text in (buffers or {}).items()}
+    def target(self, name="m.py::f", tests=(), exclude=(), **chosen):
+        path, _, name = name.partition("::")
         locator = int(name) if name.isdigit() else name
-        chosen = Settings(**{"python": sys.executable, **chosen})
-        return Job(
-            self.root / path, locator, self.root, chosen, tuple(tests), tuple(exclude), buffers
+        chosen = lsr.Settings(**{"python": sys.executable, **chosen})
+        return lsr.Target(
+            self.root / path, locator, self.root, chosen, tuple(tests), tuple(exclude)
         )
 
+    def edit(self, buffers):
+        self.client.set_buffers({self.root / name: text for name, text in buffers.items()})
+
     def check(self, body=None, target="m.py::f", **options):
-        program = None if body is None else Program(textwrap.dedent(body))
-        return check(self.job(target, **options), self.lab, program)[0]
+        return self.client.check(
+            self.target(target, **options), body and textwrap.dedent(body)
+        ).verdict
+
+    def suite(self, name="m.py::f", **options):
+        target = self.target(name, **options)
+        suites = self.client.resources.check_suites
+        return suites.prepare(basis_of(target, {}), function_of(target, {}), lambda: False).suite
+
+    def search(self, name="m.py::f", mode="generate", **options):
+        return self.client.generate(self.target(name, **options), mode=mode)
 
     def cli(self, *words):
         """The exit status and the JSON object."""
@@ -94,7 +103,13 @@ def project(tmp_path, capsys):
     root.mkdir()
     made = Project(root, capsys)
     yield made
-    made.lab.close()
+    made.client.close()
+
+
+@pytest.fixture
+def model(monkeypatch):
+    """Makes a toy model that knows these bodies, and has the product use it."""
+    return lambda *bodies, **options: toy.use(toy.ToyModel(bodies, **options), monkeypatch.setattr)
 
 
 @pytest.fixture

@@ -9,11 +9,11 @@ import reprlib
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NoReturn, Protocol
 
 from lsr_sandbox import guard
 from lsr_sandbox.candidate import Tripwire, watch
-from lsr_sandbox.channel import Message
+from lsr_sandbox.messages import Outcome, Result
 
 LONGEST_MESSAGE = 500
 _SKIPS = {"Skipped", "SkipTest", "XFailed"}
@@ -24,7 +24,7 @@ _brief.maxlist = _brief.maxtuple = _brief.maxdict = _brief.maxset = 20
 
 @dataclass
 class Ending:
-    outcome: str = "passed"
+    outcome: Outcome = "passed"
     error: BaseException | None = None
     message: str = ""
     compared: tuple[Any, Any] | None = None  # Actual, then expected.
@@ -41,6 +41,20 @@ class Case:
     item: Any = None
 
 
+class Listener(Protocol):
+    """What a runner tells while it collects."""
+
+    def relative(self, path: str) -> str: ...
+
+    def importing(self, path: str) -> None: ...
+
+    def import_failed(self, path: str, error: BaseException) -> None: ...
+
+    def file_skipped(self, path: str, reason: str) -> None: ...
+
+    def serve(self, collected: list[Case]) -> NoReturn: ...
+
+
 def error_text(error: BaseException) -> str:
     try:
         text = str(error).strip()
@@ -51,8 +65,8 @@ def error_text(error: BaseException) -> str:
     return f"{type(error).__name__}: {text}".rstrip(": ").partition("\n")[0][:LONGEST_MESSAGE]
 
 
-def describe(case: Case, ending: Ending) -> Message:
-    result: Message = {"outcome": ending.outcome, "message": ending.message[:LONGEST_MESSAGE]}
+def describe(case: Case, ending: Ending) -> Result:
+    result: Result = {"outcome": ending.outcome, "message": ending.message[:LONGEST_MESSAGE]}
     error = ending.error
     if ending.outcome == "skipped" and type(watch.raised).__name__ in _SKIPS:
         return {"outcome": "failed", "message": "The body skipped the test."}
@@ -63,11 +77,12 @@ def describe(case: Case, ending: Ending) -> Message:
     failures = getattr(error, "failures", None)
     error = failures[0] if isinstance(failures, list) and failures else error
     if isinstance(error, (doctest.DocTestFailure, doctest.UnexpectedException)):
-        result.update(statement=error.example.source.strip(), expected=error.example.want.strip())
+        result["statement"] = error.example.source.strip()
+        result["expected"] = error.example.want.strip()
         if isinstance(error, doctest.DocTestFailure):
             result["actual"] = error.got.strip()[:LONGEST_MESSAGE] or "None"
             if result["actual"] == result["expected"]:  # They differ only in white space.
-                result.update(actual=repr(error.got), expected=repr(error.example.want))
+                result["actual"], result["expected"] = repr(error.got), repr(error.example.want)
             result["message"] = "{statement} gave {actual}, expected {expected}".format(**result)
             return result
         error = error.exc_info[1]
@@ -79,18 +94,17 @@ def describe(case: Case, ending: Ending) -> Message:
     return result
 
 
-def _locate(case: Case, error: BaseException, compared: tuple[Any, Any] | None) -> Message:
-    found: Message = {}
+def _locate(case: Case, error: BaseException, compared: tuple[Any, Any] | None) -> Result:
+    found: Result = {}
     for frame, line in traceback.walk_tb(error.__traceback__):
         code = frame.f_code
         if os.path.abspath(code.co_filename) == case.path and "line" not in found and line:
-            found.update(
-                line=line, statement=linecache.getline(code.co_filename, line).strip()[:200]
-            )
+            found["line"] = line
+            found["statement"] = linecache.getline(code.co_filename, line).strip()[:200]
         elif code.co_name == "assertEqual" and {"first", "second"} <= set(frame.f_locals):
             compared = frame.f_locals["first"], frame.f_locals["second"]
     if compared and isinstance(error, AssertionError):
-        found.update(actual=_shown(compared[0]), expected=_shown(compared[1]))
+        found["actual"], found["expected"] = map(_shown, compared)
     return found
 
 

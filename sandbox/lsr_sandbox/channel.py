@@ -8,9 +8,11 @@ import queue
 import select
 import threading
 import time
-from typing import Any
+from typing import Any, Generic, TypeVar, cast
 
-Message = dict[str, Any]
+from lsr_sandbox.messages import Report, SessionRequest, SwapRequest
+
+M = TypeVar("M")
 _LONGEST_LINE = 64 << 20
 
 
@@ -18,19 +20,19 @@ class HungUp(Exception):  # noqa: N818 - a signal, not a fault
     """The server is gone, or has cancelled."""
 
 
-def send(fd: int, message: Message) -> None:
+def send(fd: int, message: Report | SessionRequest | SwapRequest) -> None:
     # The leading newline ends any half line that a killed process left in the pipe.
     data = memoryview(b"\n" + json.dumps(message).encode() + b"\n")
     while data:
         data = data[os.write(fd, data) :]
 
 
-class Inbox:
+class Inbox(Generic[M]):
     def __init__(self, fd: int) -> None:
         self.fd = fd
         self._buffer = b""
 
-    def receive(self, timeout: float | None = None, server: Inbox | None = None) -> Message | None:
+    def receive(self, timeout: float | None = None, server: Inbox[Any] | None = None) -> M | None:
         """The next message, or None at the end. Raises TimeoutError, or HungUp for `server`."""
         deadline = None if timeout is None else time.monotonic() + timeout
         while True:
@@ -38,7 +40,7 @@ class Inbox:
                 line, _, self._buffer = self._buffer.partition(b"\n")
                 if line.startswith(b"{"):
                     try:
-                        return dict(json.loads(line))
+                        return cast("M", json.loads(line))
                     except ValueError:
                         continue
             left = None if deadline is None else deadline - time.monotonic()
@@ -49,7 +51,7 @@ class Inbox:
                 return None
             self._buffer = (self._buffer + (chunk or b""))[-_LONGEST_LINE:]
 
-    def _read(self, timeout: float | None, server: Inbox | None) -> bytes | None:
+    def _read(self, timeout: float | None, server: Inbox[Any] | None) -> bytes | None:
         ready = select.select([self.fd, *([server.fd] if server else [])], [], [], timeout)[0]
         # The server sends nothing while a run is on, so this can only be the end of its pipe.
         if server and server.fd in ready:
@@ -57,7 +59,7 @@ class Inbox:
         return os.read(self.fd, 1 << 16) if ready else None
 
 
-class ThreadedInbox(Inbox):
+class ThreadedInbox(Inbox[M]):
     """For systems where `select` does not work on pipes."""
 
     def __init__(self, fd: int) -> None:
@@ -76,7 +78,7 @@ class ThreadedInbox(Inbox):
         self.ended = True
         self._chunks.put(b"")
 
-    def _read(self, timeout: float | None, server: Inbox | None) -> bytes | None:
+    def _read(self, timeout: float | None, server: Inbox[Any] | None) -> bytes | None:
         if isinstance(server, ThreadedInbox) and server.ended:
             raise HungUp
         try:

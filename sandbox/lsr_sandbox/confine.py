@@ -12,7 +12,7 @@ import time
 import urllib.parse
 
 from lsr_sandbox import guard
-from lsr_sandbox.channel import Message
+from lsr_sandbox.messages import Config
 
 MEMORY_HEADROOM = 1 << 30
 LARGEST_FILE = 256 << 20
@@ -32,7 +32,7 @@ _SYSTEM = [
 _DEVICES = ["/dev/null", "/dev/zero", "/dev/random", "/dev/urandom", "/dev/shm"]
 
 
-def confine_worker(config: Message) -> list[str]:
+def confine_worker(config: Config) -> list[str]:
     """Confine this process and all that it starts. Returns the layers that took hold."""
     layers = ["limits", "guard", *config["layers"]]
     writable = [config["scratch"], *config["write"]]
@@ -59,7 +59,7 @@ def confine_worker(config: Message) -> list[str]:
     return layers
 
 
-def confine_session(config: Message) -> None:
+def confine_session(config: Config) -> None:
     """In a child, before any workspace code is imported."""
     os.dup2(1, 2)
     sealed = config["network"] or {"bubblewrap", "seccomp", "seatbelt"} & set(config["layers"])

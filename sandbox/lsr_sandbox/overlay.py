@@ -11,11 +11,11 @@ import types
 from typing import Any
 
 from lsr_sandbox.candidate import instrument
-from lsr_sandbox.channel import Message
+from lsr_sandbox.messages import Target
 
 
 class Overlay:
-    def __init__(self, texts: dict[str, str], target: Message, swappable: bool) -> None:
+    def __init__(self, texts: dict[str, str], target: Target, swappable: bool) -> None:
         self._texts, self._swappable = texts, swappable
         self._target, self._line = target["path"], target["line"]
 

@@ -10,29 +10,26 @@ import sys
 import unittest
 from collections.abc import Callable, Iterator
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from lsr_sandbox.cases import Case, Ending
-from lsr_sandbox.channel import Message
-
-if TYPE_CHECKING:
-    from lsr_sandbox.session import Session
+from lsr_sandbox.cases import Case, Ending, Listener
+from lsr_sandbox.messages import Target
 
 
-def run(session: Session, files: list[str]) -> None:
+def run(listener: Listener, files: list[str]) -> None:
     cases: list[Case] = []
     for path in files:
-        session.importing(path)
+        listener.importing(path)
         try:
-            cases += _cases_in(path, session.relative(path))
+            cases += _cases_in(path, listener.relative(path))
         except unittest.SkipTest as reason:
-            session.file_skipped(path, str(reason))
+            listener.file_skipped(path, str(reason))
         except BaseException as error:
-            session.import_failed(path, error)
-    session.serve(cases)
+            listener.import_failed(path, error)
+    listener.serve(cases)
 
 
-def docstring_case(target: Message, relative: str) -> Case:
+def docstring_case(target: Target, relative: str) -> Case:
     """The examples in the function's own docstring, named as pytest would name them."""
     module = importlib.import_module(target["module"])
     name = f"{target['module']}.{target['qualname']}"

@@ -12,12 +12,13 @@ import sys
 from collections.abc import Callable, Collection
 from typing import Protocol
 
-from lsr_sandbox.channel import Inbox, Message, ThreadedInbox, send
+from lsr_sandbox.channel import Inbox, ThreadedInbox, send
+from lsr_sandbox.messages import Config, Report, SessionRequest, SwapRequest
 
 
 class Child(Protocol):
     pid: int
-    events: Inbox
+    events: Inbox[Report]
 
     def kill(self) -> int:
         """End it and its group, and return its exit status."""
@@ -38,16 +39,16 @@ def fork(task: Callable[[], None], private: list[int]) -> int:
 
 
 class ForkedChild:
-    def __init__(self, task: Callable[[int, Inbox], None], private: list[int]) -> None:
+    def __init__(self, task: Callable[[int, Inbox[SwapRequest]], None], private: list[int]) -> None:
         events, their_events = os.pipe()
         their_requests, self._requests = os.pipe()
         self.pipes = [events, self._requests]
         self.pid = fork(lambda: task(their_events, Inbox(their_requests)), private + self.pipes)
         os.close(their_events)
         os.close(their_requests)
-        self.events = Inbox(events)
+        self.events: Inbox[Report] = Inbox(events)
 
-    def send(self, message: Message) -> None:
+    def send(self, message: SwapRequest) -> None:
         with contextlib.suppress(BrokenPipeError):
             send(self._requests, message)
 
@@ -64,7 +65,7 @@ class ForkedChild:
 class SpawnedChild:
     """A one-shot interpreter, started ahead of its request, for where fork is absent or unsafe."""
 
-    def __init__(self, config: Message) -> None:
+    def __init__(self, config: Config) -> None:
         script = os.path.join(os.path.dirname(__file__), "__main__.py")
         self._process = subprocess.Popen(
             [sys.executable, script, json.dumps({**config, "child": True})],
@@ -74,9 +75,9 @@ class SpawnedChild:
         )
         assert self._process.stdout
         self.pid = self._process.pid
-        self.events: Inbox = ThreadedInbox(self._process.stdout.fileno())
+        self.events: Inbox[Report] = ThreadedInbox(self._process.stdout.fileno())
 
-    def send(self, message: Message) -> None:
+    def send(self, message: SessionRequest) -> None:
         assert self._process.stdin
         with contextlib.suppress(OSError):
             send(self._process.stdin.fileno(), message)

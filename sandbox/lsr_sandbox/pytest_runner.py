@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Generator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pytest
 
 from lsr_sandbox.candidate import watch
-from lsr_sandbox.cases import Case, Ending
-
-if TYPE_CHECKING:
-    from lsr_sandbox.session import Session
+from lsr_sandbox.cases import Case, Ending, Listener
+from lsr_sandbox.messages import Config
 
 # Options of pytest and its plugins that would fork, prompt, shuffle or write in the workspace.
 _NEUTRAL: dict[str, object] = {
@@ -23,9 +21,9 @@ _NEUTRAL: dict[str, object] = {
 }
 
 
-def run(session: Session, files: list[str]) -> None:
-    root, scratch = session.config["root"], session.config["scratch"]
-    ini = session.request["ini"]
+def run(listener: Listener, config: Config, ini: str, files: list[str]) -> None:
+    """Returns, or raises, only if pytest stops before it has collected."""
+    root, scratch = config["root"], config["scratch"]
     if not ini:  # Without one, pytest would search the folders above the workspace.
         ini = os.path.join(scratch, "pytest.ini")
         with open(ini, "w") as file:
@@ -36,13 +34,17 @@ def run(session: Session, files: list[str]) -> None:
     ]
     # Any other BaseException leaves a fixture broken for the tests that follow.
     watch.runner_bases = pytest.fail.Exception.__bases__
-    pytest.main([*options, *files], plugins=[_Plugin(session)])
+    plugin = _Plugin(listener, config)
+    pytest.main([*options, *files], plugins=[plugin])
+    if plugin.startup_error:
+        raise plugin.startup_error
 
 
 class _Plugin:
-    def __init__(self, session: Session) -> None:
-        self._session = session
-        self._ending = Ending()
+    def __init__(self, listener: Listener, config: Config) -> None:
+        self._listener, self._config = listener, config
+        self.startup_error: BaseException | None = None
+        self._ending: Ending | None = None
         self._compared: tuple[Any, Any] | None = None
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
@@ -54,10 +56,10 @@ class _Plugin:
         if hasattr(options, "no_cov"):
             args.append("--no-cov")
         if hasattr(options, "cacheclear"):
-            args += ["-o", f"cache_dir={self._session.config['scratch']}/tmp/cache"]
+            args += ["-o", f"cache_dir={self._config['scratch']}/tmp/cache"]
         outcome = yield
         if outcome.excinfo:
-            self._session.startup_error = _cause(outcome.excinfo[1])
+            self.startup_error = _cause(outcome.excinfo[1])
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_cmdline_main(self, config: Any) -> None:
@@ -66,20 +68,20 @@ class _Plugin:
             config.option.log_file = os.devnull
 
     def pytest_internalerror(self, excinfo: Any) -> None:
-        self._session.startup_error = excinfo.value
+        self.startup_error = excinfo.value
 
     def pytest_collectstart(self, collector: Any) -> None:
         if isinstance(collector, pytest.File):
-            self._session.importing(_path(collector))
+            self._listener.importing(_path(collector))
 
     def pytest_exception_interact(self, node: Any, call: Any) -> None:
         if call.when == "collect":
-            self._session.import_failed(_path(node), _cause(call.excinfo.value))
+            self._listener.import_failed(_path(node), _cause(call.excinfo.value))
 
     def pytest_collectreport(self, report: Any) -> None:
         if report.skipped:
-            path = os.path.join(self._session.config["root"], report.nodeid)
-            self._session.file_skipped(os.path.normpath(path), str(report.longrepr[-1]))
+            path = os.path.join(self._config["root"], report.nodeid)
+            self._listener.file_skipped(os.path.normpath(path), str(report.longrepr[-1]))
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: Any) -> None:
@@ -93,18 +95,16 @@ class _Plugin:
             for implementation in getattr(session.config.hook, name).get_hookimpls():
                 if implementation.plugin is reporter:
                     implementation.function = lambda *_: None
-        self._session.serve([self._case(item) for item in session.items])
+        self._listener.serve([self._case(item) for item in session.items])
 
     def _case(self, item: Any) -> Case:
         def run_item(following: Case | None) -> Ending:
-            self._ending, self._compared = Ending("unreported"), None
+            self._ending, self._compared = None, None
             item.repr_failure = item._repr_failure_py = lambda *_, **__: "failed"
             item.config.hook.pytest_runtest_protocol(
                 item=item, nextitem=following and following.item
             )
-            if self._ending.outcome == "unreported":
-                return Ending("failed", message="The test reported no result.")
-            return self._ending
+            return self._ending or Ending("failed", message="The test reported no result.")
 
         name = getattr(item, "originalname", None) or item.name
         key = item.nodeid[: len(item.nodeid) - len(item.name)] + name
@@ -117,7 +117,7 @@ class _Plugin:
     def pytest_runtest_makereport(self, call: Any) -> Generator[None, Any, None]:
         report = (yield).get_result()
         error = call.excinfo.value if call.excinfo else None
-        if self._ending.outcome == "failed":
+        if self._ending and self._ending.outcome == "failed":
             return  # One failed phase or subtest fails the test.
         if (
             hasattr(report, "wasxfail")

@@ -15,7 +15,17 @@ from typing import NoReturn
 from lsr_sandbox import candidate, confine, guard, plain_runner, processes
 from lsr_sandbox.candidate import watch
 from lsr_sandbox.cases import Case, Ending, describe, error_text
-from lsr_sandbox.channel import Inbox, Message, send
+from lsr_sandbox.channel import Inbox, send
+from lsr_sandbox.messages import (
+    Config,
+    End,
+    Failure,
+    Limits,
+    Report,
+    Result,
+    SessionRequest,
+    SwapRequest,
+)
 from lsr_sandbox.overlay import Overlay
 
 # Held in a tuple, since libraries that freeze time replace them in every module's globals.
@@ -23,20 +33,26 @@ _CLOCKS = time.perf_counter, time.time
 _exit = os._exit
 
 
-def run_session(config: Message, request: Message, events: int, requests: Inbox | None) -> None:
+def run_session(
+    config: Config, request: SessionRequest, events: int, requests: Inbox[SwapRequest] | None
+) -> None:
     confine.confine_session(config)
     Session(config, request, events, requests).run()
 
 
 class Session:
     def __init__(
-        self, config: Message, request: Message, events: int, requests: Inbox | None
+        self,
+        config: Config,
+        request: SessionRequest,
+        events: int,
+        requests: Inbox[SwapRequest] | None,
     ) -> None:
         self.config, self.request = config, request
-        self.startup_error: BaseException | None = None
+        self._collect = request["collect"]
         self._events, self._requests = events, requests
-        self._target = request["target"]
-        self._overlay = Overlay(request["texts"], self._target, request["kind"] == "warm")
+        self._target = self._collect["target"]
+        self._overlay = Overlay(self._collect["texts"], self._target, request["kind"] == "warm")
         self._skipped_files: list[Case] = []
 
     def run(self) -> NoReturn:
@@ -46,23 +62,25 @@ class Session:
         sys.argv[:] = ["pytest"]
         self._overlay.install()
         watch.install()
-        complaints = io.StringIO()
+        complaints, startup_error = io.StringIO(), None
         try:
-            if "pytest" in sys.modules and self.request["files"]:
+            if "pytest" in sys.modules and self._collect["files"]:
                 from lsr_sandbox import pytest_runner
 
                 with contextlib.redirect_stderr(complaints):
-                    pytest_runner.run(self, self.request["files"])
+                    pytest_runner.run(
+                        self, self.config, self._collect["ini"], self._collect["files"]
+                    )
             else:
-                plain_runner.run(self, self.request["files"])
+                plain_runner.run(self, self._collect["files"])
         except BaseException as error:
-            self.startup_error = error
+            startup_error = error
         said = [line for line in complaints.getvalue().splitlines() if line.strip()]
         usage = next(
             (line for line in said if "error:" in line), said[0] if said else "pytest stopped"
         )
         self.import_failed(
-            "", self.startup_error or RuntimeError(usage.partition("error: ")[2] or usage)
+            "", startup_error or RuntimeError(usage.partition("error: ")[2] or usage)
         )
         self._finish("unstarted")
 
@@ -72,15 +90,15 @@ class Session:
     def importing(self, path: str) -> None:
         self._stop_if_late()
         guard.refused.clear()
-        send(self._events, {"importing": path})
+        self._tell({"importing": path})
 
     def import_failed(self, path: str, error: BaseException) -> None:
-        failure = {
+        failure: Failure = {
             "path": path,
             "message": error_text(error),
             "refusal": guard.refusal_behind(error),
         }
-        send(self._events, {"errors": [failure], **self._import_facts()})
+        self._tell({"errors": [failure], **self._import_facts()})
 
     def file_skipped(self, path: str, reason: str) -> None:
         name = self.relative(path)
@@ -92,11 +110,13 @@ class Session:
         """Called by a runner once it has collected. Never returns, so pytest writes no reports."""
         sys.stderr = sys.__stderr__
         cases = self._selected(collected + self._skipped_files)
-        listing = [{"id": c.id, "key": c.key, "path": c.path, "line": c.line} for c in cases]
-        send(self._events, {"cases": listing, "importing": "", **self._import_facts()})
+        listing: list[Result] = [
+            {"id": c.id, "key": c.key, "path": c.path, "line": c.line} for c in cases
+        ]
+        self._tell({"cases": listing, "importing": "", **self._import_facts()})
         watch.importing = False
         if self.request["kind"] == "fresh":
-            self._run_cases(cases, self.request)
+            self._run_cases(cases, self.request["limits"])
         functions = candidate.live_functions(
             self._target["path"], self._target["name"], self._target["lines"]
         )
@@ -106,13 +126,13 @@ class Session:
             self._finish("unswappable")
         gc.collect()
         gc.freeze()  # Or each child's first collection would copy every page.
-        send(self._events, {"end": "ready"})
+        self._tell({"end": "ready"})
         while request := self._requests.receive():
             self._fork_for(request, cases, functions)
         _exit(0)
 
     def _selected(self, cases: list[Case]) -> list[Case]:
-        keys, target = self.request["keys"], self._target
+        keys, target = self._collect["keys"], self._target
         wanted = None if keys is None else set(keys)
         own = f"{self.relative(target['path'])}::{target['qualname'].replace('.', '::')}"
         chosen = [
@@ -120,50 +140,51 @@ class Session:
             for case in cases
             if (wanted is None or not wanted.isdisjoint(_prefixes(case))) and case.key != own
         ]
-        if self.request["docstring"]:
+        if self._collect["docstring"]:
             self.importing(target["path"])
             try:
                 examples = plain_runner.docstring_case(target, self.relative(target["path"]))
                 chosen += [examples] if all(case.key != examples.key for case in chosen) else []
             except BaseException as error:
                 self.import_failed(target["path"], error)
-        excluded = set(self.request["exclude"])
+        excluded = set(self._collect["exclude"])
         return [case for case in chosen if excluded.isdisjoint(_prefixes(case))]
 
-    def _import_facts(self) -> Message:
+    def _import_facts(self) -> Report:
         loaded = getattr(sys.modules.get(self._target["module"]), "__file__", None)
         is_other = loaded and os.path.realpath(loaded) != self._target["path"]
         return {
             "import_callers": sorted(watch.import_callers),
-            "other_copy": loaded if is_other else "",
+            "other_copy": str(loaded) if is_other else "",
         }
 
-    def _fork_for(self, request: Message, cases: list[Case], functions: list[FunctionType]) -> None:
+    def _fork_for(
+        self, request: SwapRequest, cases: list[Case], functions: list[FunctionType]
+    ) -> None:
         def swap_and_run() -> None:
-            send(self._events, {"pid": os.getpid()})
-            source, line = request["source"], self._target["lines"][1]
-            if not candidate.swap(functions, source, line, request["imports"], request["any_kind"]):
+            self._tell({"pid": os.getpid()})
+            swap = request["swap"]
+            source, line = swap["source"], self._target["lines"][1]
+            if not candidate.swap(functions, source, line, swap["imports"], swap["any_kind"]):
                 self._finish("mismatch")
             self._overlay.show_in_tracebacks(source)
-            self._run_cases(cases, request)
+            self._run_cases(cases, request["limits"])
 
         assert self._requests
         pid = processes.fork(swap_and_run, [self._requests.fd])
         status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
         with contextlib.suppress(OSError):
             os.killpg(pid, 9)
-        send(self._events, {"reaped": True, "exit": status})
+        self._tell({"reaped": True, "exit": status})
 
-    def _run_cases(self, cases: list[Case], request: Message) -> NoReturn:
+    def _run_cases(self, cases: list[Case], limits: Limits) -> NoReturn:
         confine.limit_candidate()
-        watch.tripwire = request["tripwire"]
+        watch.tripwire = limits["tripwire"]
         pid = os.getpid()
-        for number in range(request["first"], len(cases)):
+        for number in range(limits["first"], len(cases)):
             case = cases[number]
             self._stop_if_late()
-            send(
-                self._events, {"deadline": request["deadlines"].get(case.key, request["deadline"])}
-            )
+            self._tell({"deadline": limits["deadlines"].get(case.key, limits["deadline"])})
             watch.called = watch.unwritten = False
             watch.raised = None
             guard.refused.clear()
@@ -174,24 +195,27 @@ class Session:
                 ending = Ending("failed", error)
             if os.getpid() != pid:  # The candidate forked, and this is its copy.
                 _exit(0)
-            result = {
+            result: Result = {
                 **describe(case, ending),
                 "seconds": _CLOCKS[0]() - started,
                 "unwritten": watch.unwritten,
             }
-            send(self._events, {"results": [result]})
-            if watch.unwritten and request["until"] == "unwritten":
+            self._tell({"results": [result]})
+            if watch.unwritten and limits["until"] == "unwritten":
                 break
-            if result["outcome"] == "failed" and not watch.unwritten and request["until"]:
+            if result["outcome"] == "failed" and not watch.unwritten and limits["until"]:
                 break
         self._finish("done")
 
     def _stop_if_late(self) -> None:
-        if self.request.get("ends") and _CLOCKS[1]() > self.request["ends"]:
+        if 0 < self.request["limits"]["ends"] < _CLOCKS[1]():
             self._finish("out-of-time")
 
-    def _finish(self, end: str) -> NoReturn:
-        send(self._events, {"end": end})
+    def _tell(self, part: Report) -> None:
+        send(self._events, part)
+
+    def _finish(self, end: End) -> NoReturn:
+        self._tell({"end": end})
         _exit(0)
 
 

@@ -9,25 +9,26 @@ import os
 import sys
 
 from lsr_sandbox import confine, processes
-from lsr_sandbox.channel import HungUp, Inbox, Message, ThreadedInbox, send
+from lsr_sandbox.channel import HungUp, Inbox, ThreadedInbox, send
+from lsr_sandbox.messages import Config, Hello, Report, SessionRequest, SwapRequest, new_report
 from lsr_sandbox.processes import Child, ForkedChild, SpawnedChild
 from lsr_sandbox.session import run_session
 
 
 def main(argument: str) -> None:
-    config = json.loads(argument)
+    config: Config = json.loads(argument)
     requests, replies = _take_standard_streams()
-    if config.get("child"):
+    if config["child"]:
         _preload_pytest()
-        request = ThreadedInbox(requests).receive()
-        if request:
-            run_session(config, request, replies, None)
+        if only := ThreadedInbox[SessionRequest](requests).receive():
+            run_session(config, only, replies, None)
         return
     config["layers"] = confine.confine_worker(config)
     config["fork"] = config["fork"] and hasattr(os, "fork")
+    server: Inbox[SessionRequest | SwapRequest]
     server = Inbox(requests) if config["fork"] else ThreadedInbox(requests)
-    hello = {"python": sys.version.split()[0], "pytest": _preload_pytest()}
-    send(replies, {**hello, "layers": config["layers"], "fork": config["fork"]})
+    hello = Hello(python=sys.version.split()[0], pytest=_preload_pytest(), layers=config["layers"])
+    send(replies, {"hello": hello})
     worker = _Worker(config, server, [requests, replies])
     try:
         with contextlib.suppress(HungUp, BrokenPipeError):
@@ -58,7 +59,9 @@ def _preload_pytest() -> str:
 
 
 class _Worker:
-    def __init__(self, config: Message, server: Inbox, private: list[int]) -> None:
+    def __init__(
+        self, config: Config, server: Inbox[SessionRequest | SwapRequest], private: list[int]
+    ) -> None:
         self._config, self._server, self._private = config, server, private
         self._warm: ForkedChild | None = None
         self._temporary = os.path.join(config["scratch"], "tmp")
@@ -66,8 +69,7 @@ class _Worker:
         self._running: Child | None = None
         self._spare = None if config["fork"] else SpawnedChild(config)
 
-    def handle(self, request: Message) -> Message:
-        """`fresh` imports the workspace anew, `warm` collects and waits, `swap` forks from it."""
+    def handle(self, request: SessionRequest | SwapRequest) -> Report:
         processes.empty_folder(self._temporary, self._made_at_import if self._warm else ())
         if request["kind"] == "swap":
             return self._swap(request)
@@ -83,7 +85,7 @@ class _Worker:
         self._sweep()
         return report
 
-    def _start(self, request: Message) -> Child:
+    def _start(self, request: SessionRequest) -> Child:
         if self._spare is None:
             private = [*self._private, *(self._warm.pipes if self._warm else ())]
             return ForkedChild(lambda *pipes: run_session(self._config, request, *pipes), private)
@@ -91,23 +93,24 @@ class _Worker:
         child.send(request)
         return child
 
-    def _swap(self, request: Message) -> Message:
+    def _swap(self, request: SwapRequest) -> Report:
         if self._warm is None:
-            return {"end": "cold"}
+            return new_report("cold")
         self._warm.send(request)
         report = self._watch(self._warm, request)
         if report["end"] == "timeout" and "pid" in report:
             processes.kill_group(report["pid"])
-            report["reaped"] = self._watch(self._warm, request).get("reaped")
+            report["reaped"] = self._watch(self._warm, request).get("reaped", False)
         if not report.get("reaped"):
             self._drop_warm()
         self._sweep()
-        return report
+        # A warm session that died before it forked says nothing about the candidate.
+        return report if "pid" in report else new_report("cold")
 
-    def _watch(self, child: Child, request: Message) -> Message:
+    def _watch(self, child: Child, request: SessionRequest | SwapRequest) -> Report:
         """Gather a child's events, giving each import and each test its own deadline."""
-        report: Message = {"end": "crashed", "results": [], "errors": [], "cases": []}
-        timeout = request["import_timeout"]
+        report = new_report("crashed")
+        timeout = import_timeout = request["limits"]["import_timeout"]
         while True:
             try:
                 event = child.events.receive(timeout, self._server)
@@ -115,9 +118,9 @@ class _Worker:
                 return {**report, "end": "timeout", "timeout": timeout}
             if event is None:
                 return report
-            for name in ("results", "errors"):
-                report[name] += event.pop(name, [])
-            timeout = event.pop("deadline", request["import_timeout"])
+            report["results"] += event.pop("results", [])
+            report["errors"] += event.pop("errors", [])
+            timeout = event.pop("deadline", import_timeout)
             report.update(event)
             swapping = request["kind"] == "swap"
             if event.get("reaped") or ("end" in event and not swapping):

@@ -1,3 +1,53 @@
-"""LSR writes Python functions that pass your tests, with a local model."""
+"""LSR writes Python functions that pass your tests, with a local model. See docs/api.md."""
 
-__version__ = "0.1.0"
+import importlib
+from typing import TYPE_CHECKING
+
+from lsr.core.version import __version__
+
+if TYPE_CHECKING:
+    from lsr.api import (
+        Attempt,
+        Check,
+        Client,
+        LsrError,
+        ModelMissingError,
+        NoTestsError,
+        Program,
+        Progress,
+        Result,
+        Search,
+        Settings,
+        Target,
+        TestResult,
+        Verdict,
+    )
+
+__all__ = [
+    "Attempt",
+    "Check",
+    "Client",
+    "LsrError",
+    "ModelMissingError",
+    "NoTestsError",
+    "Program",
+    "Progress",
+    "Result",
+    "Search",
+    "Settings",
+    "Target",
+    "TestResult",
+    "Verdict",
+    "__version__",
+]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name):
+        """On first use: the model's process imports this package too, and needs none of them."""
+        if name not in __all__:
+            raise AttributeError(f"module 'lsr' has no attribute {name!r}")
+        return getattr(importlib.import_module("lsr.api"), name)
+
+    def __dir__():
+        return __all__

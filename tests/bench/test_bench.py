@@ -1,15 +1,19 @@
+import contextlib
+import sqlite3
 from unittest import mock
 
 import pytest
 
-from lsr.actions import lab
 from lsr.bench.results import Run, append_run, read_runs
 from lsr.bench.runner import Variant
 from lsr.bench.statistics import paired, pass_at_k
 from lsr.bench.tasks import load_tasks
 from lsr.cli.main import main
 from lsr.core.errors import LsrError
-from tests import scripted
+from lsr.core.recording import Recording
+from lsr.judge import cache
+from lsr.judge.judge import TestJudge
+from lsr.model.local.process import LocalModel
 from tests.bench.tiny_set import bench, write_tasks
 
 
@@ -18,22 +22,20 @@ def data(tmp_path):
     return write_tasks(tmp_path)
 
 
-def test_hidden_tests_score_but_are_never_shown(data, monkeypatch):
-    engine = scripted.use(scripted.ScriptedEngine(["return x + 2"]), monkeypatch.setattr)
+def test_hidden_tests_score_but_are_never_shown(data, model, monkeypatch):
+    engine = model("return x + 2")
     (run,) = bench(data, "a", "--strategy", "lsr", "--limit", "1")
     assert (run.public, run.hidden, len(run.improvements)) == (True, False, 1)
-    assert "77" not in repr(engine.briefs) and "SECRET" not in repr(engine.briefs)
+    assert "77" not in repr(engine.prompts) and "SECRET" not in repr(engine.prompts)
 
 
-def test_resuming_shards_and_the_report(data, monkeypatch, capsys):
-    engine = scripted.use(
-        scripted.ScriptedEngine(["return 0", "return x * 2"]), monkeypatch.setattr
-    )
+def test_resuming_shards_and_the_report(data, model, capsys):
+    engine = model("return 0", "return x * 2")
     words = "--strategy", "greedy,best-of-n"
     bench(data, "a", *words, "--shard", "1/2")
     (data / "a").write_bytes((data / "a").read_bytes()[:-30])  # As a kill would leave it.
     assert len(bench(data, "a", *words, "--shard", "1/2")) == 2
-    assert len(engine.writers) == 3
+    assert len(engine.prompts) == 3
     bench(data, "b", *words, "--shard", "2/2")
     capsys.readouterr()
     assert (
@@ -49,22 +51,61 @@ def test_resuming_shards_and_the_report(data, monkeypatch, capsys):
     assert (data / "p.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_a_sweep_is_budgeted_in_rollouts(data, monkeypatch):
-    scripted.use(
-        scripted.ScriptedEngine(["return 0", "return 1", "return x * 2"]), monkeypatch.setattr
-    )
-    runs = bench(data, "a", "--strategy", "l-mcts:n=1", "--sweep", "m=1,2", "--limit", "1")
-    assert {run.strategy: run.candidates for run in runs} == {
-        "l-mcts:n=1": 3,
-        "l-mcts:n=1:m=1": 1,
-        "l-mcts:n=1:m=2": 2,
-    }
+def test_a_sweep_is_budgeted_in_rollouts(data, model):
+    model("return 0", "return 1", "return 2")
+    runs = bench(data, "b", "--strategy", "lsr:n=1", "--sweep", "n=2,3", "--limit", "1")
+    assert [run.candidates for run in runs] == [1, 2, 3]
 
 
-def test_a_task_has_its_tests_found_once_for_all_its_runs(data, monkeypatch):
-    scripted.use(scripted.ScriptedEngine(["return x + 2", "return x * 2"]), monkeypatch.setattr)
-    discover = mock.Mock(wraps=lab.discover)
-    monkeypatch.setattr(lab, "discover", discover)
+def test_a_budget_in_tokens(data, model, capsys):
+    model("return 0", endless=True)
+    runs = bench(data, "a", "--strategy", "best-of-n:n=9,lsr", "--tokens", "40", "--limit", "1")
+    assert runs[1].token_budget == 40 <= runs[1].tokens < 44
+    assert "times fewer tokens" in capsys.readouterr().out
+
+
+def test_a_replay_asks_nothing_and_gives_the_same_runs(data, real_model, capsys, monkeypatch):
+    words = "--model", str(real_model), "--record", str(data / "r.db"), "--limit", "1"
+    words += "--strategy", "lsr,beam", "--tokens", "120"
+    first = bench(data, "a", *words)
+    assert "missed 0 of" not in capsys.readouterr().out
+    monkeypatch.setattr(LocalModel, "next_tokens", mock.Mock(side_effect=AssertionError))
+    monkeypatch.setattr(TestJudge, "judge", mock.Mock(side_effect=AssertionError))
+    again = bench(data, "b", *words)
+    assert capsys.readouterr().out.count("missed 0 of") == 2
+    assert [(r.body, r.tokens, r.hidden) for r in again] == [
+        (r.body, r.tokens, r.hidden) for r in first
+    ]
+    assert first[0].body and first[0].tokens > 40
+
+
+def test_a_recording_leaves_other_files_alone(tmp_path):
+    (tmp_path / "notes").write_text("my notes, which are no database")
+    with contextlib.closing(sqlite3.connect(tmp_path / "app.db")) as other:
+        other.execute("CREATE TABLE users (name)")
+    for path in tmp_path.iterdir():
+        before = path.read_bytes()
+        with pytest.raises(LsrError, match="choose another file"):
+            Recording(path)
+        assert path.read_bytes() == before
+
+
+def test_runs_by_other_code_are_not_resumed_and_not_mixed(data, model, capsys, monkeypatch):
+    model("return x * 2")
+    words = "--strategy", "lsr", "--limit", "1"
+    (first,) = bench(data, "a", *words)
+    assert first.revision.startswith("0.") and "cores" in first.machine
+    for module in ("lsr.bench.runner", "lsr.cli.bench"):
+        monkeypatch.setattr(f"{module}.revision", lambda: "0.1.0+changed")
+    assert len(bench(data, "a", *words)) == 2
+    said = capsys.readouterr()
+    assert "by other code" in said.err and "`lsr@changed`" in said.out
+
+
+def test_a_task_has_its_tests_found_once_for_all_its_runs(data, model, monkeypatch):
+    model("return x + 2", "return x * 2")
+    discover = mock.Mock(wraps=cache.discover)
+    monkeypatch.setattr(cache, "discover", discover)
     runs = bench(data, "a", "--strategy", "greedy,lsr", "--seeds", "2")
     assert [(run.public, run.hidden, run.candidates) for run in runs] == [(True, False, 1)] * 8
     roots = [call.args[0].workspace.root for call in discover.call_args_list]
@@ -72,19 +113,19 @@ def test_a_task_has_its_tests_found_once_for_all_its_runs(data, monkeypatch):
     assert not any(root.exists() for root in roots)
 
 
-def test_a_run_that_ends_in_a_test_leaves_the_next_no_cold_worker(data, monkeypatch):
-    scripted.use(scripted.ScriptedEngine(["while x: x += 1"]), monkeypatch.setattr)
-    discover = mock.Mock(wraps=lab.discover)
-    monkeypatch.setattr(lab, "discover", discover)
+def test_a_run_that_ends_in_a_test_leaves_the_next_no_cold_worker(data, model, monkeypatch):
+    model("while x: x += 1")
+    discover = mock.Mock(wraps=cache.discover)
+    monkeypatch.setattr(cache, "discover", discover)
     runs = bench(data, "a", "--strategy", "greedy,lsr", "--limit", "1", "--budget", "0.5")
     assert ([run.candidates for run in runs], discover.call_count) == ([0, 0], 2)
 
 
 def test_every_name_that_without_has_had_is_accepted():
-    released = "cut+merge+distinct+revisit+refine+loops+hedge"
+    released = "cut+merge+distinct+revisit+refine+loops+hedge+park"
     without = Variant.parse(f"lsr:without={released}").parameters.without
-    assert without == {"cut", "deviate", "revisit", "refine", "hedge"}
-    with pytest.raises(LsrError, match="some of deviate"):
+    assert without == {"prune", "deviate", "reward", "refine"}
+    with pytest.raises(LsrError, match="some of reward"):
         Variant.parse("lsr:without=nothing")
 
 

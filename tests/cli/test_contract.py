@@ -3,19 +3,13 @@ import sys
 
 import pytest
 
-from lsr.actions.write import write
 from lsr.cli.main import main
 from lsr.core.errors import LsrError
 from lsr.core.verdict import Program
-from tests import scripted
+from lsr.workspace.saving import write
 
 CHECK_FIELDS = {"status", "passed", "total", "tests", "message"}
 GENERATE_FIELDS = CHECK_FIELDS | {"body", "imports", "candidates", "tokens", "seconds"}
-
-
-@pytest.fixture
-def model(monkeypatch):
-    return lambda *bodies: scripted.use(scripted.ScriptedEngine(bodies), monkeypatch.setattr)
 
 
 @pytest.mark.parametrize(
@@ -56,6 +50,7 @@ def test_check_does_not_load_llama_cpp(doubling):
         (["m.py::f", "--model", "m.py"], "not a GGUF"),
         (["m.py::f", "--model", "cut.gguf"], "truncated"),
         (["m.py::f", "--model", "cut.gguf", "--python", "/no/python"], "/no/python"),
+        (["m.py::f", "--model", "cut.gguf", "--python", "/no/python"], "with --python"),
         (["m.py::f", "--model", "cut.gguf", "--python", "false"], "cannot run tests"),
         (["m.py::f", "--budget", "0"], "--budget"),
         (["m.py::f", "--strategy", "luck"], "--strategy"),
@@ -90,7 +85,7 @@ def test_generate_prints_a_diff_and_writes_only_when_asked(doubling, model, caps
         in capsys.readouterr().out
     )
     assert doubling.snapshot() == before
-    assert engine.briefs[0].tests == ("assert f(2) == 4", "assert f(5) == 10")
+    assert engine.prompts[0].context.tests == ("assert f(2) == 4", "assert f(5) == 10")
 
     status, result = doubling.cli("generate", "m.py::f", "--write")
     assert (status, result["imports"], result["candidates"]) == (0, ["import operator"], 2)
@@ -98,7 +93,7 @@ def test_generate_prints_a_diff_and_writes_only_when_asked(doubling, model, caps
 
 
 def test_at_the_end_of_the_budget_the_best_attempt_is_returned_but_not_written(doubling, model):
-    model("return 0", "return 4")
+    model("return 0", "return 4", endless=True, pause=0.01)
     before = doubling.snapshot()
     status, result = doubling.cli("generate", "m.py::f", "--write", "--budget", "2")
     assert (status, result["status"], result["body"], result["passed"]) == (
@@ -111,7 +106,7 @@ def test_at_the_end_of_the_budget_the_best_attempt_is_returned_but_not_written(d
 
 
 def test_write_keeps_the_mode_and_refuses_a_changed_file(doubling):
-    path, function = doubling.root / "m.py", doubling.job().function()
+    path, function = doubling.root / "m.py", doubling.suite().function
     path.chmod(0o750)
     write(path, function, Program("return 1"))
     assert path.stat().st_mode & 0o777 == 0o750

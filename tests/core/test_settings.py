@@ -1,13 +1,17 @@
-import dataclasses
-import json
-import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
-from lsr.core.settings import STRATEGIES, USER_ONLY, Settings, load_settings, overridden
+from lsr.core.errors import LsrError
+from lsr.core.layers import load_settings
+from lsr.core.settings import Settings
 
 ROOT = Path(__file__).parents[2]
+USER_ONLY = (
+    "python remote_url remote_model allow_network allow_read allow_write allow_env log_source"
+)
 
 
 def load(project):
@@ -24,7 +28,7 @@ def test_layers_apply_in_order(project, own_home):
     assert load(project) == (Settings(budget=1, batch=2, threads=3, allow_network=True), [])
 
 
-@pytest.mark.parametrize("name", sorted(USER_ONLY))
+@pytest.mark.parametrize("name", USER_ONLY.split())
 def test_a_workspace_cannot_loosen_the_sandbox_or_choose_an_engine(project, name):
     value = {bool: "true", str: '"x"', tuple: '["/"]'}[type(getattr(Settings(), name))]
     settings, (warning,) = load(
@@ -51,16 +55,17 @@ def test_a_bad_setting_warns_and_falls_back(project, line):
     assert (settings, len(warnings)) == (Settings(), 1)
 
 
-def test_the_extension_and_the_docs_list_the_real_settings():
-    declared = json.loads((ROOT / "package.json").read_text())["contributes"]["configuration"][
-        "properties"
-    ]
-    defaults = {
-        key[4:]: each["default"] for key, each in declared.items() if key != "lsr.serverPython"
-    }
-    assert overridden(Settings(), defaults, "package.json", pytest.fail) == Settings()
-    assert declared["lsr.strategy"]["enum"] == list(STRATEGIES)
-    documented = set(
-        re.findall(r"^\| `([a-z_]+)`", (ROOT / "docs/settings.md").read_text(), re.MULTILINE)
-    )
-    assert documented == {field.name for field in dataclasses.fields(Settings)}
+def test_the_editor_and_then_given_values_come_last(project, own_home):
+    (own_home / "config.toml").write_text("budget = 1\nallow_env = ['A']\npython = 'mine'")
+    editor = {"budget": 2, "testTimeout": 3, "python": ""}
+    settings = load_settings(project.root, pytest.fail, editor, {"budget": 4, "allow_env": ["B"]})
+    assert settings == Settings(budget=4, test_timeout=3, allow_env=("A", "B"), python="mine")
+    for given in ({"budget": 0}, {"nonsense": 1}):
+        with pytest.raises(LsrError, match=next(iter(given))):
+            load_settings(given=given)
+
+
+def test_the_manifest_the_docs_and_the_message_types_are_up_to_date():
+    command = [sys.executable, ROOT / "scripts/generate.py", "--check"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")

@@ -1,12 +1,8 @@
 """The remote engine against a real llama-server on loopback."""
 
-import contextlib
-
 import pytest
 
-from lsr.actions.engines import Engines
-from lsr.actions.generate import Generation
-from lsr.core.errors import LsrError
+from lsr import LsrError
 from tests.bench.tiny_set import bench, write_tasks
 from tests.e2e.support import llama_server
 
@@ -27,28 +23,27 @@ def test_generate_and_bench(doubling, real_model, tmp_path, monkeypatch):
             "--remote-url",
             url,
             "--strategy",
-            "lsr,lsr-paper",
+            "lsr,lsr-paper,pg-td",
             "--limit",
             "1",
             "--budget",
             "60",
         )
-        assert [run.public for run in runs] == [True, True]
+        assert [run.public for run in runs] == [True, True, True]
 
 
 def test_a_server_that_is_killed_in_mid_search(doubling, real_model):
     doubling.write(
         {"test_m.py": "from m import f\ndef test_it(): assert f(1) is ... and f(1) is not ..."}
     )
-    notices = []
-    with (
-        llama_server(real_model, "-np", "2") as (url, process),
-        contextlib.closing(Engines(notices.append)) as engines,
-    ):
-        generation = Generation(doubling.lab, engines)
+    with llama_server(real_model, "-np", "2") as (url, process):
+        # The real server gives log-probabilities, so this is the tree search, which never repeats.
+        search = doubling.search(remote_url=url, budget=120)
         with pytest.raises(LsrError, match="cannot be reached"):
-            for progress in generation.run(doubling.job(remote_url=url, budget=120)):
-                if progress.candidates > 1:
+            for progress in search:
+                if progress.candidates > 4:
                     process.kill()
-    assert generation.search.best
-    assert "leaves this machine" in notices[0]
+    assert search.progress().best
+    assert [
+        "leaves this machine" in each for each in doubling.notices if "sandbox" not in each
+    ] == [True]

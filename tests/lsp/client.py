@@ -107,5 +107,5 @@ class Client:
         return [
             each
             for each in self.process.children()
-            if each.status() != "zombie" and "lsr.model.host" in each.cmdline()
+            if each.status() != "zombie" and "lsr.model.local.host" in each.cmdline()
         ]

@@ -16,11 +16,14 @@ async def connect(doubling):
         parent=None,
         encoding="utf-16",
         pause=0.01,
+        endless=False,
         suggestion="",
         **settings,
     ):
-        script = json.dumps({"bodies": bodies, "pause": pause, "suggestion": suggestion})
-        command = ["-m", "tests.lsp.scripted_server", script] if bodies else ["-m", "lsr", "serve"]
+        script = json.dumps(
+            {"bodies": bodies, "pause": pause, "endless": endless, "suggestion": suggestion}
+        )
+        command = ["-m", "tests.lsp.toy_server", script] if bodies else ["-m", "lsr", "serve"]
         clients.append(Client(doubling.root))
         await clients[-1].start(command, streams, settings, parent or os.getpid(), encoding)
         return clients[-1]

@@ -58,6 +58,19 @@ async def test_a_crash_costs_one_message_and_restarts_are_bounded(connect, doubl
     assert (await client.run("lsr.check"))["status"] == "failed"
 
 
+async def test_the_doctor_loads_no_second_model(connect, doubling, real_model):
+    doubling.write({"test_m.py": UNSOLVABLE})
+    client = await connect(model=str(real_model), streams=True, budget=600)
+    running = client.run()
+    await eventually(lambda: client.updates and client.updates[-1].candidates)
+    model = client.models()
+    assert "in use by a search" in (await client.run("lsr.doctor"))["message"]
+    client.lsp.protocol.notify("lsr/dismiss", {})
+    await running
+    assert "tokens per second" in (await client.run("lsr.doctor"))["message"]
+    assert client.models() == model
+
+
 @pytest.mark.parametrize("victim", ["editor", "server"])
 async def test_no_child_outlives_a_killed_editor_or_server(connect, doubling, real_model, victim):
     doubling.write({"test_m.py": UNSOLVABLE})

@@ -33,7 +33,7 @@ async def test_lens_and_action_lead_to_an_applied_edit_and_run_nothing_before(co
 
 
 async def test_the_best_body_is_the_inline_completion_until_progress_is_cancelled(connect):
-    client = await connect("return 4")
+    client = await connect("return 4", endless=True)
     running = client.run()
     while await client.suggest(2, 0) != ["\n    return 4"]:
         assert not running.done()
@@ -44,7 +44,7 @@ async def test_the_best_body_is_the_inline_completion_until_progress_is_cancelle
 
 
 async def test_a_miss_gives_diagnostics_and_no_edit(connect):
-    client = await connect("return 4", budget=1)
+    client = await connect("return 4")
     assert ((await client.run())["status"], client.applied) == ("failed", [])
     (diagnostic,) = client.lsp.diagnostics[client.uri]
     assert "test_five: expected 10, got 4" in diagnostic.message

@@ -3,6 +3,10 @@
 import ast
 import asyncio
 import random
+import re
+from pathlib import Path
+
+import pytest
 
 from tests.waiting import eventually
 
@@ -27,7 +31,7 @@ async def test_lines_stream_with_labels_and_every_state_compiles(connect):
 
 
 async def test_editing_elsewhere_keeps_the_search_and_editing_the_function_ends_it(connect):
-    client = await connect("return 4", streams=True)
+    client = await connect("return 4", streams=True, endless=True)
     running, original = client.run(), client.text
     await eventually(lambda: shown(client))
     client.edit("def half_typed(\n" + original)
@@ -45,7 +49,7 @@ async def test_editing_elsewhere_keeps_the_search_and_editing_the_function_ends_
 
 async def test_a_pass_that_an_edit_has_undone_is_not_called_one(connect, doubling):
     doubling.write({"m.py": "def f(x): ...\nK = 2\n"})
-    client = await connect("y = x\nz = y\nreturn z * K", streams=True, pause=0.3, budget=3)
+    client = await connect("y = x\nz = y\nreturn z * K", streams=True, pause=0.1)
     running = client.run()
     await eventually(lambda: shown(client))
     client.edit(client.text.replace("2", "3"))
@@ -54,14 +58,15 @@ async def test_a_pass_that_an_edit_has_undone_is_not_called_one(connect, doublin
 
 
 async def test_keep_searching_goes_on_in_the_same_tree(connect):
-    client = await connect(
-        "return 4", "return 5", "y = x\nreturn y * 2", streams=True, strategy="top-p"
-    )
-    results = [
-        (await client.run(command))["status"]
-        for command in ("lsr.generate", "lsr.resume", "lsr.resume")
-    ]
-    assert (results, client.updates[-1].candidates) == (["failed", "failed", "passed"], 3)
+    client = await connect("return 4", streams=True, endless=True)
+    seen = []
+    for command in ("lsr.generate", "lsr.resume"):
+        running = client.run(command)
+        await eventually(lambda: client.updates and client.updates[-1].candidates > len(seen) + 3)  # noqa: B023
+        client.lsp.protocol.notify("lsr/dismiss", {})
+        await running
+        before, seen = seen, [node.id for node in (await client.ask("lsr/tree")).nodes]
+    assert set(before) < set(seen)
 
 
 async def test_another_solution_and_rescoring_when_a_test_is_added(connect, doubling):
@@ -69,11 +74,60 @@ async def test_another_solution_and_rescoring_when_a_test_is_added(connect, doub
     await client.run()
     await client.run("lsr.resume", another=True)
     assert shown(client) == "\n    return x * 2"
-    nodes = len((await client.ask("lsr/tree")).nodes)
     tests = doubling.root / "test_m.py"
     client.open(tests.as_uri(), tests.read_text() + "def test_more(): assert f(7) == 14\n")
     assert (await client.run())["total"] == 3
-    assert len((await client.ask("lsr/tree")).nodes) == nodes
+    assert (shown(client), client.updates[-1].candidates) == ("\n    return x * 2", 2)
+    again = await client.run("lsr.resume", another=True)
+    assert again["status"] == "passed" and again["message"].startswith("No other solution")
+    assert (shown(client), client.updates[-1].verified) == ("\n    return x * 2", True)
+
+
+@pytest.mark.parametrize("where", ["buffer", "disk", "data file", "setting"])
+async def test_a_pass_on_show_goes_stale_at_once_and_is_tested_again(connect, doubling, where):
+    tests = doubling.root / "test_m.py"
+    more = "import time\ndef test_k():\n    assert f(1) == int(open('k.csv').read())\n    time.sleep(0.2)\n"
+    doubling.write({"test_m.py": tests.read_text() + more, "k.csv": "2"})
+    client = await connect("return x * 2", streams=True)
+    assert (await client.run())["status"] == "passed"
+    client.updates.clear()
+    broken = tests.read_text().replace("== 10", "== 11")
+    if where == "buffer":
+        client.open(tests.as_uri(), broken)
+    elif where == "setting":
+        client.configure(testTimeout=0.1)
+    else:
+        doubling.write({"test_m.py": broken} if where == "disk" else {"k.csv": "3"})
+    await eventually(lambda: client.updates and client.updates[-1].label == "passes 2 of 3 tests")
+    assert client.updates[0].label == "passes 3 tests (before your last edit)"
+    assert not any(update.verified for update in client.updates)
+
+
+async def test_opening_a_file_or_undoing_an_edit_leaves_a_pass_verified(connect, doubling):
+    client = await connect("return x * 2", streams=True)
+    await client.run()
+    client.updates.clear()
+    tests, original = doubling.root / "test_m.py", client.text
+    client.open(tests.as_uri(), tests.read_text())
+    client.edit(original + "def broken(:")
+    client.edit(original)
+    await eventually(lambda: len(client.updates) >= 3)
+    assert [update.verified for update in client.updates[:3]] == [True, False, True]
+
+
+async def test_the_log_has_no_source_unless_asked_and_never_the_key(
+    connect, doubling, own_home, monkeypatch
+):
+    monkeypatch.setenv("LSR_REMOTE_KEY", "made-up-key")
+    client = await connect("secret_name = 'made-up-key'\nreturn x * 2", streams=True)
+    await client.run()
+    await client.run(tests=["absent_file.py"])
+    log = Path((await client.run("lsr.log"))["logFile"])
+    assert "run ended" in log.read_text() and "failure kind=error" in log.read_text()
+    assert not re.search("secret_name|test_two|absent_file|my project|made-up", log.read_text())
+    (own_home / "config.toml").write_text("log_source = true")
+    await client.run()
+    assert "secret_name" in log.read_text() and "made-up-key" not in log.read_text()
 
 
 async def test_the_tree_shows_cuts_and_the_best_path_and_a_node_can_be_taken(connect):
@@ -112,7 +166,7 @@ async def test_tests_can_be_listed_and_left_out(connect):
 
 
 async def test_200_interleaved_edits_suggestions_and_cancels(connect):
-    client = await connect("return 4", streams=True, suggestion="1")
+    client = await connect("return 4", streams=True, suggestion="1", endless=True)
     original, rng = client.text, random.Random(0)
     texts, pending, padding = {1: original}, [client.run()], 0
     await eventually(lambda: shown(client))
@@ -131,8 +185,8 @@ async def test_200_interleaved_edits_suggestions_and_cancels(connect):
             client.lsp.protocol.notify("lsr/dismiss", {})
             pending.append(client.run(line=padding))
         await asyncio.sleep(0.02)
-    await eventually(lambda: shown(client))
-    assert len(client.process.children(recursive=True)) <= processes + 1  # One may be a candidate.
+    await eventually(lambda: client.updates[-1].label == "passes 1 of 2 tests")
+    await eventually(lambda: len(client.process.children(recursive=True)) <= processes)
     client.lsp.protocol.notify("lsr/dismiss", {})
     await asyncio.gather(*pending)
     for update in (each for each in client.updates if each.edits):

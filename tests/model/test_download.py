@@ -10,8 +10,8 @@ import huggingface_hub.constants
 import pytest
 
 from lsr.core.errors import LsrError, Stopped
-from lsr.model import store
-from lsr.model.download import pull
+from lsr.model.store import files as store
+from lsr.model.store.download import pull
 from tests.model.local_http import serving
 
 NAME = "maker/model"

@@ -1,18 +1,23 @@
 """The real model, through llama.cpp."""
 
 import dataclasses
+import random
 
 import numpy as np
 import pytest
 
+from lsr.api.suggest import Suggester
 from lsr.core.errors import LsrError
-from lsr.core.protocols import Brief, Feedback, Line, Request, Sampling
+from lsr.core.protocols import Feedback, Prompt, PromptContext
 from lsr.core.settings import Settings
-from lsr.model import local_writer
-from lsr.model.local_engine import LocalEngine
+from lsr.model.local.engine import LocalEngine
+from lsr.model.local.process import LocalModel
 from lsr.model.prompts import conversation
+from lsr.search.steps import drive
+from lsr.search.tree import Node
+from lsr.search.writer import Rollout, Writer
 
-BRIEF = Brief(
+CONTEXT = PromptContext(
     "double", ("assert double(2) == 4",), "", "def double(x):\n", '    """Twice x."""\n', "    "
 )
 
@@ -31,13 +36,27 @@ def logits_of(cache, wanted):
     return [found[tokens] for tokens in wanted]
 
 
-def written(writer, request):
-    text, lines = request.context, []
-    writer.start(request)
-    while not any(line.last for line in lines):
-        lines = writer.advance()
-        text += "".join(line.text for line in lines)
-    return text
+@pytest.fixture(scope="module")
+def loaded(real_model):
+    model = LocalModel(real_model, Settings(), pytest.fail)
+    model.load()
+    yield model
+    model.close()
+
+
+@pytest.fixture
+def writer(loaded):
+    loaded.forget()
+    return Writer(loaded, random.Random(0))
+
+
+def written(writer, lines="", context=CONTEXT, feedback=None):
+    """The greedy body after these lines."""
+    place = drive(writer.place_of(Prompt(context, feedback, lines)), lambda: False)
+    writer.start(rollout := Rollout(Node(), place, context.indent))
+    while not rollout.is_over:
+        drive(writer.next_line(), lambda: False)
+    return rollout.text
 
 
 def test_a_batch_from_a_shared_cache_gives_the_logits_of_decoding_alone(engine):
@@ -62,71 +81,45 @@ def test_a_batch_from_a_shared_cache_gives_the_logits_of_decoding_alone(engine):
         assert np.abs(spread(alone) - spread(together[number - 1])).sum() > 1
 
 
-def test_a_known_path_costs_nothing_and_deviating_streams_never_repeat(engine):
-    writer = engine.writer(BRIEF, Sampling(max_tokens=24))
-    greedy, spent = written(writer, Request(mode="greedy")), writer.tokens
+def test_a_known_path_costs_nothing_even_after_the_process_is_lost(writer, loaded):
+    greedy, spent = written(writer), writer.tokens
     assert greedy.startswith("    return") and greedy.endswith("\n")
-    assert (written(writer, Request(mode="greedy")), writer.tokens) == (greedy, spent)
-    others = [written(writer, Request(mode="deviate")) for _ in range(4)]
-    whole = [text for text in (greedy, *others) if "\n    return" in "\n" + text]
-    assert len(set(whole)) == len(whole) > 2
+    loaded.close()
+    assert (written(writer), writer.tokens, loaded.is_loaded) == (greedy, spent, False)
 
 
-def test_a_parked_or_stopped_stream_is_resumed_for_nothing(engine, monkeypatch):
-    engine.cache.clear()
-    straight = engine.writer(BRIEF, Sampling())
-    whole = written(straight, Request(mode="greedy"))
-
-    engine.cache.clear()
-    monkeypatch.setattr(local_writer, "_PATIENCE", 1)
-    monkeypatch.setattr(local_writer, "_PARKED_PROMISE", 100)
-    writer = engine.writer(BRIEF, Sampling())
-    stream = writer.start(Request(mode="deviate", may_park=True))
-    while not (lines := writer.advance()):
-        pass
-    assert lines == [Line(stream, "", last=True, parked=True)]
-    writer.stop(writer.start(Request(mode="deviate")))
-    assert (written(writer, Request(mode="deviate")), writer.tokens) == (whole, straight.tokens)
-
-
-def test_a_restated_task_holds_the_failing_test_and_gets_a_body(engine):
+def test_a_restated_task_holds_the_failing_test_and_gets_a_body(writer):
     feedback = Feedback(None, "assert double(3) == 6")
-    chat, answer = conversation(BRIEF, feedback)
+    chat, answer = conversation(CONTEXT, feedback)
     assert chat[1:] == [{"role": "user", "content": "Twice x.\nassert double(3) == 6"}]
     assert answer == "```python\ndef double(x):\n"
-    bare = conversation(dataclasses.replace(BRIEF, docstring=""), feedback)[0]
+    bare = conversation(dataclasses.replace(CONTEXT, docstring=""), feedback)[0]
     assert bare[1]["content"] == "Implement `double`.\nassert double(3) == 6"
-    writer = engine.writer(BRIEF, Sampling())
-    assert "    return " in written(writer, Request(mode="deviate", feedback=feedback))
+    assert "    return " in written(writer, feedback=feedback)
 
 
-def test_a_child_and_a_refinement_pay_only_for_what_is_new(engine):
-    engine.cache.clear()
-    writer = engine.writer(BRIEF, Sampling(max_tokens=12))
-    written(writer, Request(mode="greedy"))
+def test_a_child_and_a_refinement_pay_only_for_what_is_new(writer):
+    written(writer)
     first = writer.tokens
-    assert written(writer, Request("    y = x + x\n", "greedy")) == "    y = x + x\n    return y\n"
+    assert written(writer, "    y = x + x\n") == "    y = x + x\n    return y\n"
     assert writer.tokens - first < 20
     second = writer.tokens
-    written(writer, Request(feedback=Feedback("    return x\n", "it gave 2")))
+    written(writer, feedback=Feedback("    return x\n", "it gave 2"))
     assert writer.tokens - second < first
 
 
-def test_alternatives_are_ranked_and_can_be_continued(engine):
-    writer = engine.writer(BRIEF, Sampling())
-    context = ""
-    while "return" not in context:
-        while (found := writer.alternatives([context], 3)) is None:
-            pass
-        probabilities = [branch.probability for branch in found[0]]
-        assert probabilities == sorted(probabilities, reverse=True)
-        context += found[0][0].text
-    assert written(writer, Request(context, "greedy")) == written(writer, Request(mode="greedy"))
+def test_next_tokens_are_ranked_and_spell_the_forced_text(loaded):
+    prefix = loaded.encode(Prompt(CONTEXT, None, "    if x:\n"))
+    while not (top := loaded.next_tokens([prefix])[0]):
+        pass
+    logits = [logit for _, logit in top]
+    assert logits == sorted(logits, reverse=True) and len(logits) > 1
+    assert all(token.piece.startswith(b"\n") for token, _ in top)
 
 
-def test_a_character_split_over_tokens_stays_whole(engine):
+def test_a_character_split_over_tokens_stays_whole(engine, writer):
     assert len(engine.model.tokenize("🦜")) > 1
-    brief = Brief(
+    context = PromptContext(
         "bird",
         ("assert bird() == '🦜'",),
         "",
@@ -134,35 +127,28 @@ def test_a_character_split_over_tokens_stays_whole(engine):
         '    """Return \'🦜\'."""\n',
         "    ",
     )
-    assert "🦜" in written(engine.writer(brief, Sampling()), Request(mode="greedy"))
+    assert "🦜" in written(writer, context=context)
 
 
-def test_a_model_that_would_rather_end_the_function_still_writes_code(engine):
+def test_a_model_that_would_rather_end_the_function_still_writes_code(writer):
     empty = "".join(
         f'def {name}(x):\n    """{name.title()} x."""\n\n' for name in ("halve", "negate", "square")
     )
-    text = written(
-        engine.writer(dataclasses.replace(BRIEF, preamble=empty), Sampling()),
-        Request(mode="greedy"),
-    )
+    text = written(writer, context=dataclasses.replace(CONTEXT, preamble=empty))
     assert text.startswith("    return ")
 
 
-def test_a_prompt_that_cannot_fit_is_refused(engine):
+def test_a_prompt_that_cannot_fit_is_refused(writer):
     with pytest.raises(LsrError, match="shorten its docstring"):
-        engine.writer(dataclasses.replace(BRIEF, docstring="word " * 5000), Sampling()).start(
-            Request()
-        )
+        written(writer, context=dataclasses.replace(CONTEXT, docstring="word " * 5000))
 
 
-def test_a_keystroke_evaluates_only_a_few_tokens(engine):
+def test_a_keystroke_evaluates_only_a_few_tokens(loaded):
     def suggest(before):
-        while not (result := engine.continuation(before, ""))[1]:
-            pass
-        return result[0]
+        return Suggester().suggest(loaded, before, len(before), lambda: False)
 
     top = 'import math\n\n\ndef circle_area(radius):\n    """Return the area of a circle of this radius."""\n'
     assert suggest(top + "    ret").startswith("urn math.pi")
-    before = engine.cache.evaluated
+    before = loaded.evaluated
     assert suggest(top + "    return ").startswith("math.pi")
-    assert engine.cache.evaluated - before < 15
+    assert loaded.evaluated - before < 15

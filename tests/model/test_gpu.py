@@ -7,10 +7,11 @@ import pytest
 
 from lsr.core.errors import LsrError
 from lsr.core.settings import Settings
-from lsr.model import gpu_builds, offload
-from lsr.model.catalogue import recommended
-from lsr.model.gpu_builds import Build
-from lsr.model.process_engine import ProcessEngine
+from lsr.model.local import offload
+from lsr.model.local.process import LocalModel
+from lsr.model.store import gpu_builds
+from lsr.model.store.catalogue import recommended
+from lsr.model.store.gpu_builds import Build
 from tests.model import tiny_models
 
 LINUX = ("linux", "x86_64")
@@ -55,10 +56,10 @@ def test_a_broken_gpu_build_falls_back_to_the_cpu_with_one_message(tmp_path, own
     (own_home / "engines" / f"cuda-{gpu_builds.VERSION}").mkdir(parents=True)
     notices = []
     with contextlib.closing(
-        ProcessEngine(tiny_models.make(tmp_path / "a.gguf", "llama"), Settings(), notices.append)
+        LocalModel(tiny_models.make(tmp_path / "a.gguf", "llama"), Settings(), notices.append)
     ) as engine:
         for _ in range(2):
-            assert any(engine.continuation("x = ", "")[1] for _ in range(60))
+            assert engine.next_tokens([engine.encode_cursor("x = ", "")])[0]
             engine.close()
     assert len(notices) == 1 and "Using the CPU" in notices[0]
 

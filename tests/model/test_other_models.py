@@ -1,18 +1,19 @@
 """The default model's tokenizer, and kinds of model that cannot be downloaded in CI."""
 
-import numpy as np
+import random
+
 import pytest
 
 from lsr.core.errors import LsrError
-from lsr.core.protocols import Brief, Request, Sampling
+from lsr.core.protocols import PromptContext, Token
 from lsr.core.settings import Settings
-from lsr.model import kv_cache, llama
-from lsr.model.local_engine import LocalEngine
-from lsr.model.local_writer import LocalWriter
+from lsr.model.local import kv_cache, llama
+from lsr.model.local.engine import LocalEngine
+from lsr.model.local.tokenizer import Tokenizer
 from lsr.model.prompts import conversation
-from lsr.model.tokenizer import Tokenizer
+from lsr.search.writer import Writer
 from tests.model import tiny_models
-from tests.model.test_engine import BRIEF, written
+from tests.model.test_engine import CONTEXT, written
 
 
 @pytest.fixture(scope="module")
@@ -27,36 +28,42 @@ def text_of(tokenizer, tokens):
 class Reciter:
     """Stands in for the weights: it always prefers the next of these tokens."""
 
-    evaluated = 0
+    evaluated, width, gives_probabilities, can_draw = 0, 1, True, False
 
-    def __init__(self, tokens, size):
-        self._tokens, self._size = tokens, size
+    def __init__(self, tokenizer, tokens):
+        self.encode, self._pieces, self._tokens = (
+            tokenizer.encode,
+            tokenizer.vocabulary.pieces,
+            tokens,
+        )
 
-    def step(self, wanted):
-        (tokens,) = wanted
+    def next_tokens(self, prefixes):
+        (tokens,) = (prefix.tokens for prefix in prefixes)
         assert tokens == self._tokens[: len(tokens)], "The writer left the natural tokenization."
-        logits = np.full(self._size, -50, "f4")
-        logits[self._tokens[len(tokens)]] = 0
-        return {0: logits}
+        self.evaluated += 1
+        token = self._tokens[len(tokens)]
+        return [[(Token(token, self._pieces[token]), 0.0)]]
 
 
 def test_qwens_template_and_line_ends(qwen):
-    chat, answer = conversation(BRIEF, None)
+    chat, answer = conversation(CONTEXT, None)
     body = "    if x:\n        y = f(x)\n    return 2 * x\n"
     whole = qwen.chat(chat, answer + body + "```")
     assert "<|im_end|>\n<|im_start|>assistant\n```python\ndef double(x):\n" in text_of(qwen, whole)
     assert b":\n" in [qwen.vocabulary.pieces[token] for token in whole]
     for context in ("", "    if x:\n"):
-        writer = LocalWriter(
-            Reciter(whole, len(qwen.vocabulary.pieces)), qwen, BRIEF, Sampling(), 1
-        )
-        assert written(writer, Request(context, "greedy")) == body
-        assert written(writer, Request("    if x:\n        y = f(x)\n", "greedy")) == body
+        writer = Writer(Reciter(qwen, whole), random.Random(0))
+        assert written(writer, context) == body
+        spent = writer.tokens
+        assert written(writer, "    if x:\n        y = f(x)\n") == body
+        assert context or writer.tokens == spent
 
 
 def test_user_text_is_never_read_as_control_tokens(qwen):
     def controls(text):
-        tokens = qwen.chat(*conversation(Brief("f", (text,), "", "def f():\n", text, "    "), None))
+        tokens = qwen.chat(
+            *conversation(PromptContext("f", (text,), "", "def f():\n", text, "    "), None)
+        )
         assert text_of(qwen, tokens).count(text) >= 2
         return sum(token in qwen.vocabulary.ends for token in tokens)
 
@@ -65,9 +72,12 @@ def test_user_text_is_never_read_as_control_tokens(qwen):
 
 def test_fill_in_the_middle_is_used_where_the_model_has_it(tmp_path):
     engine = LocalEngine(tiny_models.make(tmp_path / "a.gguf", "llama"), Settings())
-    tokens, _ = engine._suggestion_prompt("x = (", ")")
-    assert text_of(engine._tokenizer, tokens) == "<|fim_prefix|>x = (<|fim_suffix|>)<|fim_middle|>"
-    assert any(engine.continuation("x = (", ")")[1] for _ in range(60))
+    prefix = engine.tokenizer.encode_cursor("x = (", ")")
+    assert (
+        text_of(engine.tokenizer, prefix.tokens)
+        == "<|fim_prefix|>x = (<|fim_suffix|>)<|fim_middle|>"
+    )
+    assert engine.next_tokens([prefix])[0]
 
 
 def test_a_full_cache_evicts_old_sequences(tmp_path):

@@ -4,8 +4,10 @@ import json
 
 import pytest
 
-from lsr.model.remote_client import ATTEMPTS, RemoteClient
+from lsr.core.protocols import Prefix
+from lsr.model.remote.client import ATTEMPTS, RemoteClient
 from tests.model.local_http import serving
+from tests.toy import ToyModel
 
 KEY = "not-a-real-key"
 
@@ -23,6 +25,8 @@ def generate(doubling, monkeypatch):
                 return 200, {}, b'{"data": [{"id": "m"}]}'
             if request.path != "/v1/completions":
                 return 404, {}, b""
+            if "logprobs" in json.loads(request.body):
+                return 400, {}, b"logprobs are not supported"
             requests.append(request)
             if statuses:
                 return statuses.pop(0), {"Retry-After": 0}, f"bad day for {KEY}".encode()
@@ -59,3 +63,45 @@ def test_failures_end_in_one_message_without_the_key(generate, status, tries, wo
 
 def test_a_strategy_that_needs_probabilities_says_so(generate):
     assert "probabilities" in generate([], "--strategy", "pg-td")[0]["message"]
+
+
+def serve_toy(model, layout, requests):
+    """Greedy completions with log-probabilities, laid out as llama-server's or as vLLM's."""
+
+    def choice(top):
+        rivals = {token.piece.decode(): logit for token, logit in top}
+        text = next(iter(rivals))
+        listed = [{"token": token, "logprob": logit} for token, logit in rivals.items()]
+        logprobs = {
+            "llama-server": {"content": [{"token": text, "top_logprobs": listed}]},
+            "vLLM": {"tokens": [text], "top_logprobs": [rivals]},
+        }
+        return {"choices": [{"text": text, "logprobs": logprobs[layout]}]}
+
+    def answer(request):
+        if request.path != "/v1/completions":
+            return 404, {}, b""
+        requests.append(body := json.loads(request.body))
+        prefix, events = (b"    |False", body["prompt"].partition('"""\n')[2].encode()), []
+        while len(events) < body["max_tokens"]:
+            (top,) = model.next_tokens([Prefix(prefix)])
+            events.append(json.dumps(choice(top)))
+            prefix += (top[0][0].piece,)
+            if not top[0][0].piece:
+                break
+        return 200, {}, "".join(f"data: {event}\n\n" for event in events).encode()
+
+    return serving(answer)
+
+
+@pytest.mark.parametrize("layout", ["llama-server", "vLLM"])
+def test_a_server_with_log_probabilities_runs_the_same_search(doubling, model, layout):
+    bodies, requests = ["y = x + 1\nreturn y", "y = x + 2\nreturn y", "y = x + x\nreturn y"], []
+    with serve_toy(ToyModel(bodies), layout, requests) as url:
+        remote = doubling.search(remote_url=url, remote_model="m", batch=1)
+        assert remote.wait().status == "passed"
+    assert [request["temperature"] for request in requests] == [0] * 4  # One is the probe.
+    model(*bodies, width=1)
+    local = doubling.search()
+    assert local.wait().status == "passed"
+    assert remote.bodies == local.bodies

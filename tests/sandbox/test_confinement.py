@@ -10,8 +10,8 @@ import psutil
 import pytest
 
 from lsr.core.verdict import Program
-from lsr.testing import worker
-from lsr.testing.runner import Rules
+from lsr.judge import worker
+from lsr.judge.runner import RunLimits
 from lsr_sandbox import macos, windows
 from tests.waiting import is_alive, until
 
@@ -23,12 +23,11 @@ def attempt(request, doubling, monkeypatch):
         monkeypatch.setattr(worker, "bubblewrap", lambda: None)
 
     def run(action, needs=(), **chosen):
-        job = doubling.job(fork=request.param != "no fork", **chosen)
-        suite = doubling.lab.prepare(job).suite
+        suite = doubling.suite(fork=request.param != "no fork", **chosen)
         if needs and not set(needs) & set(suite.runner.worker.hello["layers"]):
             pytest.skip(f"This system offers none of {needs}.")
         program = Program(f"import os, socket, subprocess, sys\n{action}\nreturn x * 2\n")
-        return suite.verdict(suite.run(program, Rules(deadline=1 if "while" in action else 20)))
+        return suite.verdict(suite.run(program, RunLimits(deadline=1 if "while" in action else 20)))
 
     return run
 
@@ -132,7 +131,7 @@ def test_closing_ends_the_worker_and_removes_its_scratch(attempt, doubling):
     scratch = attempt("raise ValueError(os.environ['HOME'])").tests[0].message.partition(": ")[2]
     started = set(psutil.Process().children(recursive=True)) - others
     assert started and os.path.isdir(scratch)
-    doubling.lab.close()
+    doubling.client.close()
     until(lambda: not any(map(is_alive, started)))
     assert not os.path.exists(scratch)
 

@@ -3,7 +3,7 @@ import ast
 import pytest
 
 from lsr.core.errors import LsrError
-from lsr.source.context import brief_for
+from lsr.source.context import prompt_context_for
 from lsr.source.function import Module
 from lsr.source.lines import body_lines
 from lsr.source.lookup_table import is_lookup_table
@@ -110,7 +110,7 @@ def test_the_brief_holds_what_a_person_would_read_even_in_a_huge_module():
         '    def add(self, item): ...\n    def total(self) -> int:\n        """Sum, with the vat rate."""\n'
     )
     helper = ast.parse('def vat_rate(country: str) -> float:\n    """The rate."""\n')
-    brief = brief_for(
+    brief = prompt_context_for(
         Module(text, "m.py").named("total"),
         ["assert Cart().total() == 0"],
         lambda name, _: helper if name == "tax" else None,

@@ -3,20 +3,23 @@
 import contextlib
 import functools
 import hashlib
+import importlib.util
 import os
 import platform
 import re
 from pathlib import Path
 
-from lsr import __version__
+from lsr.api import __version__
 
 
 @functools.cache
 def revision() -> str:
     """The version, and a digest of the source: the version alone misses a local change."""
     digest = hashlib.sha256()
-    for path in sorted(Path(__file__).parents[1].rglob("*.py")):
-        digest.update(path.read_bytes())
+    for package in ("lsr", "lsr_sandbox"):
+        spec = importlib.util.find_spec(package)
+        for path in sorted(Path(spec.origin).parent.rglob("*.py")) if spec and spec.origin else ():
+            digest.update(path.read_bytes().replace(b"\r\n", b"\n"))
     return f"{__version__}+{digest.hexdigest()[:7]}"
 
 

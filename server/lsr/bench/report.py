@@ -1,29 +1,50 @@
 """Tables and a plot from a set of runs. Strategies are compared on the tasks that all have run."""
 
-from collections import defaultdict
+import dataclasses
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from statistics import fmean
 
+from lsr.api import LsrError
 from lsr.bench.results import Run
 from lsr.bench.statistics import paired, pass_at_k
-from lsr.core.errors import LsrError
 
 ByTask = dict[str, list[Run]]
 
 
-def _grouped(runs: Iterable[Run]) -> dict[str, ByTask]:
+def _told_apart(runs: list[Run]) -> list[Run]:
+    """Runs of one strategy by different code never share a row: each gets NAME@DIGEST."""
+    revisions = Counter(name for name, _ in {(run.strategy, run.revision) for run in runs})
+    return [
+        dataclasses.replace(
+            run, strategy=f"{run.strategy}@{run.revision.rpartition('+')[2] or 'unknown'}"
+        )
+        if revisions[run.strategy] > 1
+        else run
+        for run in runs
+    ]
+
+
+def _grouped(runs: list[Run]) -> dict[str, ByTask]:
     groups: dict[str, ByTask] = defaultdict(lambda: defaultdict(list))
-    for run in runs:
+    for run in _told_apart(runs):
         groups[run.strategy][run.task].append(run)
     shared = set.intersection(*map(set, groups.values()))
     if not shared:
-        raise LsrError("These strategies have no task in common; choose some with --strategy.")
+        raise LsrError("These strategies have no task in common", "choose some with --strategy")
     return {name: {task: tasks[task] for task in sorted(shared)} for name, tasks in groups.items()}
 
 
 def _time_to_pass(runs: list[Run]) -> float:
     return fmean(min(run.seconds, run.budget) if run.public else run.budget for run in runs)
+
+
+def _tokens_to_hidden_pass(runs: list[Run]) -> float:
+    def tokens(run: Run) -> int:
+        return min(run.improvements[-1][1], run.token_budget) if run.hidden else run.token_budget
+
+    return fmean(map(tokens, runs))
 
 
 def _hidden_rate(runs: list[Run]) -> float:
@@ -61,11 +82,12 @@ def _summary_row(name: str, tasks: ByTask) -> list[str]:
     ]
 
 
-def _comparison_row(name: str, tasks: ByTask, baseline: ByTask) -> list[str]:
-    solved = [task for task in tasks if any(run.public for run in tasks[task] + baseline[task])]
-    times = [(_time_to_pass(baseline[task]), _time_to_pass(tasks[task])) for task in solved]
+def _comparison_row(name: str, tasks: ByTask, baseline: ByTask, in_tokens: bool) -> list[str]:
+    cost, tests = (_tokens_to_hidden_pass, "hidden") if in_tokens else (_time_to_pass, "public")
+    solved = [t for t in tasks if any(getattr(run, tests) for run in tasks[t] + baseline[t])]
+    costs = [(cost(baseline[task]), cost(tasks[task])) for task in solved]
     rates = [(_hidden_rate(tasks[task]), _hidden_rate(baseline[task])) for task in tasks]
-    speed = f"{paired(times, lambda theirs, ours: theirs / ours):.2f}" if times else "-"
+    speed = f"{paired(costs, lambda theirs, ours: theirs / ours):.2f}" if costs else "-"
     return [
         f"`{name}`",
         speed,
@@ -74,13 +96,20 @@ def _comparison_row(name: str, tasks: ByTask, baseline: ByTask) -> list[str]:
     ]
 
 
+def _kind(run: Run) -> tuple[str, float, int]:
+    return run.model, run.budget, run.token_budget
+
+
 def tables(runs: list[Run], baseline: str) -> str:
     """Markdown, with a section for each model and budget."""
     sections = []
-    for model, budget in sorted({(run.model, run.budget) for run in runs}):
-        alike = [run for run in runs if (run.model, run.budget) == (model, budget)]
+    for kind in sorted(set(map(_kind, runs))):
+        (model, budget, tokens), alike = kind, [run for run in runs if _kind(run) == kind]
         groups = _grouped(alike)
-        sections.append(f"{model}, {budget:g} s, {len(next(iter(groups.values())))} tasks\n")
+        limit = f"{tokens} tokens" if tokens else f"{budget:g} s"
+        sections.append(f"{model}, {limit}, {len(next(iter(groups.values())))} tasks\n")
+        if origins := sorted({f"{run.revision} on {run.machine}" for run in alike if run.revision}):
+            sections.append(f"Made by {'; '.join(origins)}\n")
         if broken := sorted({run.task for run in alike if run.error}):
             sections.append(
                 f"Counted as failed, since their tests cannot run: {', '.join(broken)}\n"
@@ -91,14 +120,13 @@ def tables(runs: list[Run], baseline: str) -> str:
         if baseline in groups and len(groups) > 1:
             header = [
                 f"against `{baseline}`",
-                "times as fast [95%]",
+                "times fewer tokens to a hidden pass [95%]" if tokens else "times as fast [95%]",
                 "tasks either solves",
                 "pass@1 points [95%]",
             ]
             others = (name for name in groups if name != baseline)
-            sections.append(
-                _table(header, (_comparison_row(n, groups[n], groups[baseline]) for n in others))
-            )
+            rows = (_comparison_row(n, groups[n], groups[baseline], bool(tokens)) for n in others)
+            sections.append(_table(header, rows))
     return "\n".join(sections)
 
 
@@ -106,24 +134,28 @@ def plot(runs: list[Run], path: Path) -> None:
     try:
         from matplotlib.figure import Figure
     except ImportError:
-        raise LsrError("Plotting needs matplotlib; install it beside LSR.") from None
-    if len({(run.model, run.budget) for run in runs}) > 1:
-        raise LsrError("A plot shows one model at one budget; give the files of just one.")
-    groups, budget = _grouped(runs), runs[0].budget
+        raise LsrError("Plotting needs matplotlib", "install it beside LSR") from None
+    if len(set(map(_kind, runs))) > 1:
+        raise LsrError("A plot shows one model at one budget", "give the files of just one")
+    groups, in_tokens = _grouped(runs), bool(runs[0].token_budget)
+    budget = runs[0].token_budget or runs[0].budget
     figure = Figure(figsize=(9, 3.6), layout="constrained")
     moments = [budget * step / 200 for step in range(201)]
     for axes, tests in zip(figure.subplots(1, 2, sharey=True), ("public", "hidden"), strict=True):
         for name, tasks in groups.items():
             # The program that was returned counts from the moment at which it was found.
             found = [
-                (min(run.improvements[-1][0], budget), 1 / len(each))
+                (min(run.improvements[-1][in_tokens], budget), 1 / len(each))
                 for each in tasks.values()
                 for run in each
                 if getattr(run, tests)
             ]
             solved = [sum(share for at, share in found if at <= moment) for moment in moments]
             axes.step(moments, solved, where="post", label=name)
-        axes.set(xlabel="seconds", title=f"Tasks that pass the {tests} tests, of {len(tasks)}")
+        axes.set(
+            xlabel="tokens" if in_tokens else "seconds",
+            title=f"Tasks that pass the {tests} tests, of {len(tasks)}",
+        )
         axes.grid(alpha=0.3)
     axes.legend(loc="lower right")
     figure.savefig(path, dpi=110)

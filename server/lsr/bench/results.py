@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from lsr.core.errors import LsrError
+from lsr.api import LsrError
 
 VERSION = 1
 
@@ -30,12 +30,14 @@ class Run:
     body: str = ""
     error: str = ""
     token_budget: int = 0
+    # The code and the machine that made the run; empty in files from before they were noted.
     revision: str = ""
     machine: str = ""
 
     @property
-    def key(self) -> tuple[str, str, int, str, float]:
-        return self.task, self.strategy, self.seed, self.model, self.budget
+    def key(self) -> tuple[str, str, int, str, float, int, str]:
+        limits = self.budget, self.token_budget
+        return self.task, self.strategy, self.seed, self.model, *limits, self.revision
 
 
 def read_runs(paths: Iterable[Path]) -> list[Run]:
@@ -48,19 +50,21 @@ def _read_file(path: Path) -> Iterable[Run]:
     try:
         lines = path.read_bytes().split(b"\n")
     except OSError as error:
-        raise LsrError(f"Cannot read {path} ({error.strerror}); check the path.") from None
+        raise LsrError(f"Cannot read {path} ({error.strerror})", "check the path") from None
     for number, line in enumerate(lines, 1):
         try:
             row = json.loads(line)
             if (version := row.pop("version")) > VERSION:
-                raise LsrError(f"{path} has results of format {version}; upgrade LSR to read them.")
+                raise LsrError(
+                    f"{path} has results of format {version}", "upgrade LSR to read them"
+                )
             yield Run(**{**row, "improvements": tuple(map(tuple, row["improvements"]))})
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             # A kill can cut a line short; that run is simply made again.
             is_torn = isinstance(error, ValueError) and b'{"version"'.startswith(line[:10])
             if not is_torn:
                 raise LsrError(
-                    f"Line {number} of {path} is not a benchmark result; choose another file."
+                    f"Line {number} of {path} is not a benchmark result", "choose another file"
                 ) from None
 
 

@@ -1,5 +1,6 @@
 """Runs the product's own `generate` on a task, then scores its answer on the hidden tests."""
 
+import contextlib
 import dataclasses
 import functools
 import tempfile
@@ -7,24 +8,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from lsr.actions.check import check
-from lsr.actions.engines import Engines
-from lsr.actions.generate import Generation
-from lsr.actions.job import Job
-from lsr.actions.lab import Lab
+from lsr.api import STRATEGIES, LsrError, Program, Settings, Target
+from lsr.api.measuring import PARTS, MeasuringClient, Parameters
 from lsr.bench.origin import machine, revision
 from lsr.bench.results import Run
 from lsr.bench.tasks import Task
-from lsr.core.errors import LsrError
-from lsr.core.protocols import Sampling
-from lsr.core.settings import STRATEGIES, Settings
-from lsr.core.verdict import Program
-from lsr.search.adaptive import PARTS
-from lsr.search.base import Parameters
 
 _HIDDEN_SECONDS = 10.0
-# Names that `without=` accepts beside the parts. `lsr` is always without "merge" and "loops".
-_OTHER_NAMES = {"distinct": "deviate", "merge": "", "loops": ""}
+# Earlier names that `without=` accepts: of a part, or of something that `lsr` no longer does.
+_OTHER_NAMES = {"cut": "prune", "revisit": "reward", "distinct": "deviate"}
+_OTHER_NAMES |= dict.fromkeys(["park", "hedge", "merge", "loops"], "")
 
 
 @dataclass(frozen=True)
@@ -34,13 +27,12 @@ class Variant:
     label: str
     strategy: str
     parameters: Parameters
-    temperature: float
 
     @classmethod
     def parse(cls, label: str) -> "Variant":
         name, *pairs = label.split(":")
         if name not in STRATEGIES:
-            raise LsrError(f"There is no strategy {name!r}; choose from {', '.join(STRATEGIES)}.")
+            raise LsrError(f"There is no strategy {name!r}", f"choose from {', '.join(STRATEGIES)}")
         given = dict(pair.partition("=")[::2] for pair in pairs)
         parts = (_OTHER_NAMES.get(part, part) for part in given.pop("without", "").split("+"))
         try:
@@ -48,42 +40,32 @@ class Variant:
                 exploration=float(given.pop("c", Parameters.exploration)),
                 children=int(given.pop("m", Parameters.children)),
                 rollouts=int(given.pop("n")) if "n" in given else None,
+                temperature=float(given.pop("t", Parameters.temperature)),
                 without=frozenset(filter(None, parts)),
             )
-            temperature = float(given.pop("t", Sampling.temperature))
-            if given or parameters.children < 1 or not parameters.without <= set(PARTS):
+            if (
+                given
+                or parameters.children < 1
+                or not {x for x in parameters.without if "~" not in x} <= set(PARTS)
+            ):
                 raise ValueError
         except ValueError:
             raise LsrError(
-                f"{label!r} has a bad parameter; give numbers for c, m, n or t, "
-                f"or without= and some of {'+'.join(PARTS)}."
+                f"{label!r} has a bad parameter",
+                f"give numbers for c, m, n or t, or without= and some of {'+'.join(PARTS)}",
             ) from None
-        return cls(label, name, parameters, temperature)
-
-
-class _Workspace:
-    """A task's files, whose tests stay found and warm from one run to the next."""
-
-    def __init__(
-        self, task: Task, hidden: bool, settings: Settings, notify: Callable[[str], None]
-    ) -> None:
-        self._folder = tempfile.TemporaryDirectory(prefix="lsr-task-")
-        root = Path(self._folder.name).resolve()
-        if hidden:
-            settings = dataclasses.replace(settings, test_timeout=_HIDDEN_SECONDS)
-        self.job = Job(task.lay_out(root, hidden), task.name, root, settings, ("test_solution.py",))
-        self.lab = Lab(notify, watch=True)
-
-    def close(self) -> None:
-        self.lab.close()
-        self._folder.cleanup()
+        return cls(label, name, parameters)
 
 
 class Bench:
-    def __init__(self, settings: Settings, notify: Callable[[str], None], tokens: int) -> None:
-        self._tokens = tokens
-        self._settings, self._notify, self._engines = settings, notify, Engines(notify)
-        self._workspaces: dict[tuple[Task, bool], _Workspace] = {}
+    def __init__(
+        self, settings: Settings, notify: Callable[[str], None], tokens: int, record: Path | None
+    ) -> None:
+        self._settings, self._tokens = settings, tokens
+        self.client = MeasuringClient(notify, record)
+        self._folders = contextlib.ExitStack()
+        # Those of one task, whose tests stay found and warm from one run to the next.
+        self._targets: dict[tuple[Task, bool], Target] = {}
         self._passes_hidden = functools.lru_cache(maxsize=64)(self._score)
 
     def planned(self, task: Task, variant: Variant, seed: int) -> Run:
@@ -95,30 +77,23 @@ class Bench:
         return dataclasses.replace(run, revision=revision(), machine=machine())
 
     def run(self, task: Task, variant: Variant, seed: int) -> Run:
-        self._engines.get(self._settings).forget()  # Or a run would inherit the last one's prompt.
-        sampling = Sampling(temperature=variant.temperature, seed=seed)
-        public = self._workspace(task, hidden=False)
-        generation = Generation(public.lab, self._engines, "generate", sampling, variant.parameters)
-        generation.token_budget = self._tokens
         settings = dataclasses.replace(self._settings, strategy=variant.strategy)
-        improvements, best = [], None
+        target = dataclasses.replace(self._target(task, hidden=False), settings=settings)
+        search = self.client.cold_search(target, variant.parameters, seed, self._tokens)
+        improvements, best, phase = [], None, ""
         try:
-            for end in generation.run(dataclasses.replace(public.job, settings=settings)):
+            for end in search:
+                phase = end.phase
                 if end.best and end.best is not best:
                     best = end.best
-                    improvements.append((round(end.seconds, 3), end.tokens, best.verdict.reward))
+                    improvements.append((round(end.seconds, 3), end.tokens, best.verdict.share))
         except LsrError as error:
-            if generation.search or (
-                generation.prepared and not generation.prepared.suite.selection.obstacles
-            ):
-                raise  # The engine's fault, not the task's: stop, so that a rerun resumes here.
+            if phase != "finding tests" or error.code == "interpreter":
+                raise  # Not the task's fault: stop, so that a rerun resumes here.
             return dataclasses.replace(self.planned(task, variant, seed), error=str(error))
-        suite = generation.prepared and generation.prepared.suite
-        if not (suite and suite.is_fast and suite.runner.worker.is_running):
-            public.lab.close()  # Or the next run would spend its own time on what this one spoilt.
         return dataclasses.replace(
             self.planned(task, variant, seed),
-            public=bool(best and best.verdict.is_pass),
+            public=end.verified,
             hidden=bool(best and self._passes_hidden(task, best.program)),
             seconds=round(end.seconds, 3),
             tokens=end.tokens,
@@ -128,20 +103,23 @@ class Bench:
         )
 
     def _score(self, task: Task, program: Program) -> bool:
-        hidden = self._workspace(task, hidden=True)
-        return check(hidden.job, hidden.lab, program)[0].is_pass
+        return self.client.passes(self._target(task, hidden=True), program)
 
-    def _workspace(self, task: Task, hidden: bool) -> _Workspace:
-        if any(other != task for other, _ in self._workspaces):
-            self._close_workspaces()
-        if (task, hidden) not in self._workspaces:
-            self._workspaces[task, hidden] = _Workspace(task, hidden, self._settings, self._notify)
-        return self._workspaces[task, hidden]
-
-    def _close_workspaces(self) -> None:
-        while self._workspaces:
-            self._workspaces.popitem()[1].close()
+    def _target(self, task: Task, hidden: bool) -> Target:
+        if any(other != task for other, _ in self._targets):
+            self._targets.clear()
+            self._folders.close()
+        if (task, hidden) not in self._targets:
+            folder = self._folders.enter_context(tempfile.TemporaryDirectory(prefix="lsr-task-"))
+            root, settings = Path(folder).resolve(), self._settings
+            if hidden:
+                settings = dataclasses.replace(settings, test_timeout=_HIDDEN_SECONDS)
+            path = task.lay_out(root, hidden)
+            self._targets[task, hidden] = Target(
+                path, task.name, root, settings, ("test_solution.py",)
+            )
+        return self._targets[task, hidden]
 
     def close(self) -> None:
-        self._close_workspaces()
-        self._engines.close()
+        self.client.close()
+        self._folders.close()

@@ -3,14 +3,14 @@
 import dataclasses
 from collections.abc import Iterable
 
+from lsr.api import LsrError
 from lsr.bench.results import Run
-from lsr.core.errors import LsrError
 
 
 def shortened(runs: Iterable[Run], budget: float) -> list[Run]:
     """Of two runs that differ only in their budget, the one nearest to `budget` counts."""
     if not budget > 0:
-        raise LsrError("--budget must be a number of seconds above 0.")
+        raise LsrError("--budget must be a number of seconds above 0")
     longest_first = sorted(runs, key=lambda run: -run.budget)
     cut = (_within(run, budget) for run in longest_first)
     return list({run.key: run for run in cut}.values())
@@ -19,8 +19,8 @@ def shortened(runs: Iterable[Run], budget: float) -> list[Run]:
 def _within(run: Run, budget: float) -> Run:
     if run.budget < budget:
         raise LsrError(
-            f"{run.strategy} had only {run.budget:g} s for {run.task}; "
-            "give a --budget no longer than that, or leave its file out."
+            f"{run.strategy} had only {run.budget:g} s for {run.task}",
+            "give a --budget no longer than that, or leave its file out",
         )
     if run.budget == budget or run.seconds <= budget:
         return dataclasses.replace(run, budget=budget)

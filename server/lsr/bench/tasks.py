@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from lsr.core.errors import LsrError
-from lsr.source.text import parse
+from lsr.api import LsrError
+from lsr.api.measuring import parse
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ def _rows(path: Path) -> list[dict[str, Any]]:
         return [json.loads(line) for line in data.splitlines() if line.strip()]
     except (OSError, ValueError, EOFError) as error:
         raise LsrError(
-            f"Cannot read {path} ({error}); docs/benchmarks.md says where to get it."
+            f"Cannot read {path} ({error})", "docs/benchmarks.md says where to get it"
         ) from None
 
 
@@ -106,7 +106,7 @@ _SPLITS = {"tune": slice(0, None, 2), "report": slice(1, None, 2), "all": slice(
 def load_tasks(data: Path, sets: list[str], split: str) -> list[Task]:
     """In a fixed shuffle with the sets taking turns, so that any first N are a fair sample."""
     if unknown := set(sets) - set(_SETS):
-        raise LsrError(f"There is no task set {unknown.pop()!r}; choose from {', '.join(_SETS)}.")
+        raise LsrError(f"There is no task set {unknown.pop()!r}", f"choose from {', '.join(_SETS)}")
     chosen = [filter(_is_usable, list(_SETS[name](data))[_SPLITS[split]]) for name in sets]
     shuffled = [
         sorted(tasks, key=lambda task: hashlib.sha256(task.id.encode()).digest())

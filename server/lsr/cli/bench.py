@@ -3,18 +3,18 @@
 import argparse
 import contextlib
 import functools
-import os
 import re
 from pathlib import Path
 
+from lsr.api import LsrError
 from lsr.bench import report
+from lsr.bench.origin import revision
 from lsr.bench.results import append_run, read_runs
 from lsr.bench.runner import Bench, Variant
 from lsr.bench.shorten import shortened
 from lsr.bench.tasks import Task, load_tasks
 from lsr.cli.options import settings_from
 from lsr.cli.report import say
-from lsr.core.errors import LsrError
 
 
 def run(options: argparse.Namespace) -> int:
@@ -26,7 +26,7 @@ def run(options: argparse.Namespace) -> int:
         run for run in runs if not options.strategy or run.strategy in options.strategy.split(",")
     ]
     if not runs:
-        raise LsrError("There are no such results in these files; make some with `lsr bench run`.")
+        raise LsrError("There are no such results in these files", "make some with `lsr bench run`")
     if options.budget is not None:
         runs = shortened(runs, options.budget)
     print(report.tables(runs, options.baseline))
@@ -38,9 +38,16 @@ def run(options: argparse.Namespace) -> int:
 def _measure(options: argparse.Namespace) -> None:
     variants, tasks, out = _variants(options), _tasks(options), Path(options.out)
     out.parent.mkdir(parents=True, exist_ok=True)
-    done = {run.key for run in read_runs([out])} if out.exists() else set()
-    os.environ["LSR_RECORDING"] = options.record or ""
-    bench = Bench(settings_from(options, None), functools.cache(say), options.tokens)
+    earlier = read_runs([out]) if out.exists() else []
+    done = {run.key for run in earlier}
+    if others := sum(run.revision != revision() for run in earlier):
+        say(f"{others} runs in {out} are by other code. They stay apart, and do not count as done.")
+    if options.tokens < 0:
+        raise LsrError("--tokens must be a whole number above 0")
+    if options.budget is None:
+        options.budget = 600.0 if options.tokens else 20.0
+    record = Path(options.record) if options.record else None
+    bench = Bench(settings_from(options, None), functools.cache(say), options.tokens, record)
     with contextlib.closing(bench):
         # Task by task, so that a run cut short still compares like with like.
         plan = [
@@ -62,6 +69,12 @@ def _measure(options: argparse.Namespace) -> None:
                 f"{outcome}, {result.seconds:.1f} s"
             )
     print(report.tables(read_runs([out]), "best-of-n"))
+    if recording := bench.client.recording:
+        for kind, asked in recording.asked.items():
+            missed = recording.missed[kind]
+            print(
+                f"The recording missed {missed} of {asked} {kind} ({missed / max(asked, 1):.1%})."
+            )
 
 
 def _variants(options: argparse.Namespace) -> list[Variant]:
@@ -86,6 +99,6 @@ def _tasks(options: argparse.Namespace) -> list[Task]:
     tasks = tasks[: options.limit][int(shard[1]) - 1 :: int(shard[2])]
     if not tasks or options.seeds < 1:
         raise LsrError(
-            "These options leave nothing to run; check --tasks, --split, --limit and --seeds."
+            "These options leave nothing to run", "check --tasks, --split, --limit and --seeds"
         )
     return tasks

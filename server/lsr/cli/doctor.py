@@ -5,17 +5,20 @@ import dataclasses
 import json
 from pathlib import Path
 
-from lsr.actions.doctor import examine
+from lsr.api import Client
+from lsr.api.setup import examine
 from lsr.cli.options import settings_from
+from lsr.cli.report import worded
 
 
 def run(options: argparse.Namespace) -> int:
     root = Path.cwd().resolve()
     findings = []
-    for finding in examine(root, settings_from(options, root)):
-        findings.append(finding)
-        if not options.json:
-            print(f"{finding.level:<8} {finding.topic:<12} {finding.detail}", flush=True)
+    with Client() as client:
+        for found in examine(client, root, settings_from(options, root)):
+            findings.append(dataclasses.replace(found, detail=worded(found.detail, found.code)))
+            if not options.json:
+                print(findings[-1], flush=True)
     works = all(finding.level != "problem" for finding in findings)
     if options.json:
         print(

@@ -2,58 +2,43 @@
 
 import argparse
 import contextlib
-import difflib
 import os
 import signal
 import sys
-import threading
 from collections.abc import Iterator
 
-from lsr.actions.engines import Engines
-from lsr.actions.generate import Generation, outcome_message
-from lsr.actions.lab import Lab
-from lsr.actions.write import write
+from lsr.api import Client, LsrError, Search, Verdict
 from lsr.cli import report
 from lsr.cli.live import follow
-from lsr.cli.options import job_from
-from lsr.core.errors import LsrError
-from lsr.core.protocols import Sampling
-from lsr.core.verdict import Program, Verdict
-from lsr.source.edit import edits_for
-from lsr.source.function import Function
-from lsr.source.text import apply_edits, split_lines
+from lsr.cli.options import target_from
 
 
 def run(options: argparse.Namespace) -> int:
-    job = job_from(options)
-    name = job.function().qualname
-    with (
-        contextlib.closing(Lab(report.say)) as lab,
-        contextlib.closing(Engines(report.say)) as engines,
-        _cancel_on_interrupt() as cancel,
-    ):
-        generation = Generation(
-            lab, engines, "fix" if options.fix else "generate", Sampling(seed=options.seed)
+    target = target_from(options)
+    with Client(report.say) as client:
+        search = client.generate(
+            target, mode="fix" if options.fix else "generate", seed=options.seed
         )
-        end = follow(name, generation.run(job, cancel.is_set))
+        with _cancel_on_interrupt(search):
+            follow(search.name, search)
+        result = search.wait()
+    end, message, diff = result.progress, result.message, search.diff()
     verdict = end.best.verdict if end.best else Verdict()
-    program = end.best.program if end.best else Program("")
-    status, message = verdict.status if end.best else "failed", outcome_message(name, end)
-    if end.best and generation.prepared:
-        function = generation.prepared.suite.function
-        is_change = program.body != function.body
-        if is_change and not options.json:
-            sys.stdout.write(diff(function, program, os.path.relpath(job.path)))
-        if is_change and options.write and verdict.is_pass:
-            try:
-                write(job.path, function, program)
-                message = f"{message.removesuffix('.')}; written to {os.path.relpath(job.path)}."
-            except LsrError as error:
-                status, verdict, message = "error", Verdict(), str(error)
+    status = verdict.status if end.best else "failed"
+    if not options.json:
+        sys.stdout.write(diff)
+    try:
+        if verdict.is_pass and not end.verified:
+            raise LsrError(message.removesuffix("."), "run again once they have stopped changing")
+        if diff and options.write and end.verified:
+            search.write()
+            message = f"{message.removesuffix('.')}; written to {os.path.relpath(target.path)}."
+    except LsrError as error:
+        status, verdict, message = "error", Verdict(), str(error)
     return report.result(
         *(status, verdict, message, options.json),
-        body=program.body,
-        imports=list(program.imports),
+        body=end.best.program.body if end.best else "",
+        imports=list(end.program.imports),
         candidates=end.candidates,
         tokens=end.tokens,
         seconds=round(end.seconds, 3),
@@ -61,20 +46,10 @@ def run(options: argparse.Namespace) -> int:
 
 
 @contextlib.contextmanager
-def _cancel_on_interrupt() -> Iterator[threading.Event]:
+def _cancel_on_interrupt(search: Search) -> Iterator[None]:
     """Ctrl-C ends the search, and still gives the best program so far."""
-    cancel = threading.Event()
-    previous = signal.signal(signal.SIGINT, lambda *_: cancel.set())
+    previous = signal.signal(signal.SIGINT, lambda *_: search.cancel())
     try:
-        yield cancel
+        yield
     finally:
         signal.signal(signal.SIGINT, previous)
-
-
-def diff(function: Function, program: Program, name: str) -> str:
-    before = function.module.original
-    after = apply_edits(before, edits_for(function, program))
-    lines = difflib.unified_diff(split_lines(before), split_lines(after), name, name)
-    return "".join(
-        line if line[-1] in "\r\n" else f"{line}\n\\ No newline at end of file\n" for line in lines
-    )

@@ -2,7 +2,7 @@
 
 import argparse
 
-from lsr.actions.gpu import install_gpu_build
+from lsr.api.setup import install_gpu_build
 from lsr.cli.report import say
 
 

@@ -8,27 +8,26 @@ from rich.spinner import Spinner
 from rich.syntax import Syntax
 from rich.text import Text
 
-from lsr.actions.generate import Progress
+from lsr.api import Progress
 from lsr.cli.report import say
 
 
-def follow(name: str, events: Iterable[Progress]) -> Progress:
-    """Shows the events on stderr, and returns the last one."""
+def follow(name: str, events: Iterable[Progress]) -> None:
+    """Shows the events on stderr."""
     console = Console(stderr=True)
     last = Progress("finding tests")
     if not console.is_terminal:
         for event in events:
-            if event.phase == "searching" and event.best and event.best is not last.best:
+            if event.best and not event.is_stale and event.best != last.best:
                 say(f"{event.seconds:5.1f} s  the best body {event.best.verdict.summary()}")
             last = event
-        return last
+        return
     spinner = Spinner("dots")
     with Live(console=console, transient=True, redirect_stdout=False, refresh_per_second=4) as live:
         for last in events:
             spinner.update(text=Text(f"{name}: {_status(last)}"))
             code = Syntax(last.program.body.rstrip(), "python", theme="ansi_dark", padding=(0, 4))
             live.update(Group(spinner, code), refresh=True)
-    return last
 
 
 def _status(progress: Progress) -> str:

@@ -8,15 +8,25 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from lsr import __version__
+from lsr.api import ABOUT, DEFAULTS, LsrError, __version__
 from lsr.cli import report
-from lsr.core.errors import LsrError, NoTestsError
-from lsr.core.settings import BACKENDS, STRATEGIES
 
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        raise LsrError(f"{message}; see `{self.prog} --help`.")
+        raise LsrError(message, f"see `{self.prog} --help`")
+
+
+def _add_settings(parser: argparse.ArgumentParser, **placeholders: str) -> None:
+    for name, placeholder in placeholders.items():
+        flag, default, about = "--" + name.replace("_", "-"), DEFAULTS[name], ABOUT[name]
+        text = " ".join([about.help, ", ".join(about.choices), f"({default})" if default else ""])
+        if isinstance(default, bool):
+            parser.add_argument(flag, action="store_true", default=None, help=text)
+        elif isinstance(default, tuple):
+            parser.add_argument(flag, action="append", metavar=placeholder, help=text)
+        else:
+            parser.add_argument(flag, type=type(default), metavar=placeholder, help=text)
 
 
 def _add_target_options(parser: argparse.ArgumentParser) -> None:
@@ -40,29 +50,13 @@ def _add_target_options(parser: argparse.ArgumentParser) -> None:
         metavar="PATH",
         help="leave these tests out (a path or node id)",
     )
-    add("--python", metavar="EXE", help="the interpreter that runs the tests")
-    add("--test-timeout", type=float, metavar="SECONDS", help="each test's deadline (5)")
-    add("--allow-network", action="store_true", default=None, help="let tests use the network")
-    add("--allow-read", action="append", metavar="PATH", help="let tests read this too")
-    add("--allow-write", action="append", metavar="PATH", help="let tests write here")
-    add("--allow-env", action="append", metavar="NAME", help="let tests see this variable")
+    _add_settings(parser, python="EXE", test_timeout="SECONDS", allow_network="")
+    _add_settings(parser, allow_read="PATH", allow_write="PATH", allow_env="NAME")
     add("--json", action="store_true", help="print one JSON object")
 
 
 def _add_engine_options(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add(
-        "--model",
-        metavar="NAME_OR_PATH",
-        help="a name from `lsr model list`, a pulled repository or a GGUF file",
-    )
-    add("--batch", type=int, metavar="N", help="rollouts written at once (by device)")
-    add(
-        "--remote-url",
-        metavar="URL",
-        help="send prompts to this OpenAI-compatible server; code leaves the machine",
-    )
-    add("--remote-model", metavar="NAME", help="the model's name on that server")
+    _add_settings(parser, model="NAME_OR_PATH", batch="N", remote_url="URL", remote_model="NAME")
 
 
 def _add_bench(bench: argparse.ArgumentParser) -> None:
@@ -91,7 +85,7 @@ def _add_bench(bench: argparse.ArgumentParser) -> None:
         "--strategy",
         dest="variants",
         default="greedy,best-of-n,lsr",
-        help="a list; NAME:c=2:m=3:n=10:t=0.8:without=cut sets parameters",
+        help="a list; NAME:c=2:m=3:n=10:t=0.8:without=prune sets parameters",
     )
     add(
         "--sweep",
@@ -101,7 +95,7 @@ def _add_bench(bench: argparse.ArgumentParser) -> None:
         help="also run each strategy with each of these values",
     )
     add("--seeds", type=int, default=1, metavar="N", help="independent runs of each task")
-    add("--budget", type=float, default=20.0, metavar="SECONDS")
+    add("--budget", type=float, metavar="SECONDS", help="for each run (20; with --tokens, 600)")
     add("--tokens", type=int, default=0, metavar="N", help="stop each run after this many tokens")
     add("--record", metavar="FILE", help="replay what this file holds, and add what it lacks")
     add("--shard", default="1/1", metavar="I/N", help="this machine's share of the tasks")
@@ -134,10 +128,7 @@ def build_parser() -> argparse.ArgumentParser:
     generate = command("generate", help="search for a body that passes the function's tests")
     _add_target_options(generate)
     _add_engine_options(generate)
-    generate.add_argument(
-        "--strategy", choices=STRATEGIES, metavar="NAME", help=", ".join(STRATEGIES)
-    )
-    generate.add_argument("--budget", type=float, metavar="SECONDS", help="when to stop (60)")
+    _add_settings(generate, strategy="NAME", budget="SECONDS")
     generate.add_argument("--seed", type=int, default=0, metavar="N")
     generate.add_argument("--fix", action="store_true", help="start from the present body")
     generate.add_argument("--write", action="store_true", help="apply the diff, if all tests pass")
@@ -148,7 +139,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     serve = command("serve", help="the language server, on stdio")
     _add_engine_options(serve)
-    serve.add_argument("--python", metavar="EXE", help="the interpreter that runs the tests")
+    _add_settings(serve, python="EXE")
     serve.add_argument("--stdio", action="store_true", help=argparse.SUPPRESS)
 
     model = command("model", help="download, list or remove models").add_subparsers(
@@ -163,12 +154,14 @@ def build_parser() -> argparse.ArgumentParser:
 
     gpu = command("gpu", help="install the llama.cpp build for this machine's GPU")
     gpu.add_argument(
-        "--backend", choices=[each for each in BACKENDS if each != "cpu"], default="auto"
+        "--backend",
+        choices=[each for each in ABOUT["backend"].choices if each != "cpu"],
+        default="auto",
     )
 
     doctor = command("doctor", help="check the installation, and say how to mend it")
     _add_engine_options(doctor)
-    doctor.add_argument("--python", metavar="EXE")
+    _add_settings(doctor, python="EXE")
     doctor.add_argument("--json", action="store_true")
 
     _add_bench(command("bench", help="measure strategies on public task sets"))
@@ -187,10 +180,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 2
-    except NoTestsError as error:
-        status, message = "no-tests", str(error)
     except LsrError as error:
-        status, message = "error", str(error)
+        status = "no-tests" if error.code == "no-tests" else "error"
+        message = report.worded(str(error), error.code)
     except KeyboardInterrupt:
         status, message = "error", "Interrupted."
     except Exception as error:

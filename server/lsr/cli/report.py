@@ -4,10 +4,20 @@ import json
 import sys
 from typing import Any
 
-from lsr.core.verdict import Verdict
+from lsr.api import Code, Verdict
 
 _EXIT_STATUS = {"passed": 0, "failed": 1, "no-tests": 1, "error": 2}
 _MOST_FAILURES = 10
+_FLAG_FOR: dict[Code | None, str] = {
+    "interpreter": "--python or the `python` setting",
+    "blocked-test": "--exclude",
+    "slow-discovery": "--tests",
+}
+
+
+def worded(message: str, code: Code | None) -> str:
+    """Ends an error's remedy with the flag that carries it out."""
+    return f"{message.removesuffix('.')} with {_FLAG_FOR[code]}." if code in _FLAG_FOR else message
 
 
 def say(message: str) -> None:

@@ -1,20 +1,52 @@
-"""Errors meant for the user: each message names the cause and the remedy."""
+"""Errors meant for the user, as data: a code, the cause and the remedy."""
+
+from typing import Literal
+
+Code = Literal[
+    "error",
+    "no-tests",
+    "no-model",
+    "model-crashed",
+    "interpreter",
+    "blocked-test",
+    "slow-discovery",
+    "function-gone",
+]
 
 
 class LsrError(Exception):
-    """Shown as it is, without a traceback."""
+    """Shown without a traceback.
+
+    The remedy names no flag and no button: a front end adds its own, by the code.
+    """
+
+    code: Code = "error"
+
+    def __init__(self, cause: str, remedy: str = "", code: Code | None = None) -> None:
+        super().__init__(cause, remedy)
+        self.cause, self.remedy, self.code = cause, remedy, code or self.code
+
+    def __str__(self) -> str:
+        text = f"{self.cause}; {self.remedy}" if self.remedy else self.cause
+        return text if text.endswith((".", "?")) else f"{text}."
 
 
 class NoTestsError(LsrError):
     """No test exercises the function."""
 
+    code = "no-tests"
+
 
 class ModelMissingError(LsrError):
     """The chosen model is not on disk."""
 
+    code = "no-model"
 
-class EngineCrashError(LsrError):
+
+class ModelCrashError(LsrError):
     """The model's process died."""
+
+    code = "model-crashed"
 
 
 class Stopped(Exception):  # noqa: N818 - a signal, not a fault

@@ -1,22 +1,23 @@
-"""What a search needs from the outside: a writer of code and a judge of it.
+"""What a search needs from the outside: a model and a judge.
 
-The writer deals in *written text*: the body as it stands in the prompt, indentation included.
+The model deals in *written text*: the body as it stands in the prompt, indentation included.
 The judge deals in unindented bodies.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import NamedTuple, Protocol
 
 from lsr.core.verdict import Attempt
 
-# "deviate" follows what is written to the most promising turn that no stream has taken, and is
-# greedy from there.
-Decoding = Literal["greedy", "sample", "deviate"]
+ShouldStop = Callable[[], bool]
+Notify = Callable[[str], None]
+# A local model numbers its tokens. A server's are known only by their text.
+TokenId = int | bytes
 
 
 @dataclass(frozen=True)
-class Brief:
+class PromptContext:
     """What the model is told about one function."""
 
     name: str
@@ -26,14 +27,6 @@ class Brief:
     signature: str
     docstring: str
     indent: str
-
-
-@dataclass(frozen=True)
-class Sampling:
-    temperature: float = 0.8
-    top_p: float = 0.95
-    max_tokens: int = 320
-    seed: int = 0
 
 
 @dataclass(frozen=True)
@@ -48,88 +41,84 @@ class Feedback:
 
 
 @dataclass(frozen=True)
-class Request:
-    """Continue `context` to the end of the body."""
-
-    context: str = ""
-    mode: Decoding = "sample"
+class Prompt:
+    context: PromptContext
     feedback: Feedback | None = None
-    # Whether the stream may be left unfinished when it grows long. A later one can resume it.
-    may_park: bool = False
+    # The whole lines with which the body starts.
+    written: str = ""
 
 
 @dataclass(frozen=True)
-class Line:
-    """A stream's next logical line. The last one may be empty."""
+class Draw:
+    """Asks a server to choose the next token itself. One seed is one completion."""
 
-    stream: int
-    text: str
-    last: bool = False
-    parked: bool = False  # The stream ends here, but its body does not.
+    temperature: float
+    top_p: float
+    seed: int
 
 
 @dataclass(frozen=True)
-class Branch:
-    """One of the likeliest next tokens."""
+class Prefix:
+    tokens: tuple[TokenId, ...]
+    # Token healing: the end of the text, which the next tokens must spell. Line ends fall inside
+    # tokens, so a prompt that simply stopped after its newline would be one that the model has
+    # never seen.
+    forced: bytes = b""
+    draw: Draw | None = None
 
-    text: str
-    probability: float
-    last: bool
+
+class Token(NamedTuple):
+    id: TokenId
+    piece: bytes  # Empty for a token that ends the text.
+
+    def fits(self, forced: bytes) -> bool:
+        return not forced or (
+            bool(self.piece) and (self.piece.startswith(forced) or forced.startswith(self.piece))
+        )
 
 
-class Writer(Protocol):
+# Tokens and their logits, best first. Never empty.
+NextTokens = list[tuple[Token, float]]
+
+
+class Model(Protocol):
     @property
-    def indent(self) -> str:
-        """The indentation of the body's top-level statements."""
+    def gives_probabilities(self) -> bool:
+        """If not, every prefix needs a `draw`."""
+
+    @property
+    def can_draw(self) -> bool:
+        """Whether a prefix may have a `draw`. The answer is then the one token that was drawn."""
 
     @property
     def width(self) -> int:
-        """How many streams it takes to keep the engine busy."""
+        """How many prefixes at once keep the model busy."""
 
     @property
-    def tokens(self) -> int:
-        """Tokens evaluated so far, the prompt included."""
+    def evaluated(self) -> int:
+        """A running count of tokens, prompts included."""
 
-    def start(self, request: Request) -> int:
-        """Add a stream, at any time, and return its id."""
+    def encode(self, prompt: Prompt) -> Prefix:
+        """The prompt up to the end of its written lines, or else of the first indentation."""
 
-    def stop(self, stream: int, retire: bool = False) -> None:
-        """End a stream. With `retire`, no stream deviates through its lines so far."""
+    def encode_cursor(self, before: str, after: str) -> Prefix:
+        """The text around a cursor, for a suggestion."""
 
-    def advance(self) -> list[Line]:
-        """Write for a moment. Gives at most one line per stream, and maybe none."""
+    def next_tokens(self, prefixes: Sequence[Prefix]) -> list[NextTokens | None]:
+        """Work for a moment. None means: not yet, ask again. What is not asked again is dropped."""
 
-    def alternatives(self, contexts: Sequence[str], count: int) -> list[list[Branch]] | None:
-        """The likeliest next tokens after each context, or None while the prompt is being read.
+    def forget(self) -> None:
+        """Drop cached prompts, so that the next search starts cold."""
 
-        Raises LsrError on an engine that does not give probabilities.
-        """
+    def close(self) -> None: ...
 
 
 class Judge(Protocol):
-    def judge(self, body: str) -> Attempt:
-        """Run the tests on a whole body."""
+    def judge(self, body: str, patient: bool = False) -> Attempt:
+        """Run the tests on a whole body. If `patient`, each gets its full deadline."""
 
-    def meaning(self, code: str) -> str:
+    def canonical_key(self, code: str) -> str:
         """A key shared by bodies that are certain to behave alike."""
 
-    def dooms(self, prefix: str) -> str:
+    def prune_reason(self, prefix: str) -> str:
         """Why every body that starts with `prefix` fails, or "" if one may pass."""
-
-
-class Engine(Protocol):
-    @property
-    def gives_probabilities(self) -> bool: ...
-
-    def load(self) -> None:
-        """Get ready, if `close` or a crash has unloaded the model."""
-
-    def writer(self, brief: Brief, sampling: Sampling) -> Writer: ...
-
-    def continuation(self, before: str, after: str) -> tuple[str, bool]:
-        """Work for a moment on the line at the cursor: the text so far, and whether it is whole."""
-
-    def forget(self) -> None:
-        """Drop cached prompts, so that the next run starts cold."""
-
-    def close(self) -> None: ...

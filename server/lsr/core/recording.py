@@ -3,8 +3,9 @@
 import hashlib
 import json
 import sqlite3
+from collections import Counter
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from lsr.core.errors import LsrError
 
@@ -15,6 +16,8 @@ class Recording:
     """Several processes may share one file. Of two answers to a question, the first stays."""
 
     def __init__(self, path: Path) -> None:
+        self.asked: Counter[str] = Counter()
+        self.missed: Counter[str] = Counter()
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             self._db = sqlite3.connect(path, timeout=60, isolation_level=None)
@@ -27,7 +30,7 @@ class Recording:
                 "CREATE TABLE IF NOT EXISTS answers (question BLOB PRIMARY KEY, answer TEXT)"
             )
         except (OSError, sqlite3.Error) as error:
-            raise LsrError(f"Cannot record in {path} ({error}); choose another file.") from None
+            raise LsrError(f"Cannot record in {path} ({error})", "choose another file") from None
 
     def get(self, question: object) -> Any:
         text = self._value("SELECT answer FROM answers WHERE question = ?", _key(question))
@@ -36,6 +39,10 @@ class Recording:
     def put(self, question: object, answer: object) -> None:
         row = _key(question), json.dumps(answer, separators=(",", ":"))
         self._db.execute("INSERT OR IGNORE INTO answers VALUES (?, ?)", row)
+
+    def count(self, kind: Literal["tokens", "verdicts"], asked: int, missed: int) -> None:
+        self.asked[kind] += asked
+        self.missed[kind] += missed
 
     def close(self) -> None:
         self._db.close()

@@ -1,16 +1,14 @@
-"""The settings, and the layers that they come from. A bad value warns and falls back."""
+"""Every setting, with its help, range and scope.
+
+`scripts/generate.py` writes the extension's manifest and `docs/settings.md` from this.
+"""
 
 import dataclasses
 import math
-import re
-import tomllib
-from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from typing import Any, Literal, TypeVar
 
-from lsr.core.paths import user_config_file
-
+T = TypeVar("T")
 DEFAULT_MODEL = "qwen2.5-coder-1.5b"
 STRATEGIES = (
     *("lsr", "lsr-paper", "l-mcts", "tsr-mcts", "pg-td"),
@@ -22,52 +20,116 @@ BACKENDS = ("auto", "cpu", "cuda", "metal", "rocm", "vulkan")
 
 
 @dataclass(frozen=True)
+class About:
+    help: str
+    # Who may set it besides the user's own file and flags. A cloned repository must not be able
+    # to loosen the sandbox or send code elsewhere; an editor guards its choice by workspace trust.
+    scope: Literal["workspace", "editor", "user"] = "workspace"
+    range: tuple[int, int] = (0, 0)
+    choices: tuple[str, ...] = ()
+    # Whether another value can change a verdict.
+    bears_on_tests: bool = False
+
+
+def _setting(default: T, help: str, **about: Any) -> T:
+    return dataclasses.field(default=default, metadata={"about": About(help, **about)})
+
+
+@dataclass(frozen=True)
 class Settings:
-    model: str = DEFAULT_MODEL
-    strategy: str = "lsr"
-    budget: float = 60.0
-    prompt_tokens: int = 600
-    test_timeout: float = 5.0
-    discovery_timeout: float = 60.0
-    suggestions: bool = True
-    suggestion_deadline: float = 1.0
-    idle_unload: float = 600.0
-    backend: str = "auto"
-    gpu_layers: int = -1
-    batch: int = 0
-    threads: int = 0
-    fork: bool = True
-    python: str = ""
-    allow_network: bool = False
-    allow_read: tuple[str, ...] = ()
-    allow_write: tuple[str, ...] = ()
-    allow_env: tuple[str, ...] = ()
-    remote_url: str = ""
-    remote_model: str = ""
+    model: str = _setting(DEFAULT_MODEL, "A downloaded model's name, or the path of a GGUF file.")
+    strategy: str = _setting("lsr", "How to search.", choices=STRATEGIES)
+    budget: float = _setting(
+        60.0, "Seconds for a search, after the tests are found and the model is loaded."
+    )
+    prompt_tokens: int = _setting(
+        600, "About how many tokens the prompt may take.", range=(0, 2500)
+    )
+    test_timeout: float = _setting(5.0, "Seconds that one test may take.", bears_on_tests=True)
+    discovery_timeout: float = _setting(
+        60.0, "Seconds that finding a function's tests may take.", bears_on_tests=True
+    )
+    fork: bool = _setting(
+        True,
+        "Fork a warm process for each candidate. Turn off for libraries that are unsafe to fork.",
+        bears_on_tests=True,
+    )
+    suggestions: bool = _setting(
+        True,
+        "Suggest the rest of the line while typing, and read a stub's prompt ahead. "
+        "When off, only a command loads the model.",
+    )
+    suggestion_deadline: float = _setting(
+        1.0, "Seconds after which a suggestion shows what it has."
+    )
+    idle_unload: float = _setting(600.0, "Seconds without use after which the model leaves memory.")
+    backend: str = _setting("auto", "Which build of llama.cpp to use.", choices=BACKENDS)
+    gpu_layers: int = _setting(
+        -1, "Layers to put on the GPU; -1 is as many as fit.", range=(-1, 999)
+    )
+    batch: int = _setting(
+        0,
+        "Rollouts written at once; 0 is 4 on a CPU, 16 on a GPU, and a server's slots or else 8.",
+        range=(0, 64),
+    )
+    threads: int = _setting(0, "CPU threads; 0 is one per core, up to 8.", range=(0, 512))
+    python: str = _setting(
+        "",
+        "The interpreter that runs the tests. If empty, the Python extension's choice or the "
+        "workspace's environment.",
+        scope="editor",
+        bears_on_tests=True,
+    )
+    allow_network: bool = _setting(
+        False, "Let tests use the network and Unix sockets.", scope="user", bears_on_tests=True
+    )
+    allow_read: tuple[str, ...] = _setting(
+        (),
+        "More paths that tests may read. In a file, relative ones count from the workspace.",
+        scope="user",
+        bears_on_tests=True,
+    )
+    allow_write: tuple[str, ...] = _setting(
+        (), "Paths that tests may write. They must exist.", scope="user", bears_on_tests=True
+    )
+    allow_env: tuple[str, ...] = _setting(
+        (),
+        "Environment variables that tests may see; `*` is a wildcard.",
+        scope="user",
+        bears_on_tests=True,
+    )
+    remote_url: str = _setting(
+        "",
+        "Send prompts to this OpenAI-compatible server. Your code leaves the machine.",
+        scope="user",
+    )
+    remote_model: str = _setting(
+        "", "The model's name on that server. If empty, the server's first.", scope="user"
+    )
+    log_source: bool = _setting(
+        False, "Put names, messages and bodies in the server's log too.", scope="user"
+    )
+
+    def for_tests(self) -> "Settings":
+        """The same as far as verdicts go, with defaults for the rest."""
+        return Settings(**{n: getattr(self, n) for n in ABOUT if ABOUT[n].bears_on_tests})
 
 
-# A cloned repository must not be able to loosen the sandbox or send code elsewhere.
-USER_ONLY = frozenset(
-    {"python", "remote_url", "remote_model"}
-    | {"allow_network", "allow_read", "allow_write", "allow_env"}
-)
-_CHOICES = {"strategy": STRATEGIES, "backend": BACKENDS}
-_RANGES = {"gpu_layers": (-1, 999), "batch": (0, 64), "threads": (0, 512)}
-_RANGES["prompt_tokens"] = (0, 2500)
-_DEFAULTS = dataclasses.asdict(Settings())
-
-Warn = Callable[[str], None]
+ABOUT: dict[str, About] = {
+    field.name: field.metadata["about"] for field in dataclasses.fields(Settings)
+}
+DEFAULTS = dataclasses.asdict(Settings())
 
 
 def problem_with(name: str, value: object) -> str:
     """What the value must be, or "" if it is valid."""
-    default = _DEFAULTS[name]
-    if name in _CHOICES:
-        return "" if value in _CHOICES[name] else "one of " + ", ".join(_CHOICES[name])
+    default, about = DEFAULTS[name], ABOUT[name]
+    if about.choices:
+        return "" if value in about.choices else "one of " + ", ".join(about.choices)
     if isinstance(default, bool):
         return "" if isinstance(value, bool) else "true or false"
     if isinstance(default, int):
-        low, high = _RANGES[name]
+        low, high = about.range
         valid = type(value) is int and low <= value <= high
         return "" if valid else f"a whole number from {low} to {high}"
     if isinstance(default, float):
@@ -77,51 +139,3 @@ def problem_with(name: str, value: object) -> str:
         valid = isinstance(value, list | tuple) and all(isinstance(item, str) for item in value)
         return "" if valid else "a list of strings"
     return "" if isinstance(value, str) else "a string"
-
-
-def overridden(
-    settings: Settings, values: object, origin: str, warn: Warn, *, trusted: bool = True
-) -> Settings:
-    if not isinstance(values, Mapping):
-        warn(f"{origin}: expected a table of settings; ignoring it.")
-        return settings
-    changes: dict[str, Any] = {}
-    for key, value in values.items():
-        name = re.sub("[A-Z]", lambda hump: "_" + hump[0].lower(), key).replace("-", "_")
-        if name not in _DEFAULTS:
-            warn(f"{origin}: there is no setting {key!r}; ignoring it.")
-        elif name in USER_ONLY and not trusted:
-            warn(f"{origin}: a workspace cannot set {key}; set it in {user_config_file()}.")
-        elif problem := problem_with(name, value):
-            warn(f"{origin}: {key} must be {problem}; using {getattr(settings, name)!r}.")
-        else:
-            changes[name] = tuple(value) if isinstance(value, list) else value
-    return dataclasses.replace(settings, **changes)
-
-
-def load_settings(root: Path | None, warn: Warn) -> Settings:
-    """Defaults, then the user's file, `[tool.lsr]`, and the user's table for this workspace."""
-    user_file = user_config_file()
-    user = _read_toml(user_file, warn)
-    workspaces = user.pop("workspace", {})
-    settings = overridden(Settings(), user, str(user_file), warn)
-    if root is None:
-        return settings
-    project = root / "pyproject.toml"
-    tools = _read_toml(project, warn).get("tool")
-    if isinstance(tools, dict) and "lsr" in tools:
-        settings = overridden(settings, tools["lsr"], str(project), warn, trusted=False)
-    for folder, values in workspaces.items() if isinstance(workspaces, dict) else ():
-        if root.is_relative_to(Path(folder).expanduser().resolve()):
-            settings = overridden(settings, values, str(user_file), warn)
-    return settings
-
-
-def _read_toml(path: Path, warn: Warn) -> dict[str, Any]:
-    try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except FileNotFoundError:
-        return {}
-    except (OSError, ValueError) as error:
-        warn(f"{path} cannot be read ({error}); ignoring its settings.")
-        return {}

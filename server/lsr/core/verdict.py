@@ -38,6 +38,10 @@ class Verdict:
     tests: tuple[TestResult, ...] = ()
     # Why the program fails whatever the tests report: it was never called, for one.
     objection: str = ""
+    # How many of the passed tests pass with any body.
+    indifferent: int = 0
+    # Set when all that went wrong is that a test missed a shortened deadline.
+    provisional: bool = False
 
     @property
     def passed(self) -> int:
@@ -52,12 +56,19 @@ class Verdict:
         return [test for test in self.tests if test.outcome not in ("passed", "skipped")]
 
     @property
-    def reward(self) -> float:
+    def share(self) -> float:
         return 0.0 if self.objection or not self.total else self.passed / self.total
 
     @property
     def is_pass(self) -> bool:
-        return self.reward == 1
+        return self.share == 1
+
+    @property
+    def reward(self) -> float:
+        """The share passed, without the tests that pass with any body."""
+        if self.share in (0, 1):
+            return self.share
+        return (self.passed - self.indifferent) / (self.total - self.indifferent)
 
     @property
     def status(self) -> Status:

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from lsr.api.editing import Function
 from lsr.lsp.documents import Document
-from lsr.source.function import Function
 
 
 def _text(function: Function, end: int) -> str:

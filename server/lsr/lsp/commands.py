@@ -10,27 +10,26 @@ from typing import Any
 
 from lsprotocol import types
 
-from lsr.actions.check import check
-from lsr.actions.doctor import examine
-from lsr.actions.generate import Mode
-from lsr.actions.gpu import install_gpu_build
-from lsr.actions.job import Job
-from lsr.actions.lab import Lab
-from lsr.actions.models import offers
-from lsr.core.errors import LsrError, ModelMissingError, NoTestsError, Stopped
-from lsr.core.paths import user_config_file
+from lsr.api import Code, LsrError, Mode, Stopped, Target, setup
+from lsr.api.editing import id_from_root
+from lsr.api.setup import log
 from lsr.lsp.anchor import Anchor
 from lsr.lsp.documents import Document, path_of
 from lsr.lsp.editor import Editor
+from lsr.lsp.messages import Result, Status
 from lsr.lsp.model_thread import ModelThread
 from lsr.lsp.problems import Problems
 from lsr.lsp.searches import Searches
-from lsr.testing.workspace import id_from_root
 
 Argument = dict[str, Any]
-Result = dict[str, Any]
 Token = types.ProgressToken | None
-_STATUS_OF = {NoTestsError: "no-tests", ModelMissingError: "no-model"}
+_STATUS_OF: dict[Code, Status] = {"no-tests": "no-tests", "no-model": "no-model"}
+# The extension shows a button for these; other clients get words.
+_MEANS_FOR: dict[Code | None, str] = {
+    "interpreter": "the `python` setting",
+    "blocked-test": 'the command\'s "exclude"',
+    "slow-discovery": 'the command\'s "tests"',
+}
 
 
 class Commands:
@@ -39,8 +38,8 @@ class Commands:
     ) -> None:
         self._model = model
         self._editor, self._searches, self._problems = editor, searches, problems
-        # Its own worker and thread, so that a check need not wait for a search.
-        self.lab = Lab(editor.warn_once, watch=True)
+        self._client, self.log_file = editor.client, ""
+        # Its own thread, so that a check need not wait for a search.
         self._executor = ThreadPoolExecutor(1, "check")
         self.handlers: dict[str, Callable[[Argument, Token], Awaitable[Result]]] = {
             "lsr.generate": lambda argument, token: self._search(argument, token, "generate"),
@@ -55,6 +54,7 @@ class Commands:
             "lsr.pull": self._pull,
             "lsr.gpu": self._gpu,
             "lsr.doctor": self._doctor,
+            "lsr.log": self._log,
         }
 
     async def execute(self, params: types.ExecuteCommandParams) -> Result:
@@ -62,14 +62,23 @@ class Commands:
         try:
             if params.command not in self.handlers or not isinstance(argument, dict):
                 raise LsrError(
-                    f"Cannot run {params.command}; the commands are {', '.join(self.handlers)}, "
-                    "each with one object."
+                    f"Cannot run {params.command}",
+                    f"the commands are {', '.join(self.handlers)}, each with one object",
                 )
             result = await self.handlers[params.command](argument, params.work_done_token)
         except Stopped:
             result = {"status": "cancelled", "message": "Cancelled."}
         except LsrError as error:
-            result = {"status": _STATUS_OF.get(type(error), "error"), "message": str(error)}
+            log.failure(error)
+            status = _STATUS_OF.get(error.code, "error")
+            result = {"status": status, "message": str(error), "code": error.code}
+        except Exception as error:
+            log.failure(error)
+            raise
+        if params.command in self.handlers:
+            log.event(params.command, result["message"], status=result["status"])
+        if not self._editor.streams and (means := _MEANS_FOR.get(result.get("code"))):
+            result["message"] = f"{result['message'].removesuffix('.')} with {means}."
         if not self._editor.streams and result["status"] != "cancelled":
             kinds = dict.fromkeys(["error", "no-model"], types.MessageType.Error)
             kinds |= dict.fromkeys(["passed", "ok"], types.MessageType.Info)
@@ -78,7 +87,7 @@ class Commands:
             )
         return result
 
-    async def _job(self, argument: Argument) -> tuple[Document, Job]:
+    async def _target(self, argument: Argument) -> tuple[Document, Target]:
         try:
             document, line = (
                 self._editor.document(str(argument["uri"])),
@@ -91,38 +100,36 @@ class Commands:
             raise LsrError(
                 'This command takes one argument: {"uri", "position"}, and optionally "tests".'
             ) from None
-        job = await self._editor.job(document, line)
-        tests, exclude = (tuple(_from_root(each, job.root) for each in names) for names in given)
-        return document, dataclasses.replace(job, tests=tests, exclude=exclude)
+        target = await self._editor.target(document, line)
+        tests, exclude = (tuple(_from_root(each, target.root) for each in names) for names in given)
+        return document, dataclasses.replace(target, tests=tests, exclude=exclude)
 
     async def _search(self, argument: Argument, token: Token, mode: Mode) -> Result:
-        return await self._searches.start(*await self._job(argument), mode, token)
+        return await self._searches.start(*await self._target(argument), mode, token)
 
     async def _check(self, argument: Argument, token: Token) -> Result:
-        document, job = await self._job(argument)
-        anchor, cancel = Anchor.to(document.uri, job.function()), threading.Event()
-        async with self._editor.progress(f"LSR: testing {anchor.name}", token, cancel):
-            verdict, message = await asyncio.wrap_future(
-                self._executor.submit(check, job, self.lab, None, cancel.is_set)
+        document, target = await self._target(argument)
+        anchor, cancel = Anchor.to(document.uri, self._client.function(target)), threading.Event()
+        async with self._editor.progress(f"LSR: testing {anchor.name}", token, cancel.set):
+            check = await asyncio.wrap_future(
+                self._executor.submit(self._client.check, target, None, cancel.is_set)
             )
+        verdict = check.verdict
         self._problems.show(anchor, verdict, anchor.name)
-        return {
-            "status": verdict.status,
-            "message": message,
-            "passed": verdict.passed,
-            "total": verdict.total,
-        }
+        result = Result(
+            status=verdict.status, message=check.message, passed=verdict.passed, total=verdict.total
+        )
+        if check.code:
+            result["code"] = check.code
+        return result
 
     async def _tests(self, argument: Argument, token: Token) -> Result:
-        job, cancel = (await self._job(argument))[1], threading.Event()
-        async with self._editor.progress("LSR: finding tests", token, cancel):
-            prepared = await asyncio.wrap_future(
-                self._executor.submit(self.lab.prepare, job, cancel.is_set)
+        target, cancel = (await self._target(argument))[1], threading.Event()
+        name = self._client.function(target).qualname
+        async with self._editor.progress("LSR: finding tests", token, cancel.set):
+            keys = await asyncio.wrap_future(
+                self._executor.submit(self._client.tests, target, cancel.is_set)
             )
-        name, keys = (
-            prepared.suite.function.qualname,
-            list(prepared.suite.selection.scope.keys or ()),
-        )
         return {
             "status": "ok",
             "message": f"The tests of {name}: {', '.join(keys)}.",
@@ -131,7 +138,7 @@ class Commands:
         }
 
     async def _models(self, _argument: Argument, _token: Token) -> Result:
-        models = await asyncio.to_thread(offers)
+        models = await asyncio.to_thread(setup.list_models)
         chosen = (await self._editor.settings(None)).model
         message = f"The models: {', '.join(model['name'] for model in models)}."
         return {
@@ -139,15 +146,13 @@ class Commands:
             "message": message,
             "models": models,
             "chosen": chosen,
-            "configFile": str(user_config_file()),
+            "configFile": str(setup.user_config_file()),
         }
 
     async def _pull(self, argument: Argument, token: Token) -> Result:
-        from lsr.model.download import pull  # The hub's client is slow to import.
-
         name = str(argument.get("name") or (await self._editor.settings(None)).model)
         cancel, loop = threading.Event(), asyncio.get_running_loop()
-        async with self._editor.progress(f"LSR: downloading {name}", token, cancel) as report:
+        async with self._editor.progress(f"LSR: downloading {name}", token, cancel.set) as report:
 
             def on_progress(what: str, done: int, size: int) -> None:
                 if cancel.is_set():
@@ -156,18 +161,20 @@ class Commands:
                     report, f"{done / 1e6:.0f} of {size / 1e6:.0f} MB" if size else what
                 )
 
-            await asyncio.to_thread(pull, name, on_progress)
+            await asyncio.to_thread(setup.pull_model, name, on_progress)
         return {"status": "ok", "message": f"{name} is ready."}
 
     async def _gpu(self, _argument: Argument, token: Token) -> Result:
         backend, loop = (await self._editor.settings(None)).backend, asyncio.get_running_loop()
         async with self._editor.progress(
-            "LSR: installing GPU support", token, threading.Event()
+            "LSR: installing GPU support", token, lambda: None
         ) as report:
             message = await asyncio.to_thread(
-                install_gpu_build, backend, lambda text: loop.call_soon_threadsafe(report, text)
+                setup.install_gpu_build,
+                backend,
+                lambda text: loop.call_soon_threadsafe(report, text),
             )
-        await self._model.run(self._model.engines.close)  # The next load picks the new build up.
+        await self._model.run(self._client.unload_model)  # The next load picks the new build up.
         return {"status": "ok", "message": message}
 
     async def _doctor(self, argument: Argument, token: Token) -> Result:
@@ -176,15 +183,18 @@ class Commands:
             self._editor.root_of(document) or Path.cwd(),
             await self._editor.settings(document),
         )
-        async with self._editor.progress(
-            "LSR: checking the installation", token, threading.Event()
-        ):
-            findings = await asyncio.to_thread(list, examine(root, settings))
-        text = "\n".join(f"{each.level:<8} {each.topic:<12} {each.detail}" for each in findings)
+        async with self._editor.progress("LSR: checking the installation", token, lambda: None):
+            findings = await asyncio.to_thread(list, setup.examine(self._client, root, settings))
+        text = "\n".join(map(str, findings))
         return {
             "status": "failed" if any(each.level == "problem" for each in findings) else "ok",
             "message": text,
         }
+
+    async def _log(self, _argument: Argument, _token: Token) -> Result:
+        if not self.log_file:
+            raise LsrError("The log could not be written", "make LSR's data folder writable")
+        return {"status": "ok", "message": f"The log is {self.log_file}", "logFile": self.log_file}
 
 
 def _from_root(test: str, root: Path) -> str:

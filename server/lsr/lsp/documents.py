@@ -7,10 +7,8 @@ from pathlib import Path
 from lsprotocol import types
 from pygls.uris import to_fs_path
 
-from lsr.core.errors import LsrError
-from lsr.source.function import Module
-from lsr.source.text import Edit, LineIndex
-from lsr.testing.workspace import LARGEST_SOURCE
+from lsr.api import LsrError
+from lsr.api.editing import LARGEST_SOURCE, Edit, LineIndex, Module
 
 _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 

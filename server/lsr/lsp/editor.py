@@ -2,8 +2,6 @@
 
 import asyncio
 import contextlib
-import dataclasses
-import threading
 import uuid
 from collections.abc import AsyncIterator, Callable
 from pathlib import Path
@@ -13,11 +11,12 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
-from lsr.actions.job import Job
-from lsr.core.errors import LsrError
-from lsr.core.settings import Settings, load_settings, overridden
+from lsr.api import LsrError, Settings, Target, load_settings
+from lsr.api.editing import EditorClient, find_root
+from lsr.api.setup import log
 from lsr.lsp.documents import Document, path_of
-from lsr.testing.workspace import find_root
+
+_SOURCES = (".py", ".pyw", ".pyi", "")
 
 
 class Editor:
@@ -28,6 +27,7 @@ class Editor:
         # Whether the client has declared the `lsr/...` messages.
         self.streams = False
         self.loop: asyncio.AbstractEventLoop | None = None
+        self.client = EditorClient(self.warn_once)
         self._said: set[str] = set()
 
     def store(self, uri: str, version: int | None, text: str) -> None:
@@ -35,6 +35,11 @@ class Editor:
         self.documents[uri] = Document(
             uri, version, text.removeprefix("\ufeff"), getattr(encoding, "value", encoding)
         )
+        self._share_buffers()
+
+    def close(self, uri: str) -> None:
+        self.documents.pop(uri, None)
+        self._share_buffers()
 
     def document(self, uri: str) -> Document:
         if uri not in self.documents:
@@ -44,15 +49,12 @@ class Editor:
             )
             if found := next(same, None):
                 return found
-            raise LsrError(f"{uri} is not open in the editor; open it first.")
+            raise LsrError(f"{uri} is not open in the editor", "open it first")
         return self.documents[uri]
 
-    def buffers(self) -> dict[Path, str]:
-        return {
-            each.path: each.text
-            for each in self.documents.values()
-            if each.path and each.path.suffix == ".py"
-        }
+    def _share_buffers(self) -> None:
+        texts = {each.path: each.text for each in self.documents.values() if each.path}
+        self.client.set_buffers({p: text for p, text in texts.items() if p.suffix in _SOURCES})
 
     def root_of(self, document: Document | None) -> Path | None:
         workspace = self.server.workspace
@@ -67,17 +69,10 @@ class Editor:
 
     async def settings(self, document: Document | None) -> Settings:
         """Read anew each time, so that every change applies without a restart."""
-        settings = load_settings(self.root_of(document), self.warn_once)
         values = {**self.pushed_settings, **await self._ask_settings(document)}
-        # An editor's settings may come from the workspace's files. Only its choice of interpreter,
-        # which the editor guards by workspace trust, is taken beyond what `[tool.lsr]` may set.
-        chosen = {"python": values.pop("python")} if values.get("python") else {}
-        values.pop("python", None)
-        origin = "The editor's LSR settings"
-        settings = overridden(settings, values, origin, self.warn_once, trusted=False)
-        return dataclasses.replace(
-            overridden(settings, chosen, origin, self.warn_once), **self._flags
-        )
+        settings = load_settings(self.root_of(document), self.warn_once, values, self._flags)
+        log.include_source(settings.log_source)
+        return settings
 
     async def _ask_settings(self, document: Document | None) -> dict[str, Any]:
         workspace = self.server.client_capabilities.workspace
@@ -93,7 +88,7 @@ class Editor:
                 return dict(answers[0]) if answers and isinstance(answers[0], dict) else {}
         return {}
 
-    async def job(self, document: Document, line: int) -> Job:
+    async def target(self, document: Document, line: int) -> Target:
         root = self.root_of(document)
         if document.path is None or root is None or not document.path.is_file():
             is_cell = "notebook" in document.uri.partition(":")[0]
@@ -102,9 +97,8 @@ class Editor:
                 if is_cell
                 else "save this one as a .py file first"
             )
-            raise LsrError(f"LSR works on files that tests can import; {remedy}.")
-        buffers = {**self.buffers(), document.path: document.text}
-        return Job(document.path, line + 1, root, await self.settings(document), buffers=buffers)
+            raise LsrError("LSR works on files that tests can import", f"{remedy}")
+        return Target(document.path, _locator(document, line), root, await self.settings(document))
 
     def say(self, message: str, kind: types.MessageType = types.MessageType.Info) -> None:
         self.server.window_show_message(types.ShowMessageParams(kind, message))
@@ -117,13 +111,14 @@ class Editor:
     def warn_once(self, message: str) -> None:
         if message not in self._said:
             self._said.add(message)
+            log.event("notice", message)
             self.warn(message)
 
     @contextlib.asynccontextmanager
     async def progress(
-        self, title: str, token: types.ProgressToken | None, cancel: threading.Event
+        self, title: str, token: types.ProgressToken | None, cancel: Callable[[], None]
     ) -> AsyncIterator[Callable[[str], None]]:
-        """`$/progress` around some work. Cancelling it, or the request, sets `cancel`."""
+        """`$/progress` around some work. Cancelling it, or the request, calls `cancel`."""
         bar, window = self.server.work_done_progress, self.server.client_capabilities.window
         if token is None and window and window.work_done_progress:
             with contextlib.suppress(JsonRpcException):
@@ -131,7 +126,7 @@ class Editor:
                 token = created
         if token is not None:
             bar.begin(token, types.WorkDoneProgressBegin(title, cancellable=True))
-            bar.tokens[token].add_done_callback(lambda _: cancel.set())
+            bar.tokens[token].add_done_callback(lambda _: cancel())
 
         def report(message: str) -> None:
             if token is not None and token in bar.tokens:
@@ -140,8 +135,16 @@ class Editor:
         try:
             yield report
         except asyncio.CancelledError:
-            cancel.set()
+            cancel()
             raise
         finally:
             if token is not None:
                 bar.end(token, types.WorkDoneProgressEnd())
+
+
+def _locator(document: Document, line: int) -> str | int:
+    """A name, where that is clear: the line may have moved by the time that it is used."""
+    with contextlib.suppress(LsrError):
+        if module := document.module:
+            return module.named(module.at_line(line + 1).qualname).qualname
+    return line + 1

@@ -1,96 +1,87 @@
-"""What the server tells a client about a search: labels, diagnostics and the tree."""
+"""The `lsr/...` messages and the commands' results.
 
-from pathlib import Path
-from typing import Any
+`scripts/generate.py` writes the extension's `protocol.ts` from these types.
+"""
 
-from lsprotocol import types
+from typing import Literal, NotRequired, TypedDict
 
-from lsr.actions.generate import Mode, Progress
-from lsr.core.verdict import Attempt, TestResult, Verdict
-from lsr.search.base import Search
-from lsr.search.tree import Node
+from lsprotocol.types import TextEdit
 
-_MOST_DIAGNOSTICS = 20
-_MOST_NODES = 1500
+from lsr.api import Code
+from lsr.api.setup import ModelEntry
 
-
-def label(progress: Progress, mode: Mode, is_current: bool) -> str:
-    """Always says whether the text on show has passed the tests."""
-    if progress.phase in ("finding tests", "loading model"):
-        return f"{'not tested yet, ' if progress.draft else ''}{progress.phase}…"
-    if mode == "draft":
-        return "unverified draft: no tests were run"
-    if progress.best is None:
-        return "not tested yet"
-    return progress.best.verdict.summary() + ("" if is_current else " (before your last edit)")
+Status = Literal[
+    "passed", "failed", "no-tests", "no-model", "unverified", "cancelled", "stale", "ok", "error"
+]
 
 
-def _failure_text(test: TestResult) -> str:
-    values = f"expected {test.expected}, got {test.actual}" if test.actual else test.message
-    return f"{test.id.partition('::')[2] or test.id}: {values}"
+class Position(TypedDict):
+    line: int
+    character: int
 
 
-def diagnostics(verdict: Verdict, where: types.Range, subject: str) -> list[types.Diagnostic]:
-    found = []
-    for test in verdict.failures[:_MOST_DIAGNOSTICS]:
-        diagnostic = types.Diagnostic(
-            where,
-            f"{subject} fails {_failure_text(test)}",
-            types.DiagnosticSeverity.Warning,
-            source="LSR",
-        )
-        if test.path:
-            start = types.Position(max(test.line - 1, 0), 0)
-            location = types.Location(Path(test.path).as_uri(), types.Range(start, start))
-            diagnostic.related_information = [
-                types.DiagnosticRelatedInformation(location, test.statement or test.id)
-            ]
-        found.append(diagnostic)
-    return found
+class Target(TypedDict):
+    uri: str
+    position: Position
+    tests: NotRequired[list[str]]
+    exclude: NotRequired[list[str]]
 
 
-def tree(search: Search) -> list[dict[str, Any]]:
-    best = {
-        id(each)
-        for node in search.root.walk()
-        if _holds(node, search.best)
-        for each in node.lineage()
-    }
-    writing = {id(rollout.node) for rollout in list(search.active.values())}
-    nodes = [
-        node
-        for number, node in enumerate(search.root.walk())
-        if number < _MOST_NODES or id(node) in best
-    ]
-    return [
-        {
-            "id": node.id,
-            "parent": node.parent and node.parent.id,
-            "line": node.line.strip("\n").removeprefix(search.writer.indent),
-            "reward": node.reward if node.attempt else None,
-            "visits": node.visits,
-            "refinedFrom": node.refined_from,
-            "cut": node.cut,
-            "best": id(node) in best,
-            "writing": id(node) in writing,
-        }
-        for node in nodes
-    ]
+class Result(TypedDict):
+    status: Status
+    message: str
+    code: NotRequired[Code]
+    passed: NotRequired[int]
+    total: NotRequired[int]
+    name: NotRequired[str]
+    tests: NotRequired[list[str]]
+    models: NotRequired[list[ModelEntry]]
+    chosen: NotRequired[str]
+    configFile: NotRequired[str]
+    logFile: NotRequired[str]
 
 
-def _holds(node: Node, attempt: Attempt | None) -> bool:
-    return attempt is not None and node.attempt is attempt
+class SearchProgress(TypedDict):
+    uri: str
+    version: int | None
+    name: str
+    state: Literal["running", "finished", "dismissed"]
+    label: str
+    verified: bool
+    passed: int
+    total: int
+    candidates: int
+    secondsLeft: int
+    edits: list[TextEdit]
 
 
-def node_details(node: Node, body: str) -> dict[str, Any]:
-    tests = node.attempt.verdict.tests if node.attempt else ()
-    return {
-        "id": node.id,
-        "program": body,
-        "summary": node.attempt.verdict.summary() if node.attempt else node.cut or "not tested yet",
-        "canTake": node.attempt is not None,
-        "tests": [
-            {"id": test.id, "outcome": test.outcome, "message": test.message}
-            for test in tests[:200]
-        ],
-    }
+class TreeNode(TypedDict):
+    id: int
+    parent: int | None
+    line: str
+    reward: float | None
+    stale: bool
+    visits: int
+    refinedFrom: str
+    cut: str
+    best: bool
+    writing: bool
+
+
+class Tree(TypedDict):
+    name: str
+    nodes: list[TreeNode]
+
+
+class TestOutcome(TypedDict):
+    id: str
+    outcome: str
+    message: str
+
+
+class NodeDetails(TypedDict):
+    id: int
+    program: str
+    summary: str
+    canTake: bool
+    tests: list[TestOutcome]

@@ -6,14 +6,12 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from lsr.actions.engines import Engines
-
 T = TypeVar("T")
 
 
 class ModelThread:
-    def __init__(self, engines: Engines) -> None:
-        self.engines = engines
+    def __init__(self, unload: Callable[[], None]) -> None:
+        self._unload = unload
         self.idle_unload = float("inf")
         self._executor = ThreadPoolExecutor(1, "model")
         self._last_used: float | None = None
@@ -31,4 +29,4 @@ class ModelThread:
     def unload_if_idle(self) -> None:
         if self._last_used is not None and time.monotonic() - self._last_used > self.idle_unload:
             self._last_used = None
-            self._executor.submit(self.engines.close)
+            self._executor.submit(self._unload)

@@ -2,8 +2,8 @@
 
 from lsprotocol import types
 
-from lsr.core.verdict import Verdict
-from lsr.lsp import messages
+from lsr.api import Verdict
+from lsr.lsp import display
 from lsr.lsp.anchor import Anchor
 from lsr.lsp.editor import Editor
 
@@ -25,7 +25,7 @@ class Problems:
         if document and (function := anchor.find(document)):
             self._publish(
                 uri,
-                messages.diagnostics(
+                display.diagnostics(
                     verdict, document.line_range(function.node.lineno - 1), subject
                 ),
             )

@@ -1,212 +1,185 @@
-"""The editor's one search: running it, and keeping its result in step with the document."""
+"""The editor's one search: running it, and keeping its proposal in step with every change."""
 
-import dataclasses
+import asyncio
 from collections.abc import Callable
-from typing import Any
 
 from lsprotocol import types
 
-from lsr.actions.generate import Generation, Mode, Progress, outcome_message
-from lsr.actions.job import Job
-from lsr.actions.lab import Lab
-from lsr.core.errors import LsrError
-from lsr.core.protocols import Sampling
-from lsr.lsp import messages
+from lsr.api import LsrError, Mode, Target, TreeNode
+from lsr.api import Result as SearchResult
+from lsr.lsp import display
 from lsr.lsp.anchor import Anchor
 from lsr.lsp.documents import Document
 from lsr.lsp.editor import Editor
+from lsr.lsp.keeper import Keeper, present_target
+from lsr.lsp.messages import Result
 from lsr.lsp.model_thread import ModelThread
-from lsr.lsp.offers import Offers
 from lsr.lsp.problems import Problems
-from lsr.lsp.session import Session
-from lsr.search.tree import Node
+from lsr.lsp.proposal import Proposal
 
-# A result is tested again if the user has edited meanwhile, but not for ever.
-_MOST_RETESTS = 3
+Token = types.ProgressToken | None
 
 
 class Searches:
-    def __init__(
-        self, editor: Editor, model: ModelThread, problems: Problems, offers: Offers
-    ) -> None:
-        self._offers = offers
+    def __init__(self, editor: Editor, model: ModelThread, problems: Problems) -> None:
         self._editor, self._model, self._problems = editor, model, problems
-        self.lab = Lab(editor.warn_once, watch=True)
-        self.session: Session | None = None
+        self.proposal: Proposal | None = None
         self._started = 0
+        self._keeper: Keeper | None = None
 
     @property
     def is_running(self) -> bool:
-        return self.session is not None and self.session.running
+        return self.proposal is not None and self.proposal.running
 
-    async def start(
-        self, document: Document, job: Job, mode: Mode, token: types.ProgressToken | None
-    ) -> dict[str, Any]:
-        anchor = Anchor.to(document.uri, job.function())
-        old = self.session
-        same = old and (old.anchor.uri, old.anchor.heading, old.generation.mode) == (
-            anchor.uri,
-            anchor.heading,
-            mode,
+    async def start(self, document: Document, target: Target, mode: Mode, token: Token) -> Result:
+        client, old = self._editor.client, self.proposal
+        anchor = Anchor.to(document.uri, client.function(target))
+        is_same = old and (old.anchor.uri, old.anchor.name, old.anchor.heading, old.mode) == (
+            (anchor.uri, anchor.name, anchor.heading, mode)
         )
-        if old and same and mode == "generate" and old.job.settings == job.settings:
-            generation = old.generation  # What it has written is rescored, not written again.
+        if old and is_same and mode == "generate" and old.search.target.root == target.root:
+            search = old.search  # What it has written is tested again, not written again.
         else:
-            generation = Generation(
-                self.lab, self._model.engines, mode, Sampling(seed=self._started)
-            )
-        self._started += 1
-        generation.reading = self._offers.workspace(job.root)
-        return await self._run(Session(self._editor, anchor, job, generation), token, decline=False)
+            search = client.generate(target, mode=mode, seed=self._started)
+            self._started += 1
+        return await self._run(Proposal(self._editor, anchor, search, mode), target, token)
 
-    async def resume(self, token: types.ProgressToken | None, decline: bool) -> dict[str, Any]:
-        """Keep searching in the same tree; with `decline`, for a solution other than the last."""
-        old = self.session
-        document = self._editor.documents.get(old.anchor.uri) if old else None
-        function = old.anchor.find(document, any_body=True) if old else None
-        if not (old and document and function):
-            raise LsrError("There is no search to go on with; run Generate function with LSR.")
-        job = await self._editor.job(document, function.node.lineno - 1)
-        job = dataclasses.replace(job, tests=old.job.tests, exclude=old.job.exclude)
-        return await self._run(
-            Session(self._editor, Anchor.to(document.uri, function), job, old.generation),
-            token,
-            decline,
-        )
+    async def resume(self, token: Token, another: bool) -> Result:
+        old = self.proposal
+        anchor = old and self._anchor_now(old)
+        if not (old and anchor):
+            raise LsrError("There is no search to go on with", "run Generate function with LSR")
+        target = await present_target(old)
+        proposal = Proposal(self._editor, anchor, old.search, old.mode)
+        return await self._run(proposal, target, token, another)
 
     async def _run(
-        self, session: Session, token: types.ProgressToken | None, decline: bool
-    ) -> dict[str, Any]:
-        self.dismiss()
-        self.session = session
-        self._model.idle_unload = session.job.settings.idle_unload
-        self.publish()
+        self, proposal: Proposal, target: Target, token: Token, another: bool = False
+    ) -> Result:
+        self._show(proposal)
+        self._model.idle_unload = target.settings.idle_unload
+        title = f"LSR: {proposal.anchor.name}"
         try:
-            async with self._editor.progress(
-                f"LSR: {session.anchor.name}", token, session.cancel
-            ) as report:
-                await self._model.run(lambda: self._search(session, report, decline))
-                for _ in range(_MOST_RETESTS):
-                    if not self._renew_job(session):
-                        break
-                    await self._model.run(lambda: self._search(session, report, False))
+            async with self._editor.progress(title, token, proposal.stop) as report:
+                result = await self._model.run(
+                    lambda: self._search(proposal, target, another, report)
+                )
         except BaseException:
-            session.dismissed = True
+            proposal.dismissed = True
             raise
         finally:
-            session.running = False
-            if session is self.session:
+            proposal.running = False
+            if proposal is self.proposal:
                 self.publish()
-        return await self._conclude(session)
+        return await self._conclude(proposal, result)
 
-    def _search(self, session: Session, report: Callable[[str], None], decline: bool) -> None:
-        """On the model's thread."""
+    def _search(
+        self, proposal: Proposal, target: Target, another: bool, report: Callable[[str], None]
+    ) -> SearchResult | None:
+        """On the model's thread. None if it was cancelled."""
         assert self._editor.loop
-        if decline and session.generation.search:
-            session.generation.search.decline_best()
-        for progress in session.generation.run(session.job, session.cancel.is_set):
-            self._editor.loop.call_soon_threadsafe(self._show, session, progress, report)
+        search = proposal.search
+        search.target = target
+        for _ in search.resume(another=another):
+            proposal.has_begun = True
+            if proposal.is_stopped:
+                search.cancel()
+            self._editor.loop.call_soon_threadsafe(self._report, proposal, report)
+        return None if proposal.is_stopped else search.wait()
 
-    def _show(self, session: Session, progress: Progress, report: Callable[[str], None]) -> None:
-        session.progress = progress
-        if session is self.session and not session.dismissed:
+    def _report(self, proposal: Proposal, report: Callable[[str], None]) -> None:
+        if proposal is self.proposal and not proposal.dismissed:
+            progress = proposal.progress
             counts = f", {progress.candidates} tried, {progress.seconds_left:.0f} s left"
-            label = messages.label(progress, session.generation.mode, True)
+            label = display.label(progress, proposal.mode)
             report(label + (counts if progress.phase == "searching" else ""))
             self.publish()
 
-    def _renew_job(self, session: Session) -> bool:
-        """If a passing result predates an edit, aim the job at the present text."""
-        best, function = session.progress.best, session.function
-        if (
-            session.cancel.is_set()
-            or not (best and best.verdict.is_pass and function)
-            or session.is_current
-        ):
-            return False
-        session.job = dataclasses.replace(
-            session.job, locator=function.node.lineno, buffers=self._editor.buffers()
-        )
-        return True
-
-    async def _conclude(self, session: Session) -> dict[str, Any]:
-        best, name = session.progress.best, session.anchor.name
-        if session.cancel.is_set():
+    async def _conclude(self, proposal: Proposal, result: SearchResult | None) -> Result:
+        name = proposal.anchor.name
+        if result is None or result.status == "cancelled":
             return {"status": "cancelled", "message": f"The search for {name} was cancelled."}
-        if session.generation.mode == "draft":
-            return {"status": "unverified", "message": f"This draft of {name} has not been tested."}
-        passed, message = (
-            bool(best and best.verdict.is_pass),
-            outcome_message(name, session.progress),
-        )
-        if best:
-            self._problems.show(session.anchor, best.verdict, "LSR's best attempt")
-        function = session.function
-        if passed and best and function and best.program.body == function.body:
+        answer, best = Result(status=result.status, message=result.message), result.progress.best
+        if best is None or result.status == "unverified":
+            return answer
+        self._show_problems(proposal)
+        function = proposal.function
+        if result.status == "passed" and function and best.program.body == function.body:
             self.dismiss()
-            message = f"{name} already {best.verdict.summary()}."
-        elif passed and not self._editor.streams and not await session.apply():
+            if not result.is_repeat:
+                answer["message"] = f"{name} already {best.verdict.summary()}."
+        elif best.verdict.is_pass and not self._editor.streams and not await proposal.apply():
             message = (
                 f"{name} was left alone, because the file changed meanwhile; run the command again."
             )
             return {"status": "stale", "message": message}
-        counts = {"passed": best.verdict.passed, "total": best.verdict.total} if best else {}
-        return {"status": "passed" if passed else "failed", "message": message, **counts}
+        return {**answer, "passed": best.verdict.passed, "total": best.verdict.total}
+
+    def _show(self, proposal: Proposal) -> None:
+        self.dismiss()
+        self.proposal = proposal
+        self._keeper = Keeper(proposal, self._model, self._refresh)
+        self.publish()
+
+    def _refresh(self) -> None:
+        if self.proposal and not (self.proposal.dismissed or self.proposal.running):
+            self._show_problems(self.proposal)
+        self.publish()
+
+    def _show_problems(self, proposal: Proposal) -> None:
+        if (progress := proposal.progress).best and not progress.is_stale:
+            self._problems.show(proposal.anchor, progress.best.verdict, "LSR's best attempt")
 
     def publish(self) -> None:
-        if self.session and self._editor.streams:
-            self._editor.server.protocol.notify("lsr/progress", self.session.snapshot())
+        if self.proposal and self._editor.streams:
+            self._editor.server.protocol.notify("lsr/progress", self.proposal.snapshot())
 
     def document_changed(self, uri: str) -> None:
-        session = self.session
-        if not session or session.dismissed:
+        proposal = self.proposal
+        if not proposal or proposal.dismissed:
             return
         document = self._editor.documents.get(uri)
         # While the text does not parse, the user may well be typing elsewhere.
-        is_gone = document is None or (document.module and not session.function)
-        if uri == session.anchor.uri and is_gone:
+        is_gone = document is None or (document.module and not proposal.function)
+        if uri == proposal.anchor.uri and is_gone:
             self.dismiss()
-        else:
+        elif self._keeper:
+            self._keeper.note_edit()
             self.publish()
+
+    def settings_changed(self) -> None:
+        if self._keeper:
+            self._keeper.note_settings()
 
     def dismiss(self) -> None:
-        if self.session and not self.session.dismissed:
-            self.session.dismissed = True
-            self.session.cancel.set()
-            self._problems.clear(self.session.anchor.uri)
+        if self.proposal and not self.proposal.dismissed:
+            self.proposal.dismissed = True
+            self.proposal.stop()
+            self._problems.clear(self.proposal.anchor.uri)
             self.publish()
 
-    def node(self, number: int) -> Node:
-        search = self.session and self.session.generation.search
-        found = (
-            next((node for node in search.root.walk() if node.id == number), None)
-            if search
-            else None
-        )
-        if found is None:
-            raise LsrError("That line belongs to an earlier search; choose another.")
-        return found
+    def node(self, number: int) -> TreeNode:
+        for node in self.proposal.search.tree() if self.proposal else ():
+            if node.id == number:
+                return node
+        raise LsrError("That line belongs to an earlier search", "choose another")
 
-    def take(self, number: int) -> None:
+    async def take(self, number: int) -> None:
         """Show a node's program in place of the best one."""
-        attempt, old = self.node(number).attempt, self.session
-        function = (
-            old.anchor.find(self._editor.documents.get(old.anchor.uri), any_body=True)
-            if old
-            else None
-        )
-        if not (old and attempt and function):
+        old = self.proposal
+        anchor = old and self._anchor_now(old)
+        if not (old and anchor and self.node(number).attempt):
             raise LsrError(
-                "That program can no longer be taken; run Generate function with LSR again."
+                "That program can no longer be taken", "run Generate function with LSR again"
             )
+        taken = Proposal(self._editor, anchor, old.search, old.mode, running=False, is_taken=True)
         self.dismiss()
-        progress = dataclasses.replace(old.progress, phase="finished", best=attempt)
-        self.session = Session(
-            self._editor,
-            Anchor.to(old.anchor.uri, function),
-            old.job,
-            old.generation,
-            progress,
-            running=False,
-        )
-        self.publish()
+        await self._model.run(lambda: old.search.take(number))
+        await asyncio.to_thread(old.search.progress)  # Nobody has watched the disk since a dismiss.
+        if self.proposal is old:
+            taken.has_begun = True
+            self._show(taken)
+
+    def _anchor_now(self, proposal: Proposal) -> Anchor | None:
+        function = proposal.anchor.find(proposal.document, any_body=True)
+        return Anchor.to(proposal.anchor.uri, function) if function else None

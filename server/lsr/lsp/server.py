@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import os
+import platform
 import signal
 from collections.abc import Generator
 from typing import Any, NoReturn
@@ -13,18 +14,16 @@ from pygls.exceptions import JsonRpcInvalidParams
 from pygls.lsp.server import LanguageServer
 from pygls.protocol import LanguageServerProtocol, lsp_method
 
-from lsr import __version__
-from lsr.actions.engines import Engines
-from lsr.core.errors import LsrError
-from lsr.lsp import messages
+from lsr.api import LsrError, __version__
+from lsr.api.setup import log
+from lsr.lsp import display, messages
 from lsr.lsp.commands import Commands
 from lsr.lsp.editor import Editor
+from lsr.lsp.lenses import Actions, CodeLenses
 from lsr.lsp.model_thread import ModelThread
-from lsr.lsp.offers import Actions, Offers
 from lsr.lsp.problems import Problems
 from lsr.lsp.searches import Searches
 from lsr.lsp.suggestions import Suggestions
-from lsr.source.lines import reindent
 
 
 class _Protocol(LanguageServerProtocol):
@@ -43,16 +42,20 @@ class Server(LanguageServer):
             "lsr", __version__, types.TextDocumentSyncKind.Full, protocol_cls=_Protocol
         )
         self.editor = Editor(self, flags)
-        self.model = ModelThread(Engines(self.editor.warn))
-        self.problems, self.offers = Problems(self.editor), Offers(self.editor)
-        self.searches = Searches(self.editor, self.model, self.problems, self.offers)
-        self.suggestions = Suggestions(self.editor, self.model, self.searches, self.offers)
+        self.model = ModelThread(self.editor.client.unload_model)
+        self.problems, self.lenses = Problems(self.editor), CodeLenses(self.editor)
+        self.searches = Searches(self.editor, self.model, self.problems)
+        self.suggestions = Suggestions(self.editor, self.model, self.searches)
         self.commands = Commands(self.editor, self.model, self.searches, self.problems)
         self.housekeeping: asyncio.Task[None] | None = None
         for name in self.commands.handlers:
             self.protocol.fm.commands[name] = self.commands.execute
         for method, (handler, options) in _FEATURES.items():
             self.feature(method, options)(handler)
+
+    def report_server_error(self, error: Exception, source: Any) -> None:
+        log.failure(error)
+        super().report_server_error(error, source)
 
     def changed(self, uri: str) -> None:
         self.searches.document_changed(uri)
@@ -64,6 +67,10 @@ def _initialize(ls: Server, params: types.InitializeParams) -> None:
     ls.editor.loop = asyncio.get_running_loop()
     ls.editor.streams = isinstance(experimental, dict) and bool(experimental.get("lsr"))
     ls.editor.pushed_settings = options if isinstance(options, dict) else {}
+    with contextlib.suppress(OSError):  # `lsr.log` says so, if asked.
+        ls.commands.log_file = str(log.start())
+    versions = {"lsr": __version__, "python": platform.python_version()}
+    log.event("started", **versions, system=platform.platform(), streams=ls.editor.streams)
     parent = None
     with contextlib.suppress(psutil.Error):  # Inside a container, the editor's id means nothing.
         parent = psutil.Process(params.process_id) if params.process_id else None
@@ -91,11 +98,13 @@ def _configure(ls: Server, params: types.DidChangeConfigurationParams) -> None:
     values = params.settings.get("lsr") if isinstance(params.settings, dict) else None
     if isinstance(values, dict):
         ls.editor.pushed_settings = {**ls.editor.pushed_settings, **values}
+    ls.searches.settings_changed()
 
 
 def _open(ls: Server, params: types.DidOpenTextDocumentParams) -> None:
     document = params.text_document
     ls.editor.store(document.uri, document.version, document.text)
+    ls.changed(document.uri)
 
 
 def _change(ls: Server, params: types.DidChangeTextDocumentParams) -> None:
@@ -114,18 +123,18 @@ def _change(ls: Server, params: types.DidChangeTextDocumentParams) -> None:
 
 
 def _close(ls: Server, params: types.DidCloseTextDocumentParams) -> None:
-    ls.editor.documents.pop(params.text_document.uri, None)
+    ls.editor.close(params.text_document.uri)
     ls.changed(params.text_document.uri)
 
 
 async def _lenses(ls: Server, params: types.CodeLensParams) -> list[types.CodeLens]:
     document = ls.editor.documents.get(params.text_document.uri)
-    return await ls.offers.lenses(document) if document else []
+    return await ls.lenses.lenses(document) if document else []
 
 
 def _actions(ls: Server, params: types.CodeActionParams) -> Actions:
     document = ls.editor.documents.get(params.text_document.uri)
-    return ls.offers.actions(document, params.range.start.line) if document else []
+    return ls.lenses.actions(document, params.range.start.line) if document else []
 
 
 async def _complete(ls: Server, params: types.InlineCompletionParams) -> types.InlineCompletionList:
@@ -144,25 +153,20 @@ def _dismiss(ls: Server, _params: Any) -> None:
     ls.searches.dismiss()
 
 
-def _tree(ls: Server, _params: Any) -> dict[str, Any]:
-    session = ls.searches.session
-    search = session and session.generation.search
-    return {
-        "name": session.anchor.name if session else "",
-        "nodes": messages.tree(search) if search else [],
-    }
+def _tree(ls: Server, _params: Any) -> messages.Tree:
+    proposal = ls.searches.proposal
+    nodes = proposal.search.tree() if proposal else []
+    return {"name": proposal.anchor.name if proposal else "", "nodes": [*map(display.row, nodes)]}
 
 
-def _node(ls: Server, params: Any) -> dict[str, Any]:
+async def _node(ls: Server, params: Any) -> messages.NodeDetails:
     try:
         node = ls.searches.node(params.id)
         if getattr(params, "take", False):
-            ls.searches.take(params.id)
+            await ls.searches.take(params.id)
     except LsrError as error:
         raise JsonRpcInvalidParams(str(error)) from None
-    return messages.node_details(
-        node, node.attempt.program.body if node.attempt else reindent(node.prefix)
-    )
+    return display.details(node)
 
 
 _FEATURES: dict[str, tuple[Any, object]] = {

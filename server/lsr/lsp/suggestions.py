@@ -7,16 +7,12 @@ from collections.abc import Callable
 
 from lsprotocol import types
 
-from lsr.actions.suggest import Suggester, read_ahead
-from lsr.core.errors import EngineCrashError, LsrError, ModelMissingError
-from lsr.core.protocols import Engine
-from lsr.core.settings import Settings
+from lsr.api import LsrError, Settings
+from lsr.api.setup import log
 from lsr.lsp.documents import Document
 from lsr.lsp.editor import Editor
 from lsr.lsp.model_thread import ModelThread
-from lsr.lsp.offers import Offers
 from lsr.lsp.searches import Searches
-from lsr.testing.index import Index
 
 _DEBOUNCE_SECONDS = 0.075
 _MOST_FAILURES = 3
@@ -25,11 +21,9 @@ _GRACE_SECONDS = 0.3
 
 
 class Suggestions:
-    def __init__(
-        self, editor: Editor, model: ModelThread, searches: Searches, offers: Offers
-    ) -> None:
-        self._editor, self._model, self._searches, self._offers = editor, model, searches, offers
-        self._suggester = Suggester()
+    def __init__(self, editor: Editor, model: ModelThread, searches: Searches) -> None:
+        self._editor, self._model, self._searches = editor, model, searches
+        self._client = editor.client
         self._latest = self._requests = 0
         self._asked = 0.0
         self._failures: dict[Settings, int] = {}
@@ -37,10 +31,10 @@ class Suggestions:
     async def complete(
         self, document: Document, position: types.Position
     ) -> list[types.InlineCompletionItem]:
-        session = self._searches.session
-        if session and session.document is document and (edits := session.edits()):
-            function = session.function
-            if session.running or (
+        proposal = self._searches.proposal
+        if proposal and proposal.document is document and (edits := proposal.edits()):
+            function = proposal.function
+            if proposal.running or (
                 function and function.first_line <= position.line + 1 <= function.last_line
             ):
                 return [types.InlineCompletionItem(edits[0].new_text, range=edits[0].range)]
@@ -48,7 +42,7 @@ class Suggestions:
         settings, offset = await self._editor.settings(document), document.offset(position)
         if not self._may_run(settings):
             return []
-        text = self._suggester.remembered(document.text, offset)
+        text = self._client.suggester.remembered(document.text, offset)
         if not text:
             # Only a burst of keystrokes waits; a lone one starts at once.
             previous, self._asked = self._asked, time.monotonic()
@@ -64,9 +58,9 @@ class Suggestions:
     ) -> str:
         ends = time.monotonic() + settings.suggestion_deadline
 
-        def work(engine: Engine) -> str:
-            return self._suggester.suggest(
-                engine, document.text, offset, lambda: superseded() or time.monotonic() > ends
+        def work() -> str:
+            return self._client.suggest(
+                settings, document.text, offset, lambda: superseded() or time.monotonic() > ends
             )
 
         self._requests += 1
@@ -85,18 +79,18 @@ class Suggestions:
         with contextlib.suppress(LsrError):
             if not (document.module and document.module.at_line(line + 1).awaits_body):
                 return
-            job = await self._editor.job(document, line)
+            target = await self._editor.target(document, line)
             while self._requests:  # The user is waiting for those.
                 await asyncio.sleep(0.1)
-            if not self._may_run(job.settings) or job.settings.remote_url:
+            if not self._may_run(target.settings) or target.settings.remote_url:
                 return
-            superseded, workspace = self._take_turn(), self._offers.workspace(job.root)
+            superseded = self._take_turn()
 
-            def work(engine: Engine) -> str:
-                read_ahead(job, Index(workspace), engine, superseded)
+            def work() -> str:
+                self._client.read_ahead(target, superseded)
                 return ""
 
-            await self._quietly(job.settings, work, superseded)
+            await self._quietly(target.settings, work, superseded)
 
     def _take_turn(self) -> Callable[[], bool]:
         """One request in flight: returns a test for whether this one should give way."""
@@ -108,16 +102,17 @@ class Suggestions:
         return settings.suggestions and not is_broken and not self._searches.is_running
 
     async def _quietly(
-        self, settings: Settings, work: Callable[[Engine], str], superseded: Callable[[], bool]
+        self, settings: Settings, work: Callable[[], str], superseded: Callable[[], bool]
     ) -> str:
         def guarded() -> str:
             try:
-                return "" if superseded() else work(self._model.engines.get(settings))
-            except ModelMissingError:
-                return ""
+                return "" if superseded() else work()
             except LsrError as error:
+                if error.code == "no-model":
+                    return ""
+                log.failure(error)
                 self._failures[settings] = self._failures.get(settings, 0) + 1
-                is_crash = isinstance(error, EngineCrashError)
+                is_crash = error.code == "model-crashed"
                 self._editor.warn_once(
                     str(error) if is_crash else f"No inline suggestions: {error}"
                 )

@@ -1,1 +1,1 @@
-"""The llama.cpp engine, prompts, the model store and the remote engine."""
+"""Prefixes in, likeliest next tokens out. Nothing here knows of the search."""

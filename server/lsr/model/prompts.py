@@ -7,30 +7,32 @@ import jinja2
 import jinja2.sandbox
 
 from lsr.core.errors import LsrError
-from lsr.core.protocols import Brief, Feedback
+from lsr.core.protocols import Feedback, PromptContext
 
 Chat = list[dict[str, str]]
 _SYSTEM = "You are an expert Python programmer."
 _FENCE = "```python\n"
 
 
-def conversation(brief: Brief, feedback: Feedback | None) -> tuple[Chat, str]:
+def conversation(context: PromptContext, feedback: Feedback | None) -> tuple[Chat, str]:
     """The turns so far, and the start of the answer, which ends where the body begins."""
-    task = f"Implement `{brief.name}`."
+    task = f"Implement `{context.name}`."
     if feedback and feedback.text is None:
         # Asked in the docstring's words, the model writes other and shorter bodies than under it.
-        words = textwrap.dedent(brief.docstring).strip()[3:-3].strip() or task
-        return _asking(f"{words}\n{feedback.failure}"), _FENCE + brief.preamble + brief.signature
-    if brief.tests:
-        task += " It must pass these tests:\n" + "\n".join(brief.tests)
+        words = textwrap.dedent(context.docstring).strip()[3:-3].strip() or task
+        return _asking(
+            f"{words}\n{feedback.failure}"
+        ), _FENCE + context.preamble + context.signature
+    if context.tests:
+        task += " It must pass these tests:\n" + "\n".join(context.tests)
     chat = _asking(task)
-    answer = _FENCE + brief.preamble + brief.signature + brief.docstring
+    answer = _FENCE + context.preamble + context.signature + context.docstring
     if feedback is None:
         return chat, answer
     # The first prompt stays a prefix, so only the feedback has to be read.
     chat.append({"role": "assistant", "content": f"{answer}{feedback.text}```"})
     chat.append({"role": "user", "content": f"That is wrong: {feedback.failure}\nFix it."})
-    return chat, _FENCE + brief.signature
+    return chat, _FENCE + context.signature
 
 
 def _asking(task: str) -> Chat:
@@ -60,7 +62,7 @@ def render(template: str, chat: Chat, bos: str, eos: str) -> str:
             )
         except jinja2.TemplateError as error:
             reason = error
-    raise LsrError(f"The model's chat template fails ({reason}); choose another model.")
+    raise LsrError(f"The model's chat template fails ({reason})", "choose another model")
 
 
 def _refuse(message: str) -> NoReturn:

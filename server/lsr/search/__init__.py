@@ -1,1 +1,1 @@
-"""The search tree, LSR and the baselines. No I/O."""
+"""Every decision about what to write next. No I/O, no clock, and one source of randomness."""

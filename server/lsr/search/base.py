@@ -1,144 +1,154 @@
-"""What every strategy shares: the tree, the cache of judged programs, and the best one so far."""
+"""What every strategy shares: the tree, the pool, and taking one step at a time."""
 
 import abc
-import random
-from collections.abc import Iterator
+import math
 from dataclasses import dataclass
 
-from lsr.core.protocols import Feedback, Judge, Line, Request, Writer
-from lsr.core.verdict import Attempt
+from lsr.core.protocols import Feedback, Judge, Prompt, PromptContext
+from lsr.search.pool import Candidate, Pool
+from lsr.search.steps import Call, Steps
 from lsr.search.tree import Node
-from lsr.source.lines import reindent
+from lsr.search.writer import Rollout, Writer
+from lsr.source.lines import body_lines, reindent
+
+# Lines and untried places together. Past it, the tree keeps the better half.
+LARGEST_TREE = 4096
 
 
 @dataclass(frozen=True)
 class Parameters:
-    """The paper's c, m and n, and its threshold for self-refine."""
+    """The paper's c, m and n, its threshold for self-refine, and the temperature of samples."""
 
     exploration: float = 4.0
     children: int = 3
     rollouts: int | None = None  # None: the strategy's own limit.
     threshold: float = 0.5
+    temperature: float = 0.8
     # Parts of `lsr` to leave out, for ablations.
     without: frozenset[str] = frozenset()
 
 
-@dataclass
-class Rollout:
-    """A stream that is being written, and the node under which its next line hangs."""
+class Strategy(abc.ABC):
+    """A search with one model and one prompt. `present` is a body to fix, or ""."""
 
-    node: Node
-    request: Request
-    text: str
-    lines: int = 0
-
-
-class Search(abc.ABC):
     def __init__(
-        self, writer: Writer, judge: Judge, parameters: Parameters, rng: random.Random
+        self,
+        context: PromptContext,
+        writer: Writer,
+        judge: Judge,
+        pool: Pool,
+        parameters: Parameters,
+        present: str = "",
     ) -> None:
-        self.writer, self.judge, self.parameters, self.rng = writer, judge, parameters, rng
+        self.context, self.writer, self.judge, self.pool = context, writer, judge, pool
+        self.parameters, self.present = parameters, present
         self.root = Node()
-        self.active: dict[int, Rollout] = {}
         self.rollouts = 0
-        self.best: Attempt | None = None
-        self.exhausted = False
-        self._judged: dict[str, Attempt] = {}
-        self._declined: set[str] = set()
-        self._steps: Iterator[None] | None = None
+        self.is_exhausted = False
+        self._steps: Steps[None] | None = None
+        self._call: Call | None = None
+        self._is_rescoring = False
+        self._room = LARGEST_TREE
+        for candidate in pool.candidates[:LARGEST_TREE]:  # So that they can be seen and taken.
+            self.path_of(candidate.body)[-1].consider(candidate)
+        self.forget_verdicts()
 
     @abc.abstractmethod
-    def run(self) -> Iterator[None]:
-        """The algorithm. It yields often, and after a pause it is called anew."""
+    def run(self) -> Steps[None]:
+        """The algorithm. Once it has ended, resuming the search starts it again."""
 
-    @property
-    def solved(self) -> bool:
-        return self.best is not None and self.best.verdict.is_pass
+    def step(self) -> None:
+        """One call to the judge or the model, and what follows from it. If it raises, repeat it."""
+        if self.pool.untested:
+            self.test(self.pool.untested[0])
+        elif self._call:
+            self._call()
+            self._call = None
+        if self.pool.untested or self._call:
+            return
+        self._steps = self._steps or self.run()
+        try:
+            self._call = next(self._steps)
+        except StopIteration:
+            self._steps, self.is_exhausted = None, True
 
-    @property
-    def candidates(self) -> int:
-        return len(self._judged)
+    def test(self, candidate: Candidate, patient: bool = False) -> None:
+        self.pool.record(candidate, self.judge.judge(candidate.body, patient))
+        if candidate.passes if patient else self._is_rescoring:
+            self._is_rescoring = bool(self.pool.untested)
+            if candidate.passes or not self.pool.untested:
+                self.root.rescore()
+
+    def forget_verdicts(self) -> None:
+        """What earlier tests said of a line no longer holds."""
+        self._is_rescoring = bool(self.pool.untested)
+        for node in self.root.walk():
+            node.pruned = ""
+        self.root.rescore()
 
     @property
     def draft(self) -> str:
-        """The lines so far of the oldest rollout, for as long as no program has been judged."""
-        return next((reindent(rollout.text) for rollout in self.active.values()), "")
+        """The lines so far of the oldest rollout."""
+        return next((reindent(each.text) for each in self.writer.rollouts[:1]), "")
 
-    def step(self) -> None:
-        self._steps = self._steps or self.run()
-        self.exhausted = next(self._steps, True) is True
+    @property
+    def limit(self) -> float:
+        """How many rollouts there will have been, n from now."""
+        return self.rollouts + (self.parameters.rollouts or math.inf)
 
-    def pause(self) -> None:
-        """Give up the unfinished rollouts. The tree and the cache stay, for the next step."""
-        streams, self.active, self._steps = self.active, {}, None
-        for stream in streams:
-            self.writer.stop(stream)
-
-    def decline_best(self) -> None:
-        """Look for a solution other than the present one."""
-        if self.best and self.solved:
-            self._declined.add(self.judge.meaning(self.best.program.body))
-            self._choose_best()
-
-    def rescore(self, judge: Judge) -> Iterator[None]:
-        """The tests have changed: judge what is already written before writing more."""
-        self.judge, self.best = judge, None
-        bodies = [
-            each.program.body for each in sorted(self._judged.values(), key=_merit, reverse=True)
-        ]
-        self._judged = {}
-        try:
-            for body in bodies:
-                self.evaluate(body)
-                yield
-        finally:
-            for node in self.root.walk():
-                node.cut = ""
-                node.attempt = node.attempt and self._judged.get(
-                    judge.meaning(node.attempt.program.body)
-                )
-                node.total_reward = node.reward * node.visits
-
-    def evaluate(self, text: str) -> Attempt:
-        """Judge a program, unless one that means the same has been judged."""
+    def evaluate(self, text: str) -> Steps[Candidate]:
+        """Pool a program, and wait for its verdict. One that means the same is not run again."""
         body = reindent(text)
-        key = self.judge.meaning(body)
-        if key not in self._judged:
-            self._judged[key] = self.judge.judge(body)
-            self._choose_best()
-        return self._judged[key]
+        candidate = self.pool.add(body, self.judge.canonical_key(body))
+        yield None
+        return candidate
 
-    def _choose_best(self) -> None:
-        wanted = (each for key, each in self._judged.items() if key not in self._declined)
-        self.best = max(wanted, key=_merit, default=None)
+    def start(
+        self, node: Node, temperature: float = 0.0, feedback: Feedback | None = None
+    ) -> Steps[None]:
+        """Begin a rollout after the node's line."""
+        feedback = feedback or (yield from self.opening_feedback())
+        place = yield from self.writer.place_of(Prompt(self.context, feedback, node.prefix))
+        self.writer.start(Rollout(node, place, self.context.indent, "", temperature, feedback))
 
-    def launch(self, node: Node, request: Request) -> None:
-        self.active[self.writer.start(request)] = Rollout(node, request, request.context)
+    def opening_feedback(self) -> Steps[Feedback | None]:
+        """To fix a body, the first prompt shows it with its failure."""
+        if not self.present:
+            return None
+        candidate = yield from self.evaluate(self.present)
+        self.path_of(self.present)[-1].consider(candidate)
+        return self.feedback_on(candidate)
 
-    def arrivals(self) -> Iterator[tuple[Line, Rollout]]:
-        """Let the writer work for a moment, and give each new line with its rollout."""
-        for line in self.writer.advance():
-            rollout = self.active.pop(line.stream) if line.last else self.active[line.stream]
-            rollout.text += line.text
-            rollout.lines += bool(line.text)
-            yield line, rollout
-            if self.solved:
-                return
+    def next_program(self) -> Steps[Rollout]:
+        """Write until some rollout is over."""
+        while not (rollout := (yield from self.writer.next_line())[0]).is_over:
+            yield None
+        return rollout
 
+    def feedback_on(self, candidate: Candidate) -> Feedback:
+        """The first failure, in few words: each one costs about as much as a written token."""
+        assert candidate.attempt
+        text, verdict = reindent(candidate.body, self.context.indent), candidate.attempt.verdict
+        if not verdict.failures:
+            return Feedback(text, verdict.objection or "write it another way.")
+        test = verdict.failures[0]
+        why = f"it gave {test.actual}, expected {test.expected}" if test.actual else test.message
+        return Feedback(
+            text, f"`{test.statement[:120]}` fails: {why[:160]}" if test.statement else why[:200]
+        )
 
-def _merit(attempt: Attempt) -> tuple[float, bool]:
-    """Among equal rewards, a wrong answer is nearer the mark than a crash or a placeholder."""
-    return attempt.verdict.reward, any(test.actual for test in attempt.verdict.tests)
+    def path_of(self, body: str) -> list[Node]:
+        """The root and a node for each line, added where the tree lacks them."""
+        indent, path = self.context.indent, [self.root]
+        for line in body_lines(reindent(body, indent), indent, ended=True)[0]:
+            path.append(path[-1].child(line))
+        return path
 
-
-def feedback_on(text: str, attempt: Attempt) -> Feedback:
-    """The first failure, in few words: each one costs about as much as a written token."""
-    failures = attempt.verdict.failures
-    if not failures:
-        return Feedback(text, attempt.verdict.objection or "write it another way.")
-    test = failures[0]
-    problem = f"it gave {test.actual}, expected {test.expected}" if test.actual else test.message
-    return Feedback(
-        text,
-        f"`{test.statement[:120]}` fails: {problem[:160]}" if test.statement else problem[:200],
-    )
+    def grow(self, by: int, *keep: Node) -> None:
+        """Account for new lines and places, and trim the tree when it has grown too large."""
+        self._room -= by
+        if self._room < 0:
+            best = (node for node in self.root.walk() if node.candidate is self.pool.best)
+            writing = (rollout.node for rollout in self.writer.rollouts)
+            self.root.trim(LARGEST_TREE // 2, {*best, *writing, *keep})
+            self._room = LARGEST_TREE // 2

@@ -1,96 +1,97 @@
 """The strategies without a tree search. Their programs still go in the tree, to be shown."""
 
-import itertools
 import math
-from collections.abc import Iterator
 
-from lsr.core.protocols import Request
-from lsr.search.base import Search, feedback_on
+from lsr.core.protocols import Prompt
+from lsr.search.base import Strategy
+from lsr.search.pool import Candidate
+from lsr.search.steps import Steps
+from lsr.search.tokens import Place
+from lsr.search.writer import LONGEST_BODY
 from lsr.source.lines import body_lines
 
 _BEAM_WIDTH = 4
-_LONGEST_BEAM = 320
 
 
-class _WholePrograms(Search):
-    _latest = ""
+class _WholePrograms(Strategy):
+    def collect(self) -> Steps[Candidate]:
+        return (yield from self.record((yield from self.next_program()).text))
 
-    def _collect(self) -> None:
-        for line, rollout in self.arrivals():
-            if line.last:
-                self._record(rollout.text)
-
-    def _record(self, text: str) -> None:
-        self._latest = text
+    def record(self, text: str) -> Steps[Candidate]:
+        candidate = yield from self.evaluate(text)
         self.rollouts += 1
-        node = self.root.add(text)
-        node.ends_program = True
-        node.backpropagate(self.evaluate(text))
-
-    def _write_one(self, request: Request) -> Iterator[None]:
-        self.launch(self.root, request)
-        while self.active:
-            self._collect()
-            yield
-
-    def _may_go_on(self) -> bool:
-        return self.rollouts + len(self.active) < (self.parameters.rollouts or math.inf)
+        path = self.path_of(text)
+        path[-1].backpropagate(candidate)
+        self.grow(len(path))
+        return candidate
 
 
 class Greedy(_WholePrograms):
-    def run(self) -> Iterator[None]:
-        yield from self._write_one(Request(mode="greedy"))
+    def run(self) -> Steps[None]:
+        yield from self.start(self.root)
+        yield from self.collect()
 
 
 class TopP(_WholePrograms):
-    def run(self) -> Iterator[None]:
-        yield from self._write_one(Request())
+    def run(self) -> Steps[None]:
+        yield from self.start(self.root, self.parameters.temperature)
+        yield from self.collect()
 
 
 class BestOfN(_WholePrograms):
     """Greedy first, then independent samples, batched, until one passes."""
 
-    def run(self) -> Iterator[None]:
+    def run(self) -> Steps[None]:
+        limit, writer = self.limit, self.writer
         if not self.rollouts:
-            yield from self._write_one(Request(mode="greedy"))
-        while self.active or self._may_go_on():
-            while len(self.active) < self.writer.width and self._may_go_on():
-                self.launch(self.root, Request())
-            self._collect()
-            yield
+            yield from self.start(self.root)
+            yield from self.collect()
+        while self.rollouts < limit:
+            while writer.has_room and self.rollouts + len(writer.rollouts) < limit:
+                yield from self.start(self.root, self.parameters.temperature)
+            rollout, _ = yield from writer.next_line()
+            if rollout.is_over:
+                yield from self.record(rollout.text)
 
 
 class Reflexion(_WholePrograms):
     """Write, test, and write again with the last attempt and its failure in the prompt."""
 
-    def run(self) -> Iterator[None]:
-        if not self.rollouts:
-            yield from self._write_one(Request(mode="greedy"))
-        while self._may_go_on():
-            feedback = feedback_on(self._latest, self.evaluate(self._latest))
-            yield from self._write_one(Request(feedback=feedback))
+    _latest: Candidate | None = None
+
+    def run(self) -> Steps[None]:
+        limit = self.limit
+        while self.rollouts < limit:
+            if self._latest:
+                feedback = self.feedback_on(self._latest)
+                yield from self.start(self.root, self.parameters.temperature, feedback)
+            else:
+                yield from self.start(self.root)
+            self._latest = yield from self.collect()
 
 
 class Beam(_WholePrograms):
     """Beam search, which returns the finished program with the best mean log-probability."""
 
-    def run(self) -> Iterator[None]:
-        beams = [(0.0, "")]
-        finished: list[tuple[float, str]] = []
-        for length in itertools.count(1):
-            contexts = [text for _, text in beams]
-            while (found := self.writer.alternatives(contexts, _BEAM_WIDTH)) is None:
-                yield
+    def run(self) -> Steps[None]:
+        prompt = Prompt(self.context, (yield from self.opening_feedback()))
+        beams = [(0.0, (yield from self.writer.place_of(prompt)))]
+        finished: list[tuple[float, Place]] = []
+        for length in range(1, LONGEST_BODY + 1):
+            yield from self.writer.learn([place for _, place in beams])
             grown = [
-                (score + math.log(branch.probability), text + branch.text, branch.last)
-                for (score, text), branches in zip(beams, found, strict=True)
-                for branch in branches
+                (score + math.log(max(chance, 1e-30)), self.writer.cache.after(place, token))
+                for score, place in beams
+                for token, chance in place.choices[:_BEAM_WIDTH]
             ]
-            grown = sorted(grown, reverse=True)[: _BEAM_WIDTH - len(finished)]
-            finished += [(score / length, text) for score, text, last in grown if last]
-            beams = [(score, text) for score, text, last in grown if not last]
-            if not beams or length == _LONGEST_BEAM:
+            grown = sorted(grown, key=lambda beam: -beam[0])[: _BEAM_WIDTH - len(finished)]
+            finished += [(score / length, at) for score, at in grown if self._lines(at)[1]]
+            beams = [(score, at) for score, at in grown if not self._lines(at)[1]]
+            if not beams:
                 break
-        text = max(finished or beams or [(0.0, "")])[1]
-        self._record("".join(body_lines(text, self.writer.indent, ended=True)[0]))
-        yield
+        best = max(finished or beams, key=lambda beam: beam[0])[1]
+        yield from self.record("".join(self._lines(best)[0]))
+
+    def _lines(self, place: Place) -> tuple[list[str], bool]:
+        text = place.text.decode(errors="ignore")
+        return body_lines(text, self.context.indent, ended=place.is_end)

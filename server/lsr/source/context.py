@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from lsr.core.protocols import Brief
+from lsr.core.protocols import PromptContext
 from lsr.source.function import Def, Function, Scope
 
 # Gives the parsed workspace module that an import names: (dotted name, leading dots).
@@ -27,7 +27,9 @@ class _Piece:
     rank: float  # Higher goes in first.
 
 
-def brief_for(function: Function, tests: Sequence[str], read: ModuleReader, tokens: int) -> Brief:
+def prompt_context_for(
+    function: Function, tests: Sequence[str], read: ModuleReader, tokens: int
+) -> PromptContext:
     """The signature and docstring always go in; tests, then the nearest context, share the rest."""
     margin = _STEP * len(function.parents)
     signature = _indented(_header(function.node), margin)
@@ -53,7 +55,9 @@ def brief_for(function: Function, tests: Sequence[str], read: ModuleReader, toke
             preamble += _indented(piece.text, _STEP * depth) + ("" if is_import else "\n")
     if preamble and not preamble.endswith(("\n\n", ":\n")):
         preamble += "\n"
-    return Brief(function.qualname, tuple(shown), preamble, signature, docstring, margin + _STEP)
+    return PromptContext(
+        function.qualname, tuple(shown), preamble, signature, docstring, margin + _STEP
+    )
 
 
 def _fitting(texts: Iterable[str], room: float) -> list[str]:

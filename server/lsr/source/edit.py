@@ -1,19 +1,29 @@
 """Putting a program in place of a function's body."""
 
 import ast
+import difflib
 import re
 import warnings
 
 from lsr.core.verdict import Program
 from lsr.source.function import Function, Module
 from lsr.source.lines import reindent, rows
-from lsr.source.text import Edit, apply_edits, with_unix_newlines
+from lsr.source.text import Edit, apply_edits, split_lines, with_unix_newlines
 
 
 def edits_for(function: Function, program: Program) -> list[Edit]:
     """Edits to the user's text: the body first, then the imports if there are any."""
     at = function.module.original_offset
     return [Edit(at(edit.start), at(edit.end), edit.text) for edit in _edits(function, program)]
+
+
+def diff_for(function: Function, program: Program, name: str) -> str:
+    before = function.module.original
+    after = apply_edits(before, edits_for(function, program))
+    lines = difflib.unified_diff(split_lines(before), split_lines(after), name, name)
+    return "".join(
+        line if line[-1] in "\r\n" else f"{line}\n\\ No newline at end of file\n" for line in lines
+    )
 
 
 def module_with(function: Function, program: Program) -> tuple[str, int]:

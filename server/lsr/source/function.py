@@ -37,8 +37,9 @@ class Module:
         if not absent:
             version = "{}.{}".format(*sys.version_info)
             raise LsrError(
-                f"{self.name} has a syntax error on line {error.lineno or 1} ({error.msg}); fix "
-                f"it, or install LSR under a newer Python than {version} if the syntax is newer."
+                f"{self.name} has a syntax error on line {error.lineno or 1} ({error.msg})",
+                f"fix "
+                f"it, or install LSR under a newer Python than {version} if the syntax is newer",
             )
         at = colon_after(self.text, LineIndex(self.text).starts[int(absent[1]) - 1])
         self.text = self.text[:at] + _FILLER + self.text[at:]
@@ -62,13 +63,13 @@ class Module:
         if len(found) > 1:
             lines = ", ".join(str(function.node.lineno) for function in found)
             raise LsrError(
-                f"{name} fits several definitions in {self.name}, on lines {lines}; "
-                f"choose one as {self.name}:LINE."
+                f"{name} fits several definitions in {self.name}, on lines {lines}",
+                f"choose one as {self.name}:LINE",
             )
         if not found:
             close = difflib.get_close_matches(name, [each.qualname for each in self.functions], 1)
             remedy = f"did you mean {close[0]}?" if close else "write its signature first."
-            raise LsrError(f"{self.name} has no function named {name}; {remedy}")
+            raise LsrError(f"{self.name} has no function named {name}", f"{remedy}")
         return found[0]
 
     def at_line(self, line: int) -> "Function":
@@ -81,8 +82,8 @@ class Module:
                 found = [each for each in self.functions if each.last_line == line - 1]
         if not found:
             raise LsrError(
-                f"Line {line} of {self.name} is outside any function; "
-                "put the cursor in the function that you want."
+                f"Line {line} of {self.name} is outside any function",
+                "put the cursor in the function that you want",
             )
         return found[-1]
 

@@ -82,7 +82,7 @@ def decode(data: bytes, name: str) -> str:
         return data.decode(_encoding_of(data))
     except (SyntaxError, UnicodeError, LookupError) as error:
         raise LsrError(
-            f"{name} cannot be decoded ({error}); save it as UTF-8 or correct its coding line."
+            f"{name} cannot be decoded ({error})", "save it as UTF-8 or correct its coding line"
         ) from None
 
 
@@ -97,7 +97,7 @@ def edit_bytes(data: bytes, edits: Iterable[Edit], name: str) -> bytes:
             data = data[:start] + edit.text.encode(encoding) + data[end:]
         except UnicodeEncodeError:
             raise LsrError(
-                f"The new body has characters that {name}'s encoding, {encoding}, cannot hold; "
-                "save the file as UTF-8 and try again."
+                f"The new body has characters that {name}'s encoding, {encoding}, cannot hold",
+                "save the file as UTF-8 and try again",
             ) from None
     return data

@@ -1,0 +1,115 @@
+"""Write the files that repeat the Python types. With --check, only fail if one is out of date."""
+
+import json
+import re
+import sys
+import types
+import typing
+from pathlib import Path
+from typing import Any
+
+from lsr.core.settings import ABOUT, DEFAULTS
+from lsr.lsp import messages
+
+ROOT = Path(__file__).resolve().parent.parent
+_JSON_TYPES = {str: "string", bool: "boolean", int: "integer", float: "number"}
+_TYPESCRIPT_TYPES = {**_JSON_TYPES, int: "number", types.NoneType: "null"}
+_LINKS = {"model": " [Choose a model](command:lsr.chooseModel)"}
+_LONGEST_LINE = 100
+
+
+def manifest(text: str) -> str:
+    package = json.loads(text)
+    configuration = package["contributes"]["configuration"]
+    properties = {
+        "lsr." + re.sub("_(.)", lambda letter: letter[1].upper(), name): _property(name)
+        for name, about in ABOUT.items()
+        if about.scope != "user"
+    }
+    # The extension reads this one itself, to start the server.
+    properties["lsr.serverPython"] = configuration["properties"]["lsr.serverPython"]
+    configuration["properties"] = properties
+    return json.dumps(package, indent=2, ensure_ascii=False) + "\n"
+
+
+def _property(name: str) -> dict[str, Any]:
+    about, default = ABOUT[name], DEFAULTS[name]
+    found = {
+        "type": _JSON_TYPES[type(default)],
+        "default": int(default) if isinstance(default, float) else default,
+        "scope": "machine-overridable" if about.scope == "editor" else "resource",
+        "markdownDescription": about.help + _LINKS.get(name, ""),
+    }
+    if about.choices:
+        found["enum"] = about.choices
+    if type(default) is int:
+        found["minimum"], found["maximum"] = about.range
+    return found
+
+
+def settings_page(text: str) -> str:
+    """Its first table has what a workspace may set, and its second the rest."""
+    tables = iter([_table("workspace"), _table("editor", "user")])
+    return re.sub(r"^\| setting \|.*\n(\|.*\n)+", lambda _: next(tables), text, flags=re.MULTILINE)
+
+
+def _table(*scopes: str) -> str:
+    table = "| setting | default | meaning |\n| --- | --- | --- |\n"
+    for name, about in ABOUT.items():
+        default, meaning = DEFAULTS[name], about.help
+        if about.choices:
+            meaning += f" One of {', '.join(f'`{each}`' for each in about.choices)}."
+        if type(default) is int:
+            meaning += " From {} to {}.".format(*about.range)
+        shown = f"{default:g}" if isinstance(default, float) else str(default).lower()
+        if about.scope in scopes:
+            table += (
+                f"| `{name}` | {'none' if default in ('', ()) else f'`{shown}`'} | {meaning} |\n"
+            )
+    return table
+
+
+def protocol(_text: str) -> str:
+    head = (
+        "// Written by scripts/generate.py from the server's types; docs/protocol.md explains them.\n"
+        'import type { TextEdit } from "vscode-languageclient/node";\n'
+    )
+    kinds = [each for each in vars(messages).values() if typing.is_typeddict(each)]
+    return head + "".join(map(_interface, kinds))
+
+
+def _interface(kind: Any) -> str:
+    text = f"\nexport interface {kind.__name__} {{\n"
+    for name, hint in typing.get_type_hints(kind).items():
+        label, choices = f"  {name}{'?' * (name in kind.__optional_keys__)}:", _typescript(hint)
+        line = f"{label} {' | '.join(choices)};"
+        if len(line) > _LONGEST_LINE:  # As Prettier would break it.
+            line = label + "".join(f"\n    | {choice}" for choice in choices) + ";"
+        text += line + "\n"
+    return text + "}\n"
+
+
+def _typescript(hint: Any) -> list[str]:
+    origin, arguments = typing.get_origin(hint), typing.get_args(hint)
+    if origin is typing.Literal:
+        return [json.dumps(each) for each in arguments]
+    if origin is list:
+        return [f"{_typescript(arguments[0])[0]}[]"]
+    if origin is types.UnionType:
+        return [choice for each in arguments for choice in _typescript(each)]
+    return [_TYPESCRIPT_TYPES.get(hint) or hint.__name__]
+
+
+def main() -> None:
+    files = {"package.json": manifest, "docs/settings.md": settings_page}
+    for name, write in {**files, "extension/protocol.ts": protocol}.items():
+        text = (ROOT / name).read_text(encoding="utf-8")
+        if write(text) == text:
+            continue
+        if "--check" in sys.argv:
+            sys.exit(f"{name} is out of date; run `make generate`.")
+        (ROOT / name).write_text(write(text), encoding="utf-8", newline="\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,1 +1,0 @@
-"""The use cases that the editor, the terminal and the benchmark all run."""

@@ -1,0 +1,42 @@
+"""The only package that the terminal, the language server and the benchmark import.
+
+What `import lsr` offers is public. The other names here, and `editing`, `measuring` and `setup`,
+serve LSR's own front ends and may change.
+"""
+
+from lsr.api.client import Client
+from lsr.api.results import Check, Mode, Progress, Result, TreeNode
+from lsr.api.search import Search
+from lsr.api.target import Target
+from lsr.core.errors import Code, LsrError, ModelMissingError, NoTestsError, Stopped
+from lsr.core.layers import load_settings
+from lsr.core.settings import ABOUT, DEFAULTS, STRATEGIES, Settings, problem_with
+from lsr.core.verdict import Attempt, Program, TestResult, Verdict
+from lsr.core.version import __version__
+
+__all__ = [
+    "ABOUT",
+    "DEFAULTS",
+    "STRATEGIES",
+    "Attempt",
+    "Check",
+    "Client",
+    "Code",
+    "LsrError",
+    "Mode",
+    "ModelMissingError",
+    "NoTestsError",
+    "Program",
+    "Progress",
+    "Result",
+    "Search",
+    "Settings",
+    "Stopped",
+    "Target",
+    "TestResult",
+    "TreeNode",
+    "Verdict",
+    "__version__",
+    "load_settings",
+    "problem_with",
+]

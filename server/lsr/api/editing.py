@@ -1,0 +1,68 @@
+"""What an editor needs beyond the public API. Nothing here runs workspace code."""
+
+import contextlib
+import random
+from pathlib import Path
+
+from lsr.api.client import Client
+from lsr.api.preparing import guessed_context
+from lsr.api.suggest import Suggester
+from lsr.api.target import Target, function_of
+from lsr.core.errors import LsrError, Stopped
+from lsr.core.protocols import Notify, Prompt, ShouldStop
+from lsr.core.settings import Settings
+from lsr.search.steps import drive
+from lsr.search.writer import Writer
+from lsr.source.edit import compiling_start, edits_for
+from lsr.source.function import Function, Module
+from lsr.source.text import Edit, LineIndex
+from lsr.workspace.files import LARGEST_SOURCE, find_root, id_from_root, read_source
+from lsr.workspace.watcher import Watcher
+
+__all__ = [
+    "LARGEST_SOURCE",
+    "Edit",
+    "EditorClient",
+    "Function",
+    "LineIndex",
+    "Module",
+    "Watcher",
+    "compiling_start",
+    "edits_for",
+    "find_root",
+    "id_from_root",
+    "read_source",
+]
+
+
+class EditorClient(Client):
+    def __init__(self, notify: Notify) -> None:
+        super().__init__(notify)
+        self.suggester = Suggester()
+
+    def function(self, target: Target) -> Function:
+        return function_of(target, self.resources.buffers)
+
+    def count_tests(self, root: Path, path: Path, functions: list[Function]) -> list[int]:
+        """Those that visibly use each function. Running them may reveal more."""
+        with contextlib.suppress(LsrError):
+            index = self.resources.index(root)
+            return [len(index.known_tests(path, f)) + (">>>" in f.docstring) for f in functions]
+        return [0] * len(functions)
+
+    def suggest(self, settings: Settings, text: str, offset: int, should_stop: ShouldStop) -> str:
+        with self.resources.turn:
+            model = self.resources.models.get(settings)
+            return self.suggester.suggest(model, text, offset, should_stop)
+
+    def read_ahead(self, target: Target, should_stop: ShouldStop) -> None:
+        """Evaluate the stub's prompt now, so that a search finds it in the KV cache."""
+        context = guessed_context(target, self.function(target), self.resources.index(target.root))
+        with self.resources.turn, contextlib.suppress(Stopped):
+            writer = Writer(self.resources.models.get(target.settings), random.Random(0))
+            start = drive(writer.place_of(Prompt(context)), should_stop)
+            drive(writer.learn([start]), should_stop)
+
+    def unload_model(self) -> None:
+        with self.resources.turn:
+            self.resources.models.close()

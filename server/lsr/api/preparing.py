@@ -1,0 +1,59 @@
+"""Gathering, from the workspace, what a search needs: a prompt and a judge."""
+
+import ast
+from collections.abc import Sequence
+
+from lsr.api.resources import Resources
+from lsr.api.target import Target
+from lsr.core.errors import NoTestsError
+from lsr.core.protocols import Judge, PromptContext, ShouldStop
+from lsr.judge.basis import Basis
+from lsr.judge.excerpts import are_independent, excerpts
+from lsr.judge.judge import DraftJudge, TestJudge
+from lsr.judge.recorded import RecordedJudge
+from lsr.source.context import prompt_context_for
+from lsr.source.function import Function
+from lsr.workspace.files import Workspace
+from lsr.workspace.index import Index
+
+
+def with_tests(
+    resources: Resources, target: Target, basis: Basis, function: Function, should_stop: ShouldStop
+) -> tuple[PromptContext, Judge]:
+    prepared = resources.search_suites.prepare(basis, function, should_stop)
+    index, relevant = prepared.index, prepared.suite.relevant
+    if relevant.blockers:
+        raise relevant.blockers[0]
+    if relevant.cases and all(case["outcome"] == "skipped" for case in relevant.cases):
+        raise NoTestsError(
+            f"Every test of {function.qualname} is skipped or expected to fail", "enable one"
+        )
+    prepared.suite.warm_up()
+    keys, files = set(relevant.filter.keys or ()), relevant.filter.files
+    tests = excerpts([n for p in files for key, n in index.tests_in(p) if key in keys], function)
+    independent = are_independent(index, relevant, target.path, function)
+    judge: Judge = TestJudge(prepared.suite, tests, independent)
+    if resources.recording:
+        judge = RecordedJudge(judge, basis, function, resources.recording)
+    return _context(target, function, index, tests), judge
+
+
+def without_tests(target: Target, basis: Basis, function: Function) -> tuple[PromptContext, Judge]:
+    index = Index(Workspace(target.root, basis.version.unsaved))
+    return _context(target, function, index, []), DraftJudge(function)
+
+
+def guessed_context(target: Target, function: Function, index: Index) -> PromptContext:
+    """From reading alone. Running the tests usually gives the same."""
+    tests = excerpts(list(index.known_tests(target.path, function).values()), function)
+    return _context(target, function, index, tests)
+
+
+def _context(
+    target: Target, function: Function, index: Index, tests: Sequence[str]
+) -> PromptContext:
+    def read(name: str, level: int) -> ast.Module | None:
+        paths = [path for path in index.resolve(name, level, target.path) if path != target.path]
+        return index.workspace.tree(min(paths, key=lambda path: len(path.parts))) if paths else None
+
+    return prompt_context_for(function, tests, read, target.settings.prompt_tokens)

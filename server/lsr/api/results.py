@@ -1,0 +1,87 @@
+"""What the API gives back. All of it is frozen."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from lsr.core.errors import Code
+from lsr.core.verdict import Attempt, Program, Verdict
+
+Phase = Literal["finding tests", "loading model", "searching", "finished"]
+Status = Literal["passed", "failed", "cancelled", "stale", "unverified"]
+# "fix" starts from the present body; "draft" writes one body and runs no tests.
+Mode = Literal["generate", "fix", "draft"]
+
+
+@dataclass(frozen=True)
+class Progress:
+    """A search at one moment."""
+
+    phase: Phase
+    best: Attempt | None = None
+    # Whether something has changed since `best` was tested.
+    is_stale: bool = False
+    # The first lines, shown until there is a judged program.
+    draft: str = ""
+    candidates: int = 0
+    tokens: int = 0
+    seconds: float = 0.0
+    seconds_left: float = 0.0
+
+    @property
+    def program(self) -> Program:
+        return self.best.program if self.best else Program(self.draft)
+
+    @property
+    def verified(self) -> bool:
+        """Whether `program` passes the present tests."""
+        return self.best is not None and self.best.verdict.is_pass and not self.is_stale
+
+
+@dataclass(frozen=True)
+class Result:
+    """How a run ended. `stale` is a pass that changes have overtaken; `unverified` is a draft."""
+
+    status: Status
+    message: str
+    progress: Progress
+    # Another solution was wanted, and the one on offer is the last one again.
+    is_repeat: bool = False
+
+
+@dataclass(frozen=True)
+class Check:
+    verdict: Verdict
+    message: str
+    # Set when the message ends in the remedy of an error with this code.
+    code: Code | None = None
+
+
+@dataclass(frozen=True)
+class TreeNode:
+    id: int
+    parent: int | None
+    line: str
+    prefix: str  # The body down to this line.
+    attempt: Attempt | None  # The best program through this line.
+    is_stale: bool
+    visits: int
+    refined_from: str
+    pruned: str
+    is_best: bool
+    is_being_written: bool
+
+
+def summary(name: str, progress: Progress, is_repeat: bool) -> str:
+    best, seconds = progress.best, progress.seconds
+    if best is None:
+        return f"No whole body for {name} was written in {seconds:.0f} s; raise the budget."
+    tried = f"{progress.candidates} candidate{'' if progress.candidates == 1 else 's'}"
+    outcome = best.verdict.summary()
+    if progress.is_stale:
+        return f"The best of {tried} for {name} {outcome}, but the files have changed since."
+    if best.verdict.is_pass and is_repeat:
+        return f"No other solution for {name} was found ({tried}); the last one {outcome}."
+    if best.verdict.is_pass:
+        return f"{name} {outcome} ({tried}, {seconds:.1f} s)."
+    message, reason = f"The best of {tried} for {name} {outcome}", best.verdict.confinement
+    return f"{message}: {reason}" if reason else f"{message}."

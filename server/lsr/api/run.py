@@ -1,0 +1,243 @@
+"""One run of a search: its clock, its events, and what it does when things change under it."""
+
+import contextlib
+import threading
+import time
+from collections.abc import Generator, Iterator
+from pathlib import Path
+
+from lsr.api import preparing
+from lsr.api.results import Phase, Progress
+from lsr.api.state import State
+from lsr.api.target import follow
+from lsr.core import log
+from lsr.core.errors import LsrError, ModelCrashError, Stopped
+from lsr.core.protocols import Judge, PromptContext
+from lsr.judge.basis import Basis
+from lsr.model.holder import identity_of
+from lsr.search.base import Strategy
+from lsr.search.steps import drive
+from lsr.source.lines import reindent
+
+_HEARTBEAT_SECONDS = 0.25
+_PREVIEW_SECONDS = 1.5
+# An edit is taken up once the user has paused for this long.
+_SETTLE_SECONDS = 1.0
+_MOST_RESTARTS = 2
+# A pass is tested again if things have changed meanwhile, but not for ever.
+_MOST_RETESTS = 3
+
+
+class Run:
+    def __init__(self, state: State, writes: bool, token_budget: float, previews: bool) -> None:
+        """Unless it `writes`, it only tests the pool, and needs no model."""
+        self.cancel, self.was_cancelled = threading.Event(), False
+        self.phase: Phase = "finding tests"
+        self._state, self._writes, self._token_budget = state, writes, token_budget
+        self._settings = state.target.settings
+        self._previews, self._first_line = previews, ""
+        self._seconds = self._budget_from = self._second_chances = 0.0
+        self._since: float | None = None
+        self._crashes = 0
+        self._seen: tuple[Basis | None, float] = None, 0.0
+        self._next_look = 0.0
+
+    @property
+    def seconds(self) -> float:
+        return self._seconds + (0 if self._since is None else time.monotonic() - self._since)
+
+    @property
+    def seconds_left(self) -> float:
+        return max(0.0, self._settings.budget - (self.seconds - self._budget_from))
+
+    def progress(self) -> Progress:
+        state = self._state
+        best, strategy = state.pool.best, state.strategy
+        return Progress(
+            self.phase,
+            best.attempt if best else None,
+            best is not None and (not best.is_current or state.is_stale),
+            "" if best else (strategy and strategy.draft) or self._first_line,
+            state.pool.judged,
+            state.tokens,
+            self.seconds,
+            self.seconds_left if self.phase in ("searching", "finished") else 0.0,
+        )
+
+    def steps(self) -> Iterator[None]:
+        """Yields whenever there is something to show. Ends quietly on a cancel."""
+        state = self._state
+        state.restless, changes = set(), list[set[Path]]()
+        try:
+            with contextlib.suppress(Stopped):
+                while not self.cancel.is_set():
+                    if (yield from self._search_until_changed()):
+                        continue
+                    state.look()
+                    progress = self.progress()
+                    if not (progress.is_stale and progress.best and progress.best.verdict.is_pass):
+                        break
+                    changes.append(state.changed)
+                    if len(changes) == _MOST_RETESTS:
+                        self._disregard(set.intersection(*changes))
+                        break
+                    self._budget_from = self.seconds
+        finally:
+            self.phase = "finished"
+        state.look()
+
+    def _search_until_changed(self) -> Generator[None, None, bool]:
+        """Whether it stopped in order to take up a change."""
+        state, is_first = self._state, self._seen[0] is None
+        self._settings = state.target.settings
+        basis, self.phase = state.rebase(), "finding tests"
+        self._seen = basis, 0.0
+        try:
+            state.function = follow(state.function, state.target, basis.version.unsaved)
+            identity = self._writes and identity_of(self._settings)
+            yield
+            if is_first and self._preview():
+                yield
+            context, judge = self._prepare(basis)
+        except LsrError as error:
+            if is_first or error.code == "function-gone":
+                raise
+            return (yield from self._await_mending(error))
+        if self._writes:
+            self.phase = "loading model"
+            yield
+            writer = state.writer_for(identity, state.resources.models.get(self._settings), context)
+            writer.token_budget = writer.tokens + self._token_budget - state.tokens
+            strategy = state.strategy_for(writer, context, judge)
+        elif state.strategy:
+            strategy = state.judged_by(judge)
+        else:
+            return False
+        self.phase, strategy.is_exhausted = "searching", False
+        with self._clock():
+            return (yield from self._search(strategy))
+
+    def _prepare(self, basis: Basis) -> tuple[PromptContext, Judge]:
+        state = self._state
+        if state.mode == "draft":
+            return preparing.without_tests(state.target, basis, state.function)
+        parts = state.resources, state.target, basis, state.function
+        return preparing.with_tests(*parts, self._should_stop)
+
+    def _search(self, strategy: Strategy) -> Generator[None, None, bool]:
+        pool, shown = self._state.pool, None
+        try:
+            while not (pool.is_solved or self._should_stop()):
+                showing = pool.best and pool.best.attempt, "" if pool.best else strategy.draft
+                if (is_due := time.monotonic() >= self._next_look) and self._has_settled_change():
+                    return True
+                if showing != shown or is_due:
+                    shown = showing
+                    if pool.best and pool.best.passes and not is_due:
+                        self._state.look()
+                    yield
+                if self.cancel.is_set() or not self._step(strategy):
+                    break
+        except Stopped:
+            pass
+        finally:
+            if self._state.resources.running is self.cancel:
+                with contextlib.suppress(LsrError):
+                    strategy.writer.model.next_tokens([])  # A server would write on.
+        return False
+
+    def _step(self, strategy: Strategy) -> bool:
+        """Whether there was anything left to do."""
+        pool, is_idle = strategy.pool, strategy.is_exhausted or not self._writes
+        if pool.untested and is_idle:
+            strategy.test(pool.untested[0])
+        elif pool.provisional and (is_idle or self._owes_second_chance()):
+            began = self.seconds
+            strategy.test(pool.provisional[0], patient=True)
+            self._second_chances += self.seconds - began
+        elif is_idle:
+            return False
+        else:
+            try:
+                strategy.step()
+            except ModelCrashError as error:
+                self._crashes += 1
+                if self._crashes > _MOST_RESTARTS:
+                    raise
+                if self._crashes == 1:
+                    self._state.resources.notify(f"{error.cause}; restarting it.")
+        return True
+
+    def _owes_second_chance(self) -> bool:
+        """A body that missed a short deadline is more often endless than slow, so these wait."""
+        first = min(self._settings.test_timeout, self._settings.budget / 4)
+        return self.seconds >= first + 4 * self._second_chances
+
+    def _has_settled_change(self) -> bool:
+        """Of code or settings. Other files are taken up at the end, since some never rest."""
+        state, began = self._state, time.monotonic()
+        now = state.look()
+        self._next_look = began + max(_HEARTBEAT_SECONDS, 20 * (time.monotonic() - began))
+        if state.target.settings != self._settings or not state.target.path.is_file():
+            return True
+        last, since = self._seen
+        assert last and state.basis
+        if _has_code(now.version.changes_from(last.version)):
+            self._seen = now, began
+            return False
+        is_changed = _has_code(now.version.changes_from(state.basis.version))
+        return is_changed and began - since >= _SETTLE_SECONDS
+
+    def _await_mending(self, error: LsrError) -> Generator[None, None, bool]:
+        """An edit in progress has broken the tests. No token is spent until the next one."""
+        log.failure(error)
+        with self._clock():
+            while not self.cancel.wait(_HEARTBEAT_SECONDS):
+                if self._has_settled_change():
+                    return True
+                if not self.seconds_left:
+                    raise error
+                yield
+        return False
+
+    def _disregard(self, paths: set[Path]) -> None:
+        state = self._state
+        state.restless = {path for path in paths if path.suffix != ".py"}
+        if state.restless:
+            names = ", ".join(sorted(path.name for path in state.restless)[:3])
+            state.resources.notify(f"The verdict disregards files that keep changing: {names}.")
+
+    def _preview(self) -> bool:
+        """With the model ready, write a first line before the tests are found."""
+        state, models = self._state, self._state.resources.models
+        if state.mode != "generate" or state.strategy or not self._writes:
+            return False
+        if not (self._previews and models.is_warm(self._settings)):
+            return False
+        index = state.resources.index(state.target.root)
+        context = preparing.guessed_context(state.target, state.function, index)
+        if not (context.tests or ">>>" in context.docstring):
+            return False
+        writer = state.writer_for(identity_of(self._settings), models.get(self._settings), context)
+        ends = time.monotonic() + _PREVIEW_SECONDS
+        with contextlib.suppress(ModelCrashError, Stopped):
+            line = drive(
+                writer.first_line(context), lambda: self.cancel.is_set() or time.monotonic() > ends
+            )
+            self._first_line = reindent(line)
+        return bool(self._first_line)
+
+    def _should_stop(self) -> bool:
+        return self.cancel.is_set() or not self.seconds_left
+
+    @contextlib.contextmanager
+    def _clock(self) -> Iterator[None]:
+        self._since = time.monotonic()
+        try:
+            yield
+        finally:
+            self._seconds, self._since = self.seconds, None
+
+
+def _has_code(paths: set[Path]) -> bool:
+    return any(path.suffix == ".py" for path in paths)

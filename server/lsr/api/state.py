@@ -1,0 +1,104 @@
+"""What a search keeps from one run to the next, and the rules that keep it true.
+
+1. A verdict is a fact about one basis. When that changes, every verdict is stale.
+2. A tree belongs to one model, prompt and strategy. When those change, it is replaced.
+3. The pool stays, whatever changes.
+"""
+
+import dataclasses
+import random
+import threading
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from lsr.api.resources import Resources
+from lsr.api.results import Mode
+from lsr.api.target import Target, basis_of
+from lsr.core.protocols import Judge, Model, PromptContext
+from lsr.judge.basis import Basis
+from lsr.search import strategies
+from lsr.search.base import Parameters, Strategy
+from lsr.search.pool import Pool
+from lsr.search.writer import Writer
+from lsr.source.function import Function
+from lsr.workspace.version import unsaved
+
+
+@dataclass(eq=False)
+class State:
+    resources: Resources
+    target: Target
+    function: Function
+    mode: Mode
+    parameters: Parameters
+    rng: random.Random
+    pool: Pool = field(default_factory=Pool)
+    strategy: Strategy | None = None
+    basis: Basis | None = None
+    # The disk as it was last seen to differ from the basis.
+    changed: set[Path] = field(default_factory=set)
+    # Files that never stop changing, such as a log. They count again in the next run.
+    restless: set[Path] = field(default_factory=set)
+    _looking: threading.Lock = field(default_factory=threading.Lock)
+    _writer: tuple[object, Writer] | None = None
+    _tree_key: object = None
+    _judged_on: Basis | None = None
+    _earlier_tokens: int = 0
+
+    @property
+    def tokens(self) -> int:
+        return self._earlier_tokens + (self._writer[1].tokens if self._writer else 0)
+
+    @property
+    def is_stale(self) -> bool:
+        """By the buffers and settings as they are, and the disk as it was at the last `look`."""
+        basis, target = self.basis, self.target
+        asked = target.tests, target.exclude, target.settings.for_tests()
+        return basis is not None and (
+            bool(self.changed)
+            or (basis.tests, basis.exclude, basis.settings) != asked
+            or basis.version.unsaved != unsaved(self.resources.buffers)
+        )
+
+    def look(self) -> Basis:
+        """See how the disk differs from the basis."""
+        with self._looking:
+            before, now = self.basis, basis_of(self.target, self.resources.buffers)
+            if before:
+                on_disk = dataclasses.replace(now.version, unsaved=before.version.unsaved)
+                self.changed = on_disk.changes_from(before.version) - self.restless
+        return now
+
+    def rebase(self) -> Basis:
+        """Take the present state of things as the basis."""
+        with self._looking:
+            now = basis_of(self.target, self.resources.buffers)
+            if now != self.basis:
+                self.pool.invalidate()
+            self.basis, self.changed = now, set()
+        return now
+
+    def writer_for(self, identity: object, model: Model, context: PromptContext) -> Writer:
+        if self._writer is None or self._writer[0] != (identity, context):
+            self._earlier_tokens = self.tokens
+            self._writer = (identity, context), Writer(model, self.rng)
+        self._writer[1].model = model
+        return self._writer[1]
+
+    def strategy_for(self, writer: Writer, context: PromptContext, judge: Judge) -> Strategy:
+        name = "greedy" if self.mode == "draft" else self.target.settings.strategy
+        present = self.function.body if self.mode == "fix" and not self.function.is_stub else ""
+        kind = strategies.choose(name, writer.model.gives_probabilities, fixing=bool(present))
+        if self.strategy is None or self._tree_key != (writer, kind, present):
+            writer.rollouts = []
+            self.strategy = kind(context, writer, judge, self.pool, self.parameters, present)
+            self._tree_key, self._judged_on = (writer, kind, present), self.basis
+        return self.judged_by(judge)
+
+    def judged_by(self, judge: Judge) -> Strategy:
+        assert self.strategy
+        self.strategy.judge = judge
+        if self._judged_on != self.basis:
+            self.strategy.forget_verdicts()
+        self._judged_on = self.basis
+        return self.strategy

@@ -1,0 +1,112 @@
+"""What the user asked for: which function, against which tests, with which settings."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from lsr.core.errors import LsrError
+from lsr.core.layers import load_settings
+from lsr.core.protocols import Notify
+from lsr.core.settings import Settings
+from lsr.judge.basis import Basis
+from lsr.source.function import Function, Module, decorator_names
+from lsr.workspace.files import Workspace, find_root, id_from_root
+
+
+@dataclass(frozen=True)
+class Target:
+    """A function and its tests. `Target.find` makes one; the paths here are absolute and real."""
+
+    path: Path
+    # A dotted name, or a line that counts from 1.
+    locator: str | int
+    root: Path
+    settings: Settings = field(default_factory=Settings)
+    # Paths or node ids, relative to the root.
+    tests: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+
+    @classmethod
+    def find(
+        cls,
+        name: str,
+        *,
+        tests: Sequence[str] = (),
+        exclude: Sequence[str] = (),
+        warn: Notify = lambda _: None,
+        **settings: Any,
+    ) -> "Target":
+        """From `PATH::NAME` or `PATH:LINE`. Other keywords override the settings files.
+
+        `warn` hears of bad values in those files.
+        """
+        parts = re.fullmatch(r"(.+?)::(.+)|(.+):(\d+)", name)
+        if not parts:
+            raise LsrError(f"{name} names no function", "write PATH::NAME or PATH:LINE")
+        if isinstance(tests, str) or isinstance(exclude, str):
+            raise LsrError("`tests` and `exclude` are lists", "put the one name in brackets")
+        path = Path(parts[1] or parts[3]).expanduser().resolve()
+        if not path.is_file():
+            raise LsrError(f"{parts[1] or parts[3]} is not a file", "check the path")
+        root = find_root(path, Path.cwd().resolve())
+        for test in tests:
+            # Tests beside the project, not in it, widen the workspace to hold both.
+            given = Path(test.partition("::")[0]).resolve()
+            if given.exists() and not given.is_relative_to(root):
+                root = Path(os.path.commonpath([root, given]))
+        return cls(
+            path,
+            parts[2].replace("::", ".") if parts[2] else int(parts[4]),
+            root,
+            load_settings(root, warn, given=settings),
+            tuple(_from_root(test, root) for test in tests),
+            tuple(_from_root(test, root) for test in exclude),
+        )
+
+
+def _from_root(test: str, root: Path) -> str:
+    """A path counts from the current directory; an id copied from a result, from the root."""
+
+    def locate(name: str) -> Path:
+        path = Path(name) if Path(name).exists() else root / name
+        if not path.exists():
+            raise LsrError(f"The tests at {name} do not exist", "check the path")
+        return path.resolve()
+
+    return id_from_root(test, root, locate)
+
+
+def basis_of(target: Target, buffers: Mapping[Path, str]) -> Basis:
+    parts = target.root, target.path, target.tests, target.exclude, target.settings
+    return Basis.now(*parts, buffers)
+
+
+def module_of(target: Target, buffers: Mapping[Path, str]) -> Module:
+    workspace = Workspace(target.root, buffers)
+    return Module(workspace.text(target.path), workspace.relative(target.path))
+
+
+def function_of(target: Target, buffers: Mapping[Path, str]) -> Function:
+    module, locator = module_of(target, buffers), target.locator
+    return module.named(locator) if isinstance(locator, str) else module.at_line(locator)
+
+
+def follow(function: Function, target: Target, buffers: Mapping[Path, str]) -> Function:
+    """The same function in the present text, wherever it has moved."""
+    remedy = "put it back, or start another search"
+    if not target.path.is_file():
+        raise LsrError(f"{function.module.name} has been deleted or moved", remedy, "function-gone")
+    before, now = (
+        [each for each in module.functions if each.qualname == function.qualname]
+        for module in (function.module, module_of(target, buffers))
+    )
+    if len(now) != len(before):  # A getter and its setter, say, share a name.
+        kind = decorator_names(function.node)
+        before, now = [function], [each for each in now if decorator_names(each.node) == kind]
+    if len(now) != len(before):
+        cause = f"{function.qualname} is no longer in {function.module.name}"
+        raise LsrError(cause, remedy, "function-gone")
+    return now[before.index(function)]

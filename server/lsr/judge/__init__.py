@@ -1,0 +1,1 @@
+"""Chooses and runs the tests of a function, and gives verdicts."""

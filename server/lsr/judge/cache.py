@@ -1,0 +1,77 @@
+"""Keeps a function's tests found and warm for as long as their basis stays the same."""
+
+import time
+from dataclasses import dataclass
+
+from lsr.core import log
+from lsr.core.protocols import Notify, ShouldStop
+from lsr.judge.basis import Basis
+from lsr.judge.discovery import discover
+from lsr.judge.runner import Runner
+from lsr.judge.suite import Suite
+from lsr.judge.worker import Worker, gaps_in
+from lsr.source.function import Function
+from lsr.workspace.files import Workspace
+from lsr.workspace.index import Index
+from lsr.workspace.interpreter import find_interpreter
+
+
+@dataclass(frozen=True)
+class PreparedSuite:
+    basis: Basis
+    index: Index
+    suite: Suite
+
+
+class SuiteCache:
+    def __init__(self, notify: Notify) -> None:
+        self._notify = notify
+        self._workspace: Workspace | None = None
+        self._prepared: PreparedSuite | None = None
+
+    def prepare(self, basis: Basis, function: Function, should_stop: ShouldStop) -> PreparedSuite:
+        known = self._prepared
+        if known and (known.basis, known.suite.function.span) == (basis, function.span):
+            known.suite.runner.should_stop = should_stop
+            return known
+        self.close()
+        if self._workspace is None or self._workspace.root != basis.root:
+            self._workspace = Workspace(basis.root)
+        workspace, settings, began = self._workspace, basis.settings, time.monotonic()
+        workspace.buffers = dict(basis.version.unsaved)
+        workspace.rescan()
+        worker = Worker(find_interpreter(settings.python, basis.root), basis.root, settings)
+        try:
+            worker.start(should_stop)
+            if gaps := gaps_in(worker.hello["layers"]):
+                self._notify(gaps)
+            runner = Runner(workspace, basis.path, function, worker)
+            runner.should_stop = should_stop
+            index = Index(workspace)
+            relevant = discover(runner, index, settings, basis.tests, basis.exclude)
+        except BaseException:
+            worker.close()
+            raise
+        if relevant.caveat:
+            self._notify(relevant.caveat)
+        seconds = round(time.monotonic() - began, 2)
+        log.event(
+            "tests found",
+            relevant.filter.keys,
+            count=len(relevant.cases),
+            seconds=seconds,
+            **worker.hello,
+        )
+        self._prepared = PreparedSuite(basis, index, Suite(runner, relevant))
+        return self._prepared
+
+    def drop_if_spoilt(self) -> None:
+        """A run that ended in mid-test leaves a worker that must warm up again."""
+        suite = self._prepared and self._prepared.suite
+        if suite and not (suite.is_fast and suite.runner.worker.is_running):
+            self.close()
+
+    def close(self) -> None:
+        prepared, self._prepared = self._prepared, None
+        if prepared:
+            prepared.suite.runner.worker.close()

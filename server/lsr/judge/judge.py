@@ -1,0 +1,147 @@
+"""The search's judge: quick verdicts on candidates, and a careful one on a winner."""
+
+import ast
+import dataclasses
+import functools
+from collections.abc import Sequence
+
+from lsr.core.verdict import Attempt, Program, Verdict
+from lsr.judge.runner import RunLimits
+from lsr.judge.suite import Suite
+from lsr.source.edit import compile_error
+from lsr.source.function import Function, is_placeholder
+from lsr.source.imports import missing_imports, visible_names
+from lsr.source.lookup_table import is_lookup_table
+from lsr.source.prefix import canonical, close_prefix, may_yet_yield
+from lsr.source.text import parse
+from lsr_sandbox.messages import Report
+
+# A prefix check must cost less than the tokens that it can save.
+_DEAREST_PREFIX_CHECK = 0.05
+_PREFIX_DEADLINE = 0.5
+# A test that passes with both of these does not look at what the function gives.
+_ANY_BODY = ("return None\n", "return object()\n")
+
+
+class TestJudge:
+    __test__ = False
+
+    def __init__(self, suite: Suite, test_sources: Sequence[str], independent: bool) -> None:
+        """`independent` says that no test can leave state behind for the next one."""
+        self._suite, self._function = suite, suite.function
+        self._test_sources, self._independent = test_sources, independent
+        self._full_deadline = suite.runner.worker.settings.test_timeout
+        self._slowest = {case["key"]: case["seconds"] for case in suite.relevant.cases}
+        self._have_passed: set[str] = set()
+        self._is_first = True
+        # Most bodies fail alike, and the pool keeps every verdict.
+        self._shared = functools.lru_cache(maxsize=4096)(lambda test: test)
+
+    def judge(self, body: str, patient: bool = False) -> Attempt:
+        program = Program(body, missing_imports(self._function, body))
+        if error := compile_error(self._function, body):
+            return Attempt(program, self._suite.all_failed(error))
+        if _says_nothing(body):
+            return Attempt(program, self._suite.all_failed("The body is only a placeholder."))
+        # The likeliest body may be right and simply slow.
+        limits = self._limits(patient or self._is_first)
+        report = self._run(program, limits)
+        self._is_first = False
+        verdict = self._suite.verdict(report)
+        if verdict.share and is_lookup_table(self._function, body, self._test_sources):
+            verdict = dataclasses.replace(verdict, objection="it only repeats the tests' answers")
+        if verdict.is_pass and report.get("swapped"):
+            verdict = self._suite.check(program)
+            if not verdict.is_pass:
+                self._suite.distrust_swapping()
+        passed = {test.id for test in verdict.tests if test.outcome == "passed"}
+        verdict = dataclasses.replace(
+            verdict,
+            tests=tuple(map(self._shared, verdict.tests)),
+            indifferent=len(passed & self._indifferent) if 0 < verdict.share < 1 else 0,
+            provisional=self._was_hurried(report) and not verdict.objection,
+        )
+        return Attempt(program, verdict)
+
+    @functools.cached_property
+    def _indifferent(self) -> frozenset[str]:
+        """The ids of the tests that pass with any body."""
+        found = frozenset(case["id"] for case in self._suite.relevant.cases)
+        for body in _ANY_BODY:
+            if compile_error(self._function, body) or not found:
+                return frozenset()
+            results = self._suite.run(Program(body), self._limits())["results"]
+            found &= {result["id"] for result in results if result["outcome"] == "passed"}
+        return found
+
+    def _was_hurried(self, report: Report) -> bool:
+        outcomes = {result["outcome"] for result in report["results"]} - {"passed", "skipped"}
+        return outcomes == {"timeout"} and report["timeout"] < self._full_deadline
+
+    def canonical_key(self, code: str) -> str:
+        return canonical(code, visible_names(self._function))
+
+    def prune_reason(self, prefix: str) -> str:
+        closed = close_prefix(prefix)
+        if closed is None:
+            return ""
+        if error := compile_error(self._function, closed):
+            return "" if "async generator" in error or "nonlocal" in error else error
+        if may_yet_yield(self._function, prefix) or not self._worth_checking():
+            return ""
+        limits = RunLimits(
+            min(self._full_deadline, _PREFIX_DEADLINE),
+            until="failure" if self._independent else "unwritten",
+        )
+        report = self._run(Program(closed, missing_imports(self._function, closed)), limits)
+        # A hang or a crash proves nothing: the lines may be slow, or the process was killed.
+        failed = (each for each in report["results"] if each["outcome"] == "failed")
+        return next((each["message"] for each in failed if not each.get("unwritten")), "")
+
+    def _worth_checking(self) -> bool:
+        times = list(self._slowest.values())
+        cost = sum(times) if self._independent else sum(times[:1])
+        return self._suite.is_fast and cost < _DEAREST_PREFIX_CHECK
+
+    def _run(self, program: Program, limits: RunLimits) -> Report:
+        report = self._suite.run(program, limits)
+        for result in report["results"]:
+            if result["outcome"] == "passed":
+                self._have_passed.add(result["key"])
+                self._slowest[result["key"]] = max(
+                    result["seconds"], self._slowest.get(result["key"], 0)
+                )
+        return report
+
+    def _limits(self, patient: bool = False) -> RunLimits:
+        """Endless loops are common, so deadlines shrink to a multiple of each test's usual time."""
+        deadlines = {
+            key: min(self._full_deadline, 10 * seconds + (0.3 if key in self._have_passed else 1))
+            for key, seconds in self._slowest.items()
+        }
+        return RunLimits(
+            self._full_deadline, {} if patient else deadlines, self._suite.import_timeout
+        )
+
+
+class DraftJudge:
+    """For a function without tests: it adds the imports and vouches for nothing."""
+
+    def __init__(self, function: Function) -> None:
+        self._function = function
+
+    def judge(self, body: str, patient: bool = False) -> Attempt:
+        verdict = Verdict(objection=compile_error(self._function, body))
+        return Attempt(Program(body, missing_imports(self._function, body)), verdict)
+
+    def canonical_key(self, code: str) -> str:
+        return code
+
+    def prune_reason(self, prefix: str) -> str:
+        return ""
+
+
+def _says_nothing(body: str) -> bool:
+    statements = parse(body).body
+    raises = any(isinstance(each, ast.Raise) for each in statements) and "NotImpl" not in body
+    return is_placeholder(statements) and not raises

@@ -1,0 +1,54 @@
+"""A judge behind a recording: only what the recording lacks is run."""
+
+import dataclasses
+import hashlib
+from collections.abc import Callable
+from typing import Any
+
+from lsr.core.protocols import Judge
+from lsr.core.recording import Recording
+from lsr.core.verdict import Attempt, Program, TestResult, Verdict
+from lsr.judge.basis import Basis
+from lsr.source.function import Function
+
+
+class RecordedJudge:
+    """For a benchmark's small workspaces: a verdict is filed under the content of every file."""
+
+    def __init__(self, judge: Judge, basis: Basis, function: Function, recording: Recording):
+        self._judge, self._recording = judge, recording
+        self._about = digest_of(basis, function)
+
+    def judge(self, body: str, patient: bool = False) -> Attempt:
+        question = self._about, "judge", body, patient
+        return recorded_attempt(self._recording, question, lambda: self._judge.judge(body, patient))
+
+    def canonical_key(self, code: str) -> str:
+        return self._judge.canonical_key(code)
+
+    def prune_reason(self, prefix: str) -> str:
+        question = self._about, "prune", prefix
+        return str(_replay(self._recording, question, lambda: self._judge.prune_reason(prefix)))
+
+
+def digest_of(basis: Basis, function: Function) -> str:
+    digest = hashlib.sha256(repr((function.span, basis.tests, basis.exclude)).encode())
+    digest.update(repr((basis.settings.python, basis.settings.test_timeout)).encode())
+    for path in sorted(basis.version.stamps):
+        digest.update(path.name.encode() + path.read_bytes())
+    return digest.hexdigest()
+
+
+def recorded_attempt(recording: Recording, question: object, run: Callable[[], Attempt]) -> Attempt:
+    row = _replay(recording, question, lambda: dataclasses.asdict(run()))
+    tests = tuple(TestResult(**test) for test in row["verdict"]["tests"])
+    program = Program(row["program"]["body"], tuple(row["program"]["imports"]))
+    return Attempt(program, Verdict(**{**row["verdict"], "tests": tests}))
+
+
+def _replay(recording: Recording, question: object, run: Callable[[], object]) -> Any:
+    is_missing = recording.get(question) is None
+    recording.count("verdicts", asked=1, missed=is_missing)
+    if is_missing:
+        recording.put(question, run())
+    return recording.get(question)

@@ -1,0 +1,195 @@
+"""The server's handle on a sandbox worker."""
+
+import contextlib
+import functools
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+import threading
+from pathlib import Path
+
+import psutil
+
+import lsr_sandbox
+from lsr.core import log
+from lsr.core.errors import LsrError, Stopped
+from lsr.core.protocols import ShouldStop
+from lsr.core.settings import Settings
+from lsr.workspace.interpreter import sandbox_environment
+from lsr_sandbox.channel import Inbox, ThreadedInbox, send
+from lsr_sandbox.messages import Config, Hello, Report, SessionRequest, SwapRequest, new_report
+
+_ISOLATION = [
+    "--ro-bind",
+    "/",
+    "/",
+    "--dev",
+    "/dev",
+    "--proc",
+    "/proc",
+    "--unshare-pid",
+    "--unshare-ipc",
+]
+_START_SECONDS = 60
+_KILLED = (-9, -15)  # SIGKILL and SIGTERM.
+
+
+@functools.cache
+def bubblewrap() -> str | None:
+    """Its path, if it is installed and this system lets it make namespaces."""
+    program = shutil.which("bwrap") if sys.platform == "linux" else None
+    if program:
+        probe = [program, *_ISOLATION, "--unshare-net", program, "--version"]
+        if subprocess.run(probe, stdin=subprocess.DEVNULL, capture_output=True).returncode == 0:
+            return program
+    return None
+
+
+def gaps_in(layers: list[str]) -> str:
+    """What the active layers do not stop, or "" if they are complete."""
+    gaps = []
+    if not {"landlock", "seatbelt"} & set(layers):
+        gaps.append("reading your files")
+        if "bubblewrap" not in layers:
+            gaps.append("changing files through native code or other programs")
+    elif not {"bubblewrap", "seatbelt"} & set(layers):
+        gaps.append("changing permissions or file times through other programs")
+    if not {"bubblewrap", "seccomp", "seatbelt", "network allowed"} & set(layers):
+        gaps.append("using the network through native code or other programs")
+    if not gaps:
+        return ""
+    remedy = (
+        " Bubblewrap, where the system permits it, adds a layer." if sys.platform == "linux" else ""
+    )
+    return f"Here the sandbox does not stop candidate code from {', or '.join(gaps)}.{remedy}"
+
+
+class Worker:
+    """Starts on first use, and again after a cancel or a crash."""
+
+    def __init__(self, python: Path, root: Path, settings: Settings) -> None:
+        self.python, self.root, self.settings = python, root, settings
+        self.hello = Hello(python="", pytest="", layers=[])
+        self._process: subprocess.Popen[bytes] | None = None
+
+    @property
+    def is_running(self) -> bool:
+        return self._process is not None and self._process.poll() is None
+
+    def start(self, should_stop: ShouldStop = lambda: False) -> None:
+        if self.is_running:
+            return
+        self.close()
+        self._scratch = Path(tempfile.mkdtemp(prefix="lsr-")).resolve()
+        (self._scratch / "tmp").mkdir()
+        environment = sandbox_environment(self.python, self._scratch, self.settings.allow_env)
+        try:
+            with (self._scratch / "log").open("wb") as complaints:
+                self._process = subprocess.Popen(
+                    self._command(),
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    stderr=complaints,
+                    cwd=self.root,
+                    env=environment,
+                    start_new_session=True,
+                )
+        except OSError as error:
+            shutil.rmtree(self._scratch)
+            raise LsrError(
+                f"Cannot start {self.python} ({error})", "choose another", "interpreter"
+            ) from None
+        assert self._process.stdout
+        reader = ThreadedInbox if sys.platform == "win32" else Inbox
+        self._replies: Inbox[Report] = reader(self._process.stdout.fileno())
+        self.hello = self._reply(should_stop, patience=_START_SECONDS)["hello"]
+        if self.settings.allow_network:
+            self.hello["layers"].append("network allowed")
+
+    def _command(self) -> list[str]:
+        def resolved(paths: tuple[str, ...]) -> list[str]:
+            return [str((self.root / Path(path).expanduser()).resolve()) for path in paths]
+
+        wrapper, writable = bubblewrap(), resolved(self.settings.allow_write)
+        config: Config = {
+            "root": str(self.root),
+            "scratch": str(self._scratch),
+            "read": resolved(self.settings.allow_read),
+            "write": writable,
+            "network": self.settings.allow_network,
+            "fork": self.settings.fork,
+            "layers": ["bubblewrap"] if wrapper else [],
+            "child": False,
+        }
+        script = Path(lsr_sandbox.__file__).with_name("__main__.py")
+        command = [str(self.python), str(script), json.dumps(config)]
+        if not wrapper:
+            return command
+        binds = [
+            word for path in (str(self._scratch), *writable) for word in ("--bind-try", path, path)
+        ]
+        network = [] if self.settings.allow_network else ["--unshare-net"]
+        return [wrapper, *_ISOLATION, *binds, *network, "--", *command]
+
+    def ask(self, request: SessionRequest | SwapRequest, should_stop: ShouldStop) -> Report:
+        """A kill may have come from outside, so it is blamed on the run only if it comes twice."""
+        report = self._ask_once(request, should_stop)
+        if report["end"] == "crashed" and report.get("exit", -9) in _KILLED:
+            log.event("sandbox killed", kind=request["kind"])
+            return self._ask_once(request, should_stop)
+        return report
+
+    def _ask_once(self, request: SessionRequest | SwapRequest, should_stop: ShouldStop) -> Report:
+        self.start(should_stop)
+        assert self._process and self._process.stdin
+        with contextlib.suppress(OSError):  # If it has died, the missing reply tells.
+            send(self._process.stdin.fileno(), request)
+        try:
+            return self._reply(should_stop)
+        except LsrError:
+            return new_report("crashed")
+
+    def _reply(self, should_stop: ShouldStop, patience: float = float("inf")) -> Report:
+        while patience > 0:
+            if should_stop():
+                self.close(wait=False)  # A worker that is still starting would delay a cancel.
+                raise Stopped
+            try:
+                if reply := self._replies.receive(0.02):
+                    return reply
+                break
+            except TimeoutError:
+                patience -= 0.02
+        file = self._scratch / "log"
+        said = file.read_text(errors="replace").strip().rpartition("\n")[2] if file.exists() else ""
+        self.close()
+        raise LsrError(
+            f"{self.python} cannot run tests ({said[:200] or 'it gave no answer'})",
+            "choose a Python 3.9 or later",
+            "interpreter",
+        )
+
+    def close(self, wait: bool = True) -> None:
+        process, self._process = self._process, None
+        if process and wait:
+            _end(process, self._scratch)
+        elif process:
+            threading.Thread(target=_end, args=(process, self._scratch)).start()
+
+
+def _end(process: subprocess.Popen[bytes], scratch: Path) -> None:
+    assert process.stdin and process.stdout
+    with contextlib.suppress(OSError):
+        process.stdin.close()  # The worker ends its children and exits when its input ends.
+    try:
+        process.wait(2)
+    except subprocess.TimeoutExpired:
+        for member in psutil.Process(process.pid).children(recursive=True):
+            with contextlib.suppress(psutil.Error):
+                member.kill()
+        process.kill()
+        process.wait()
+    process.stdout.close()
+    shutil.rmtree(scratch, ignore_errors=True)

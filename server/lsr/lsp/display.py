@@ -1,0 +1,79 @@
+"""A search in the user's words: its label, its diagnostics and its tree."""
+
+from pathlib import Path
+
+from lsprotocol import types
+
+from lsr.api import Mode, Progress, TestResult, TreeNode, Verdict
+from lsr.lsp import messages
+
+_MOST_DIAGNOSTICS = 20
+_MOST_TESTS = 200
+_STALE = " (before your last edit)"
+
+
+def label(progress: Progress, mode: Mode) -> str:
+    """Always says whether the text on show has passed the tests."""
+    is_preparing = progress.phase in ("finding tests", "loading model")
+    if is_preparing and not progress.best:
+        return f"{'not tested yet, ' if progress.draft else ''}{progress.phase}…"
+    if mode == "draft":
+        return "unverified draft: no tests were run"
+    if progress.best is None:
+        return "not tested yet"
+    summary = progress.best.verdict.summary() + (_STALE if progress.is_stale else "")
+    return f"{summary}, {progress.phase}…" if is_preparing else summary
+
+
+def _failure_text(test: TestResult) -> str:
+    values = f"expected {test.expected}, got {test.actual}" if test.actual else test.message
+    return f"{test.id.partition('::')[2] or test.id}: {values}"
+
+
+def diagnostics(verdict: Verdict, where: types.Range, subject: str) -> list[types.Diagnostic]:
+    found = []
+    for test in verdict.failures[:_MOST_DIAGNOSTICS]:
+        diagnostic = types.Diagnostic(
+            where,
+            f"{subject} fails {_failure_text(test)}",
+            types.DiagnosticSeverity.Warning,
+            source="LSR",
+        )
+        if test.path:
+            start = types.Position(max(test.line - 1, 0), 0)
+            location = types.Location(Path(test.path).as_uri(), types.Range(start, start))
+            diagnostic.related_information = [
+                types.DiagnosticRelatedInformation(location, test.statement or test.id)
+            ]
+        found.append(diagnostic)
+    return found
+
+
+def row(node: TreeNode) -> messages.TreeNode:
+    return {
+        "id": node.id,
+        "parent": node.parent,
+        "line": node.line,
+        "reward": node.attempt.verdict.reward if node.attempt else None,
+        "stale": node.attempt is not None and node.is_stale,
+        "visits": node.visits,
+        "refinedFrom": node.refined_from,
+        "cut": node.pruned,
+        "best": node.is_best,
+        "writing": node.is_being_written,
+    }
+
+
+def details(node: TreeNode) -> messages.NodeDetails:
+    attempt = node.attempt
+    summary = attempt and attempt.verdict.summary() + (_STALE if node.is_stale else "")
+    return {
+        "id": node.id,
+        "program": attempt.program.body if attempt else node.prefix,
+        "summary": summary or node.pruned or "not tested yet",
+        "canTake": attempt is not None,
+        "tests": [
+            {"id": test.id, "outcome": test.outcome, "message": test.message}
+            for test in (attempt.verdict.tests[:_MOST_TESTS] if attempt else ())
+        ],
+    }

@@ -1,0 +1,71 @@
+"""Holds the one model that the settings call for, and loads it on first use."""
+
+from lsr.core.errors import LsrError
+from lsr.core.protocols import Model, Notify
+from lsr.core.recording import Recording
+from lsr.core.settings import Settings
+from lsr.model.local.process import LocalModel
+from lsr.model.recorded import RecordedModel
+from lsr.model.store import files
+
+
+def identity_of(settings: Settings) -> tuple[object, ...]:
+    """Which model this is, however it is run. Fails if it is not on disk."""
+    if settings.remote_url:
+        return settings.remote_url, settings.remote_model
+    path = files.locate(settings.model)
+    return path, path.stat().st_mtime_ns
+
+
+class ModelHolder:
+    def __init__(self, notify: Notify, recording: Recording | None = None) -> None:
+        self._tell_user, self._recording = notify, recording
+        # What the user has been told about the present model.
+        self.notices: list[str] = []
+        self._model: Model | None = None
+        self._key: object = None
+        self.local: LocalModel | None = None
+
+    def is_warm(self, settings: Settings) -> bool:
+        """Whether these settings' local model is in memory."""
+        return bool(self.local and self.local.is_loaded) and self._key == _key_of(settings)
+
+    def get(self, settings: Settings) -> Model:
+        key = _key_of(settings)
+        if self._model is None or key != self._key:
+            self.close()
+            self._model, self.local, self.notices = None, None, []
+            self._model, self._key = self._open(settings), key
+        if self.local:
+            self.local.load()
+        return self._model
+
+    def _open(self, settings: Settings) -> Model:
+        if not settings.remote_url:
+            local = self.local = LocalModel(files.locate(settings.model), settings, self._notify)
+            return RecordedModel(local, local.path, self._recording) if self._recording else local
+        if self._recording:
+            raise LsrError("Only a local model can be recorded", "leave the server or the file out")
+        from lsr.model.remote.model import RemoteModel  # httpx is slow to import.
+
+        remote = RemoteModel(settings)
+        self._notify(
+            f"Your code leaves this machine: prompts go to {remote.address}. Tests still run here."
+        )
+        if not remote.gives_probabilities:
+            self._notify("That server gives no log-probabilities, so lsr can only sample from it.")
+        return remote
+
+    def _notify(self, notice: str) -> None:
+        self.notices.append(notice)
+        self._tell_user(notice)
+
+    def close(self) -> None:
+        """Frees the model. The next `get` loads it again."""
+        if self._model:
+            self._model.close()
+
+
+def _key_of(settings: Settings) -> tuple[object, ...]:
+    local = () if settings.remote_url else (settings.backend, settings.gpu_layers, settings.threads)
+    return *identity_of(settings), settings.batch, *local

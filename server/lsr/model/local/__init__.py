@@ -1,0 +1,1 @@
+"""A GGUF model on llama.cpp, in a process of its own."""

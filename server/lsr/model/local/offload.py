@@ -1,0 +1,41 @@
+"""How much of a model goes to the GPU, and how many streams suit the device."""
+
+import struct
+from dataclasses import dataclass
+from pathlib import Path
+
+from lsr.core.settings import Settings
+from lsr.model.store.gguf_file import header_numbers, parts_of
+
+CPU_WIDTH, GPU_WIDTH = 4, 16
+_CONTEXT_TOKENS = 4096
+_WORKING_MEMORY = 600 << 20  # Compute buffers and the driver's own needs.
+
+
+@dataclass(frozen=True)
+class Plan:
+    layers: int
+    total_layers: int
+    width: int
+
+
+def plan(model: Path, free_gpu_bytes: int, settings: Settings) -> Plan:
+    try:
+        numbers = header_numbers(model)
+    except (struct.error, KeyError, OverflowError):
+        numbers = {}  # llama.cpp will say what is wrong with the file.
+    blocks = numbers.get("block_count", 1)
+    heads = numbers.get("attention.head_count", 1)
+    kv_width = (
+        numbers.get("embedding_length", 0) * numbers.get("attention.head_count_kv", heads) // heads
+    )
+    total = blocks + 1  # The output layer counts too.
+    weights = sum(part.stat().st_size for part in parts_of(model))
+    per_layer = weights // total + 2 * 2 * kv_width * _CONTEXT_TOKENS + 1
+    fits = max(0, free_gpu_bytes - _WORKING_MEMORY) // per_layer
+    layers = (
+        min(total, fits if settings.gpu_layers < 0 else settings.gpu_layers)
+        if free_gpu_bytes
+        else 0
+    )
+    return Plan(layers, total, settings.batch or (GPU_WIDTH if layers == total else CPU_WIDTH))

@@ -1,0 +1,155 @@
+"""The local model as the server sees it: weights in a child process that may die."""
+
+import contextlib
+import dataclasses
+import os
+import pickle
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, cast
+
+from lsr.core import log
+from lsr.core.errors import LsrError, ModelCrashError
+from lsr.core.protocols import NextTokens, Notify, Prefix, Prompt
+from lsr.core.settings import Settings
+from lsr.model.local.offload import Plan
+from lsr.model.store import gpu_builds
+
+
+class ModelProcess:
+    def __init__(self, libraries: Path | None = None) -> None:
+        environment = {**os.environ, "OPENBLAS_NUM_THREADS": "1"}
+        if libraries:
+            environment["LLAMA_CPP_LIB_PATH"] = str(libraries)
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115 - it lives as long as the process
+        self._process = subprocess.Popen(
+            # -P: a workspace in the current directory must not be able to shadow our imports.
+            [sys.executable, "-I" if sys.flags.isolated else "-P", "-m", "lsr.model.local.host"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._log,
+            env=environment,
+        )
+
+    def call(self, method: str, *arguments: Any) -> Any:
+        assert self._process.stdin and self._process.stdout
+        try:
+            pickle.dump((method, arguments), self._process.stdin)
+            self._process.stdin.flush()
+            reply = pickle.load(self._process.stdout)
+        except (OSError, EOFError, ValueError, pickle.UnpicklingError):
+            raise ModelCrashError(
+                f"The model's process died ({self._last_words()})",
+                "try again, or choose a smaller model if memory ran out",
+            ) from None
+        if isinstance(reply, LsrError):
+            raise reply
+        return reply
+
+    def _last_words(self) -> str:
+        self._process.kill()
+        status = self._process.wait()
+        with contextlib.suppress(ValueError):
+            self._log.seek(0)
+            if said := self._log.read().decode(errors="replace").strip().rpartition("\n")[2]:
+                return said[:200]
+        return f"signal {-status}" if status < 0 else f"status {status}"
+
+    def close(self) -> None:
+        self._process.kill()
+        with contextlib.suppress(OSError), self._process:
+            self._log.close()
+
+
+def gpus_seen_by(libraries: Path | None) -> list[str]:
+    with contextlib.closing(ModelProcess(libraries)) as process, contextlib.suppress(LsrError):
+        return list(process.call("runtime")["gpus"])
+    return []
+
+
+class LocalModel:
+    gives_probabilities = True
+    can_draw = False
+
+    def __init__(self, path: Path, settings: Settings, notify: Notify) -> None:
+        self.path, self._settings, self._notify = path, settings, notify
+        self._process: ModelProcess | None = None
+        self.plan = Plan(0, 0, 1)
+        self.evaluated = 0
+
+    @property
+    def width(self) -> int:
+        return self.plan.width
+
+    @property
+    def is_loaded(self) -> bool:
+        return self._process is not None
+
+    def load(self) -> None:
+        if self.is_loaded:
+            return
+        libraries = gpu_builds.installed(self._settings.backend)
+        try:
+            self._start(libraries, self._settings)
+        except LsrError as error:
+            if not (libraries or self._has_gpu()):
+                raise
+            # If the CPU fails too, the fault is the model's, and that is the one to report.
+            self._start(None, dataclasses.replace(self._settings, backend="cpu"))
+            self._fall_back(error)
+
+    def _has_gpu(self) -> bool:
+        return self._settings.backend != "cpu" and bool(gpus_seen_by(None))
+
+    def _fall_back(self, error: LsrError) -> None:
+        self._notify(
+            f"The GPU cannot be used: {error.cause}. Using the CPU; `lsr doctor` says more."
+        )
+        self._settings = dataclasses.replace(self._settings, backend="cpu")
+
+    def _start(self, libraries: Path | None, settings: Settings) -> None:
+        self.close()
+        self._process = ModelProcess(libraries)
+        try:
+            self.plan = self._process.call("load", self.path, settings)
+        except BaseException:
+            self.close()
+            raise
+        log.event("model loaded", self.path, **dataclasses.asdict(self.plan))
+
+    def call(self, method: str, *arguments: Any) -> Any:
+        self.load()
+        assert self._process
+        try:
+            return self._process.call(method, *arguments)
+        except ModelCrashError as error:
+            log.failure(error)
+            self.close()
+            if self.plan.layers:
+                self._fall_back(error)
+            raise
+
+    def encode(self, prompt: Prompt) -> Prefix:
+        return cast(Prefix, self.call("encode", prompt))
+
+    def encode_cursor(self, before: str, after: str) -> Prefix:
+        return cast(Prefix, self.call("encode_cursor", before, after))
+
+    def next_tokens(self, prefixes: Sequence[Prefix]) -> list[NextTokens | None]:
+        if not prefixes:
+            return []
+        answers, tokens = self.call("next_tokens", prefixes)
+        self.evaluated += tokens
+        return list(answers)
+
+    def forget(self) -> None:
+        self.call("forget")
+
+    def close(self) -> None:
+        """Frees the model's memory. A later call loads it again."""
+        process, self._process = self._process, None
+        if process:
+            process.close()

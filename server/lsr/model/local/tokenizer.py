@@ -1,0 +1,95 @@
+"""Turning prompts into tokens so that the model can go on from any point."""
+
+import dataclasses
+import functools
+import re
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lsr.core.errors import LsrError
+from lsr.core.protocols import Prefix, Prompt
+from lsr.model import prompts
+from lsr.model.local.kv_cache import Tokens
+from lsr.model.local.llama import CONTEXT_TOKENS, Vocabulary
+
+_BREAK = "\ue000"  # A private-use character: the text is tokenized in separate runs around it.
+_LONGEST_PROMPT = CONTEXT_TOKENS - 1024  # The rest is room to write.
+
+
+class Tokenizer:
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self.vocabulary = vocabulary
+        controls = [vocabulary.pieces[token].decode(errors="ignore") for token in vocabulary.ends]
+        self._control = re.compile("|".join(re.escape(each) for each in controls if each) or "(?!)")
+        self.fitting = functools.lru_cache(maxsize=64)(self._fitting)
+
+    def encode(self, prompt: Prompt) -> Prefix:
+        chat, answer = prompts.conversation(prompt.context, prompt.feedback)
+        if written := prompt.written:
+            blank = len(written) - len(written.rstrip())
+            prefix = self._backed_up(self.chat(chat, answer + written), blank)
+        else:
+            # Indent as if a statement followed. Left to choose, a model that would rather end
+            # the function spells the indentation in a way that it has never seen, and babbles.
+            tokens = self.chat(chat, f"{answer}{prompt.context.indent}x")
+            prefix = self._backed_up(tokens, len(" x"))
+            prefix = Prefix(prefix.tokens, prefix.forced.removesuffix(b"x"))
+        if len(prefix.tokens) <= _LONGEST_PROMPT:
+            return prefix
+        if prompt.feedback:
+            return self.encode(dataclasses.replace(prompt, feedback=None))
+        raise LsrError(
+            f"The prompt for {prompt.context.name} takes {len(prefix.tokens)} tokens, "
+            f"and at most {_LONGEST_PROMPT} fit",
+            "shorten its docstring",
+        )
+
+    def encode_cursor(self, before: str, after: str) -> Prefix:
+        tokenize = self.vocabulary.tokenize
+        if self.vocabulary.fim:
+            prefix, suffix, middle = self.vocabulary.fim
+            return Prefix(
+                self._opened([prefix, *tokenize(before), suffix, *tokenize(after), middle])
+            )
+        # The cursor may be in the middle of a word or of an indentation.
+        open_end = max(len(before) - len(before.rstrip()), 1)
+        return self._backed_up(self._opened(tokenize(before or "\n")), open_end)
+
+    def chat(self, chat: prompts.Chat, answer: str) -> Tokens:
+        """The template's control tokens count; the same words in the user's text do not."""
+        vocabulary = self.vocabulary
+        turns = [{**turn, "content": self._defused(turn["content"])} for turn in chat]
+        bos, eos = (
+            vocabulary.pieces[t].decode() if t >= 0 else ""
+            for t in (vocabulary.bos, vocabulary.eos)
+        )
+        text = prompts.render(vocabulary.template, turns, bos, eos) + self._defused(answer)
+        tokens = [t for run in text.split(_BREAK) for t in vocabulary.tokenize(run, special=True)]
+        return self._opened(tokens)
+
+    def _opened(self, tokens: list[int]) -> Tokens:
+        needs_bos = self.vocabulary.adds_bos and tokens[:1] != [self.vocabulary.bos]
+        return (self.vocabulary.bos, *tokens) if needs_bos else tuple(tokens)
+
+    def _defused(self, text: str) -> str:
+        return self._control.sub(lambda match: match[0][0] + _BREAK + match[0][1:], text)
+
+    def _backed_up(self, tokens: Tokens, at_least: int) -> Prefix:
+        """Drop the tokens that hold the last bytes, and leave those bytes to the model."""
+        forced = b""
+        while len(forced) < at_least and len(tokens) > 1 and tokens[-1] not in self.vocabulary.ends:
+            tokens, forced = tokens[:-1], self.vocabulary.pieces[tokens[-1]] + forced
+        return Prefix(tokens, forced)
+
+    def _fitting(self, forced: bytes) -> NDArray[np.intp]:
+        """The tokens that can come next when the text must go on with `forced`."""
+        return np.array(
+            [
+                token
+                for token, piece in enumerate(self.vocabulary.pieces)
+                if piece
+                and (piece.startswith(forced) or forced.startswith(piece))
+                and token not in self.vocabulary.ends
+            ]
+        )

@@ -1,0 +1,107 @@
+"""HTTP to an OpenAI-compatible server, with bounded retries. The key appears in no message."""
+
+import contextlib
+import json
+import os
+import threading
+from collections.abc import Iterator
+from typing import Any
+
+import httpx
+
+from lsr.core.errors import LsrError
+from lsr.core.settings import REMOTE_KEY_VARIABLE
+
+ATTEMPTS = 4
+_TIMEOUT = httpx.Timeout(60, connect=5)
+_LONGEST_PAUSE = 10.0
+
+
+class RefusedError(LsrError):
+    """The server will not serve this request, however often it is asked."""
+
+
+class RemoteClient:
+    first_pause = 0.25
+
+    def __init__(self, url: str) -> None:
+        try:
+            base = httpx.URL(url.rstrip("/").removesuffix("/v1"))
+        except httpx.InvalidURL:
+            base = httpx.URL()
+        if base.scheme not in ("http", "https") or not base.host:
+            raise LsrError("`remote_url` is not a web address", "write it like http://HOST:8080")
+        self.address = str(base.copy_with(username=None, password=None, query=None))
+        self._key = os.environ.get(REMOTE_KEY_VARIABLE, "").strip()
+        headers = {"Authorization": f"Bearer {self._key}"} if self._key else {}
+        is_local = base.host in ("localhost", "127.0.0.1", "::1")  # No proxy can reach those.
+        self._http = httpx.Client(
+            base_url=base, headers=headers, timeout=_TIMEOUT, trust_env=not is_local
+        )
+
+    def optional(self, path: str, body: dict[str, Any] | None = None) -> dict[str, Any]:
+        """An endpoint that only some servers have: {} where this one does not."""
+        with contextlib.suppress(httpx.HTTPError, ValueError, TypeError):
+            response = self._http.request("POST" if body else "GET", path, json=body, timeout=5)
+            return dict(response.json()) if response.is_success else {}
+        return {}
+
+    def models(self) -> list[str]:
+        text = "".join(self._lines("GET", "/v1/models", None, threading.Event()))
+        try:
+            return [model["id"] for model in json.loads(text)["data"]]
+        except (ValueError, KeyError, TypeError):
+            raise LsrError(
+                f"{self.address} is not an OpenAI-compatible server", "check `remote_url`"
+            ) from None
+
+    def complete(self, body: dict[str, Any], stop: threading.Event) -> Iterator[Any]:
+        """Each streamed choice of a completion. None means that a retry has begun."""
+        for line in self._lines("POST", "/v1/completions", {**body, "stream": True}, stop):
+            if line == "":
+                yield None
+            elif line.startswith("data:") and "[DONE]" not in line[:13]:
+                try:
+                    yield from json.loads(line[5:])["choices"]
+                except (ValueError, KeyError, TypeError):
+                    raise self.nonsense(line) from None
+
+    def nonsense(self, sent: object) -> LsrError:
+        return self._failure(f"sent {self._redacted(str(sent))[:200]}", "check the server's log")
+
+    def _lines(self, method: str, path: str, body: object, stop: threading.Event) -> Iterator[str]:
+        """The response's lines, with an empty one between attempts."""
+        for attempt in range(ATTEMPTS):
+            pause = self.first_pause * 2**attempt
+            try:
+                with self._http.stream(method, path, json=body) as response:
+                    if response.is_success:
+                        for line in filter(None, response.iter_lines()):
+                            if stop.is_set():
+                                break
+                            yield line
+                        return
+                    said = self._redacted(response.read().decode(errors="replace"))
+                    problem = f"answered {response.status_code}: {said[:300]}"
+                    if response.status_code in (401, 403):
+                        raise self._failure(
+                            "refused the key", f"set {REMOTE_KEY_VARIABLE} to a valid one"
+                        )
+                    if response.status_code not in (408, 429) and response.status_code < 500:
+                        remedy = "check `remote_url`, `remote_model` and `prompt_tokens`"
+                        raise self._failure(problem, remedy, RefusedError)
+                    with contextlib.suppress(ValueError):
+                        pause = min(float(response.headers.get("Retry-After", "")), _LONGEST_PAUSE)
+            except httpx.HTTPError as error:
+                problem = f"cannot be reached ({type(error).__name__})"
+            if attempt < ATTEMPTS - 1 and stop.wait(pause):
+                return
+            yield ""
+        raise self._failure(problem, f"gave up after {ATTEMPTS} tries, so check that it is running")
+
+    def _failure(self, problem: str, remedy: str, kind: type[LsrError] = LsrError) -> LsrError:
+        cause = " ".join(f"The remote engine at {self.address} {problem}".split())
+        return kind(self._redacted(cause), remedy)
+
+    def _redacted(self, text: str) -> str:
+        return text.replace(self._key, "***") if self._key else text

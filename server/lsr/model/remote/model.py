@@ -1,0 +1,145 @@
+"""Next tokens from an inference server.
+
+A request per token would be slow. So each prefix starts a streamed completion, which then
+answers the longer prefixes that follow the server's own choices.
+"""
+
+import functools
+import threading
+from collections.abc import Sequence
+
+from lsr.core.protocols import Draw, Feedback, NextTokens, Prefix, Prompt, PromptContext, Token
+from lsr.core.settings import Settings
+from lsr.model import prompts
+from lsr.model.remote.client import RefusedError, RemoteClient
+from lsr.model.remote.completion import Completion
+
+_WIDTH = 8
+_WAIT_SECONDS = 0.05
+_TOKENS_PER_REQUEST = 320
+# vLLM's usual limit, and then OpenAI's.
+_RIVALS = (20, 5)
+_Key = tuple[bytes, Draw | None]
+
+
+class RemoteModel:
+    can_draw = True
+
+    def __init__(self, settings: Settings) -> None:
+        self._client = RemoteClient(settings.remote_url)
+        self.address = self._client.address
+        self._name = settings.remote_model or next(iter(self._client.models()), "")
+        self.width = settings.batch or int(
+            self._client.optional("/props").get("total_slots", _WIDTH)
+        )
+        self.evaluated = 0
+        self._news = threading.Event()
+        # By the text up to the next step that each will give.
+        self._completions: dict[_Key, Completion] = {}
+        self._rendered = functools.lru_cache(maxsize=16)(self._render)
+        self._rivals = self._probe()
+        self.gives_probabilities = self._rivals > 0
+
+    def _probe(self) -> int:
+        """How many log-probabilities the server gives for a token."""
+        for rivals in _RIVALS:
+            body = {"model": self._name, "prompt": "import", "max_tokens": 1, "logprobs": rivals}
+            completion = Completion(self._client, {**body, "temperature": 0}, self._news)
+            completion.thread.join()
+            if completion.error is None:
+                return rivals if completion.has_probabilities else 0
+            if not isinstance(completion.error, RefusedError):
+                raise completion.error
+        return 0
+
+    def encode(self, prompt: Prompt) -> Prefix:
+        text = self._rendered(prompt.context, prompt.feedback)
+        text += _defused(prompt.written) or prompt.context.indent
+        # Given a choice among rivals, the model need only be left the indentation's last space.
+        is_short = prompt.written or self.gives_probabilities
+        at = -1 if is_short else -1 - len(prompt.context.indent)
+        return Prefix((text[:at].encode(errors="replace"),), text[at:].encode())
+
+    def encode_cursor(self, before: str, after: str) -> Prefix:
+        return Prefix(((before or "\n").encode(errors="replace"),))
+
+    def next_tokens(self, prefixes: Sequence[Prefix]) -> list[NextTokens | None]:
+        self._news.clear()
+        keys = [(_text_of(prefix), prefix.draw) for prefix in prefixes]
+        for key in self._completions.keys() - set(keys):
+            self._drop(key)
+        steps = {key: self._step(key) for key in dict.fromkeys(keys)}
+        moved = {key: step for key, step in steps.items() if step}
+        going_on = {key: self._completions.pop(key) for key in moved}
+        for (text, draw), completion in going_on.items():
+            following = text + moved[text, draw][0][0].piece, draw
+            self._drop(following)
+            self._completions[following] = completion
+        self.evaluated += len(moved)
+        if prefixes and not moved:
+            self._news.wait(_WAIT_SECONDS)
+        return [
+            _fitting(moved[key], prefix.forced) if key in moved else None
+            for key, prefix in zip(keys, prefixes, strict=True)
+        ]
+
+    def _step(self, key: _Key) -> NextTokens | None:
+        if key not in self._completions:
+            self._completions[key] = self._request(*key)
+        completion = self._completions[key]
+        is_over = completion.is_over  # Read first: the other thread may still add a step.
+        if completion.steps:
+            return completion.steps.popleft()
+        if is_over:
+            self._drop(key)
+            if completion.error:
+                raise completion.error
+        return None
+
+    def _request(self, text: bytes, draw: Draw | None) -> Completion:
+        choosing = vars(draw) if draw else {"temperature": 0, "logprobs": self._rivals}
+        body = {"model": self._name, "prompt": text.decode(errors="replace"), **choosing}
+        return Completion(self._client, {**body, "max_tokens": _TOKENS_PER_REQUEST}, self._news)
+
+    def _drop(self, key: _Key) -> None:
+        if completion := self._completions.pop(key, None):
+            completion.stop()
+            self.evaluated += sum(bool(step[0][0].piece) for step in completion.steps.copy())
+
+    def _render(self, context: PromptContext, feedback: Feedback | None) -> str:
+        chat, answer = prompts.conversation(context, feedback)
+        turns = [{**turn, "content": _defused(turn["content"])} for turn in chat]
+        prompt = self._in_template(turns) + _defused(answer)
+        question = {"model": self._name, "content": prompt, "prompt": prompt}
+        self.evaluated += len(self._client.optional("/tokenize", question).get("tokens", []))
+        return prompt
+
+    def _in_template(self, chat: prompts.Chat) -> str:
+        """The server's own chat template, by llama-server's route or vLLM's."""
+        ask = self._client.optional
+        if prompt := ask("/apply-template", {"messages": chat}).get("prompt"):
+            return str(prompt)
+        tokens = ask("/tokenize", {"model": self._name, "messages": chat}).get("tokens")
+        text = ask("/detokenize", {"model": self._name, "tokens": tokens}) if tokens else {}
+        return str(text.get("prompt") or prompts.without_template(chat))
+
+    def forget(self) -> None:
+        """The server's prefix cache is its own affair. Prompts are counted anew."""
+        self._rendered.cache_clear()
+
+    def close(self) -> None:
+        self.next_tokens([])
+
+
+def _text_of(prefix: Prefix) -> bytes:
+    return b"".join(token for token in prefix.tokens if isinstance(token, bytes))
+
+
+def _fitting(step: NextTokens, forced: bytes) -> NextTokens:
+    """Where the server would write something else, the forced text is written for it."""
+    return [each for each in step if each[0].fits(forced)] or [(Token(forced, forced), 0.0)]
+
+
+def _defused(text: str) -> str:
+    """A server parses control tokens wherever it finds them; a zero-width space breaks one."""
+    return text.replace("<|", "<\u200b|")

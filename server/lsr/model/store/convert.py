@@ -1,0 +1,109 @@
+"""Safetensors to GGUF with numpy alone, for models of the SmolLM2 family."""
+
+import json
+import struct
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import gguf
+import numpy as np
+from numpy.typing import NDArray
+
+from lsr.core.errors import LsrError
+
+DESCRIPTIONS = ("config.json", "tokenizer.json", "tokenizer_config.json")
+_STORAGE = {"BF16": "<u2", "F16": "<f2", "F32": "<f4"}
+
+
+def _read(folder: Path, name: str) -> Any:
+    return json.loads((folder / name).read_text(encoding="utf-8"))
+
+
+def require_convertible(folder: Path, repository: str) -> None:
+    """Checked before the weights are downloaded. A wrong pre-tokenizer would fail silently."""
+    config, tokenizer = _read(folder, "config.json"), _read(folder, "tokenizer.json")
+    steps = [
+        step["type"] for step in (tokenizer.get("pre_tokenizer") or {}).get("pretokenizers", [])
+    ]
+    if (
+        config.get("model_type") != "llama"
+        or config.get("rope_scaling")
+        or steps != ["Digits", "ByteLevel"]
+    ):
+        raise LsrError(
+            f"{repository} has no GGUF file, and LSR converts only SmolLM2-style models",
+            "pull a GGUF repository of this model instead",
+        )
+
+
+def convert(folder: Path, target: Path) -> None:
+    config = _read(folder, "config.json")
+    writer = gguf.GGUFWriter(target, "llama")
+    heads, layers = config["num_attention_heads"], config["num_hidden_layers"]
+    kv_heads = config.get("num_key_value_heads", heads)
+    writer.add_block_count(layers)
+    writer.add_context_length(config["max_position_embeddings"])
+    writer.add_embedding_length(config["hidden_size"])
+    writer.add_feed_forward_length(config["intermediate_size"])
+    writer.add_head_count(heads)
+    writer.add_head_count_kv(kv_heads)
+    writer.add_rope_freq_base(config.get("rope_theta", 10000.0))
+    writer.add_rope_dimension_count(config["hidden_size"] // heads)
+    writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
+    _add_tokenizer(writer, folder, config)
+    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, layers)
+    for name, kind, tensor in _tensors(folder):
+        if name.endswith(("q_proj.weight", "k_proj.weight")):
+            # llama.cpp wants each head's two rotary halves interleaved.
+            count = heads if "q_proj" in name else kv_heads
+            tensor = (
+                tensor.reshape(count, 2, -1, tensor.shape[1]).swapaxes(1, 2).reshape(tensor.shape)
+            )
+        renamed = names.get_name(name, try_suffixes=(".weight", ".bias"))
+        if renamed is None:
+            raise LsrError(f"The tensor {name} is unknown", "pull a GGUF repository instead")
+        if tensor.ndim == 1:
+            wide = (tensor.astype("<u4") << 16).view("<f4") if kind == "BF16" else tensor
+            writer.add_tensor(renamed, wide.astype("<f4"))
+        else:
+            writer.add_tensor(renamed, tensor, raw_dtype=gguf.GGMLQuantizationType[kind])
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_tensors_to_file()
+    writer.close()
+
+
+def _add_tokenizer(writer: gguf.GGUFWriter, folder: Path, config: dict[str, Any]) -> None:
+    tokenizer = _read(folder, "tokenizer.json")
+    by_id = {number: token for token, number in tokenizer["model"]["vocab"].items()}
+    by_id |= {added["id"]: added["content"] for added in tokenizer["added_tokens"]}
+    controls = {added["id"] for added in tokenizer["added_tokens"] if added["special"]}
+    ids = range(config["vocab_size"])
+    merges = tokenizer["model"]["merges"]
+    writer.add_tokenizer_model("gpt2")
+    writer.add_tokenizer_pre("smollm")
+    writer.add_token_list([by_id.get(number, f"[PAD{number}]") for number in ids])
+    writer.add_token_types(
+        [gguf.TokenType.CONTROL if n in controls else gguf.TokenType.NORMAL for n in ids]
+    )
+    writer.add_token_merges([pair if isinstance(pair, str) else " ".join(pair) for pair in merges])
+    writer.add_bos_token_id(config["bos_token_id"])
+    writer.add_eos_token_id(config["eos_token_id"])
+    writer.add_add_bos_token(False)
+    if template := _read(folder, "tokenizer_config.json").get("chat_template"):
+        writer.add_chat_template(template)
+
+
+def _tensors(folder: Path) -> Iterator[tuple[str, str, NDArray[Any]]]:
+    for path in sorted(folder.glob("*.safetensors")):
+        data = np.memmap(path, mode="r")
+        (length,) = struct.unpack("<Q", data[:8].tobytes())
+        for name, entry in json.loads(data[8 : 8 + length].tobytes()).items():
+            if name != "__metadata__":
+                start, end = (8 + length + offset for offset in entry["data_offsets"])
+                yield (
+                    name,
+                    entry["dtype"],
+                    data[start:end].view(_STORAGE[entry["dtype"]]).reshape(entry["shape"]),
+                )

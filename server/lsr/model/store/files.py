@@ -1,0 +1,64 @@
+"""The models on disk: one folder each, which appears only once it is whole."""
+
+import re
+import shutil
+from pathlib import Path
+
+from lsr.core.errors import LsrError, ModelMissingError
+from lsr.core.paths import data_folder
+from lsr.model.store.catalogue import CATALOGUE, listed
+from lsr.model.store.gguf_file import require_gguf
+
+_REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*(:\w+)?")
+
+
+def folder_for(name: str) -> Path:
+    listing = listed(name)
+    if not listing and not _REPOSITORY.fullmatch(name):
+        raise LsrError(
+            f"There is no model named {name!r}",
+            f"give a GGUF file, a Hugging Face repository or one of {', '.join(CATALOGUE)}",
+        )
+    return (
+        data_folder()
+        / "models"
+        / (listing.name if listing else name.replace("/", "--").replace(":", "@"))
+    )
+
+
+def stored(name: str) -> Path | None:
+    return min(folder_for(name).glob("*.gguf"), default=None)
+
+
+def stored_names() -> list[str]:
+    folders = sorted({path.parent.name for path in (data_folder() / "models").glob("*/*.gguf")})
+    return [folder.replace("--", "/", 1).replace("@", ":") for folder in folders]
+
+
+def locate(name: str) -> Path:
+    """The file behind a name or a path. Never downloads."""
+    path = Path(name).expanduser()
+    if not (path.is_file() or name.endswith(".gguf") or path.is_absolute()):
+        found = stored(name)
+        if found is None:
+            others = stored_names()
+            choose = f", or choose one that is: {', '.join(others)}" if others else ""
+            raise ModelMissingError(
+                f"The model {name} is not downloaded", f"run `lsr model pull {name}`{choose}"
+            )
+        path = found
+    require_gguf(path)
+    return path.absolute()
+
+
+def staging_for(name: str) -> Path:
+    return data_folder() / "downloads" / folder_for(name).name
+
+
+def remove(name: str) -> None:
+    """Only ever removes from LSR's own store, unfinished downloads included."""
+    folders = [folder for folder in (folder_for(name), staging_for(name)) if folder.is_dir()]
+    if not folders:
+        raise LsrError(f"The model {name} is not downloaded", "`lsr model list` shows which are")
+    for folder in folders:
+        shutil.rmtree(folder)

@@ -1,0 +1,62 @@
+"""Cheap checks on a GGUF file, made without llama.cpp."""
+
+import re
+import struct
+from pathlib import Path
+from typing import BinaryIO
+
+from lsr.core.errors import LsrError
+
+_FORMATS = dict(enumerate("BbHhIif?")) | {10: "Q", 11: "q", 12: "d"}
+_STRING, _ARRAY = 8, 9
+
+
+def parts_of(path: Path) -> list[Path]:
+    """A large model comes as NAME-00001-of-0000N.gguf and so on."""
+    split = re.fullmatch(r"(.*)-00001-of-(\d{5})\.gguf", path.name)
+    if not split:
+        return [path]
+    return [
+        path.with_name(f"{split[1]}-{n + 1:05}-of-{split[2]}.gguf") for n in range(int(split[2]))
+    ]
+
+
+def require_gguf(path: Path) -> None:
+    for part in parts_of(path):
+        try:
+            with part.open("rb") as file:
+                magic = file.read(4)
+        except OSError as error:
+            raise LsrError(
+                f"Cannot read the model {part} ({error.strerror})", "check the path"
+            ) from None
+        if magic != b"GGUF":
+            raise LsrError(f"{part} is not a GGUF model", "download one with `lsr model pull`")
+
+
+def header_numbers(path: Path) -> dict[str, int]:
+    """The architecture's integer settings. The gguf package takes seconds to read a vocabulary."""
+    numbers: dict[str, int] = {}
+    with path.open("rb") as file:
+        for _ in range(struct.unpack("<4sIQQ", file.read(24))[3]):
+            key = str(_value(file, _STRING))
+            if key.startswith("tokenizer.") and numbers.get("block_count"):
+                break
+            value = _value(file, _number(file, "I"))
+            if type(value) is int and value > 0:
+                numbers[key.partition(".")[2]] = value
+    return numbers
+
+
+def _number(file: BinaryIO, code: str) -> int:
+    (value,) = struct.unpack("<" + code, file.read(struct.calcsize(code)))
+    return value  # type: ignore[no-any-return]
+
+
+def _value(file: BinaryIO, kind: int) -> object:
+    if kind == _STRING:
+        return file.read(min(_number(file, "Q"), 1 << 24)).decode(errors="replace")
+    if kind == _ARRAY:
+        inner, count = _number(file, "I"), _number(file, "Q")
+        return [_value(file, inner) for _ in range(count)]
+    return _number(file, _FORMATS[kind])

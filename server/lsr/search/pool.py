@@ -1,0 +1,92 @@
+"""Every body that was written for a function, with its verdict. It outlives trees and tests."""
+
+import hashlib
+from collections import deque
+from dataclasses import dataclass
+
+from lsr.core.verdict import Attempt
+
+
+@dataclass(eq=False, slots=True)
+class Candidate:
+    body: str
+    # The latest verdict, which is about the present tests only while `is_current`.
+    attempt: Attempt | None = None
+    is_current: bool = False
+
+    @property
+    def reward(self) -> float:
+        return self.attempt.verdict.reward if self.attempt and self.is_current else 0.0
+
+    @property
+    def passes(self) -> bool:
+        return self.reward == 1
+
+
+class Pool:
+    def __init__(self) -> None:
+        self._by_key: dict[bytes, Candidate] = {}
+        self.untested: deque[Candidate] = deque()
+        self.provisional: deque[Candidate] = deque()
+        self.judged = 0
+        # What to show. Another body takes its place only by being better.
+        self.best: Candidate | None = None
+        self._declined: set[Candidate] = set()
+        self._wants_another = False
+
+    @property
+    def candidates(self) -> list[Candidate]:
+        return list(self._by_key.values())
+
+    @property
+    def is_solved(self) -> bool:
+        return self.best is not None and self.best.passes and self._is_wanted(self.best)
+
+    def add(self, body: str, canonical_key: str) -> Candidate:
+        key = hashlib.blake2b(canonical_key.encode(errors="replace"), digest_size=16).digest()
+        if key not in self._by_key:
+            self._by_key[key] = Candidate(body)
+            self.untested.append(self._by_key[key])
+        return self._by_key[key]
+
+    def record(self, candidate: Candidate, attempt: Attempt) -> None:
+        self.judged += candidate.attempt is None
+        candidate.attempt, candidate.is_current = attempt, True
+        for queue in (self.untested, self.provisional):
+            if candidate in queue:
+                queue.remove(candidate)
+        if attempt.verdict.provisional:
+            self.provisional.append(candidate)
+        if self.best is None or self._merit(candidate) > self._merit(self.best):
+            self.best = candidate
+
+    def invalidate(self) -> None:
+        """The tests or the workspace have changed. The best bodies are tested again first."""
+        for candidate in self.candidates:
+            candidate.is_current = False
+        self.untested = deque(sorted(self._ranked(), key=lambda each: each is not self.best))
+        self.provisional.clear()
+
+    def seek(self, another: bool) -> None:
+        """With `another`, the passes shown so far no longer end a search. They stay on offer."""
+        if another and self.best and self.best.attempt and self.best.attempt.verdict.is_pass:
+            self._declined.add(self.best)
+        self._wants_another = another
+        self.best = next((each for each in self._ranked() if each.attempt), None)
+
+    def _ranked(self) -> list[Candidate]:
+        return sorted(
+            self.candidates, key=lambda each: (self._merit(each), each is self.best), reverse=True
+        )
+
+    def _is_wanted(self, candidate: Candidate) -> bool:
+        return not (self._wants_another and candidate in self._declined)
+
+    def _merit(self, candidate: Candidate) -> tuple[float, ...]:
+        if candidate.attempt is None:
+            return ()
+        verdict = candidate.attempt.verdict
+        # Among equal rewards, a wrong answer is nearer the mark than a crash or a placeholder.
+        answers = any(test.actual for test in verdict.tests)
+        is_wanted = self._is_wanted(candidate)
+        return candidate.is_current, verdict.reward, verdict.share, is_wanted, answers

@@ -1,1 +1,0 @@
-"""Finds the relevant tests, drives the sandbox and returns a verdict."""

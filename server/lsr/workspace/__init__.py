@@ -1,0 +1,1 @@
+"""The files of a project, what reading them tells, and whether they have changed."""

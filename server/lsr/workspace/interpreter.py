@@ -1,0 +1,114 @@
+"""Choosing the user's interpreter, and the environment in which it runs tests."""
+
+import fnmatch
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from lsr.core.errors import LsrError
+from lsr.core.settings import REMOTE_KEY_VARIABLE
+
+_PASSED_ON = [
+    *("LANG", "LANGUAGE", "LC_*", "TZ", "USER", "LOGNAME", "CI", "LD_LIBRARY_PATH", "DYLD_*"),
+    *("PYTHONPATH", "PYTHONHOME", "PYTHONUTF8", "PYTHONUSERBASE", "PYTHONNOUSERSITE", "PYENV_*"),
+    *("PYTEST_ADDOPTS", "PYTEST_PLUGINS", "PYTEST_DISABLE_PLUGIN_AUTOLOAD"),
+    *("DJANGO_SETTINGS_MODULE", "SYSTEMROOT", "WINDIR", "COMSPEC", "PATHEXT", "APPDATA"),
+]
+
+
+def find_interpreter(chosen: str, root: Path) -> Path:
+    if chosen:
+        path = Path(chosen).expanduser()
+        found = _python_in(path) if path.is_dir() else shutil.which(path)
+        if not found:
+            raise LsrError(
+                f"The interpreter {chosen} does not exist or cannot be run",
+                "choose your project's Python",
+                "interpreter",
+            )
+        return _real_program(Path(found).absolute(), root)
+    nearby = [folder / name for folder in (root, *root.parents[:2]) for name in (".venv", "venv")]
+    conda = (
+        os.environ.get("CONDA_PREFIX") if os.environ.get("CONDA_DEFAULT_ENV") != "base" else None
+    )
+    for prefix in (
+        os.environ.get("VIRTUAL_ENV"),
+        conda,
+        *nearby[:2],
+        root / "env",
+        root / ".conda",
+    ):
+        if prefix and (found := _python_in(Path(prefix))):
+            return found
+    if (root / "poetry.lock").exists() and (poetry := shutil.which("poetry")):
+        answer = _output([poetry, "env", "info", "--path"], root)
+        if answer and (found := _python_in(Path(answer))):
+            return found
+    for prefix in nearby[2:]:
+        if found := _python_in(prefix):
+            return found
+    # No environment anywhere: prefer a Python that has pytest.
+    on_path = [Path(each) for name in ("python3", "python") if (each := shutil.which(name))]
+    everyone = [*on_path, Path(sys.executable)]
+    probe = "import importlib.util as u; print(u.find_spec('pytest') or '')"
+    with_pytest = (each for each in everyone if _output([str(each), "-I", "-c", probe], root))
+    return _real_program(next(with_pytest, everyone[0]), root)
+
+
+def _python_in(prefix: Path) -> Path | None:
+    places = (prefix / name for name in ("bin/python", "Scripts/python.exe", "python.exe"))
+    return next((place.absolute() for place in places if place.is_file()), None)
+
+
+def _real_program(python: Path, root: Path) -> Path:
+    """A version manager's shim needs the real home folder, which the sandbox replaces."""
+    if python.parent.name != "shims":
+        return python
+    return Path(
+        _output([str(python), "-I", "-c", "import sys; print(sys.executable)"], root) or python
+    )
+
+
+def _output(command: list[str], folder: Path) -> str:
+    try:
+        done = subprocess.run(
+            command,
+            cwd=folder,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=20,
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return ""
+    return done.stdout.strip() if done.returncode == 0 else ""
+
+
+def sandbox_environment(python: Path, scratch: Path, allowed: tuple[str, ...]) -> dict[str, str]:
+    """The interpreter's environment activated, with none of the user's secrets."""
+    patterns = [*_PASSED_ON, *allowed]
+    environment = {
+        name: value
+        for name, value in os.environ.items()
+        if name != REMOTE_KEY_VARIABLE and any(fnmatch.fnmatch(name, each) for each in patterns)
+    }
+    prefix = python.parent.parent if python.parent.name in ("bin", "Scripts") else python.parent
+    programs = [python.parent]
+    if (prefix / "conda-meta").is_dir():
+        environment["CONDA_PREFIX"] = str(prefix)
+        programs.append(prefix / "Library" / "bin")
+    elif (prefix / "pyvenv.cfg").is_file():
+        environment["VIRTUAL_ENV"] = str(prefix)
+    if sys.platform == "linux":  # Packages from `pip install --user` live in the real home.
+        environment.setdefault("PYTHONUSERBASE", str(Path.home() / ".local"))
+    return {
+        **dict.fromkeys(["HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP"], str(scratch / "tmp")),
+        "HYPOTHESIS_STORAGE_DIRECTORY": str(scratch / "tmp" / "hypothesis"),
+        "PYTHONHASHSEED": "0",
+        "MALLOC_ARENA_MAX": "2",  # Each thread's arena would take 64 MiB of the memory limit.
+        **environment,
+        "PATH": os.pathsep.join([*map(str, programs), os.environ.get("PATH", os.defpath)]),
+        "PYTHONDONTWRITEBYTECODE": "1",
+    }

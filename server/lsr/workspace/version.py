@@ -1,0 +1,67 @@
+"""One version of a workspace: the state of its files, and the editor's unsaved texts."""
+
+import contextlib
+import functools
+import os
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from lsr.core.errors import LsrError
+from lsr.core.paths import data_folder
+from lsr.source.text import decode
+from lsr.workspace.files import read_source, stamp_of, walk
+
+# Past this many files that are not Python, only adding and removing them is noticed.
+MOST_DATA_FILES = 20_000
+# What editors and tools leave beside the files that they work on.
+_DROPPINGS = re.compile(r".*(~|\.sw[a-p]|\.pyc)|\.#.*|#.*#|\.coverage(\..*)?|\.lsr-.*|\.DS_Store")
+
+
+@dataclass(frozen=True)
+class Version:
+    stamps: Mapping[Path, object]
+    unsaved: Mapping[Path, str]
+
+    def changes_from(self, other: "Version") -> set[Path]:
+        differing = self.stamps.items() ^ other.stamps.items()
+        return {path for path, _ in differing | (self.unsaved.items() ^ other.unsaved.items())}
+
+
+def version_of(
+    root: Path, buffers: Mapping[Path, str], named: Iterable[Path], writable: Iterable[Path]
+) -> Version:
+    """`named` files count wherever they are. What tests may write counts only if it is Python."""
+    output = tuple(f"{path}{os.sep}" for path in (*writable, data_folder() / "logs"))
+    own, stamps, room = _own_output(), dict[Path, object](), MOST_DATA_FILES
+    for path in (*walk(root), *named):
+        if path.suffix != ".py":
+            if _DROPPINGS.fullmatch(path.name) or f"{path}{os.sep}".startswith(output):
+                continue
+            room -= 1
+        stamp = stamp_of(path) if room >= 0 or path.suffix == ".py" else ()
+        if not (stamp and stamp[-1] in own):
+            stamps[path] = stamp
+    return Version(stamps, unsaved(buffers))
+
+
+def unsaved(buffers: Mapping[Path, str]) -> dict[Path, str]:
+    """Opening a file changes nothing, so a buffer counts only if it differs from its file."""
+    return {p: text for p, text in buffers.items() if text != _saved_text(p, stamp_of(p))}
+
+
+@functools.lru_cache(maxsize=128)
+def _saved_text(path: Path, _stamp: object) -> str | None:
+    with contextlib.suppress(LsrError):
+        return decode(read_source(path), str(path))
+    return None
+
+
+def _own_output() -> set[int]:
+    """The inodes of stdout and stderr, which the user may have sent to a file in the workspace."""
+    inodes = set()
+    for stream in (1, 2):
+        with contextlib.suppress(OSError):
+            inodes.add(os.fstat(stream).st_ino)
+    return inodes - {0}

@@ -1,0 +1,385 @@
+import os
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+import pytest
+
+from lsr.core.errors import LsrError, NoTestsError
+from lsr.workspace.files import find_root
+from lsr.workspace.interpreter import find_interpreter
+from lsr.workspace.watcher import plan_watches
+
+STUB, RIGHT = "def f(x):\n    raise NotImplementedError\n", "return x * 2"
+
+
+def calling(statement, name="f"):
+    return f"{statement}\ndef test_it():\n    assert {name}(2) == 4\n"
+
+
+def outcomes(verdict):
+    return {test.id: test.outcome for test in verdict.tests}
+
+
+def bare_venv(folder):
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
+    return folder / "bin" / "python", next(folder.glob("lib/*/site-packages"))
+
+
+LAYOUTS = {
+    "src with pythonpath": {
+        "src/pkg/m.py": STUB,
+        "src/pkg/__init__.py": "",
+        "pytest.ini": "[pytest]\npythonpath = src",
+        "tests/test_a.py": calling("from pkg.m import f"),
+    },
+    "namespace": {"space/pkg/m.py": STUB, "tests/test_a.py": calling("from space.pkg.m import f")},
+    "re-export and alias": {
+        "pkg/m.py": STUB,
+        "pkg/__init__.py": "from .m import f as double",
+        "tests/test_a.py": calling("from pkg import double as twice", "twice"),
+    },
+    "indirect": {
+        "m.py": STUB,
+        "api.py": "import m\ndef g(x): return m.f(x)",
+        "test_a.py": calling("from api import g", "g"),
+    },
+    "computed import": {"m.py": STUB, "test_a.py": calling("g = __import__(chr(109)).f", "g")},
+    "fixture in conftest": {
+        "m.py": STUB,
+        "conftest.py": "import pytest, m\n@pytest.fixture(scope='session')\ndef four(): return m.f(2)",
+        "tests/test_a.py": "def test_it(four): assert four == 4",
+    },
+    "own file pattern": {
+        "m.py": STUB,
+        "tox.ini": "[pytest]\npython_files = check_*.py",
+        "check_a.py": calling("from m import f"),
+    },
+    "tests beside the function": {"m.py": calling(STUB)},
+    "text doctest": {
+        "m.py": STUB,
+        "pytest.ini": "[pytest]\naddopts = --doctest-glob=*.rst",
+        "a.rst": ">>> import m\n>>> m.f(2)\n4\n",
+    },
+    "setUp of a mixin": {
+        "m.py": STUB,
+        "base.py": "import m\nclass Mixin:\n    def setUp(self): self.y = m.f(2)\n    def test_it(self): self.assertEqual(self.y, 4)",
+        "test_a.py": "import unittest, base\nclass TestA(base.Mixin, unittest.TestCase): pass",
+    },
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_layouts(project, layout):
+    project.write(LAYOUTS[layout])
+    target = next(iter(LAYOUTS[layout])) + "::f"
+    assert project.check(RIGHT, target).summary() == "passes 1 test"
+    assert project.check(None, target).summary() == "passes 0 of 1 test"
+
+
+@pytest.mark.parametrize("scope", ["function", "module"])
+def test_every_user_of_a_fixture_that_calls_the_function_is_found(project, scope):
+    fixture = f"import pytest, m\n@pytest.fixture(scope={scope!r})\ndef y(): return m.f(2)\n"
+    tests = "".join(f"def test_{n}(y): assert y == 4\n" for n in range(3))
+    assert project.write({"m.py": STUB, "test_m.py": fixture + tests}).check(RIGHT).passed == 3
+
+
+def test_plugins_and_addopts_work_and_leave_nothing_behind(project, monkeypatch):
+    monkeypatch.delenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD")
+    options = (
+        "-x -n2 --cov=m --cov-fail-under=100 --junitxml=out.xml --strict-markers -m 'not slow'"
+    )
+    project.write(
+        {
+            "m.py": STUB,
+            "pytest.ini": f"[pytest]\naddopts = {options}\nmarkers = slow\nlog_file = a.log\nfilterwarnings = error"
+            "\nasyncio_default_fixture_loop_scope = function",
+            "test_m.py": """
+                import pytest, uuid
+                from hypothesis import given, strategies
+                from m import f
+
+                @pytest.mark.parametrize("x", [1, 2], ids=lambda x: f"a::{uuid.uuid4()}")
+                def test_cases(x, tmp_path):
+                    (tmp_path / "file").write_text("x")
+                    assert f(x) == 2 * x
+
+                @pytest.mark.asyncio
+                async def test_async():
+                    assert f(3) == 6
+
+                @given(strategies.integers())
+                def test_property(x):
+                    assert f(x) == x + x
+
+                @pytest.mark.slow
+                def test_deselected():
+                    assert f(1) == 0
+                """,
+        }
+    )
+    before = project.snapshot()
+    assert project.check(RIGHT).summary() == "passes 4 tests"
+    assert project.check("return 4").summary() == "passes 1 of 4 tests"
+    assert project.snapshot() == before
+
+
+def test_unrelated_tests_never_block_and_run_only_for_discovery(doubling, tmp_path):
+    log = tmp_path / "log"
+    log.mkdir()
+    doubling.write(
+        {
+            "test_broken.py": "import m, missing_package",
+            "test_syntax.py": "import m\ndef (",
+            "test_exits.py": "import m, os\nos._exit(0)",
+            "test_other.py": f"import m\ndef test_hangs():\n    while True: pass\ndef test_logs(): open({str(log / 'runs')!r}, 'a').write('x')",
+            "sub/conftest.py": "import m, missing_package",
+            "sub/test_sub.py": "def test_it(): pass",
+            "other.py": "def f(x): return 0",
+            "test_namesake.py": calling("import m\nfrom other import f"),
+        }
+    )
+    for _ in range(2):
+        verdict = doubling.check(RIGHT, test_timeout=0.5, allow_write=(str(log),))
+        assert outcomes(verdict) == {
+            "test_m.py::test_two": "passed",
+            "test_m.py::test_five": "passed",
+        }
+    assert (log / "runs").read_text() == "x"
+
+
+def test_skips_and_expected_failures_are_listed_but_not_counted(doubling):
+    doubling.write(
+        {
+            "test_more.py": """
+                import pytest
+                from m import f
+                @pytest.mark.skip
+                def test_marked(): f(1)
+                def test_skips_itself():
+                    f(1)
+                    pytest.skip()
+                @pytest.mark.xfail(strict=True)
+                def test_expected(): f(1)
+                """
+        }
+    )
+    verdict = doubling.check(RIGHT)
+    assert (verdict.passed, verdict.total, len(verdict.tests)) == (2, 2, 5)
+    assert doubling.check(RIGHT, exclude=["test_m.py"]).status == "no-tests"
+
+
+def test_a_failing_subtest_fails_its_test(project):
+    test = "import unittest, m\nclass T(unittest.TestCase):\n    def test_it(self):\n        for x in (1, 2):\n            with self.subTest(x): self.assertEqual(m.f(x), 2 * x)"
+    assert (
+        project.write({"m.py": STUB, "test_m.py": test}).check("return 4").summary()
+        == "passes 0 of 1 test"
+    )
+
+
+def test_choosing_and_excluding_tests(doubling):
+    assert list(outcomes(doubling.check(RIGHT, tests=["test_m.py::test_two"]))) == [
+        "test_m.py::test_two"
+    ]
+    assert list(outcomes(doubling.check(RIGHT, exclude=["test_m.py::test_two"]))) == [
+        "test_m.py::test_five"
+    ]
+    with pytest.raises(LsrError, match="no test test_m"):
+        doubling.check(RIGHT, tests=["test_m.py::test_typo"])
+    with pytest.raises(NoTestsError):
+        doubling.write({"test_x.py": "def test_it(): pass"}).check(RIGHT, tests=["test_x.py"])
+
+
+@pytest.mark.parametrize(
+    ("body", "files", "counted"),
+    [
+        ("pass", {"test_m.py": calling("from m import f")}, True),
+        ("return x * 2", {"test_m.py": calling("from m import f")}, False),
+        ("return x * 2", {}, True),
+        (
+            "return x * 2",
+            {
+                "test_m.py": calling("from m import f"),
+                "pytest.ini": "[pytest]\naddopts = --doctest-modules",
+            },
+            True,
+        ),
+    ],
+)
+def test_when_the_docstrings_examples_count(project, body, files, counted):
+    project.write(
+        {"m.py": f'def f(x):\n    """\n    >>> f(3)\n    6\n    """\n    {body}\n', **files}
+    )
+    verdict = project.check(RIGHT)
+    assert verdict.is_pass
+    assert [test.id for test in verdict.tests].count("m.py::m.f") == counted
+
+
+@pytest.mark.parametrize(
+    ("files", "words"),
+    [
+        (
+            {"test_m.py": calling("import missing_package\nfrom m import f")},
+            "No module named 'missing_package'",
+        ),
+        ({"m.py": "import missing_package\n" + STUB}, "No module named 'missing_package'"),
+        ({"pytest.ini": "[pytest]\naddopts = --absent-plugin-flag"}, "--absent-plugin-flag"),
+        ({"test_m.py": "from m import f\ndef test_it(db): f(1)"}, "fixture 'db' not found"),
+        (
+            {
+                "m.py": STUB + STUB.replace("f(", "g("),
+                "test_m.py": calling("from m import f, g", "g(1) or f"),
+            },
+            "NotImplementedError",
+        ),
+        (
+            {
+                "m.py": STUB + STUB.replace("f(", "g("),
+                "test_m.py": calling("from m import f, g", "f(1) and g"),
+            },
+            "calls g, which is a stub",
+        ),
+    ],
+)
+def test_other_reasons_for_failure_are_named_before_a_search(doubling, files, words):
+    try:
+        reason = str(doubling.write(files).suite().relevant.blockers[0])
+    except LsrError as error:
+        reason = str(error)
+    assert words in reason
+
+
+def test_a_test_that_only_the_tripwire_broke_is_no_obstacle(project):
+    test = "():\n    assert not m.state\n    m.state.append(1)\n    m.f()\n"
+    project.write(
+        {
+            "m.py": "state = []\ndef f(): ...",
+            "test_m.py": f"import m\ndef test_a{test}def test_b{test}",
+        }
+    )
+    assert project.suite().relevant.blockers == []
+    assert project.check("state.clear()").summary() == "passes 2 tests"
+
+
+def test_unsaved_buffers_count(doubling):
+    buffers = {
+        "m.py": "def f(x): return x * 3",
+        "test_m.py": "import m\ndef test_new(): assert m.f(1) == 4",
+    }
+    doubling.edit(buffers)
+    (test,) = doubling.check().tests
+    assert (test.id, test.message) == ("test_m.py::test_new", "assert 3 == 4")
+
+
+def test_work_is_reused_until_a_file_changes(doubling):
+    first = doubling.suite()
+    assert doubling.suite() is first
+    doubling.write({"test_m.py": calling("from m import f")})
+    assert doubling.check(RIGHT).total == 1
+
+
+def test_a_new_test_file_is_noticed(doubling):
+    assert doubling.check(RIGHT).total == 2
+    doubling.write({"new/test_new.py": calling("from m import f")})
+    assert doubling.check(RIGHT).total == 3
+
+
+def test_environments_and_build_folders_are_not_watched(project):
+    project.write(
+        {"e/pyvenv.cfg": "", "build/a.py": "", "src/a/b.py": "", "web/node_modules/x/a.py": ""}
+    )
+    assert set(plan_watches(project.root)) == {
+        (project.root, False),
+        (project.root / "src", True),
+        (project.root / "web", False),
+    }
+
+
+def test_unittest_and_doctests_without_pytest_in_an_oddly_named_environment(project, tmp_path):
+    python, _ = bare_venv(tmp_path / 'it\'s my "env"')
+    project.write(
+        {
+            "m.py": 'def f(x):\n    """\n    >>> f(3)\n    6\n    """\n',
+            "tests/test_m.py": """
+                import unittest, m
+                class T(unittest.TestCase):
+                    @classmethod
+                    def setUpClass(cls): cls.x = 2
+                    def test_it(self): self.assertEqual(m.f(self.x), 4)
+                    def test_unrelated(self): self.fail()
+                def test_plain(): assert m.f(1) == 2
+                """,
+        }
+    )
+    assert project.check(RIGHT, python=str(python)).summary() == "passes 3 tests"
+    assert [test.actual for test in project.check("return 0", python=str(python)).tests] == [
+        "0",
+        "",
+        "0",
+    ]
+
+
+def test_an_editable_install_is_overlaid_and_a_copy_is_refused(project, tmp_path):
+    python, packages = bare_venv(tmp_path / "env")
+    project.write({"src/pkg/__init__.py": STUB, "tests/test_a.py": calling("from pkg import f")})
+    (packages / "links.pth").write_text(
+        f"{project.root / 'src'}\n{sysconfig.get_path('purelib')}\n"
+    )
+    assert project.check(RIGHT, "src/pkg/__init__.py::f", python=str(python)).is_pass
+    project.client.close()
+    (packages / "pkg.py").write_text("def f(x): return x * 2")
+    with pytest.raises(LsrError, match="editable"):
+        project.check("return 0", "src/pkg/__init__.py::f", python=str(python))
+
+
+@pytest.mark.skipif("LSR_TEST_OLD_PYTHON" not in os.environ, reason="CI names a conda Python 3.9")
+@pytest.mark.parametrize("fork", [True, False])
+def test_the_oldest_supported_interpreter(doubling, fork):
+    options = {"python": os.environ["LSR_TEST_OLD_PYTHON"], "fork": fork}
+    assert doubling.check(
+        "import sys\nassert sys.version_info[:2] == (3, 9)\nreturn x * 2", **options
+    ).is_pass
+    suite = doubling.suite(**options)
+    suite.warm_up()
+    assert suite.is_fast == fork
+
+
+def test_the_default_interpreter(project, tmp_path, monkeypatch):
+    for name in ("VIRTUAL_ENV", "CONDA_PREFIX", "CONDA_DEFAULT_ENV"):
+        monkeypatch.delenv(name, raising=False)
+    poetry = tmp_path / "programs" / "poetry"
+    poetry.parent.mkdir()
+    poetry.write_text(f"#!/bin/sh\necho '{tmp_path / 'by poetry'}'")
+    poetry.chmod(0o755)
+    monkeypatch.setenv("PATH", str(poetry.parent), prepend=os.pathsep)
+    project.write({"poetry.lock": ""})
+    assert bare_venv(tmp_path / "by poetry")[0] == find_interpreter("", project.root)
+    assert bare_venv(project.root / ".venv")[0] == find_interpreter("", project.root)
+    for variable in ("CONDA_PREFIX", "VIRTUAL_ENV"):
+        monkeypatch.setenv(variable, str(tmp_path / variable))
+        assert bare_venv(tmp_path / variable)[0] == find_interpreter("", project.root)
+
+
+@pytest.mark.parametrize(
+    ("files", "root"),
+    [
+        (["a/pyproject.toml", "a/tests/x", "a/src/p/m.py"], "a"),
+        (["a/tests/x", "a/p/__init__.py", "a/p/m.py"], "a"),
+        ([".git/x", "tests/x", "a/pyproject.toml", "a/m.py"], ""),
+        (["a/m.py"], "a"),
+    ],
+)
+def test_the_workspace_root(project, files, root):
+    project.write(dict.fromkeys(files, ""))
+    assert find_root(project.root / files[-1], Path("/elsewhere")) == project.root / root
+
+
+def test_limits_give_clear_messages(doubling):
+    slow = "import m, time\n" + "".join(f"def test_{n}(): time.sleep(0.2)\n" for n in range(50))
+    assert doubling.write({"test_slow.py": slow}).check(RIGHT, discovery_timeout=1).passed == 2
+    assert "may have been missed" in doubling.notices[-1]
+    with pytest.raises(LsrError, match="discovery_timeout"):
+        doubling.check(exclude=["test_m.py"], discovery_timeout=1)
+    with pytest.raises(LsrError, match="larger than 2 MiB"):
+        doubling.write({"m.py": STUB + "#" * (3 << 20)}).check()

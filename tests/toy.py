@@ -1,0 +1,96 @@
+"""A toy model: it knows a few bodies, and gives next tokens as a real one would."""
+
+import math
+import re
+import time
+from collections import Counter
+from pathlib import Path
+
+from lsr.core.errors import ModelCrashError
+from lsr.core.protocols import Prefix, Token
+from lsr.source.lines import reindent
+
+# As in SmolLM2, a newline is joined to the next indentation, all but its last space.
+_PIECE = re.compile(r"\n+ *(?= )|\n+| ?\w+| ?[^\w\s]+|\s")
+
+
+class ToyModel:
+    """Each body is less likely than the one before, unless `bodies` maps them to weights.
+
+    `refined` is what it writes after feedback. If `endless`, it also knows `return -N` for any N.
+    """
+
+    gives_probabilities, can_draw = True, False
+
+    def __init__(self, bodies, refined=(), suggestion="", width=2, pause=0.0, endless=False):
+        self._bodies, self._refined = _weighed(bodies), _weighed(refined)
+        self._suggestion, self._pause, self._endless = suggestion, pause, endless
+        self.width, self.evaluated = width, 0
+        self.prompts, self.asked = [], []
+        self.crashes, self.is_loaded = 0, False
+
+    def encode(self, prompt):
+        self.prompts.append(prompt)
+        text = prompt.written or prompt.context.indent
+        head = f"{prompt.context.indent}|{bool(prompt.feedback)}|{hash(prompt.context)}"
+        head += f"|{hash(prompt.feedback)}"
+        return Prefix((head.encode(), text[:-1].encode()), text[-1:].encode())
+
+    def encode_cursor(self, before, after):
+        return Prefix((b"cursor", b""))
+
+    def next_tokens(self, prefixes):
+        if prefixes and self.crashes:
+            self.crashes -= 1
+            raise ModelCrashError("The model's process died (signal 9)", "try again")
+        if prefixes:
+            time.sleep(self._pause)
+        self.evaluated += len(prefixes)
+        self.asked += [(p.tokens[0], b"".join(p.tokens[1:]), p.forced) for p in prefixes]
+        return [self._likeliest(prefix) for prefix in prefixes]
+
+    def _likeliest(self, prefix):
+        written, odds = b"".join(prefix.tokens[1:]).decode(), Counter()
+        for text, weight in self._texts(prefix.tokens[0].decode(), written):
+            if text.startswith(written + prefix.forced.decode()) and text != written:
+                odds[_PIECE.match(text, len(written))[0].encode()] += weight
+        best = odds.most_common() or [(prefix.forced, 1)]
+        return [(Token(piece, piece), math.log(weight)) for piece, weight in best]
+
+    def _texts(self, head, written):
+        if head == "cursor":
+            return [(self._suggestion + "\n", 1)]
+        indent, is_refining = head.split("|")[:2]
+        bodies = self._refined if is_refining == "True" and self._refined else self._bodies
+        texts = [(reindent(body, indent) + "```", weight) for body, weight in bodies.items()]
+        if self._endless:
+            terms = re.match(rf"{indent}return( - \d)*", written)
+            start = terms[0] if terms else f"{indent}return"
+            texts += [(f"{start} - {digit}\n```", 1e-4 / digit) for digit in range(1, 10)]
+            texts += [(f"{start}\n```", 1e-3)] if terms and terms[1] else []
+        return texts
+
+    def forget(self):
+        pass
+
+    def close(self):
+        self.is_loaded = False
+
+
+def _weighed(bodies):
+    return bodies if isinstance(bodies, dict) else {b: 0.4**n for n, b in enumerate(bodies)}
+
+
+def use(model, patch=setattr):
+    """Put the model wherever the product would load one. It may be a function of the settings."""
+    from lsr.model.holder import ModelHolder
+    from lsr.model.store import files
+
+    def load(_holder, settings):
+        chosen = model(settings) if callable(model) else model
+        chosen.is_loaded = True
+        return chosen
+
+    patch(ModelHolder, "_open", load)
+    patch(files, "locate", lambda name: Path(name if Path(name).is_file() else __file__))
+    return model
