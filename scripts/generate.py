@@ -71,7 +71,7 @@ def _table(*scopes: str) -> str:
 
 def protocol(_text: str) -> str:
     head = (
-        "// Written by scripts/generate.py from the server's types; docs/protocol.md explains them.\n"
+        "// Written by scripts/generate.py from the server's types; see docs/protocol.md.\n"
         'import type { TextEdit } from "vscode-languageclient/node";\n'
     )
     kinds = [each for each in vars(messages).values() if typing.is_typeddict(each)]

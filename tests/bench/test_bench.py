@@ -124,7 +124,7 @@ def test_a_run_that_ends_in_a_test_leaves_the_next_no_cold_worker(data, model, m
 def test_every_name_that_without_has_had_is_accepted():
     released = "cut+merge+distinct+revisit+refine+loops+hedge+park"
     without = Variant.parse(f"lsr:without={released}").parameters.without
-    assert without == {"prune", "deviate", "reward", "refine"}
+    assert without == {"prune", "deviate", "reward", "refine", "merge"}
     with pytest.raises(LsrError, match="some of reward"):
         Variant.parse("lsr:without=nothing")
 

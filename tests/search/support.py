@@ -50,8 +50,9 @@ class DoublingJudge:
 
 def make(name, bodies, refined=(), width=1, present="", endless=False, seed=0, **parameters):
     writer = Writer(ToyModel(bodies, refined, width=width, endless=endless), random.Random(seed))
-    kind = strategies.choose(name, fixing=bool(present))
-    return kind(CONTEXT, writer, DoublingJudge(), Pool(), Parameters(**parameters), present)
+    chosen = Parameters(**parameters)
+    kind = strategies.choose(name, chosen, True, bool(present))
+    return kind(CONTEXT, writer, DoublingJudge(), Pool(), chosen, present)
 
 
 def finish(search):

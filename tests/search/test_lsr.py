@@ -72,7 +72,7 @@ def test_m_bounds_how_fast_a_node_gains_children():
         )
         for m in (1, 9)
     }
-    assert lines[1] <= 4 and lines[9] > 8
+    assert lines[1] <= 8 and lines[9] > 12
 
 
 def test_a_hopeless_line_is_pruned_until_the_tests_change():
@@ -85,6 +85,17 @@ def test_a_hopeless_line_is_pruned_until_the_tests_change():
     search.is_exhausted = False
     assert hopeless + "\n" in finish(search).judge.judged
     assert len(search.writer.model.asked) == len(set(search.writer.model.asked))
+
+
+def test_a_line_that_means_the_same_as_another_waits_its_turn():
+    def order(*without):
+        bodies = {WRONG: 10, "z = 0\nreturn z": 5, "y = 1\nreturn y": 2}
+        search = make("lsr", bodies, without=NO_REFINE.union(without))
+        search.judge.canonical_key = lambda code: code.replace("z", "y") if "__" in code else code
+        return [body[:5] for body in finish(search).judge.judged]
+
+    assert order() == ["y = 0", "y = 1", "z = 0"]
+    assert order("merge") == ["y = 0", "z = 0", "y = 1"]
 
 
 def test_the_first_rollout_is_finished_even_if_it_is_hopeless():

@@ -35,6 +35,11 @@ class MeasuringClient(Client):
         state = State(self.resources, target, function, "generate", parameters, rng)
         return Search(state, tokens or math.inf, previews=False)
 
+    def close(self) -> None:
+        super().close()
+        if self.recording:
+            self.recording.close()
+
     def passes(self, target: Target, program: Program) -> bool:
         def run() -> Attempt:
             return Attempt(program, self.check(target, program).verdict)

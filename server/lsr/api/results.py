@@ -78,7 +78,7 @@ def summary(name: str, progress: Progress, is_repeat: bool) -> str:
     tried = f"{progress.candidates} candidate{'' if progress.candidates == 1 else 's'}"
     outcome = best.verdict.summary()
     if progress.is_stale:
-        return f"The best of {tried} for {name} {outcome}, but the files have changed since."
+        outcome += " (on files that have changed since)"
     if best.verdict.is_pass and is_repeat:
         return f"No other solution for {name} was found ({tried}); the last one {outcome}."
     if best.verdict.is_pass:

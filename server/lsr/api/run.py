@@ -34,7 +34,7 @@ class Run:
         self.cancel, self.was_cancelled = threading.Event(), False
         self.phase: Phase = "finding tests"
         self._state, self._writes, self._token_budget = state, writes, token_budget
-        self._settings = state.target.settings
+        self._target = state.target
         self._previews, self._first_line = previews, ""
         self._seconds = self._budget_from = self._second_chances = 0.0
         self._since: float | None = None
@@ -48,7 +48,7 @@ class Run:
 
     @property
     def seconds_left(self) -> float:
-        return max(0.0, self._settings.budget - (self.seconds - self._budget_from))
+        return max(0.0, self._target.settings.budget - (self.seconds - self._budget_from))
 
     def progress(self) -> Progress:
         state = self._state
@@ -75,13 +75,17 @@ class Run:
                         continue
                     state.look()
                     progress = self.progress()
-                    if not (progress.is_stale and progress.best and progress.best.verdict.is_pass):
+                    has_pass = progress.best and progress.best.verdict.is_pass
+                    if self.cancel.is_set() or not (
+                        progress.is_stale and (has_pass or self.seconds_left)
+                    ):
                         break
                     changes.append(state.changed)
                     if len(changes) == _MOST_RETESTS:
                         self._disregard(set.intersection(*changes))
                         break
-                    self._budget_from = self.seconds
+                    if has_pass:
+                        self._budget_from = self.seconds
         finally:
             self.phase = "finished"
         state.look()
@@ -89,24 +93,27 @@ class Run:
     def _search_until_changed(self) -> Generator[None, None, bool]:
         """Whether it stopped in order to take up a change."""
         state, is_first = self._state, self._seen[0] is None
-        self._settings = state.target.settings
+        self._target = state.target
         basis, self.phase = state.rebase(), "finding tests"
         self._seen = basis, 0.0
         try:
             state.function = follow(state.function, state.target, basis.version.unsaved)
-            identity = self._writes and identity_of(self._settings)
-            yield
+            identity = self._writes and identity_of(self._target.settings)
+            yield from self._show()
             if is_first and self._preview():
-                yield
+                yield from self._show()
             context, judge = self._prepare(basis)
         except LsrError as error:
-            if is_first or error.code == "function-gone":
+            if is_first or not self._writes or error.code == "function-gone":
                 raise
-            return (yield from self._await_mending(error))
+            yield from self._await_mending(error)
+            return True
         if self._writes:
             self.phase = "loading model"
-            yield
-            writer = state.writer_for(identity, state.resources.models.get(self._settings), context)
+            yield from self._show()
+            writer = state.writer_for(
+                identity, state.resources.models.get(self._target.settings), context
+            )
             writer.token_budget = writer.tokens + self._token_budget - state.tokens
             strategy = state.strategy_for(writer, context, judge)
         elif state.strategy:
@@ -135,8 +142,8 @@ class Run:
                     shown = showing
                     if pool.best and pool.best.passes and not is_due:
                         self._state.look()
-                    yield
-                if self.cancel.is_set() or not self._step(strategy):
+                    yield from self._show()
+                if not self._step(strategy):
                     break
         except Stopped:
             pass
@@ -170,7 +177,7 @@ class Run:
 
     def _owes_second_chance(self) -> bool:
         """A body that missed a short deadline is more often endless than slow, so these wait."""
-        first = min(self._settings.test_timeout, self._settings.budget / 4)
+        first = min(self._target.settings.test_timeout, self._target.settings.budget / 4)
         return self.seconds >= first + 4 * self._second_chances
 
     def _has_settled_change(self) -> bool:
@@ -178,7 +185,7 @@ class Run:
         state, began = self._state, time.monotonic()
         now = state.look()
         self._next_look = began + max(_HEARTBEAT_SECONDS, 20 * (time.monotonic() - began))
-        if state.target.settings != self._settings or not state.target.path.is_file():
+        if state.target != self._target or not state.target.path.is_file():
             return True
         last, since = self._seen
         assert last and state.basis
@@ -188,17 +195,15 @@ class Run:
         is_changed = _has_code(now.version.changes_from(state.basis.version))
         return is_changed and began - since >= _SETTLE_SECONDS
 
-    def _await_mending(self, error: LsrError) -> Generator[None, None, bool]:
+    def _await_mending(self, error: LsrError) -> Iterator[None]:
         """An edit in progress has broken the tests. No token is spent until the next one."""
         log.failure(error)
         with self._clock():
-            while not self.cancel.wait(_HEARTBEAT_SECONDS):
-                if self._has_settled_change():
-                    return True
+            while not self._has_settled_change():
                 if not self.seconds_left:
                     raise error
-                yield
-        return False
+                yield from self._show()
+                time.sleep(_HEARTBEAT_SECONDS)
 
     def _disregard(self, paths: set[Path]) -> None:
         state = self._state
@@ -212,13 +217,15 @@ class Run:
         state, models = self._state, self._state.resources.models
         if state.mode != "generate" or state.strategy or not self._writes:
             return False
-        if not (self._previews and models.is_warm(self._settings)):
+        if not (self._previews and models.is_warm(self._target.settings)):
             return False
         index = state.resources.index(state.target.root)
         context = preparing.guessed_context(state.target, state.function, index)
         if not (context.tests or ">>>" in context.docstring):
             return False
-        writer = state.writer_for(identity_of(self._settings), models.get(self._settings), context)
+        writer = state.writer_for(
+            identity_of(self._target.settings), models.get(self._target.settings), context
+        )
         ends = time.monotonic() + _PREVIEW_SECONDS
         with contextlib.suppress(ModelCrashError, Stopped):
             line = drive(
@@ -226,6 +233,11 @@ class Run:
             )
             self._first_line = reindent(line)
         return bool(self._first_line)
+
+    def _show(self) -> Iterator[None]:
+        yield
+        if self.cancel.is_set():  # Another search may have taken the model and the suite over.
+            raise Stopped
 
     def _should_stop(self) -> bool:
         return self.cancel.is_set() or not self.seconds_left

@@ -88,7 +88,9 @@ class State:
     def strategy_for(self, writer: Writer, context: PromptContext, judge: Judge) -> Strategy:
         name = "greedy" if self.mode == "draft" else self.target.settings.strategy
         present = self.function.body if self.mode == "fix" and not self.function.is_stub else ""
-        kind = strategies.choose(name, writer.model.gives_probabilities, fixing=bool(present))
+        kind = strategies.choose(
+            name, self.parameters, writer.model.gives_probabilities, bool(present)
+        )
         if self.strategy is None or self._tree_key != (writer, kind, present):
             writer.rollouts = []
             self.strategy = kind(context, writer, judge, self.pool, self.parameters, present)

@@ -17,7 +17,7 @@ from lsr.bench.tasks import Task
 _HIDDEN_SECONDS = 10.0
 # Earlier names that `without=` accepts: of a part, or of something that `lsr` no longer does.
 _OTHER_NAMES = {"cut": "prune", "revisit": "reward", "distinct": "deviate"}
-_OTHER_NAMES |= dict.fromkeys(["park", "hedge", "merge", "loops"], "")
+_OTHER_NAMES |= dict.fromkeys(["park", "hedge", "loops"], "")
 
 
 @dataclass(frozen=True)
@@ -38,16 +38,13 @@ class Variant:
         try:
             parameters = Parameters(
                 exploration=float(given.pop("c", Parameters.exploration)),
-                children=int(given.pop("m", Parameters.children)),
+                children=int(given.pop("m")) if "m" in given else None,
                 rollouts=int(given.pop("n")) if "n" in given else None,
                 temperature=float(given.pop("t", Parameters.temperature)),
                 without=frozenset(filter(None, parts)),
             )
-            if (
-                given
-                or parameters.children < 1
-                or not {x for x in parameters.without if "~" not in x} <= set(PARTS)
-            ):
+            is_narrow = parameters.children is not None and parameters.children < 1
+            if given or is_narrow or not parameters.without <= set(PARTS):
                 raise ValueError
         except ValueError:
             raise LsrError(

@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import functools
 import os
 import signal
 import sys
@@ -15,7 +16,7 @@ from lsr.cli.options import target_from
 
 def run(options: argparse.Namespace) -> int:
     target = target_from(options)
-    with Client(report.say) as client:
+    with Client(functools.cache(report.say)) as client:
         search = client.generate(
             target, mode="fix" if options.fix else "generate", seed=options.seed
         )
@@ -25,8 +26,6 @@ def run(options: argparse.Namespace) -> int:
     end, message, diff = result.progress, result.message, search.diff()
     verdict = end.best.verdict if end.best else Verdict()
     status = verdict.status if end.best else "failed"
-    if not options.json:
-        sys.stdout.write(diff)
     try:
         if verdict.is_pass and not end.verified:
             raise LsrError(message.removesuffix("."), "run again once they have stopped changing")
@@ -35,6 +34,9 @@ def run(options: argparse.Namespace) -> int:
             message = f"{message.removesuffix('.')}; written to {os.path.relpath(target.path)}."
     except LsrError as error:
         status, verdict, message = "error", Verdict(), str(error)
+    # Only now: output that lands in the workspace, through `tee` say, is a change to it.
+    if not options.json:
+        sys.stdout.write(diff)
     return report.result(
         *(status, verdict, message, options.json),
         body=end.best.program.body if end.best else "",

@@ -18,7 +18,7 @@ def follow(name: str, events: Iterable[Progress]) -> None:
     last = Progress("finding tests")
     if not console.is_terminal:
         for event in events:
-            if event.best and not event.is_stale and event.best != last.best:
+            if event.phase == "searching" and event.best and event.best != last.best:
                 say(f"{event.seconds:5.1f} s  the best body {event.best.verdict.summary()}")
             last = event
         return

@@ -58,9 +58,10 @@ class Keeper:
         if self._has_new_settings:
             self._has_new_settings = False
             await self._renew_settings()
-        if not proposal.running and await asyncio.to_thread(watcher.may_have_changed):
+        if await asyncio.to_thread(watcher.may_have_changed):
             await asyncio.to_thread(search.progress)
-            if watcher.has_seen_events:
+            # Not put off by each event, or a live log would keep the tests from ever running.
+            if watcher.has_seen_events and self._changed_at is None:
                 self.note_edit()
         now = proposal.progress
         if now.is_stale != before.is_stale:

@@ -30,7 +30,7 @@ class Proposal:
 
     def stop(self) -> None:
         self.is_stopped = True
-        if self.has_begun:
+        if self.has_begun and not self.dismissed:  # Else the search may serve a later proposal.
             self.search.cancel()
 
     @property

@@ -153,8 +153,8 @@ class Searches:
 
     def dismiss(self) -> None:
         if self.proposal and not self.proposal.dismissed:
-            self.proposal.dismissed = True
             self.proposal.stop()
+            self.proposal.dismissed = True
             self._problems.clear(self.proposal.anchor.uri)
             self.publish()
 

@@ -20,8 +20,9 @@ class Parameters:
     """The paper's c, m and n, its threshold for self-refine, and the temperature of samples."""
 
     exploration: float = 4.0
-    children: int = 3
-    rollouts: int | None = None  # None: the strategy's own limit.
+    # For both, None is the strategy's own default.
+    children: int | None = None
+    rollouts: int | None = None
     threshold: float = 0.5
     temperature: float = 0.8
     # Parts of `lsr` to leave out, for ablations.
@@ -47,11 +48,14 @@ class Strategy(abc.ABC):
         self.is_exhausted = False
         self._steps: Steps[None] | None = None
         self._call: Call | None = None
-        self._is_rescoring = False
         self._room = LARGEST_TREE
         for candidate in pool.candidates[:LARGEST_TREE]:  # So that they can be seen and taken.
             self.path_of(candidate.body)[-1].consider(candidate)
         self.forget_verdicts()
+        self.set_up()
+
+    def set_up(self) -> None:  # noqa: B027 - most strategies have no state of their own
+        """Make what lasts from one run to the next."""
 
     @abc.abstractmethod
     def run(self) -> Steps[None]:
@@ -73,15 +77,14 @@ class Strategy(abc.ABC):
             self._steps, self.is_exhausted = None, True
 
     def test(self, candidate: Candidate, patient: bool = False) -> None:
+        is_retest = candidate.attempt is not None
         self.pool.record(candidate, self.judge.judge(candidate.body, patient))
-        if candidate.passes if patient else self._is_rescoring:
-            self._is_rescoring = bool(self.pool.untested)
-            if candidate.passes or not self.pool.untested:
-                self.root.rescore()
+        was_last = not patient and not any(each.attempt for each in self.pool.untested)
+        if is_retest and (candidate.passes or was_last):
+            self.root.rescore()
 
     def forget_verdicts(self) -> None:
         """What earlier tests said of a line no longer holds."""
-        self._is_rescoring = bool(self.pool.untested)
         for node in self.root.walk():
             node.pruned = ""
         self.root.rescore()

@@ -4,7 +4,7 @@ import math
 import re
 
 from lsr.core.protocols import Feedback, Prompt
-from lsr.search.base import Strategy
+from lsr.search import base
 from lsr.search.steps import Steps, result_of
 from lsr.search.tree import Node
 from lsr.search.untried import Continuation, Deviations
@@ -12,17 +12,22 @@ from lsr.search.writer import Rollout
 from lsr.source.lines import reindent
 from lsr.source.prefix import close_prefix
 
-PARTS = ("reward", "refine", "prune", "deviate")
+PARTS = ("reward", "refine", "prune", "merge", "deviate")
+# The default m. At the paper's 3, too many rollouts are sent below lines that lead nowhere.
+_CHILDREN = 8
 # How much a doubtful likeliest token counts against the deviations that come after it.
 _DOUBT = 0.25
+# What is left of a rollout's weight when its lines mean the same as another's.
+_REPEAT = 0.1
 # A line that ends a call, or uses an attribute that may be made up. Others seldom repay a check.
 _MAY_FAIL_A_TEST = re.compile(r"\b(return|raise|assert)\b|\.[^\W\d]")
 
 
-class LineSearch(Strategy):
-    _refine_at = 0
-    _asked: tuple[Feedback, ...] = ()
-    seen = frozenset()
+class LineSearch(base.Strategy):
+    def set_up(self) -> None:
+        self._seen: set[int] = set()
+        self._asked: set[Feedback] = set()
+        self._refine_at = 0
 
     def run(self) -> Steps[None]:
         limit = self.limit
@@ -36,7 +41,7 @@ class LineSearch(Strategy):
             rollout, line = yield from self.writer.next_line()
             node = self.add_line(rollout, line)
             if not rollout.is_over:
-                yield from self.prune_if_hopeless(rollout)
+                yield from self.check_line(rollout)
             elif not node.ends_program:  # Else it is a known program, ended by another token.
                 node.ends_program = True
                 candidate = yield from self.evaluate(rollout.text)
@@ -49,24 +54,21 @@ class LineSearch(Strategy):
         """Descend by UCT, in which writing a new line here competes with the children."""
         node = self.root
         while True:
-            child = max(
-                (child for child in node.children if child.priority),
-                key=lambda child: self.uct(node, child.mean_reward, child.priority, child.visits),
-                default=None,
-            )
-            if child is None or self.prefers_new_line(node, child):
-                return node
-            node = child
-
-    def prefers_new_line(self, node: Node, child: Node) -> bool:
-        lines = sum(bool(each.visits) for each in node.children)
-        if not node.untried or lines >= self.parameters.children * math.sqrt(1 + node.visits):
-            return False
-        new = self.uct(node, node.mean_reward, node.untried[-1].priority, lines)
-        return new >= self.uct(node, child.mean_reward, child.priority, child.visits)
+            scores = {
+                child: self.uct(node, child.mean_reward, child.priority, child.visits)
+                for child in node.children
+                if child.priority
+            }
+            lines = sum(child.visits > 0 for child in node.children)
+            most_lines = (self.parameters.children or _CHILDREN) * (1 + max(0, node.visits - lines))
+            if node.untried and (lines < most_lines or not scores):
+                new_line = self.uct(node, node.mean_reward, node.untried[-1].priority, lines)
+                if new_line >= max(scores.values(), default=-math.inf):
+                    return node
+            node = max(scores, key=scores.__getitem__)
 
     def uct(self, parent: Node, mean_reward: float, priority: float, visits: int) -> float:
-        bonus = (math.log(2 + parent.visits) / (1 + visits)) ** self.k("e", 0.5)
+        bonus = math.sqrt(math.log(2 + parent.visits) / (1 + visits))
         value = mean_reward if self.uses("reward") else 0.0
         return value + self.parameters.exploration * priority / parent.priority * bonus
 
@@ -89,7 +91,7 @@ class LineSearch(Strategy):
         parent, ways = rollout.node, []
         for place in rollout.passed:
             ways.append(Deviations(place, rollout.feedback, rollout.weight, self.writer.rng))
-            rollout.weight *= place.choices[0][1] ** self.k("doubt", _DOUBT)
+            rollout.weight *= place.choices[0][1] ** _DOUBT
         rollout.passed.clear()
         parent.keep_open(*ways)
         node = rollout.node = parent.child(line) if line else parent
@@ -98,53 +100,41 @@ class LineSearch(Strategy):
         self.grow(1 + len(ways), node)
         return node
 
-    def prune_if_hopeless(self, rollout: Rollout) -> Steps[None]:
-        node, prefix = rollout.node, reindent(rollout.text)
-        if self.k("merge", 0):
-            closed = close_prefix(prefix) or prefix
-            key = (
-                rollout.feedback,
-                self.judge.canonical_key(closed),
-                rollout.place.text[len(rollout.text.encode()) :].rpartition(b"\n")[2],
-            )
-            if key in self.seen:
-                self.writer.stop(rollout)
-                node.keep_open(
-                    Continuation(
-                        rollout.place, rollout.feedback, rollout.weight * self.k("merge", 0)
-                    )
-                )
-                return
-            self.seen |= {key}
-        if self.uses("prune") and not node.visits and _MAY_FAIL_A_TEST.search(node.line):
-            node.pruned = yield from result_of(lambda: self.prune_reason(prefix))
+    def check_line(self, rollout: Rollout) -> Steps[None]:
+        """Set the rollout aside if it only repeats another, or can no longer pass."""
+        node = rollout.node
+        if self.uses("merge") and self._is_repeat(rollout):
+            self._set_aside(rollout, _REPEAT)
+            return
+        if not node.visits and _MAY_FAIL_A_TEST.search(node.line):
+            yield from self.prune_if_hopeless(node)
         # The first rollout goes on regardless, so that there is a whole body to show.
         if node.pruned and self.pool.best:
-            self.writer.stop(rollout)
-            node.keep_open(Continuation(rollout.place, rollout.feedback, rollout.weight))
-            node.backpropagate(None)
-            self.rollouts += 1
+            self._set_aside(rollout, 1)
+            if not node.visits:
+                node.backpropagate(None)
+                self.rollouts += 1
 
-    def prune_reason(self, prefix: str) -> str:
-        return self.judge.prune_reason(prefix)
+    def prune_if_hopeless(self, node: Node) -> Steps[None]:
+        if self.uses("prune"):
+            node.pruned = yield from result_of(
+                lambda: self.judge.prune_reason(reindent(node.prefix))
+            )
 
     def refine(self) -> None:
         """Ask again, with a failing test. The failed body is withheld: a small model copies it."""
-        best = self.pool.best
+        best, tokens = self.pool.best, self.writer.tokens
         if not (best and best.attempt and self.uses("refine")):
             return
         # Reading a prompt is dear, so each waits until the tokens spent have doubled.
-        self._refine_at = self._refine_at or self.k("first", 2) * self.writer.tokens
-        if self.writer.tokens < self._refine_at and (self.root.priority or self.writer.rollouts):
+        self._refine_at = self._refine_at or 2 * tokens
+        if tokens < self._refine_at and (self.root.priority or self.writer.rollouts):
             return
-        self._refine_at = 2 * self.writer.tokens
-        statements = [test.statement for test in best.attempt.verdict.failures if test.statement]
-        for feedback in (Feedback(None, each) for each in statements[:1] or [""]):
-            if feedback not in self._asked:
-                self._asked += (feedback,)
-                self.root.keep_open(
-                    Continuation(Prompt(self.context, feedback), feedback, self.k("rw", 1))
-                )
+        self._refine_at = 2 * tokens
+        failing = (test.statement for test in best.attempt.verdict.failures if test.statement)
+        if (feedback := Feedback(None, next(failing, ""))) not in self._asked:
+            self._asked.add(feedback)
+            self.root.keep_open(Continuation(Prompt(self.context, feedback), feedback, 1))
 
     def open_root(self) -> Steps[None]:
         self.root.keep_open(Continuation(Prompt(self.context), None, 1))
@@ -160,12 +150,19 @@ class LineSearch(Strategy):
     def uses(self, part: str) -> bool:
         return part not in self.parameters.without
 
-    def k(self, name, default):
-        return next(
-            (
-                float(x.partition("~")[2])
-                for x in self.parameters.without
-                if x.startswith(name + "~")
-            ),
-            default,
-        )
+    def _is_repeat(self, rollout: Rollout) -> bool:
+        """Of an earlier prefix from this prompt, but for layout and its variables' names."""
+        prefix, next_indent = reindent(rollout.text), rollout.place.text.rpartition(b"\n")[2]
+        meaning = self.judge.canonical_key(close_prefix(prefix) or prefix)
+        key = hash((rollout.feedback, meaning, next_indent))
+        if key in self._seen:
+            return True
+        if len(self._seen) >= base.LARGEST_TREE:
+            self._seen.clear()
+        self._seen.add(key)
+        return False
+
+    def _set_aside(self, rollout: Rollout, factor: float) -> None:
+        self.writer.stop(rollout)
+        way = Continuation(rollout.place, rollout.feedback, rollout.weight * factor)
+        rollout.node.keep_open(way)

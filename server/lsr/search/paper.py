@@ -1,4 +1,4 @@
-"""The tree searches of the paper: LSR-MCTS and L-MCTS over lines, TSR-MCTS and PG-TD over tokens."""
+"""The paper's tree searches: LSR-MCTS and L-MCTS over lines, TSR-MCTS and PG-TD over tokens."""
 
 import itertools
 import math
@@ -10,7 +10,7 @@ from lsr.search.tree import Node
 from lsr.search.writer import Rollout
 from lsr.source.lines import body_lines
 
-_ROLLOUTS = 100
+_CHILDREN, _ROLLOUTS = 3, 100
 
 
 class LsrMcts(Strategy):
@@ -51,7 +51,7 @@ class LsrMcts(Strategy):
         return node.mean_reward + self.parameters.exploration * node.probability * bonus
 
     def expand(self, node: Node, temperature: float) -> Steps[None]:
-        for _ in range(self.parameters.children):
+        for _ in range(self.parameters.children or _CHILDREN):
             yield from self.start(node, temperature)
 
     def refine(self, node: Node, temperature: float) -> Steps[list[Rollout]]:
@@ -83,7 +83,7 @@ class TsrMcts(LsrMcts):
         prompt = Prompt(self.context, (yield from self.opening_feedback()), node.prefix)
         place = node.place or (yield from self.writer.place_of(prompt))
         yield from self.writer.learn([place])
-        for token, probability in place.choices[: self.parameters.children]:
+        for token, probability in place.choices[: self.parameters.children or _CHILDREN]:
             after = self.writer.cache.after(place, token)
             text = after.text.decode(errors="ignore")
             child = node.add(text[len(node.prefix) :])

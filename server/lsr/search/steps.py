@@ -5,6 +5,7 @@ whoever drives it makes the call. If that is cancelled or crashes, it is made ag
 the strategy stays just where it was.
 """
 
+import contextlib
 from collections.abc import Callable, Generator
 from typing import TypeVar
 
@@ -24,12 +25,13 @@ def result_of(call: Callable[[], T]) -> Steps[T]:
 
 def drive(steps: Steps[T], should_stop: ShouldStop) -> T:
     """Make every call at once, for work that is not worth resuming."""
-    while not should_stop():
-        try:
-            call = next(steps)
-        except StopIteration as end:
-            result: T = end.value
-            return result
-        if call:
-            call()
+    with contextlib.closing(steps):
+        while not should_stop():
+            try:
+                call = next(steps)
+            except StopIteration as end:
+                result: T = end.value
+                return result
+            if call:
+                call()
     raise Stopped

@@ -2,7 +2,7 @@
 
 from lsr.core.errors import LsrError
 from lsr.search import baselines, paper
-from lsr.search.base import Strategy
+from lsr.search.base import Parameters, Strategy
 from lsr.search.lsr import LineSearch
 from lsr.search.repair import Repair
 
@@ -21,11 +21,13 @@ _BY_NAME: dict[str, type[Strategy]] = {
 }
 
 
-def choose(name: str, has_probabilities: bool = True, fixing: bool = False) -> type[Strategy]:
+def choose(
+    name: str, parameters: Parameters, has_probabilities: bool, fixing: bool
+) -> type[Strategy]:
     if name in _NEED_PROBABILITIES and not has_probabilities:
         raise LsrError(
             f"{name} needs token probabilities, which this server does not give", "use lsr"
         )
-    if name == "lsr" and not has_probabilities:
+    if name == "lsr" and (not has_probabilities or "deviate" in parameters.without):
         return baselines.BestOfN
     return Repair if name == "lsr" and fixing else _BY_NAME[name]

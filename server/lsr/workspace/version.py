@@ -41,7 +41,7 @@ def version_of(
                 continue
             room -= 1
         stamp = stamp_of(path) if room >= 0 or path.suffix == ".py" else ()
-        if not (stamp and stamp[-1] in own):
+        if not (stamp and stamp[-2:] in own):
             stamps[path] = stamp
     return Version(stamps, unsaved(buffers))
 
@@ -58,10 +58,11 @@ def _saved_text(path: Path, _stamp: object) -> str | None:
     return None
 
 
-def _own_output() -> set[int]:
-    """The inodes of stdout and stderr, which the user may have sent to a file in the workspace."""
-    inodes = set()
+def _own_output() -> set[tuple[int, ...]]:
+    """Where stdout and stderr go, which may be a file in the workspace."""
+    files = set[tuple[int, ...]]()
     for stream in (1, 2):
         with contextlib.suppress(OSError):
-            inodes.add(os.fstat(stream).st_ino)
-    return inodes - {0}
+            status = os.fstat(stream)
+            files.add((status.st_dev, status.st_ino))
+    return files
