@@ -86,7 +86,7 @@ def use(model, patch=setattr):
     from lsr.model.holder import ModelHolder
     from lsr.model.store import files
 
-    def load(_holder, settings):
+    def load(_holder, settings, _should_stop):
         chosen = model(settings) if callable(model) else model
         chosen.is_loaded = True
         return chosen

@@ -3,6 +3,7 @@
 import re
 import sys
 from pathlib import Path
+from unittest import mock
 
 import psutil
 import pytest
@@ -189,13 +190,14 @@ def test_tests_that_pass_with_any_body_do_not_dilute_the_reward(doubling, model)
     assert (verdict.summary(), verdict.reward) == ("passes 9 of 10 tests", 0.5)
 
 
-def test_a_file_that_never_rests_is_disregarded_and_named(doubling, model):
+@pytest.mark.parametrize(("file", "named"), [("server.log", "server.log"), ("out/{}.png", "out")])
+def test_a_file_that_never_rests_is_disregarded_and_named(doubling, model, file, named):
     model(RIGHT)
     search = doubling.search()
     for number, _ in enumerate(search):
-        doubling.write({"server.log": "x" * number})
+        doubling.write({file.format(number): "x" * number})
     assert search.wait().status == "passed"
-    assert "server.log" in doubling.notices[-1]
+    assert doubling.notices[-1].endswith(f"keeps changing: {named}.")
 
 
 def test_code_that_never_rests_leaves_a_pass_stale_and_unwritten(doubling, model):
@@ -203,7 +205,7 @@ def test_code_that_never_rests_leaves_a_pass_stale_and_unwritten(doubling, model
     search = doubling.search()
     for number, _ in enumerate(search):
         doubling.write({"other.py": "#" * number})
-    assert search.wait().status == "stale"
+    assert search.wait().status == "stale" and "other.py" in search.wait().message
     with pytest.raises(lsr.LsrError, match="changed during the search"):
         search.write()
 
@@ -213,7 +215,7 @@ def test_what_the_tests_may_write_does_not_make_a_pass_stale(doubling, model):
     test = "import m, time\ndef test_it(): m.f(1); open(f'out/{time.time()}', 'w').close()"
     search = doubling.write({"out/keep": "", "test_out.py": test}).search(allow_write=("out",))
     assert search.wait().status == "passed"
-    assert not any("keep changing" in notice for notice in doubling.notices)
+    assert not any("keeps changing" in notice for notice in doubling.notices)
 
 
 def test_a_second_search_cancels_the_first_which_can_be_resumed(doubling, model):
@@ -225,3 +227,55 @@ def test_a_second_search_cancels_the_first_which_can_be_resumed(doubling, model)
     until(first, lambda progress: progress.candidates)
     assert (second.wait().status, first.wait().status) == ("passed", "cancelled")
     assert first.resume().wait().progress.program.body == RIGHT + "\n"
+
+
+def test_a_command_notices_what_the_basis_does_not_cover(doubling, model):
+    model(RIGHT)
+    test = "from m import f\nK = int(open('.cfg/k').read())\ndef test_k(): assert f(1) == K"
+    search = doubling.write({"test_k.py": test, ".cfg/k": "2"}).search()
+    statuses = [search.wait().status]
+    for k, command in (("3", search.retest), ("2", search.resume)):
+        doubling.write({".cfg/k": k})
+        statuses.append(command().wait().status)
+    assert statuses == ["passed", "failed", "passed"]
+
+
+def test_a_blocker_that_is_mended_outside_the_workspace_is_gone(doubling, model):
+    model(RIGHT)
+    doubling.write({"test_k.py": "from m import f\ndef test_k(): open('.cfg/k'); assert f(1) == 2"})
+    with pytest.raises(lsr.LsrError, match="fails before it calls") as raised:
+        doubling.search().wait()
+    assert raised.value.code == "blocked-test" and "--exclude" not in str(raised.value)
+    assert doubling.write({".cfg/k": ""}).search().wait().status == "passed"
+
+
+def test_a_taken_body_stays_through_a_retest(doubling, model):
+    model(RIGHT, "return x + x")
+    search = doubling.search()
+    search.wait()
+    search.resume(another=True).wait()
+    search.take(next(node.id for node in search.tree() if node.line == RIGHT))
+    doubling.write({"other.py": ""})
+    assert search.retest().wait().progress.program.body == RIGHT + "\n"
+
+
+def test_a_search_that_waits_for_a_data_file_goes_on_when_it_comes(doubling, model):
+    model(HALF, endless=True, pause=0.01)
+    search = doubling.search(budget=600)
+    until(search, lambda progress: progress.candidates > 1)
+    doubling.write(
+        {"test_m.py": "from m import f\nK = int(open('k').read())\ndef test_it(): assert f(5) == K"}
+    )
+    for _ in range(3):
+        until(search, lambda progress: progress.phase == "finding tests")
+    doubling.write({"k": "7"})
+    assert search.wait().status == "passed"
+
+
+def test_ctrl_c_in_a_call_to_the_model_leaves_no_reply_behind(doubling, real_model, monkeypatch):
+    search = doubling.search(model=str(real_model), budget=600)
+    until(search, lambda progress: progress.phase == "searching")
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("pickle.load", mock.Mock(side_effect=KeyboardInterrupt))
+        search.wait()
+    assert search.resume().wait().status == "passed"

@@ -51,11 +51,12 @@ class Searching(RuleBasedStateMachine):
         self.patch.undo()
         self.folder.cleanup()
 
-    @initialize(cases=st.sampled_from(CASES))
-    def open_the_project(self, cases):
+    @initialize(cases=st.sampled_from(CASES[:3]), count=st.sampled_from([10_000, 4]))
+    def open_the_project(self, cases, count):
         self.edit_the_source(2, "disk")
         self.edit_the_tests(cases, "disk")
         self.search = self.client.generate(self.target())
+        self.go_on(count)
 
     def target(self):
         model, strategy = str(self.root.parent / self.chosen["model"]), self.chosen["strategy"]
@@ -75,6 +76,18 @@ class Searching(RuleBasedStateMachine):
     @rule(cases=st.sampled_from(CASES), where=st.sampled_from(["disk", "buffer"]))
     def edit_the_tests(self, cases, where):
         self.put("test_m.py", source_of_tests(cases), cases, where)
+
+    @rule(how=st.sampled_from(["disk", "buffer", "settings"]))
+    def get_a_pass_and_undo_it(self, how):
+        """Chance alone seldom lines these up."""
+        self.close_the_buffers()
+        self.edit_the_tests([(2, 4), (5, 55)], "disk")
+        self.change_the_settings({"exclude": ("test_m.py::T::test_5",)})
+        self.generate_to_the_end(another=False)
+        if how == "settings":
+            self.change_the_settings({"exclude": ()})
+        else:
+            self.edit_the_tests([(2, 44)], how)
 
     @rule()
     def close_the_buffers(self):
@@ -152,5 +165,5 @@ class Searching(RuleBasedStateMachine):
 
 TestSearching = Searching.TestCase
 TestSearching.settings = settings(
-    settings.get_profile("seeded"), max_examples=12, stateful_step_count=20, phases=[Phase.generate]
+    settings.get_profile("seeded"), max_examples=15, stateful_step_count=15, phases=[Phase.generate]
 )

@@ -4,6 +4,7 @@ from unittest import mock
 
 import pytest
 
+from lsr.bench.report import tables
 from lsr.bench.results import Run, append_run, read_runs
 from lsr.bench.runner import Variant
 from lsr.bench.statistics import paired, pass_at_k
@@ -57,11 +58,20 @@ def test_a_sweep_is_budgeted_in_rollouts(data, model):
     assert [run.candidates for run in runs] == [1, 2, 3]
 
 
-def test_a_budget_in_tokens(data, model, capsys):
+def test_a_budget_in_tokens(data, model):
     model("return 0", endless=True)
-    runs = bench(data, "a", "--strategy", "best-of-n:n=9,lsr", "--tokens", "40", "--limit", "1")
-    assert runs[1].token_budget == 40 <= runs[1].tokens < 44
-    assert "times fewer tokens" in capsys.readouterr().out
+    (run,) = bench(data, "a", "--strategy", "lsr", "--tokens", "40", "--limit", "1")
+    assert run.token_budget == 40 <= run.tokens < 44
+
+
+def test_tokens_to_a_hidden_pass_count_a_wrong_pass_as_the_whole_budget():
+    def run(strategy, hidden):
+        found = ((1.0, 250, 1.0),)
+        return Run("t", strategy, 0, "m", 600, True, hidden, improvements=found, token_budget=1000)
+
+    assert "| `new` | 4.00 [4.00, 4.00] | 1 |" in tables(
+        [run("old", False), run("new", True)], "old"
+    )
 
 
 def test_a_replay_asks_nothing_and_gives_the_same_runs(data, real_model, capsys, monkeypatch):

@@ -4,6 +4,7 @@ import ast
 import asyncio
 import random
 import re
+import sys
 from pathlib import Path
 
 import pytest
@@ -196,3 +197,21 @@ async def test_200_interleaved_edits_suggestions_and_cancels(connect):
         )
     assert client.process.memory_info().rss < memory * 1.15
     assert (await client.run("lsr.check", line=padding))["total"] == 2
+
+
+async def test_a_retest_that_could_not_run_is_made_once_that_is_mended(connect):
+    client = await connect("return x * 2", streams=True)
+    await client.run()
+    client.configure(python="/no/python")
+    log = Path((await client.run("lsr.log"))["logFile"])
+    await eventually(lambda: "kind=interpreter" in log.read_text())
+    assert not client.updates[-1].verified
+    client.configure(python=sys.executable)
+    await eventually(lambda: client.updates[-1].verified)
+
+
+async def test_a_pass_is_not_lent_to_a_namesake(connect, doubling):
+    doubling.write({"m.py": "if True:\n    def f(x): ...\nelse:\n    def f(x): ...\n"})
+    client = await connect("return x * 2", streams=True)
+    assert (await client.run(line=1))["status"] == "passed"
+    assert (await client.run(line=3))["status"] != "passed"

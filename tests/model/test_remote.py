@@ -1,9 +1,11 @@
 """Failures that a real server cannot be made to produce; tests/e2e uses a real one."""
 
 import json
+import threading
 
 import pytest
 
+from lsr import LsrError
 from lsr.core.protocols import Prefix
 from lsr.model.remote.client import ATTEMPTS, RemoteClient
 from tests.model.local_http import serving
@@ -17,7 +19,7 @@ def generate(doubling, monkeypatch):
     monkeypatch.setenv("LSR_REMOTE_KEY", KEY)
     monkeypatch.setattr(RemoteClient, "first_pause", 0.01)
 
-    def run(statuses, *words):
+    def run(statuses, *words, to_logprobs=400):
         requests = []
 
         def answer(request):
@@ -26,7 +28,7 @@ def generate(doubling, monkeypatch):
             if request.path != "/v1/completions":
                 return 404, {}, b""
             if "logprobs" in json.loads(request.body):
-                return 400, {}, b"logprobs are not supported"
+                return to_logprobs, {}, b"logprobs are not supported"
             requests.append(request)
             if statuses:
                 return statuses.pop(0), {"Retry-After": 0}, f"bad day for {KEY}".encode()
@@ -59,6 +61,29 @@ def test_failures_end_in_one_message_without_the_key(generate, status, tries, wo
     result, requests = generate([status] * 20)
     assert (result["status"], len(requests)) == ("error", tries)
     assert words in result["message"] and KEY not in result["message"]
+
+
+def test_a_server_that_breaks_down_over_log_probabilities_is_sampled(generate):
+    assert generate([], to_logprobs=500)[0]["status"] == "passed"
+
+
+def test_a_silent_server_can_be_cancelled_and_is_not_awaited_past_the_budget(doubling):
+    release = threading.Event()
+
+    def answer(request):
+        if request.path == "/v1/completions":
+            if search.target.settings.budget > 1:
+                search.cancel()
+            release.wait(60)
+        return 404, {}, b""
+
+    with serving(answer) as url:
+        search = doubling.search(remote_url=url, remote_model="m", budget=600)
+        assert search.wait().status == "cancelled"
+        search = doubling.search(remote_url=url, remote_model="m", budget=1)
+        with pytest.raises(LsrError, match="gave no token in 1 s"):
+            search.wait()
+        release.set()
 
 
 def test_a_strategy_that_needs_probabilities_says_so(generate):

@@ -51,9 +51,10 @@ class EditorClient(Client):
         return [0] * len(functions)
 
     def suggest(self, settings: Settings, text: str, offset: int, should_stop: ShouldStop) -> str:
-        with self.resources.turn:
-            model = self.resources.models.get(settings)
+        with self.resources.turn, contextlib.suppress(Stopped):
+            model = self.resources.models.get(settings, should_stop)
             return self.suggester.suggest(model, text, offset, should_stop)
+        return ""
 
     def read_ahead(self, target: Target, should_stop: ShouldStop) -> None:
         """Evaluate the stub's prompt now, so that a search finds it in the KV cache."""

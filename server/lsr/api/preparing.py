@@ -7,6 +7,7 @@ from lsr.api.resources import Resources
 from lsr.api.target import Target
 from lsr.core.errors import NoTestsError
 from lsr.core.protocols import Judge, PromptContext, ShouldStop
+from lsr.core.verdict import Attempt, Verdict
 from lsr.judge.basis import Basis
 from lsr.judge.excerpts import are_independent, excerpts
 from lsr.judge.judge import DraftJudge, TestJudge
@@ -36,6 +37,20 @@ def with_tests(
     if resources.recording:
         judge = RecordedJudge(judge, basis, function, resources.recording)
     return _context(target, function, index, tests), judge
+
+
+def still_holds(
+    resources: Resources, basis: Basis, function: Function, known: Attempt, should_stop: ShouldStop
+) -> bool:
+    """Whether a new import agrees with a verdict. No basis covers everything that tests use."""
+
+    def passed(verdict: Verdict) -> set[str]:
+        return {test.id for test in verdict.tests if test.outcome == "passed"}
+
+    if any(test.outcome == "timeout" for test in known.verdict.tests):
+        return True  # It would only hang again.
+    suite = resources.search_suites.prepare(basis, function, should_stop).suite
+    return passed(suite.check(known.program)) == passed(known.verdict)
 
 
 def without_tests(target: Target, basis: Basis, function: Function) -> tuple[PromptContext, Judge]:

@@ -1,6 +1,7 @@
 """What the API gives back. All of it is frozen."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 from lsr.core.errors import Code
@@ -71,14 +72,16 @@ class TreeNode:
     is_being_written: bool
 
 
-def summary(name: str, progress: Progress, is_repeat: bool) -> str:
+def summary(name: str, progress: Progress, is_repeat: bool, changed: Path | None) -> str:
     best, seconds = progress.best, progress.seconds
     if best is None:
-        return f"No whole body for {name} was written in {seconds:.0f} s; raise the budget."
+        return (
+            f"No whole body for {name} was written and tested in {seconds:.0f} s; raise the budget."
+        )
     tried = f"{progress.candidates} candidate{'' if progress.candidates == 1 else 's'}"
     outcome = best.verdict.summary()
     if progress.is_stale:
-        outcome += " (on files that have changed since)"
+        outcome += f" (before a change to {changed.name if changed else 'the workspace'})"
     if best.verdict.is_pass and is_repeat:
         return f"No other solution for {name} was found ({tried}); the last one {outcome}."
     if best.verdict.is_pass:

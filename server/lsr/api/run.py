@@ -80,7 +80,7 @@ class Run:
                         progress.is_stale and (has_pass or self.seconds_left)
                     ):
                         break
-                    changes.append(state.changed)
+                    changes.append({each for p in state.changed for each in state.blamed_for(p)})
                     if len(changes) == _MOST_RETESTS:
                         self._disregard(set.intersection(*changes))
                         break
@@ -111,9 +111,8 @@ class Run:
         if self._writes:
             self.phase = "loading model"
             yield from self._show()
-            writer = state.writer_for(
-                identity, state.resources.models.get(self._target.settings), context
-            )
+            model = state.resources.models.get(self._target.settings, self.cancel.is_set)
+            writer = state.writer_for(identity, model, context)
             writer.token_budget = writer.tokens + self._token_budget - state.tokens
             strategy = state.strategy_for(writer, context, judge)
         elif state.strategy:
@@ -129,6 +128,16 @@ class Run:
         if state.mode == "draft":
             return preparing.without_tests(state.target, basis, state.function)
         parts = state.resources, state.target, basis, state.function
+        best = state.pool.best
+        if (
+            best
+            and best.attempt
+            and best.is_current
+            and not preparing.still_holds(
+                state.resources, basis, state.function, best.attempt, self._should_stop
+            )
+        ):
+            state.start_afresh()
         return preparing.with_tests(*parts, self._should_stop)
 
     def _search(self, strategy: Strategy) -> Generator[None, None, bool]:
@@ -180,8 +189,8 @@ class Run:
         first = min(self._target.settings.test_timeout, self._target.settings.budget / 4)
         return self.seconds >= first + 4 * self._second_chances
 
-    def _has_settled_change(self) -> bool:
-        """Of code or settings. Other files are taken up at the end, since some never rest."""
+    def _has_settled_change(self, in_any_file: bool = False) -> bool:
+        """A search takes up only code and settings as it goes, since other files may never rest."""
         state, began = self._state, time.monotonic()
         now = state.look()
         self._next_look = began + max(_HEARTBEAT_SECONDS, 20 * (time.monotonic() - began))
@@ -192,14 +201,16 @@ class Run:
         if _has_code(now.version.changes_from(last.version)):
             self._seen = now, began
             return False
-        is_changed = _has_code(now.version.changes_from(state.basis.version))
+        changes = now.version.changes_from(state.basis.version)
+        is_changed = bool(changes) if in_any_file else _has_code(changes)
         return is_changed and began - since >= _SETTLE_SECONDS
 
     def _await_mending(self, error: LsrError) -> Iterator[None]:
         """An edit in progress has broken the tests. No token is spent until the next one."""
         log.failure(error)
+        self._seen = self._state.basis, time.monotonic()
         with self._clock():
-            while not self._has_settled_change():
+            while not self._has_settled_change(in_any_file=True):
                 if not self.seconds_left:
                     raise error
                 yield from self._show()
@@ -207,10 +218,10 @@ class Run:
 
     def _disregard(self, paths: set[Path]) -> None:
         state = self._state
-        state.restless = {path for path in paths if path.suffix != ".py"}
+        state.restless = paths
         if state.restless:
             names = ", ".join(sorted(path.name for path in state.restless)[:3])
-            state.resources.notify(f"The verdict disregards files that keep changing: {names}.")
+            state.resources.notify(f"The verdict disregards what keeps changing: {names}.")
 
     def _preview(self) -> bool:
         """With the model ready, write a first line before the tests are found."""

@@ -63,9 +63,10 @@ class Search:
         progress = self.progress()
         status: Status = "passed" if progress.verified else "failed"
         is_repeat = progress.verified and not self._state.pool.is_solved
-        message = summary(self.name, progress, is_repeat)
+        message = summary(self.name, progress, is_repeat, min(self._state.changed, default=None))
         if run.was_cancelled:
             status = "cancelled"
+            message = message if progress.best else f"The search for {self.name} was cancelled."
         elif self._state.mode == "draft":
             status, message = "unverified", f"This draft of {self.name} has not been tested."
         elif progress.is_stale and progress.best and progress.best.verdict.is_pass:
@@ -94,6 +95,11 @@ class Search:
         return self._run.progress()
 
     @property
+    def has_changed(self) -> bool:
+        """Whether anything has changed since the last run, as far as `progress` has seen."""
+        return self._state.is_stale
+
+    @property
     def bodies(self) -> list[str]:
         """Every whole body written so far, the oldest first."""
         return [candidate.body for candidate in self._state.pool.candidates]
@@ -106,7 +112,7 @@ class Search:
         """End the run, and put the program of this line of the tree in place of the best."""
         candidate = tree.candidate_at(self._state, node)
         self._end_run()
-        self._state.pool.best = candidate
+        self._state.pool.choose(candidate)
 
     def diff(self) -> str:
         """The best body as a unified diff, or "" if it changes nothing."""

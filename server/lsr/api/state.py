@@ -66,8 +66,16 @@ class State:
             before, now = self.basis, basis_of(self.target, self.resources.buffers)
             if before:
                 on_disk = dataclasses.replace(now.version, unsaved=before.version.unsaved)
-                self.changed = on_disk.changes_from(before.version) - self.restless
+                changes = on_disk.changes_from(before.version)
+                self.changed = {p for p in changes if self.restless.isdisjoint(self.blamed_for(p))}
         return now
+
+    def blamed_for(self, changed: Path) -> set[Path]:
+        """What may be restless: never code, but also the folder of a file that came or went."""
+        if changed.suffix == ".py":
+            return set()
+        is_kept = self.basis and changed in self.basis.version.stamps and changed.exists()
+        return {changed} if is_kept else {changed, changed.parent}
 
     def rebase(self) -> Basis:
         """Take the present state of things as the basis."""
@@ -77,6 +85,12 @@ class State:
                 self.pool.invalidate()
             self.basis, self.changed = now, set()
         return now
+
+    def start_afresh(self) -> None:
+        """Something that the basis does not show has changed."""
+        self.pool.invalidate()
+        self._judged_on = None
+        self.resources.search_suites.close()
 
     def writer_for(self, identity: object, model: Model, context: PromptContext) -> Writer:
         if self._writer is None or self._writer[0] != (identity, context):

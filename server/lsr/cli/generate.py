@@ -28,7 +28,7 @@ def run(options: argparse.Namespace) -> int:
     status = verdict.status if end.best else "failed"
     try:
         if verdict.is_pass and not end.verified:
-            raise LsrError(message.removesuffix("."), "run again once they have stopped changing")
+            raise LsrError(message.removesuffix("."), "run again once it has stopped changing")
         if diff and options.write and end.verified:
             search.write()
             message = f"{message.removesuffix('.')}; written to {os.path.relpath(target.path)}."

@@ -31,7 +31,9 @@ class SuiteCache:
 
     def prepare(self, basis: Basis, function: Function, should_stop: ShouldStop) -> PreparedSuite:
         known = self._prepared
-        if known and (known.basis, known.suite.function.span) == (basis, function.span):
+        is_same = known and (known.basis, known.suite.function.span) == (basis, function.span)
+        # A blocker's remedy, such as installing a package, may lie outside the workspace.
+        if known and is_same and not known.suite.relevant.blockers:
             known.suite.runner.should_stop = should_stop
             return known
         self.close()

@@ -48,6 +48,8 @@ class Suite:
         return self.runner.fresh(self.relevant.filter, program, limits)
 
     def warm_up(self) -> None:
+        if not self.runner.worker.is_running:
+            self._warm_cases = None
         if self._warm_cases is not None or not self._can_swap:
             return
         report = self.runner.warm(self.relevant.filter)

@@ -150,6 +150,9 @@ class Worker:
             return self._reply(should_stop)
         except LsrError:
             return new_report("crashed")
+        except KeyboardInterrupt:
+            self.close(wait=False)  # Or its reply would be taken for the next request's.
+            raise
 
     def _reply(self, should_stop: ShouldStop, patience: float = float("inf")) -> Report:
         while patience > 0:

@@ -25,8 +25,8 @@ async def present_target(proposal: Proposal) -> Target:
 class Keeper:
     def __init__(self, proposal: Proposal, model: ModelThread, refresh: Callable[[], None]) -> None:
         self._proposal, self._model, self._refresh = proposal, model, refresh
-        # When the last change came, if it has not been tested yet.
-        self._changed_at: float | None = 0.0
+        self._changed_at = 0.0
+        self._had_changed = self._is_retested = False
         self._has_new_settings = False
         self._retest: asyncio.Future[None] | None = None
         self._task = asyncio.ensure_future(self._keep())
@@ -54,24 +54,29 @@ class Keeper:
         proposal, search = self._proposal, self._proposal.search
         if not proposal.has_begun:
             return
-        before = proposal.progress
         if self._has_new_settings:
             self._has_new_settings = False
             await self._renew_settings()
         if await asyncio.to_thread(watcher.may_have_changed):
             await asyncio.to_thread(search.progress)
-            # Not put off by each event, or a live log would keep the tests from ever running.
-            if watcher.has_seen_events and self._changed_at is None:
-                self.note_edit()
-        now = proposal.progress
-        if now.is_stale != before.is_stale:
+        if search.has_changed != self._had_changed:
+            self._had_changed = not self._had_changed
             self.note_edit()
             self._refresh()
         is_idle = not proposal.running and (self._retest is None or self._retest.done())
-        has_settled = time.monotonic() - (self._changed_at or 0) >= _SETTLE_SECONDS
-        if is_idle and now.is_stale and self._changed_at is not None and has_settled:
-            self._changed_at = None
+        has_settled = time.monotonic() - self._changed_at >= _SETTLE_SECONDS
+        if is_idle and has_settled and self._needs_retest():
+            self._is_retested = True
             self._retest = asyncio.ensure_future(self._test_again())
+
+    def _needs_retest(self) -> bool:
+        proposal, progress = self._proposal, self._proposal.progress
+        if proposal.mode == "draft" or not (progress.best and progress.is_stale):
+            return False
+        # A body that the user chose although it failed must not give way to a better one.
+        if proposal.is_taken and not progress.best.verdict.is_pass:
+            return False
+        return self._had_changed or not (self._is_retested or proposal.is_stopped)
 
     async def _renew_settings(self) -> None:
         target = await present_target(self._proposal)
@@ -79,10 +84,7 @@ class Keeper:
             self._proposal.search.target = target
 
     async def _test_again(self) -> None:
-        proposal, best = self._proposal, self._proposal.progress.best
-        # A body that the user chose although it failed must not give way to a better one.
-        if proposal.mode == "draft" or (proposal.is_taken and best and not best.verdict.is_pass):
-            return
+        proposal = self._proposal
 
         def retest() -> None:
             for _ in () if proposal.dismissed else proposal.search.retest():

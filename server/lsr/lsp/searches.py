@@ -34,9 +34,7 @@ class Searches:
     async def start(self, document: Document, target: Target, mode: Mode, token: Token) -> Result:
         client, old = self._editor.client, self.proposal
         anchor = Anchor.to(document.uri, client.function(target))
-        is_same = old and (old.anchor.uri, old.anchor.name, old.anchor.heading, old.mode) == (
-            (anchor.uri, anchor.name, anchor.heading, mode)
-        )
+        is_same = old and old.anchor.has_heading_of(anchor) and old.mode == mode
         if old and is_same and mode == "generate" and old.search.target.root == target.root:
             search = old.search  # What it has written is tested again, not written again.
         else:

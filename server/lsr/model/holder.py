@@ -1,7 +1,7 @@
 """Holds the one model that the settings call for, and loads it on first use."""
 
 from lsr.core.errors import LsrError
-from lsr.core.protocols import Model, Notify
+from lsr.core.protocols import Model, Notify, ShouldStop
 from lsr.core.recording import Recording
 from lsr.core.settings import Settings
 from lsr.model.local.process import LocalModel
@@ -30,17 +30,17 @@ class ModelHolder:
         """Whether these settings' local model is in memory."""
         return bool(self.local and self.local.is_loaded) and self._key == _key_of(settings)
 
-    def get(self, settings: Settings) -> Model:
+    def get(self, settings: Settings, should_stop: ShouldStop = lambda: False) -> Model:
         key = _key_of(settings)
         if self._model is None or key != self._key:
             self.close()
             self._model, self.local, self.notices = None, None, []
-            self._model, self._key = self._open(settings), key
+            self._model, self._key = self._open(settings, should_stop), key
         if self.local:
             self.local.load()
         return self._model
 
-    def _open(self, settings: Settings) -> Model:
+    def _open(self, settings: Settings, should_stop: ShouldStop) -> Model:
         if not settings.remote_url:
             local = self.local = LocalModel(files.locate(settings.model), settings, self._notify)
             return RecordedModel(local, local.path, self._recording) if self._recording else local
@@ -48,7 +48,7 @@ class ModelHolder:
             raise LsrError("Only a local model can be recorded", "leave the server or the file out")
         from lsr.model.remote.model import RemoteModel  # httpx is slow to import.
 
-        remote = RemoteModel(settings)
+        remote = RemoteModel(settings, should_stop)
         self._notify(
             f"Your code leaves this machine: prompts go to {remote.address}. Tests still run here."
         )

@@ -75,6 +75,9 @@ class Strategy(abc.ABC):
             self._call = next(self._steps)
         except StopIteration:
             self._steps, self.is_exhausted = None, True
+        except BaseException:
+            self._steps = None  # A Ctrl-C has ended the generator, but not the search.
+            raise
 
     def test(self, candidate: Candidate, patient: bool = False) -> None:
         is_retest = candidate.attempt is not None

@@ -74,6 +74,9 @@ class Pool:
         self._wants_another = another
         self.best = next((each for each in self._ranked() if each.attempt), None)
 
+    def choose(self, candidate: Candidate) -> None:
+        self.best, self._wants_another = candidate, False
+
     def _ranked(self) -> list[Candidate]:
         return sorted(
             self.candidates, key=lambda each: (self._merit(each), each is self.best), reverse=True

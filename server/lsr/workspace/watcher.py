@@ -39,15 +39,14 @@ class Watcher(FileSystemEventHandler):
         self._observer.start()
         self._has_news = self._folders_changed = True
         self._is_complete = False
-        self.has_seen_events = False
 
     def may_have_changed(self) -> bool:
         """Since the last call. Always true where the system cannot watch every folder."""
         if self._folders_changed:
             self._folders_changed, self._has_news = False, True
             self._watch()
-        self.has_seen_events, self._has_news = self._has_news, False
-        return self.has_seen_events or not self._is_complete
+        has_news, self._has_news = self._has_news, False
+        return has_news or not self._is_complete
 
     def _watch(self) -> None:
         plan = plan_watches(self.root)

@@ -131,6 +131,11 @@ class LocalModel:
             if self.plan.layers:
                 self._fall_back(error)
             raise
+        except LsrError:
+            raise
+        except BaseException:
+            self.close()  # Or its reply would be taken for the next call's.
+            raise
 
     def encode(self, prompt: Prompt) -> Prefix:
         return cast(Prefix, self.call("encode", prompt))

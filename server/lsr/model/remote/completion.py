@@ -21,8 +21,7 @@ class Completion:
         self.has_probabilities = self.is_over = False
         self.error: LsrError | None = None
         self._stop, self._news = threading.Event(), news
-        self.thread = threading.Thread(target=self._read, args=(client, body), daemon=True)
-        self.thread.start()
+        threading.Thread(target=self._read, args=(client, body), daemon=True).start()
 
     def stop(self) -> None:
         self._stop.set()

@@ -6,9 +6,20 @@ answers the longer prefixes that follow the server's own choices.
 
 import functools
 import threading
+import time
 from collections.abc import Sequence
 
-from lsr.core.protocols import Draw, Feedback, NextTokens, Prefix, Prompt, PromptContext, Token
+from lsr.core.errors import LsrError, Stopped
+from lsr.core.protocols import (
+    Draw,
+    Feedback,
+    NextTokens,
+    Prefix,
+    Prompt,
+    PromptContext,
+    ShouldStop,
+    Token,
+)
 from lsr.core.settings import Settings
 from lsr.model import prompts
 from lsr.model.remote.client import RefusedError, RemoteClient
@@ -25,7 +36,7 @@ _Key = tuple[bytes, Draw | None]
 class RemoteModel:
     can_draw = True
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, should_stop: ShouldStop) -> None:
         self._client = RemoteClient(settings.remote_url)
         self.address = self._client.address
         self._name = settings.remote_model or next(iter(self._client.models()), "")
@@ -37,19 +48,39 @@ class RemoteModel:
         # By the text up to the next step that each will give.
         self._completions: dict[_Key, Completion] = {}
         self._rendered = functools.lru_cache(maxsize=16)(self._render)
-        self._rivals = self._probe()
+        self._rivals = self._probe(should_stop, settings.budget)
         self.gives_probabilities = self._rivals > 0
 
-    def _probe(self) -> int:
+    def _probe(self, should_stop: ShouldStop, patience: float) -> int:
         """How many log-probabilities the server gives for a token."""
+        ends = time.monotonic() + patience
+
+        def one_token(**options: int) -> Completion:
+            body = {"model": self._name, "prompt": "import", "max_tokens": 1, "temperature": 0}
+            completion = Completion(self._client, {**body, **options}, self._news)
+            try:
+                while not completion.is_over:
+                    if should_stop():
+                        raise Stopped
+                    if time.monotonic() > ends:
+                        raise LsrError(
+                            f"The remote engine at {self.address} gave no token in {patience:g} s",
+                            "check that it is running, or raise the budget",
+                        )
+                    time.sleep(0.01)
+            finally:
+                completion.stop()
+            return completion
+
         for rivals in _RIVALS:
-            body = {"model": self._name, "prompt": "import", "max_tokens": 1, "logprobs": rivals}
-            completion = Completion(self._client, {**body, "temperature": 0}, self._news)
-            completion.thread.join()
+            completion = one_token(logprobs=rivals)
             if completion.error is None:
                 return rivals if completion.has_probabilities else 0
+            # Some servers answer what they cannot do as if they had broken down.
             if not isinstance(completion.error, RefusedError):
-                raise completion.error
+                if error := one_token().error:
+                    raise error
+                break
         return 0
 
     def encode(self, prompt: Prompt) -> Prefix:
