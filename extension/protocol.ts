@@ -1,4 +1,4 @@
-// Written by scripts/generate.py from the server's types; docs/protocol.md explains them.
+// Written by scripts/generate.py from the server's types; see docs/protocol.md.
 import type { TextEdit } from "vscode-languageclient/node";
 
 export interface ModelEntry {
