@@ -96,7 +96,7 @@ def search(target: Target, title: str, **changes: object) -> None:
 
 
 def naive_loop(target: Target) -> None:
-    index = Client().resources.index(target.root)
+    index = Client().resources.index(target.root, target.path)
     chat, answer = prompts.conversation(
         guessed_context(target, function_of(target, {}), index), None
     )

@@ -1,4 +1,4 @@
-"""LSR on functions of real projects: the tests found, a candidate's cost, and rewriting them.
+"""Rewrites functions of real projects from stubs.
 
 LIST is JSON: {"projects": [{name, version, requires, install, tests, targets}]}, each target with
 its path, name and tests. FOLDER holds each project's unpacked source release as NAME-VERSION;
@@ -7,35 +7,36 @@ the environments are made beside them.
 
 import argparse
 import json
-import shutil
 import statistics
 import subprocess
 import sys
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from lsr import Client, LsrError, Program, Settings, Target
-from lsr.api.target import basis_of, function_of
-from lsr.judge.runner import RunLimits
-from lsr.judge.suite import Suite
+from lsr.api.target import function_of
 from lsr.source.edit import module_with
 from lsr.source.function import Module
 
 STUB = Program("raise NotImplementedError\n")
 
 
+def environment_for(root: Path, project: dict[str, Any]) -> Path:
+    python = Path(f"{root}-env/bin/python")
+    if not python.exists():
+        subprocess.run([sys.executable, "-m", "venv", python.parents[1]], check=True)
+        editable = ["-e", root] if project.get("install") == "editable" else []
+        subprocess.run(
+            [python, "-m", "pip", "install", "-q", *project["requires"], *editable], check=True
+        )
+    return python
+
+
 def targets(options: argparse.Namespace) -> Iterator[tuple[Target, dict[str, Any]]]:
     for project in json.loads(options.list.read_text())["projects"]:
         root = options.folder.resolve() / f"{project['name']}-{project['version']}"
-        python = Path(f"{root}-env/bin/python")
-        if not python.exists():
-            subprocess.run([sys.executable, "-m", "venv", python.parents[1]], check=True)
-            editable = ["-e", root] if project["install"] == "editable" else []
-            subprocess.run(
-                [python, "-m", "pip", "install", "-q", *project["requires"], *editable], check=True
-            )
+        python = environment_for(root, project)
         # Where the list names test files, the others are out of bounds: some use the network.
         every = [path.relative_to(root).as_posix() for path in root.glob("tests/**/test_*.py")]
         exclude = tuple(name for name in every if project["tests"] and name not in project["tests"])
@@ -53,78 +54,7 @@ def stub(client: Client, target: Target) -> None:
     client.set_buffers({target.path: module_with(function_of(target, {}), STUB)[0]})
 
 
-def warm_suite(client: Client, target: Target) -> Suite:
-    basis, function = basis_of(target, {}), function_of(target, {})
-    suite = client.resources.search_suites.prepare(basis, function, lambda: False).suite
-    suite.warm_up()
-    return suite
-
-
-def tree(root: Path) -> dict[Path, bytes]:
-    return {path: path.read_bytes() if path.is_file() else b"" for path in root.rglob("*")}
-
-
-def check(target: Target, facts: dict[str, Any], client: Client) -> dict[str, Any]:
-    before, began = tree(target.root), time.perf_counter()
-    real, seconds = client.check(target).verdict, time.perf_counter() - began
-    rewritten, found = (
-        client.check(target, function_of(target, {}).body).verdict,
-        set(client.tests(target)),
-    )
-    stub(client, target)
-    found &= set(client.tests(target))
-    return {
-        "real passes": real.is_pass and rewritten.is_pass,
-        "stub fails": client.check(target).verdict.status == "failed",
-        "found": len(found & set(facts["tests"])),
-        "listed": len(facts["tests"]),
-        "untouched": tree(target.root) == before,
-        "seconds": seconds,
-    }
-
-
-def median_ms(work: Callable[[], object], repeats: int) -> float:
-    times = []
-    for _ in range(repeats):
-        began = time.perf_counter()
-        work()
-        times.append(1000 * (time.perf_counter() - began))
-    return statistics.median(times)
-
-
-def cost(target: Target, _facts: dict[str, Any], client: Client) -> dict[str, Any]:
-    def warm_ms() -> float:
-        suite, program = warm_suite(client, target), Program(function_of(target, {}).body)
-        return median_ms(lambda: suite.verdict(suite.run(program, RunLimits(5))), 7)
-
-    warm, keys = warm_ms(), warm_suite(client, target).relevant.filter.keys or ()
-    original = target.root.with_name("copy")
-    shutil.copytree(target.root, original)
-    try:
-        # Plain pytest may write its caches, as it would for a user.
-        command = [target.settings.python, "-m", "pytest", "-q", "-o", "addopts=", *keys]
-        cold = median_ms(lambda: subprocess.run(command, cwd=target.root, capture_output=True), 3)
-        existing = sum(
-            path.read_text().count("def test") for path in target.root.glob("tests/**/*.py")
-        )
-        host = target.root / keys[0].partition("::")[0]
-        host.write_text(
-            host.read_text()
-            + "".join(f"\ndef test_unrelated_{n}(): pass" for n in range(9 * existing))
-        )
-        crowded = warm_ms()
-    finally:
-        shutil.rmtree(target.root)
-        original.rename(target.root)
-    return {
-        "warm ms": warm,
-        "pytest ms": cold,
-        "ratio": cold / warm,
-        "crowded / warm": crowded / warm,
-    }
-
-
-def generate(target: Target, _facts: dict[str, Any], client: Client) -> dict[str, Any]:
+def generate(target: Target, client: Client) -> dict[str, Any]:
     stub(client, target)
     end = client.generate(target).wait().progress
     verdict = end.best.verdict if end.best else None
@@ -139,13 +69,11 @@ def generate(target: Target, _facts: dict[str, Any], client: Client) -> dict[str
 
 
 def main() -> None:
-    measures = {each.__name__: each for each in (check, cost, generate)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("list", type=Path)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("measure", choices=measures)
     parser.add_argument("--model", default="smollm2-360m")
     parser.add_argument("--budget", type=float, default=60)
     parser.add_argument("--only", default="", help="only functions whose name holds this")
@@ -156,7 +84,7 @@ def main() -> None:
         if facts["name"] not in rows:
             with Client(print) as client:
                 try:
-                    rows[facts["name"]] = measures[options.measure](target, facts, client)
+                    rows[facts["name"]] = generate(target, client)
                 except LsrError as error:
                     rows[facts["name"]] = {"error": str(error)}
         if options.out:

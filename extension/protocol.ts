@@ -23,6 +23,11 @@ export interface Target {
   exclude?: string[];
 }
 
+export interface NotRun {
+  id: string;
+  reason: string;
+}
+
 export interface Result {
   status:
     | "passed"
@@ -46,6 +51,7 @@ export interface Result {
     | "function-gone";
   passed?: number;
   total?: number;
+  notRun?: NotRun[];
   name?: string;
   tests?: string[];
   models?: ModelEntry[];

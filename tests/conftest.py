@@ -86,6 +86,19 @@ class Project:
             status = main([*map(str, words), *python, "--json"])
         return status, json.loads(self._capsys.readouterr().out)
 
+    def try_body(self, body, *words, target="m.py::f"):
+        """`lsr check --body`, which finds the workspace's root by itself."""
+        (self.root.parent / "body.txt").write_text(body)
+        return self.cli("check", target, "--body", self.root.parent / "body.txt", *words)[1]
+
+    def tells_apart(self, right="return x * 2", wrong="return x + 2", **options):
+        """Whether the right body has a clean pass and the wrong one fails, with no file changed."""
+        before = self.snapshot()
+        good, bad = (self.try_body(body, **options) for body in (right, wrong))
+        assert (good["status"], good["not_run"]) == ("passed", []), good
+        assert bad["status"] == "failed", bad
+        return self.snapshot() == before
+
     def snapshot(self):
         return {
             Path(folder, name): (

@@ -7,16 +7,19 @@ import linecache
 import os
 import reprlib
 import traceback
+import types
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NoReturn, Protocol
 
-from lsr_sandbox import guard
-from lsr_sandbox.candidate import Tripwire, watch
-from lsr_sandbox.messages import Outcome, Result
+from lsr_sandbox import guard, variables
+from lsr_sandbox.messages import Failure, Outcome, Result
+from lsr_sandbox.watch import Flag, Tripwire, watch
 
 LONGEST_MESSAGE = 500
 _SKIPS = {"Skipped", "SkipTest", "XFailed"}
+_STATELESS = (types.ModuleType, staticmethod, classmethod, str, bytes, int, float, bool, tuple)
 _brief = reprlib.Repr()
 _brief.maxstring = _brief.maxother = 160
 _brief.maxlist = _brief.maxtuple = _brief.maxdict = _brief.maxset = 20
@@ -39,6 +42,9 @@ class Case:
     # Takes the case that runs next, so that shared fixtures can stay up.
     run: Callable[[Case | None], Ending]
     item: Any = None
+    # Names of what it uses that lives on for the next test.
+    shares: frozenset[str] = frozenset()
+    is_context: bool = False
 
 
 class Listener(Protocol):
@@ -52,7 +58,39 @@ class Listener(Protocol):
 
     def file_skipped(self, path: str, reason: str) -> None: ...
 
-    def serve(self, collected: list[Case]) -> NoReturn: ...
+    def setting_up(self, has_begun: bool) -> None: ...
+
+    def serve(self, collected: list[Case], can_fork: bool = True) -> NoReturn: ...
+
+
+def state_used_by(test: Any, owner: type | None) -> frozenset[str]:
+    """The module's and the class's variables that a test function names."""
+    scopes = [getattr(test, "__globals__", {}), vars(owner) if owner else {}]
+    return frozenset(
+        name
+        for name in getattr(getattr(test, "__code__", None), "co_names", ())
+        for scope in scopes
+        if name in scope and not (callable(scope[name]) or type(scope[name]) in _STATELESS)
+    )
+
+
+def cause_of(error: BaseException | None) -> Failure:
+    """What the sandbox withheld that may be behind a failure or a skip."""
+    refusal, names = guard.refusal_behind(error), variables.missed()
+    if names and refusal in ("", "env"):
+        return {"refusal": "env", "variables": names}
+    return {"refusal": refusal}
+
+
+def listed(cases: list[Case]) -> list[Result]:
+    seen: Counter[str] = Counter()
+    listing: list[Result] = []
+    for number, case in enumerate(cases):
+        seen[case.key] += 1
+        entry = Result(id=case.id, key=case.key, path=case.path, line=case.line, number=number)
+        entry["ordinal"], entry["shares"] = seen[case.key], sorted(case.shares)
+        listing.append({**entry, "is_context": case.is_context})
+    return listing
 
 
 def error_text(error: BaseException) -> str:
@@ -69,9 +107,11 @@ def describe(case: Case, ending: Ending) -> Result:
     result: Result = {"outcome": ending.outcome, "message": ending.message[:LONGEST_MESSAGE]}
     error = ending.error
     if ending.outcome == "skipped" and type(watch.raised).__name__ in _SKIPS:
-        return {"outcome": "failed", "message": "The body skipped the test."}
+        return {"outcome": "failed", "message": "The body skipped the test.", "called": True}
     # A shared fixture that met the tripwire fails later tests without being run again.
-    result["called"] = watch.called or isinstance(error, Tripwire)
+    result["called"] = watch.has(Flag.CALLED) or isinstance(error, Tripwire)
+    if ending.outcome != "passed":
+        result.update(cause_of(None))  # type: ignore[typeddict-item]
     if ending.outcome != "failed" or error is None:
         return result
     failures = getattr(error, "failures", None)
@@ -90,7 +130,7 @@ def describe(case: Case, ending: Ending) -> Result:
         result.update(_locate(case, error, ending.compared))
     result["message"] = result["message"] or error_text(error)
     result["raised"] = type(error).__name__ if error is watch.raised else ""
-    result["refusal"] = guard.refusal_behind(error)
+    result.update(cause_of(error))  # type: ignore[typeddict-item]
     return result
 
 

@@ -33,19 +33,21 @@ _DEVICES = ["/dev/null", "/dev/zero", "/dev/random", "/dev/urandom", "/dev/shm"]
 
 
 def confine_worker(config: Config) -> list[str]:
-    """Confine this process and all that it starts. Returns the layers that took hold."""
+    """Confine this process and all that it starts. Returns the layers that take hold."""
     layers = ["limits", "guard", *config["layers"]]
     writable = [config["scratch"], *config["write"]]
-    readable = [config["root"], os.path.dirname(__file__), *config["read"], *_environment()]
+    config["read"] += [config["root"], os.path.dirname(__file__), *_environment()]
+    readable = config["read"]
     if sys.platform == "linux":
-        from lsr_sandbox import linux
+        from lsr_sandbox import linux, throwaway
 
         linux.adopt_orphans()
-        resolver = [os.path.realpath("/etc/resolv.conf")]
-        if linux.landlock(_SYSTEM + resolver + readable, _DEVICES + writable):
+        if linux.landlock_version() >= 1:  # It forbids mounts, so each session applies it.
             layers.append("landlock")
         if not config["network"] and linux.deny_sockets(keep_loopback="bubblewrap" in layers):
             layers.append("seccomp")
+        if throwaway.is_offered(config):
+            layers.append("throw-away")
     elif sys.platform == "darwin":
         from lsr_sandbox import macos
 
@@ -60,10 +62,17 @@ def confine_worker(config: Config) -> list[str]:
 
 
 def confine_session(config: Config) -> None:
-    """In a child, before any workspace code is imported."""
+    """In a child, before any workspace code is imported and before any thread starts."""
     os.dup2(1, 2)
-    sealed = config["network"] or {"bubblewrap", "seccomp", "seatbelt"} & set(config["layers"])
-    guard.install([config["scratch"], *config["write"], *_DEVICES, os.devnull], not sealed)
+    if sys.platform == "linux":
+        from lsr_sandbox import linux, throwaway
+
+        if "throw-away" in config["layers"]:
+            throwaway.cover(config)  # It raises rather than leave the real files writable.
+        readable = [*_SYSTEM, os.path.realpath("/etc/resolv.conf"), *config["read"]]
+        if "landlock" in config["layers"] and not linux.landlock(readable, _writable(config)):
+            raise OSError("Landlock could not be applied")
+    install_guard(config)
     if sys.platform == "win32":
         from lsr_sandbox import windows
 
@@ -73,6 +82,16 @@ def confine_session(config: Config) -> None:
         _limit("RLIMIT_FSIZE", LARGEST_FILE)
     # Imports get more room than a test: some libraries reserve gigabytes that they never touch.
     limit_candidate(headroom=8 * MEMORY_HEADROOM)
+
+
+def install_guard(config: Config) -> None:
+    sealed = config["network"] or {"bubblewrap", "seccomp", "seatbelt"} & set(config["layers"])
+    guard.install([*_writable(config), os.devnull], not sealed)
+
+
+def _writable(config: Config) -> list[str]:
+    covered = [config["root"]] if "throw-away" in config["layers"] else []
+    return [config["scratch"], *config["write"], *covered, *_DEVICES]
 
 
 def limit_candidate(headroom: int = MEMORY_HEADROOM) -> None:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import errno
 import os
+import re
 import socket
 import sys
 import traceback
@@ -33,10 +34,11 @@ _CHANGES: dict[str, list[tuple[int, int | None]]] = {
 }
 _ACTS_ON_LINK = {"os.remove", "os.rename", "os.symlink"}
 _NETWORK = {"socket.connect", "socket.sendto", "socket.getaddrinfo"}
+_UNWRITABLE = re.compile("unable to open database|readonly database")  # SQLite's words.
 _realpath = os.path.realpath  # Tests may patch the module's attribute.
 
-# What was refused during the current test, even if the code swallowed the error.
-refused: list[str] = []
+# The paths that the current test could not change, even if it swallowed the error.
+refused: set[str] = set()
 
 
 def install(writable: list[str], deny_network: bool) -> None:
@@ -52,7 +54,6 @@ def install(writable: list[str], deny_network: bool) -> None:
             and event in _NETWORK
             and "socketpair" not in sys._getframe(1).f_code.co_name
         ):
-            refused.append("network")
             raise PermissionError(errno.EACCES, "Permission denied")
 
     sys.addaudithook(audit)
@@ -68,16 +69,17 @@ def _check_paths(event: str, arguments: tuple[Any, ...], folders: tuple[str, ...
         folder, name = os.path.split(given)
         path = os.path.join(_realpath(folder), name) if event in _ACTS_ON_LINK else _realpath(given)
         if not os.path.normcase(os.path.join(path, "")).startswith(folders):
-            refused.append("write")
+            refused.add(given)
             raise PermissionError(errno.EACCES, "Permission denied", given)
 
 
 def refusal_behind(error: BaseException | None) -> str:
     """ "write", "read" or "network" if confinement looks like the cause of a failure, else ""."""
-    if refused:
-        return refused[0]
     for _ in range(10):
         if isinstance(error, OSError):
+            name = error.filename
+            if isinstance(name, (str, os.PathLike)) and _was_refused(os.fsdecode(name)):
+                return "write"
             unreachable = (errno.ENETUNREACH, errno.ECONNREFUSED, errno.EADDRNOTAVAIL)
             if isinstance(error, socket.gaierror) or error.errno in unreachable:
                 return "network"
@@ -89,7 +91,13 @@ def refusal_behind(error: BaseException | None) -> str:
             frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
             if frames and frames[-1].f_globals is vars(os):
                 return "env"
-        if type(error).__name__ == "OperationalError" and "database" in str(error):
+        if type(error).__name__ == "OperationalError" and _UNWRITABLE.search(str(error)):
             return "write"
         error = error and (error.__cause__ or error.__context__)
     return ""
+
+
+def _was_refused(name: str) -> bool:
+    """The path itself, or a folder that it should be in."""
+    path = os.path.join(os.path.abspath(name), "")
+    return any(path.startswith(os.path.join(each, "")) for each in refused)

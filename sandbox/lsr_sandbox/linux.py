@@ -25,27 +25,27 @@ _IO_URING_SETUP = 425
 _MACHINES = {"x86_64": (0xC000003E, 41), "aarch64": (0xC00000B7, 198)}
 
 
-def _call(function: str, *arguments: int | bytes | None) -> int:
+def call(function: str, *arguments: int | bytes | None) -> int:
     if _libc is None:
         return -1
     wide = [ctypes.c_long(each) if isinstance(each, int) else each for each in arguments]
     return int(getattr(_libc, function)(*wide))
 
 
-def _landlock_version() -> int:
-    return _call("syscall", _CREATE_RULESET, None, 0, 1)
+def landlock_version() -> int:
+    return call("syscall", _CREATE_RULESET, None, 0, 1)
 
 
 def adopt_orphans() -> None:
-    _call("prctl", _PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    call("prctl", _PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
 def landlock(readable: list[str], writable: list[str]) -> bool:
-    version = _landlock_version()
+    version = landlock_version()
     if version < 1:
         return False
     everything = (1 << {1: 13, 2: 14}.get(version, 15)) - 1
-    ruleset = _call("syscall", _CREATE_RULESET, struct.pack("Q", everything), 8, 0)
+    ruleset = call("syscall", _CREATE_RULESET, struct.pack("Q", everything), 8, 0)
     for paths, access in ((readable, _EXECUTE | _READ_FILE | _READ_DIR), (writable, everything)):
         for path in paths:
             with contextlib.suppress(OSError):
@@ -55,22 +55,22 @@ def landlock(readable: list[str], writable: list[str]) -> bool:
                     if os.path.isdir(path)
                     else _EXECUTE | _WRITE_FILE | _READ_FILE | _TRUNCATE
                 )
-                _call("syscall", _ADD_RULE, ruleset, 1, struct.pack("=Qi", access & fits, fd), 0)
+                call("syscall", _ADD_RULE, ruleset, 1, struct.pack("=Qi", access & fits, fd), 0)
                 os.close(fd)
     return _restrict(ruleset)
 
 
 def scope_signals() -> None:
     """From here on, this process can signal only itself and its descendants."""
-    if _landlock_version() >= 6:
-        _restrict(_call("syscall", _CREATE_RULESET, struct.pack("QQQ", 0, 0, _SCOPE_SIGNAL), 24, 0))
+    if landlock_version() >= 6:
+        _restrict(call("syscall", _CREATE_RULESET, struct.pack("QQQ", 0, 0, _SCOPE_SIGNAL), 24, 0))
 
 
 def _restrict(ruleset: int) -> bool:
     if ruleset < 0:
         return False
-    _call("prctl", _PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
-    applied = _call("syscall", _RESTRICT_SELF, ruleset, 0) == 0
+    call("prctl", _PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
+    applied = call("syscall", _RESTRICT_SELF, ruleset, 0) == 0
     os.close(ruleset)
     return applied
 
@@ -95,6 +95,6 @@ def deny_sockets(keep_loopback: bool) -> bool:
         (give, 0, 0, 0x7FFF0000),
     ]
     code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in program))
-    _call("prctl", _PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
+    call("prctl", _PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
     header = struct.pack("HP", len(program), ctypes.addressof(code))
-    return _call("prctl", _PR_SET_SECCOMP, 2, header, 0, 0) == 0
+    return call("prctl", _PR_SET_SECCOMP, 2, header, 0, 0) == 0

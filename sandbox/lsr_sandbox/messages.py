@@ -18,6 +18,9 @@ End = Literal[
 ]
 # Stop at the first sure failure: "failure"; or at a prefix's first marker too: "unwritten".
 Until = Literal["", "failure", "unwritten"]
+# Which earlier tests run too, for the state that they leave: "shared" is those of the same file
+# that use one of the same objects.
+Context = Literal["", "shared", "file", "all"]
 
 
 class Config(TypedDict):
@@ -30,6 +33,9 @@ class Config(TypedDict):
     network: bool
     fork: bool
     layers: list[str]
+    hidden: list[str]  # The names of the user's environment variables that tests do not get.
+    outermost: str  # The widest folder that pytest's root may be.
+    pytest_options: list[str]  # The worker fills this in.
     child: bool  # A one-shot session, started in place of a fork.
 
 
@@ -53,11 +59,19 @@ class Target(TypedDict):
 class Collect(TypedDict):
     texts: dict[str, str]  # Laid over the files at these paths.
     target: Target
-    ini: str
+    # What the user's command would be: `manage.py test` with this script, or else pytest.
+    manage: str
+    arguments: list[str]
+    # Files to collect although their names or places are not pytest's.
+    extra: list[str]
+    # Unless `whole`, only these files are imported. Without pytest they are the whole suite too.
     files: list[str]
+    whole: bool
     keys: list[str] | None
+    context: Context
     docstring: bool
     exclude: list[str]
+    unloadable: list[str]  # Files and folders whose import has hung or ended the process.
 
 
 class Swap(TypedDict):
@@ -73,13 +87,19 @@ class Limits(TypedDict):
     ends: float
     tripwire: bool
     until: Until
-    first: int  # How many tests an earlier, interrupted run has done.
+    most_failures: int  # Stop after more than this many; -1 for never.
+    # Keys and files, the likeliest first, and when to run the rest in that order.
+    likely: list[str]
+    hurry: Literal["", "if-late", "now"]
+    # After the first call and the likely keys, go on for only this many seconds; 0 for all tests.
+    linger: float
+    done: list[int]  # The numbers of the tests that an earlier, interrupted run has done.
 
 
 class SessionRequest(TypedDict):
-    """`fresh` imports the workspace and runs the tests; `warm` collects them and waits."""
+    """`fresh` imports the workspace and runs the tests; `warm` collects and waits; `list` ends."""
 
-    kind: Literal["fresh", "warm"]
+    kind: Literal["fresh", "warm", "list"]
     collect: Collect
     limits: Limits
 
@@ -96,6 +116,7 @@ class Failure(TypedDict, total=False):
     path: str
     message: str
     refusal: str
+    variables: list[str]  # Hidden ones that the workspace has asked for.
 
 
 class Result(Failure, total=False):
@@ -103,9 +124,14 @@ class Result(Failure, total=False):
 
     id: str
     key: str
+    number: int  # Its place among the collected tests.
+    ordinal: int  # And among those with its key.
     line: int
+    is_context: bool
+    shares: list[str]  # The fixtures and globals that outlive it.
     outcome: Outcome
     called: bool
+    escaped: bool  # It started a Python that no candidate can be laid over.
     unwritten: bool
     seconds: float
     statement: str
@@ -126,6 +152,13 @@ class Report(TypedDict, total=False):
     import_callers: list[tuple[str, int]]
     other_copy: str
     deadline: float  # For the next part.
+    is_setting_up: (
+        bool  # Until the function is called, the next part may take as long as an import.
+    )
+    seconds_left: float  # For the whole run.
+    running: int  # The number of the test that has begun.
+    called: bool  # By the test that was interrupted.
+    is_dirty: bool  # The candidate has written in the workspace's throw-away layer.
     timeout: float  # The deadline that was missed.
     pid: int
     reaped: bool

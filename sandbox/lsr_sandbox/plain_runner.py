@@ -14,14 +14,16 @@ from typing import Any
 
 from lsr_sandbox.cases import Case, Ending, Listener
 from lsr_sandbox.messages import Target
+from lsr_sandbox.unittest_cases import UnittestCases, flatten
 
 
 def run(listener: Listener, files: list[str]) -> None:
     cases: list[Case] = []
+    maker = UnittestCases()
     for path in files:
         listener.importing(path)
         try:
-            cases += _cases_in(path, listener.relative(path))
+            cases += _cases_in(path, listener.relative(path), maker)
         except unittest.SkipTest as reason:
             listener.file_skipped(path, str(reason))
         except BaseException as error:
@@ -51,22 +53,18 @@ def _doctest(text: str, names: dict[str, Any], name: str) -> Callable[[Case | No
     return run_examples
 
 
-def _cases_in(path: str, relative: str) -> Iterator[Case]:
+def _cases_in(path: str, relative: str, maker: UnittestCases) -> Iterator[Case]:
     if not path.endswith(".py"):
         name = f"{relative}::{os.path.basename(path)}"
         with open(path, encoding="utf-8") as file:
             yield Case(name, name, path, 1, _doctest(file.read(), {}, name))
         return
     module = _import_file(path)
-    for number, test in enumerate(_flatten(unittest.defaultTestLoader.loadTestsFromModule(module))):
-        is_doctest = isinstance(test, doctest.DocTestCase)
-        suffix = test.id() if is_doctest else f"{type(test).__name__}::{test._testMethodName}"
-        code = getattr(getattr(test, test._testMethodName), "__code__", None)
-        line = code.co_firstlineno if code and not is_doctest else number
-        yield _unittest_case(test, f"{relative}::{suffix}", path, line)
+    for test in flatten(unittest.defaultTestLoader.loadTestsFromModule(module)):
+        yield maker.case(test, path, relative)
     for name, value in vars(module).items():
         if name.startswith("test") and inspect.isfunction(value):
-            yield _function_case(value, f"{relative}::{name}", path)
+            yield _function_case(value, f"{relative}::{name}", path, maker)
         elif (
             name.startswith("Test")
             and inspect.isclass(value)
@@ -86,58 +84,13 @@ def _import_file(path: str) -> ModuleType:
     return importlib.import_module(".".join(parts))
 
 
-def _flatten(suite: unittest.TestSuite) -> Iterator[unittest.TestCase]:
-    for member in suite:
-        if isinstance(member, unittest.TestSuite):
-            yield from _flatten(member)
-        else:
-            yield member
-
-
 def _needs_pytest(name: str, path: str, line: int) -> Case:
     message = "This test needs pytest, which is not installed."
     return Case(name, name, path, line, lambda _: Ending("failed", message=message))
 
 
-def _function_case(function: Any, name: str, path: str) -> Case:
+def _function_case(function: Any, name: str, path: str, maker: UnittestCases) -> Case:
     line = function.__code__.co_firstlineno
     if inspect.signature(function).parameters or inspect.iscoroutinefunction(function):
         return _needs_pytest(name, path, line)
-    return _unittest_case(unittest.FunctionTestCase(function), name, path, line)
-
-
-def _unittest_case(test: unittest.TestCase, name: str, path: str, line: int) -> Case:
-    def run_test(_: Case | None) -> Ending:
-        result = _Result()
-        unittest.TestSuite([test]).run(result)  # A suite also runs the class and module set-up.
-        return result.ending
-
-    return Case(name, name, path, line, run_test)
-
-
-class _Result(unittest.TestResult):
-    ending = Ending("failed", message="The test reported no result.")
-
-    def _record(self, ending: Ending) -> None:
-        if self.ending.error is None:
-            self.ending = ending
-
-    def addSuccess(self, test: Any) -> None:
-        self._record(Ending("passed"))
-
-    def addError(self, test: Any, err: Any) -> None:
-        self._record(Ending("failed", err[1]))
-
-    addFailure = addError
-
-    def addSubTest(self, test: Any, subtest: Any, err: Any) -> None:
-        if err:
-            self.addError(test, err)
-
-    def addSkip(self, test: Any, reason: str) -> None:
-        self._record(Ending("skipped", message=reason))
-
-    def addExpectedFailure(self, test: Any, err: Any = None) -> None:
-        self.addSkip(test, "Marked as expected to fail.")
-
-    addUnexpectedSuccess = addExpectedFailure
+    return maker.named(unittest.FunctionTestCase(function), function, name, path)

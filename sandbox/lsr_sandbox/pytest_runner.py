@@ -8,34 +8,34 @@ from typing import Any
 
 import pytest
 
-from lsr_sandbox.candidate import watch
-from lsr_sandbox.cases import Case, Ending, Listener
-from lsr_sandbox.messages import Config
+from lsr_sandbox.cases import Case, Ending, Listener, state_used_by
+from lsr_sandbox.messages import Collect, Config
+from lsr_sandbox.pytest_files import FileChooser, spelled
+from lsr_sandbox.watch import Flag, watch
 
 # Options of pytest and its plugins that would fork, prompt, shuffle or write in the workspace.
 _NEUTRAL: dict[str, object] = {
     **dict.fromkeys(["xmlpath", "htmlpath", "report_log", "log_file", "debug", "cov_fail_under"]),
     **dict.fromkeys(["usepdb", "trace", "looponfail", "forked", "collectonly"], False),
-    **dict.fromkeys(["randomly_reorganize", "random_order_enabled", "testmon"], False),
+    **dict.fromkeys(
+        ["lf", "failedfirst", "stepwise", "randomly_reorganize", "random_order_enabled", "testmon"],
+        False,
+    ),
     **{"numprocesses": 0, "dist": "no", "tx": [], "reruns": 0, "cov_source": []},
 }
 
 
-def run(listener: Listener, config: Config, ini: str, files: list[str]) -> None:
+def run(listener: Listener, config: Config, collect: Collect) -> None:
     """Returns, or raises, only if pytest stops before it has collected."""
-    root, scratch = config["root"], config["scratch"]
-    if not ini:  # Without one, pytest would search the folders above the workspace.
-        ini = os.path.join(scratch, "pytest.ini")
-        with open(ini, "w") as file:
-            file.write("[pytest]\n")
     options = [
-        *("-c", ini, f"--rootdir={root}", f"--confcutdir={root}", "--capture=no", "--tb=no"),
-        *("--maxfail=0", "--continue-on-collection-errors", f"--basetemp={scratch}/tmp/pytest"),
+        *(*config["pytest_options"], "--capture=no", "--tb=no", "--maxfail=0"),
+        *("--continue-on-collection-errors", f"--basetemp={config['scratch']}/tmp/pytest"),
     ]
     # Any other BaseException leaves a fixture broken for the tests that follow.
     watch.runner_bases = pytest.fail.Exception.__bases__
     plugin = _Plugin(listener, config)
-    pytest.main([*options, *files], plugins=[plugin])
+    arguments = dict.fromkeys(spelled(each, config["root"]) for each in collect["arguments"])
+    pytest.main([*options, *arguments], plugins=[plugin, FileChooser(collect, config["root"])])
     if plugin.startup_error:
         raise plugin.startup_error
 
@@ -46,6 +46,9 @@ class _Plugin:
         self.startup_error: BaseException | None = None
         self._ending: Ending | None = None
         self._compared: tuple[Any, Any] | None = None
+        self._root = config["root"]
+        # Shared fixtures whose set-up has called the function.
+        self._calling: set[Any] = set()
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_load_initial_conftests(
@@ -63,6 +66,7 @@ class _Plugin:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_cmdline_main(self, config: Any) -> None:
+        self._root = str(config.rootdir)
         _neutralise(config.option)
         if hasattr(config.option, "log_file"):
             config.option.log_file = os.devnull
@@ -71,8 +75,7 @@ class _Plugin:
         self.startup_error = excinfo.value
 
     def pytest_collectstart(self, collector: Any) -> None:
-        if isinstance(collector, pytest.File):
-            self._listener.importing(_path(collector))
+        self._listener.importing(_path(collector))
 
     def pytest_exception_interact(self, node: Any, call: Any) -> None:
         if call.when == "collect":
@@ -80,7 +83,7 @@ class _Plugin:
 
     def pytest_collectreport(self, report: Any) -> None:
         if report.skipped:
-            path = os.path.join(self._config["root"], report.nodeid)
+            path = os.path.join(self._root, report.nodeid)
             self._listener.file_skipped(os.path.normpath(path), str(report.longrepr[-1]))
 
     @pytest.hookimpl(tryfirst=True)
@@ -104,11 +107,38 @@ class _Plugin:
             item.config.hook.pytest_runtest_protocol(
                 item=item, nextitem=following and following.item
             )
+            if any(definition in self._calling for definition in fixtures.values()):
+                watch.set(Flag.CALLED)
             return self._ending or Ending("failed", message="The test reported no result.")
 
-        name = getattr(item, "originalname", None) or item.name
-        key = item.nodeid[: len(item.nodeid) - len(item.name)] + name
-        return Case(item.nodeid, key, _path(item), (item.location[1] or 0) + 1, run_item, item)
+        path, definitions = _path(item), getattr(item, "_fixtureinfo", None)
+        fixtures = {n: d[-1] for n, d in getattr(definitions, "name2fixturedefs", {}).items() if d}
+        # Automatic fixtures and those of plugins serve every test alike, and tie no two together.
+        shares = state_used_by(getattr(item, "function", None), getattr(item, "cls", None)) | {
+            name
+            for name, each in fixtures.items()
+            if each.scope != "function" and _is_asked_for(each, self._config["root"])
+        }
+        # pytest's ids count from its own root, which may lie above the workspace.
+        inside = item.nodeid.partition("::")[2]
+        node_id = f"{self._listener.relative(path)}::{inside}" if inside else item.nodeid
+        key = node_id.removesuffix(item.name) + (getattr(item, "originalname", None) or item.name)
+        return Case(node_id, key, path, (item.location[1] or 0) + 1, run_item, item, shares)
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_fixture_setup(self, fixturedef: Any) -> Generator[None, Any, None]:
+        if fixturedef.scope == "function":
+            yield
+            return
+        was_called = watch.has(Flag.CALLED)
+        watch.set(Flag.CALLED, False)
+        self._listener.setting_up(True)
+        yield
+        self._listener.setting_up(False)
+        if watch.has(Flag.CALLED):
+            self._calling.add(fixturedef)
+        elif was_called:
+            watch.set(Flag.CALLED)
 
     def pytest_assertrepr_compare(self, op: str, left: Any, right: Any) -> None:
         self._compared = (left, right) if op in ("==", "is") else None
@@ -133,6 +163,12 @@ class _Plugin:
             self._ending = Ending("skipped", error, str(error or "Skipped."))
         elif call.when == "call":
             self._ending = Ending("passed")
+
+
+def _is_asked_for(fixture: Any, root: str) -> bool:
+    path = getattr(getattr(fixture.func, "__code__", None), "co_filename", "")
+    is_own = path.startswith(root) and "site-packages" not in path
+    return is_own and not getattr(fixture, "_autouse", False)
 
 
 def _neutralise(options: Any) -> None:

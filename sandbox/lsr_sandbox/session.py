@@ -8,13 +8,21 @@ import io
 import os
 import sys
 import threading
-import time
 from types import FunctionType
 from typing import NoReturn
 
-from lsr_sandbox import candidate, confine, guard, plain_runner, processes
-from lsr_sandbox.candidate import watch
-from lsr_sandbox.cases import Case, Ending, describe, error_text
+from lsr_sandbox import (
+    candidate,
+    children,
+    confine,
+    guard,
+    plain_runner,
+    processes,
+    selection,
+    throwaway,
+    variables,
+)
+from lsr_sandbox.cases import Case, Ending, cause_of, describe, error_text, listed
 from lsr_sandbox.channel import Inbox, send
 from lsr_sandbox.messages import (
     Config,
@@ -27,16 +35,15 @@ from lsr_sandbox.messages import (
     SwapRequest,
 )
 from lsr_sandbox.overlay import Overlay
+from lsr_sandbox.schedule import Schedule, clock
+from lsr_sandbox.watch import Flag, watch
 
-# Held in a tuple, since libraries that freeze time replace them in every module's globals.
-_CLOCKS = time.perf_counter, time.time
 _exit = os._exit
 
 
 def run_session(
     config: Config, request: SessionRequest, events: int, requests: Inbox[SwapRequest] | None
 ) -> None:
-    confine.confine_session(config)
     Session(config, request, events, requests).run()
 
 
@@ -52,27 +59,27 @@ class Session:
         self._collect = request["collect"]
         self._events, self._requests = events, requests
         self._target = self._collect["target"]
-        self._overlay = Overlay(self._collect["texts"], self._target, request["kind"] == "warm")
+        texts, path, line = self._collect["texts"], self._target["path"], self._target["line"]
+        self._overlay = Overlay(texts, path, line, request["kind"] == "warm", config["scratch"])
         self._skipped_files: list[Case] = []
+        self._deadline = 0.0
+        self._is_covered = "throw-away" in config["layers"]
 
     def run(self) -> NoReturn:
         # As under `python -m pytest`; the module's own root comes last, to hide no other copy.
         sys.path.insert(0, self.config["root"])
         sys.path.append(self._target["import_root"])
         sys.argv[:] = ["pytest"]
+        if self._is_covered:
+            throwaway.write(self._collect["texts"], self.config["root"])
         self._overlay.install()
         watch.install()
+        children.hand_down(self.config, self._collect)
+        variables.watch_reads(self.config, is_first=True)
         complaints, startup_error = io.StringIO(), None
         try:
-            if "pytest" in sys.modules and self._collect["files"]:
-                from lsr_sandbox import pytest_runner
-
-                with contextlib.redirect_stderr(complaints):
-                    pytest_runner.run(
-                        self, self.config, self._collect["ini"], self._collect["files"]
-                    )
-            else:
-                plain_runner.run(self, self._collect["files"])
+            with contextlib.redirect_stderr(complaints):
+                self._start_runner()
         except BaseException as error:
             startup_error = error
         said = [line for line in complaints.getvalue().splitlines() if line.strip()]
@@ -84,20 +91,30 @@ class Session:
         )
         self._finish("unstarted")
 
+    def _start_runner(self) -> None:
+        collect = self._collect
+        if not (collect["files"] or collect["whole"]) and not collect["manage"]:
+            self.serve([])
+        elif collect["manage"]:
+            from lsr_sandbox import django_runner
+
+            django_runner.run(self, collect)
+        elif "pytest" in sys.modules:
+            from lsr_sandbox import pytest_runner
+
+            pytest_runner.run(self, self.config, collect)
+        else:
+            plain_runner.run(self, [f for f in collect["files"] if f not in collect["unloadable"]])
+
     def relative(self, path: str) -> str:
         return os.path.relpath(path, self.config["root"]).replace(os.sep, "/")
 
     def importing(self, path: str) -> None:
-        self._stop_if_late()
         guard.refused.clear()
         self._tell({"importing": path})
 
     def import_failed(self, path: str, error: BaseException) -> None:
-        failure: Failure = {
-            "path": path,
-            "message": error_text(error),
-            "refusal": guard.refusal_behind(error),
-        }
+        failure: Failure = {"path": path, "message": error_text(error), **cause_of(error)}
         self._tell({"errors": [failure], **self._import_facts()})
 
     def file_skipped(self, path: str, reason: str) -> None:
@@ -106,23 +123,29 @@ class Session:
             Case(name, name, path, 1, lambda _: Ending("skipped", message=reason))
         )
 
-    def serve(self, collected: list[Case]) -> NoReturn:
+    def setting_up(self, has_begun: bool) -> None:
+        """What many tests share, such as a database, may take longer than any one of them."""
+        if not watch.importing:
+            self._tell({"deadline": self._deadline, "is_setting_up": has_begun})
+
+    def serve(self, collected: list[Case], can_fork: bool = True) -> NoReturn:
         """Called by a runner once it has collected. Never returns, so pytest writes no reports."""
         sys.stderr = sys.__stderr__
         cases = self._selected(collected + self._skipped_files)
-        listing: list[Result] = [
-            {"id": c.id, "key": c.key, "path": c.path, "line": c.line} for c in cases
-        ]
+        listing = listed(cases)
         self._tell({"cases": listing, "importing": "", **self._import_facts()})
         watch.importing = False
-        if self.request["kind"] == "fresh":
-            self._run_cases(cases, self.request["limits"])
+        if self.request["kind"] != "warm":
+            self._run_cases(
+                cases if self.request["kind"] == "fresh" else [], self.request["limits"]
+            )
         functions = candidate.live_functions(
             self._target["path"], self._target["name"], self._target["lines"]
         )
         # Threads that an import has started would be missing in a forked child.
         has_threads = threading.active_count() > 1
-        if watch.called or has_threads or not functions or self._requests is None:
+        is_unfit = watch.has(Flag.CALLED) or has_threads or not (functions and can_fork)
+        if is_unfit or self._requests is None:
             self._finish("unswappable")
         gc.collect()
         gc.freeze()  # Or each child's first collection would copy every page.
@@ -132,14 +155,10 @@ class Session:
         _exit(0)
 
     def _selected(self, cases: list[Case]) -> list[Case]:
-        keys, target = self._collect["keys"], self._target
-        wanted = None if keys is None else set(keys)
+        target = self._target
         own = f"{self.relative(target['path'])}::{target['qualname'].replace('.', '::')}"
-        chosen = [
-            case
-            for case in cases
-            if (wanted is None or not wanted.isdisjoint(_prefixes(case))) and case.key != own
-        ]
+        cases = [case for case in cases if case.key != own]
+        chosen = selection.choose(cases, self._collect)
         if self._collect["docstring"]:
             self.importing(target["path"])
             try:
@@ -147,8 +166,7 @@ class Session:
                 chosen += [examples] if all(case.key != examples.key for case in chosen) else []
             except BaseException as error:
                 self.import_failed(target["path"], error)
-        excluded = set(self._collect["exclude"])
-        return [case for case in chosen if excluded.isdisjoint(_prefixes(case))]
+        return selection.without(chosen, self._collect["exclude"])
 
     def _import_facts(self) -> Report:
         loaded = getattr(sys.modules.get(self._target["module"]), "__file__", None)
@@ -171,45 +189,45 @@ class Session:
             self._run_cases(cases, request["limits"])
 
         assert self._requests
+        written = throwaway.contents(self.config) if self._is_covered else None
         pid = processes.fork(swap_and_run, [self._requests.fd])
         status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
         with contextlib.suppress(OSError):
             os.killpg(pid, 9)
-        self._tell({"reaped": True, "exit": status})
+        is_dirty = self._is_covered and throwaway.contents(self.config) != written
+        self._tell({"reaped": True, "exit": status, "is_dirty": is_dirty})
 
     def _run_cases(self, cases: list[Case], limits: Limits) -> NoReturn:
         confine.limit_candidate()
-        watch.tripwire = limits["tripwire"]
-        pid = os.getpid()
-        for number in range(limits["first"], len(cases)):
+        watch.set(Flag.TRIPWIRE, limits["tripwire"])
+        schedule, pid = Schedule(cases, limits), os.getpid()
+        for number, following in schedule:
             case = cases[number]
-            self._stop_if_late()
-            self._tell({"deadline": limits["deadlines"].get(case.key, limits["deadline"])})
-            watch.called = watch.unwritten = False
-            watch.raised = None
+            self._deadline = limits["deadlines"].get(case.key, limits["deadline"])
+            watch.begin_test()
             guard.refused.clear()
-            started = _CLOCKS[0]()
+            self._tell({"deadline": self._deadline, "running": number})
+            started = clock()
             try:
-                ending = case.run(cases[number + 1] if number + 1 < len(cases) else None)
+                ending = case.run(following)
             except BaseException as error:  # KeyboardInterrupt and pytest.exit pass through pytest.
                 ending = Ending("failed", error)
             if os.getpid() != pid:  # The candidate forked, and this is its copy.
                 _exit(0)
+            is_missed = watch.has(Flag.CALLED_ANEW) or watch.has(Flag.ESCAPED)
+            if is_missed and self.request["kind"] == "warm":  # That Python had the old body.
+                self._finish("mismatch")
             result: Result = {
                 **describe(case, ending),
-                "seconds": _CLOCKS[0]() - started,
-                "unwritten": watch.unwritten,
+                "number": number,
+                "seconds": clock() - started,
+                "unwritten": watch.has(Flag.UNWRITTEN),
+                "escaped": watch.has(Flag.ESCAPED) and not self._is_covered,
             }
             self._tell({"results": [result]})
-            if watch.unwritten and limits["until"] == "unwritten":
-                break
-            if result["outcome"] == "failed" and not watch.unwritten and limits["until"]:
-                break
+            if schedule.record(case, result):
+                self._tell({"seconds_left": limits["linger"]})
         self._finish("done")
-
-    def _stop_if_late(self) -> None:
-        if 0 < self.request["limits"]["ends"] < _CLOCKS[1]():
-            self._finish("out-of-time")
 
     def _tell(self, part: Report) -> None:
         send(self._events, part)
@@ -217,14 +235,3 @@ class Session:
     def _finish(self, end: End) -> NoReturn:
         self._tell({"end": end})
         _exit(0)
-
-
-def _prefixes(case: Case) -> list[str]:
-    """Each name that selects a case: its id, its function, its classes, its file and folders."""
-    parts = case.key.split("::")
-    folders = parts[0].split("/")
-    return [
-        case.id,
-        *("::".join(parts[:end]) for end in range(1, len(parts) + 1)),
-        *("/".join(folders[:end]) for end in range(1, len(folders))),
-    ]

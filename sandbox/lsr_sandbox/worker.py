@@ -6,13 +6,16 @@ import contextlib
 import importlib
 import json
 import os
+import shutil
 import sys
+import time
 
-from lsr_sandbox import confine, processes
+from lsr_sandbox import children, confine, processes, pytest_root
 from lsr_sandbox.channel import HungUp, Inbox, ThreadedInbox, send
-from lsr_sandbox.messages import Config, Hello, Report, SessionRequest, SwapRequest, new_report
+from lsr_sandbox.messages import Config, End, Hello, Report, SessionRequest, SwapRequest, new_report
 from lsr_sandbox.processes import Child, ForkedChild, SpawnedChild
 from lsr_sandbox.session import run_session
+from lsr_sandbox.watch import Flag, watch
 
 
 def main(argument: str) -> None:
@@ -20,18 +23,25 @@ def main(argument: str) -> None:
     requests, replies = _take_standard_streams()
     if config["child"]:
         _preload_pytest()
+        watch.share(config["scratch"])
+        confine.confine_session(config)
         if only := ThreadedInbox[SessionRequest](requests).receive():
             run_session(config, only, replies, None)
         return
+    pytest_version = _preload_pytest()
+    if pytest_version:
+        pytest_root.settle(config)
+    children.prepare(config["scratch"])
+    watch.share(config["scratch"])
     config["layers"] = confine.confine_worker(config)
     config["fork"] = config["fork"] and hasattr(os, "fork")
     server: Inbox[SessionRequest | SwapRequest]
     server = Inbox(requests) if config["fork"] else ThreadedInbox(requests)
-    hello = Hello(python=sys.version.split()[0], pytest=_preload_pytest(), layers=config["layers"])
-    send(replies, {"hello": hello})
+    hello = Hello(python=sys.version.split()[0], pytest=pytest_version, layers=config["layers"])
     worker = _Worker(config, server, [requests, replies])
     try:
         with contextlib.suppress(HungUp, BrokenPipeError):
+            send(replies, {"hello": hello})
             while request := server.receive():
                 send(replies, worker.handle(request))
     finally:
@@ -71,6 +81,7 @@ class _Worker:
 
     def handle(self, request: SessionRequest | SwapRequest) -> Report:
         processes.empty_folder(self._temporary, self._made_at_import if self._warm else ())
+        watch.reset()
         if request["kind"] == "swap":
             return self._swap(request)
         if request["kind"] == "warm":
@@ -88,7 +99,12 @@ class _Worker:
     def _start(self, request: SessionRequest) -> Child:
         if self._spare is None:
             private = [*self._private, *(self._warm.pipes if self._warm else ())]
-            return ForkedChild(lambda *pipes: run_session(self._config, request, *pipes), private)
+
+            def run(events: int, requests: Inbox[SwapRequest]) -> None:
+                confine.confine_session(self._config)
+                run_session(self._config, request, events, requests)
+
+            return ForkedChild(run, private)
         child, self._spare = self._spare, SpawnedChild(self._config)
         child.send(request)
         return child
@@ -98,10 +114,13 @@ class _Worker:
             return new_report("cold")
         self._warm.send(request)
         report = self._watch(self._warm, request)
-        if report["end"] == "timeout" and "pid" in report:
+        if report["end"] in ("timeout", "out-of-time") and "pid" in report:
             processes.kill_group(report["pid"])
-            report["reaped"] = self._watch(self._warm, request).get("reaped", False)
-        if not report.get("reaped"):
+            request["limits"]["ends"] = 0
+            after = self._watch(self._warm, request)
+            report["reaped"] = after.get("reaped", False)
+            report["is_dirty"] = after.get("is_dirty", False)
+        if not report.get("reaped") or report.get("is_dirty"):
             self._drop_warm()
         self._sweep()
         # A warm session that died before it forked says nothing about the candidate.
@@ -111,13 +130,24 @@ class _Worker:
         """Gather a child's events, giving each import and each test its own deadline."""
         report = new_report("crashed")
         timeout = import_timeout = request["limits"]["import_timeout"]
+        ends, extra = request["limits"]["ends"] or float("inf"), 0.0
         while True:
+            left = ends - time.time()
             try:
-                event = child.events.receive(timeout, self._server)
+                event = child.events.receive(min(timeout, left), self._server)
             except TimeoutError:
-                return {**report, "end": "timeout", "timeout": timeout}
+                report["called"] = watch.has(Flag.CALLED)
+                if extra and not report["called"]:
+                    timeout, extra = extra, 0.0
+                    continue
+                end: End = "out-of-time" if left < timeout else "timeout"
+                return {**report, "end": end, "timeout": timeout}
+            if event is None or event.get("reaped"):
+                report["called"] = watch.has(Flag.CALLED)
             if event is None:
                 return report
+            extra = import_timeout if event.pop("is_setting_up", False) else 0.0
+            ends = min(ends, time.time() + event.pop("seconds_left", float("inf")))
             report["results"] += event.pop("results", [])
             report["errors"] += event.pop("errors", [])
             timeout = event.pop("deadline", import_timeout)
@@ -140,4 +170,4 @@ class _Worker:
                 child.kill()
         processes.kill_orphans([])
         os.chdir(os.path.dirname(self._config["scratch"]))
-        processes.empty_folder(self._config["scratch"])
+        shutil.rmtree(self._config["scratch"], ignore_errors=True)

@@ -1,5 +1,5 @@
 import sys
 
-from lsr.cli.main import main
+from lsr.cli.entry import start
 
-sys.exit(main())
+sys.exit(start())

@@ -41,7 +41,7 @@ def test_events_go_through_the_phases_and_only_the_last_is_verified(doubling, mo
     model(HALF, RIGHT)
     events = list(doubling.search())
     phases = list(dict.fromkeys(event.phase for event in events))
-    assert phases == ["finding tests", "loading model", "searching", "finished"]
+    assert phases == ["finding tests", "loading model", "searching", "confirming", "finished"]
     assert [event.verified for event in events] == [False] * (len(events) - 1) + [True]
 
 

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
 import lsr
-from lsr.api import run
+from lsr.api import changes, run
 from tests import toy
 
 BODIES = {
@@ -40,8 +40,9 @@ class Searching(RuleBasedStateMachine):
         for name in self.models:
             (self.root.parent / name).touch()
         toy.use(lambda chosen: self.models[Path(chosen.model).name], self.patch.setattr)
-        self.patch.setattr(run, "_SETTLE_SECONDS", 0)
-        self.patch.setattr(run, "_HEARTBEAT_SECONDS", 0)
+        self.patch.setattr(changes, "_SETTLE_SECONDS", 0)
+        for module in (changes, run):
+            self.patch.setattr(module, "HEARTBEAT_SECONDS", 0)
         self.client, self.disk, self.buffers = lsr.Client(), {}, {}
         self.chosen = {"model": "a", "strategy": "lsr", "exclude": ()}
         self.written = set()

@@ -125,10 +125,10 @@ def test_a_task_has_its_tests_found_once_for_all_its_runs(data, model, monkeypat
 
 def test_a_run_that_ends_in_a_test_leaves_the_next_no_cold_worker(data, model, monkeypatch):
     model("while x: x += 1")
-    discover = mock.Mock(wraps=cache.discover)
-    monkeypatch.setattr(cache, "discover", discover)
+    worker = mock.Mock(wraps=cache.Worker)
+    monkeypatch.setattr(cache, "Worker", worker)
     runs = bench(data, "a", "--strategy", "greedy,lsr", "--limit", "1", "--budget", "0.5")
-    assert ([run.candidates for run in runs], discover.call_count) == ([0, 0], 2)
+    assert ([run.candidates for run in runs], worker.call_count) == ([0, 0], 2)
 
 
 def test_every_name_that_without_has_had_is_accepted():

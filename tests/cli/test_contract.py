@@ -8,7 +8,7 @@ from lsr.core.errors import LsrError
 from lsr.core.verdict import Program
 from lsr.workspace.saving import write
 
-CHECK_FIELDS = {"status", "passed", "total", "tests", "message"}
+CHECK_FIELDS = {"status", "passed", "total", "tests", "not_run", "message"}
 GENERATE_FIELDS = CHECK_FIELDS | {"body", "imports", "candidates", "tokens", "seconds"}
 
 

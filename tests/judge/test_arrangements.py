@@ -127,7 +127,7 @@ PASSING = [
 def test_no_prefix_of_a_passing_program_is_cut(doubling, independent):
     judge = TestJudge(doubling.suite(), [], independent)
     for body in PASSING:
-        assert judge.judge(body).verdict.is_pass
+        assert judge.judge(body).verdict.share == 1
         lines = body.splitlines(keepends=True)
         assert [judge.prune_reason("".join(lines[:end])) for end in range(1, len(lines))] == [
             ""
@@ -142,7 +142,7 @@ def test_a_prefix_that_may_yet_yield_is_not_cut(project):
         {"m.py": "def f(x): ...", "test_m.py": "import m\ndef test_it(): assert list(m.f(0)) == []"}
     )
     judge = TestJudge(project.suite(), [], True)
-    assert judge.judge("if not x:\n    return\nyield x\n").verdict.is_pass
+    assert judge.judge("if not x:\n    return\nyield x\n").verdict.share == 1
     assert judge.prune_reason("if not x:\n    return\n") == ""
 
 

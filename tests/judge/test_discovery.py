@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from lsr.core.errors import LsrError, NoTestsError
-from lsr.workspace.files import find_root
 from lsr.workspace.interpreter import find_interpreter
+from lsr.workspace.roots import find_project, find_root
 from lsr.workspace.watcher import plan_watches
 
 STUB, RIGHT = "def f(x):\n    raise NotImplementedError\n", "return x * 2"
@@ -125,7 +125,7 @@ def test_plugins_and_addopts_work_and_leave_nothing_behind(project, monkeypatch)
     assert project.snapshot() == before
 
 
-def test_unrelated_tests_never_block_and_run_only_for_discovery(doubling, tmp_path):
+def test_unrelated_tests_never_block_and_a_second_check_does_not_run_them(doubling, tmp_path):
     log = tmp_path / "log"
     log.mkdir()
     doubling.write(
@@ -140,13 +140,19 @@ def test_unrelated_tests_never_block_and_run_only_for_discovery(doubling, tmp_pa
             "test_namesake.py": calling("import m\nfrom other import f"),
         }
     )
+    runs = []
     for _ in range(2):
         verdict = doubling.check(RIGHT, test_timeout=0.5, allow_write=(str(log),))
         assert outcomes(verdict) == {
             "test_m.py::test_two": "passed",
             "test_m.py::test_five": "passed",
         }
-    assert (log / "runs").read_text() == "x"
+        assert {each.id for each in verdict.not_run} == {
+            *("test_broken.py", "test_syntax.py", "test_exits.py", "sub"),
+            "test_other.py::test_hangs",
+        }
+        runs.append((log / "runs").read_text())
+    assert runs[0] == runs[1]
 
 
 def test_skips_and_expected_failures_are_listed_but_not_counted(doubling):
@@ -166,7 +172,7 @@ def test_skips_and_expected_failures_are_listed_but_not_counted(doubling):
         }
     )
     verdict = doubling.check(RIGHT)
-    assert (verdict.passed, verdict.total, len(verdict.tests)) == (2, 2, 5)
+    assert (verdict.passed, verdict.total, len(verdict.tests), len(verdict.not_run)) == (2, 2, 5, 3)
     assert doubling.check(RIGHT, exclude=["test_m.py"]).status == "no-tests"
 
 
@@ -372,13 +378,13 @@ def test_the_default_interpreter(project, tmp_path, monkeypatch):
 )
 def test_the_workspace_root(project, files, root):
     project.write(dict.fromkeys(files, ""))
-    assert find_root(project.root / files[-1], Path("/elsewhere")) == project.root / root
+    found = find_project(project.root / files[-1], Path("/elsewhere"))
+    assert find_root(found) == project.root / root
 
 
 def test_limits_give_clear_messages(doubling):
     slow = "import m, time\n" + "".join(f"def test_{n}(): time.sleep(0.2)\n" for n in range(50))
-    assert doubling.write({"test_slow.py": slow}).check(RIGHT, discovery_timeout=1).passed == 2
-    assert "may have been missed" in doubling.notices[-1]
+    doubling.write({"test_slow.py": slow})
     with pytest.raises(LsrError, match="discovery_timeout"):
         doubling.check(exclude=["test_m.py"], discovery_timeout=1)
     with pytest.raises(LsrError, match="larger than 2 MiB"):

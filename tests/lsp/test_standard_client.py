@@ -1,3 +1,8 @@
+import asyncio
+import concurrent.futures
+
+from pygls.exceptions import JsonRpcInvalidParams
+
 """A client that knows only standard LSP."""
 
 import venv
@@ -120,3 +125,37 @@ async def test_the_root_the_interpreter_and_its_activation_follow_the_file(conne
             {"python": str(root / "env/bin/python")}, section="lsr", scope_uri=uri
         )
         assert (await client.run("lsr.check", line=1, uri=uri))["message"] == "f passes 1 test."
+
+
+@pytest.mark.parametrize(
+    ("method", "params"),
+    [
+        ("textDocument/codeLens", {}),
+        ("textDocument/inlineCompletion", {"textDocument": {"uri": "x"}, "position": "here"}),
+        ("workspace/executeCommand", {"arguments": []}),
+        ("lsr/node", {"id": "seven"}),
+        ("lsr/node", None),
+    ],
+)
+async def test_invalid_parameters_get_an_answer_that_says_so(connect, method, params):
+    client = await connect()
+    request = {"jsonrpc": "2.0", "id": "bad", "method": method, "params": params}
+    answer = client.lsp.protocol._request_futures["bad"] = concurrent.futures.Future()
+    client.lsp.protocol._send_data(request)
+    with pytest.raises(JsonRpcInvalidParams, match=method):
+        await asyncio.wait_for(asyncio.wrap_future(answer), 30)
+    assert (await client.run("lsr.check"))["status"] == "failed"
+
+
+async def test_a_buffer_past_the_size_limit_is_refused(connect):
+    client = await connect()
+    client.edit(client.text + "#" * (3 << 20))
+    assert "larger than 2 MiB" in (await client.run("lsr.check"))["message"]
+
+
+async def test_a_tests_words_make_no_link_in_a_notification(connect, doubling):
+    test = "from m import f\ndef test_it():\n    raise OSError('[here](command:quit)')\n    f(1)"
+    doubling.write({"test_m.py": test})
+    client = await connect()
+    assert "[here] (command:quit)" in (await client.run("lsr.check"))["message"]
+    assert await eventually(lambda: any("[here] (" in each for each in client.said()))

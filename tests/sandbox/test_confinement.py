@@ -1,5 +1,6 @@
 """Every file and listener here is the test's own."""
 
+import functools
 import os
 import socket
 import struct
@@ -61,7 +62,11 @@ def test_the_memory_limit_leaves_room_for_many_threads(attempt):
     assert attempt(action).is_pass
 
 
-def test_the_workspace_cannot_be_changed(attempt, doubling):
+@pytest.mark.parametrize("has_layer", [True, False])
+def test_the_workspace_cannot_be_changed(attempt, doubling, has_layer):
+    # A folder that is really written rules the throw-away layer out.
+    doubling.write({"out/file": ""})
+    attempt = functools.partial(attempt, allow_write=() if has_layer else ("out",))
     before = doubling.snapshot()
     for action in (
         "open('new', 'w')",
@@ -70,12 +75,25 @@ def test_the_workspace_cannot_be_changed(attempt, doubling):
         "os.rename('m.py', 'n.py')",
         "os.mkdir('d')",
     ):
-        assert "allow_write" in attempt(action).tests[0].message
+        first = attempt(action, needs=["throw-away"] * has_layer).tests[0]
+        assert first.outcome == "passed" if has_layer else "allow_write" in first.message
+        assert attempt("assert sorted(os.listdir()) == ['m.py', 'out', 'test_m.py']").is_pass
     attempt(
         "subprocess.run('rm m.py; echo > test_m.py; mkdir d', shell=True)",
         needs=["landlock", "bubblewrap"],
     )
     assert doubling.snapshot() == before
+
+
+def test_a_python_that_a_test_starts_is_confined_too(attempt, tmp_path):
+    code = f"open({str(tmp_path / 'outside')!r}, 'w')"
+    assert attempt(f"assert subprocess.run([sys.executable, '-c', {code!r}]).returncode").is_pass
+    assert not (tmp_path / "outside").exists()
+
+
+def test_a_refusal_that_was_swallowed_is_not_blamed_for_a_later_error(attempt, tmp_path):
+    action = f"try: open({str(tmp_path / 'outside')!r}, 'w')\nexcept OSError: pass\n1 / 0"
+    assert attempt(action).tests[0].message == "ZeroDivisionError: division by zero"
 
 
 def test_scratch_is_writable_and_fresh_for_each_candidate(attempt):

@@ -22,7 +22,7 @@ class DoublingJudge:
     def __init__(self, cases=((2, 4), (5, 10))):
         self.cases, self.judged, self.checked = cases, [], []
 
-    def judge(self, body, patient=False):
+    def judge(self, body, patient=False, to_beat=0):
         self.judged.append(body)
         return Attempt(
             Program(body), Verdict(tuple(self._test(body, *case) for case in self.cases))

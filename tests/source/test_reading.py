@@ -1,4 +1,5 @@
 import ast
+from unittest import mock
 
 import pytest
 
@@ -128,3 +129,18 @@ def test_the_brief_holds_what_a_person_would_read_even_in_a_huge_module():
         assert part in brief.preamble
     assert brief.tests == ("assert Cart().total() == 0",)
     assert len(brief.preamble) < 300 * 4
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_many_definitions_without_a_body_take_two_parses(monkeypatch, newline):
+    text = 'S = """\ndef quoted():\n"""\nclass C:\n    def m(\n        self,\n    ):  # soon\n'
+    text += (
+        "".join(f"def f{n}():\n\n" for n in range(20)) + "def whole():\n    # why\n    return 1\n"
+    )
+    parses = mock.Mock(wraps=ast.parse)
+    monkeypatch.setattr(ast, "parse", parses)
+    module = Module(text.replace("\n", newline), "m.py")
+    assert parses.call_count == 2
+    assert [f.name for f in module.functions if not f.is_stub] == ["whole"]
+    assert module.text.replace(" ...", "") == module.original and module.text.count("...") == 21
+    assert module.original_offset(module.text.index("whole")) == module.original.index("whole")

@@ -11,7 +11,7 @@ from lsr.api.target import Target
 from lsr.core.errors import Code, LsrError, ModelMissingError, NoTestsError, Stopped
 from lsr.core.layers import load_settings
 from lsr.core.settings import ABOUT, DEFAULTS, STRATEGIES, Settings, problem_with
-from lsr.core.verdict import Attempt, Program, TestResult, Verdict
+from lsr.core.verdict import Attempt, NotRun, Program, TestResult, Verdict
 from lsr.core.version import __version__
 
 __all__ = [
@@ -26,6 +26,7 @@ __all__ = [
     "Mode",
     "ModelMissingError",
     "NoTestsError",
+    "NotRun",
     "Program",
     "Progress",
     "Result",

@@ -13,8 +13,11 @@ from lsr.api.target import Target, basis_of, function_of
 from lsr.core.errors import LsrError
 from lsr.core.protocols import Notify, ShouldStop
 from lsr.core.verdict import Program
+from lsr.judge.confirmation import full_check
+from lsr.judge.findings import is_within
 from lsr.judge.suite import Suite
 from lsr.search.base import Parameters
+from lsr.source.edit import refuse_whole_definition
 
 
 class Client:
@@ -45,21 +48,27 @@ class Client:
         body: str | Program | None = None,
         should_stop: ShouldStop = lambda: False,
     ) -> Check:
-        """Run the function's tests on its present body, or on other statements. Needs no model."""
+        """Test the present body, or other statements, and confirm a pass. Needs no model."""
         with self.resources.check_turn:
+            program = Program(body) if isinstance(body, str) else body
+            if program:
+                refuse_whole_definition(function_of(target, self.resources.buffers), program.body)
             suite = self._suite(target, should_stop)
-            verdict = suite.check(Program(body) if isinstance(body, str) else body)
+            verdict = full_check(suite, program)
         message = f"{suite.function.qualname} {verdict.summary()}"
         if verdict.confinement:
             return Check(verdict, f"{message}: {verdict.confinement}")
         for blocker in suite.relevant.blockers if verdict.failures else ():
             return Check(verdict, f"{message}: {blocker}", blocker.code)
-        return Check(verdict, f"{message}.")
+        idle = "".join(f" No test is named {name}." for name in suite.relevant.idle_exclusions)
+        return Check(verdict, f"{message}.{verdict.qualifications()}{idle}")
 
     def tests(self, target: Target, should_stop: ShouldStop = lambda: False) -> list[str]:
-        """The node ids, without parameters, of the tests that exercise the function."""
+        """The node ids, without parameters, of the tests known to exercise the function."""
         with self.resources.check_turn:
-            return list(self._suite(target, should_stop).relevant.filter.keys or ())
+            relevant = self._suite(target, should_stop).relevant
+        keys = dict.fromkeys([*(relevant.filter.keys or ()), *relevant.callers])
+        return [key for key in keys if not is_within(key, target.exclude)]
 
     def close(self) -> None:
         """Frees the model and the sandboxes. Using the client again brings them back."""

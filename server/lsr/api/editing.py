@@ -16,11 +16,11 @@ from lsr.search.writer import Writer
 from lsr.source.edit import compiling_start, edits_for
 from lsr.source.function import Function, Module
 from lsr.source.text import Edit, LineIndex
-from lsr.workspace.files import LARGEST_SOURCE, find_root, id_from_root, read_source
+from lsr.workspace.files import id_from_root, read_source, refuse_if_large
+from lsr.workspace.roots import find_project, find_root
 from lsr.workspace.watcher import Watcher
 
 __all__ = [
-    "LARGEST_SOURCE",
     "Edit",
     "EditorClient",
     "Function",
@@ -29,9 +29,11 @@ __all__ = [
     "Watcher",
     "compiling_start",
     "edits_for",
+    "find_project",
     "find_root",
     "id_from_root",
     "read_source",
+    "refuse_if_large",
 ]
 
 
@@ -46,8 +48,9 @@ class EditorClient(Client):
     def count_tests(self, root: Path, path: Path, functions: list[Function]) -> list[int]:
         """Those that visibly use each function. Running them may reveal more."""
         with contextlib.suppress(LsrError):
-            index = self.resources.index(root)
-            return [len(index.known_tests(path, f)) + (">>>" in f.docstring) for f in functions]
+            guesses = self.resources.guesses(root)
+            counts = guesses.count_tests(self.resources.buffers, path, functions)
+            return [n + (">>>" in f.docstring) for n, f in zip(counts, functions, strict=True)]
         return [0] * len(functions)
 
     def suggest(self, settings: Settings, text: str, offset: int, should_stop: ShouldStop) -> str:
@@ -58,7 +61,8 @@ class EditorClient(Client):
 
     def read_ahead(self, target: Target, should_stop: ShouldStop) -> None:
         """Evaluate the stub's prompt now, so that a search finds it in the KV cache."""
-        context = guessed_context(target, self.function(target), self.resources.index(target.root))
+        index = self.resources.index(target.root, target.path)
+        context = guessed_context(target, self.function(target), index)
         with self.resources.turn, contextlib.suppress(Stopped):
             writer = Writer(self.resources.models.get(target.settings), random.Random(0))
             start = drive(writer.place_of(Prompt(context)), should_stop)

@@ -22,7 +22,7 @@ def with_tests(
     resources: Resources, target: Target, basis: Basis, function: Function, should_stop: ShouldStop
 ) -> tuple[PromptContext, Judge]:
     prepared = resources.search_suites.prepare(basis, function, should_stop)
-    index, relevant = prepared.index, prepared.suite.relevant
+    index, relevant = prepared.suite.runner.index, prepared.suite.relevant
     if relevant.blockers:
         raise relevant.blockers[0]
     if relevant.cases and all(case["outcome"] == "skipped" for case in relevant.cases):
@@ -44,13 +44,14 @@ def still_holds(
 ) -> bool:
     """Whether a new import agrees with a verdict. No basis covers everything that tests use."""
 
-    def passed(verdict: Verdict) -> set[str]:
-        return {test.id for test in verdict.tests if test.outcome == "passed"}
+    def failed(verdict: Verdict) -> set[str]:
+        return {test.id for test in verdict.failures} - {each.id for each in known.verdict.not_run}
 
-    if any(test.outcome == "timeout" for test in known.verdict.tests):
-        return True  # It would only hang again.
+    if known.verdict.is_partial or any(test.outcome == "timeout" for test in known.verdict.tests):
+        return True  # It would only hang again, or has no whole verdict to compare with.
     suite = resources.search_suites.prepare(basis, function, should_stop).suite
-    return passed(suite.check(known.program)) == passed(known.verdict)
+    now = suite.check(known.program)
+    return failed(now) == failed(known.verdict) and bool(now.passed) == bool(known.verdict.passed)
 
 
 def without_tests(target: Target, basis: Basis, function: Function) -> tuple[PromptContext, Judge]:

@@ -1,18 +1,16 @@
 """What a client owns, and its searches borrow."""
 
 import threading
-import time
 from collections.abc import Mapping
 from pathlib import Path
 
 from lsr.core.protocols import Notify
 from lsr.core.recording import Recording
 from lsr.judge.cache import SuiteCache
+from lsr.judge.findings import Memory
 from lsr.model.holder import ModelHolder
-from lsr.workspace.files import Workspace
+from lsr.workspace.guesses import Guesses
 from lsr.workspace.index import Index
-
-_RESCAN_SECONDS = 2.0
 
 
 class Resources:
@@ -20,29 +18,32 @@ class Resources:
         self.notify, self.recording = notify, recording
         self.buffers: Mapping[Path, str] = {}
         self.models = ModelHolder(notify, recording)
-        self.search_suites = SuiteCache(notify)
+        self.findings = Memory()
+        self.search_suites = SuiteCache(notify, self.findings)
         # Held while the model or a search's suite is in use.
         self.turn = threading.RLock()
         # The cancel of the run in progress.
         self.running: threading.Event | None = None
         # A check has a suite of its own, so that it need not wait for a search.
-        self.check_suites = SuiteCache(notify)
+        self.check_suites = SuiteCache(notify, self.findings)
         self.check_turn = threading.Lock()
-        self._workspaces: dict[Path, tuple[Workspace, float]] = {}
+        self._guesses: dict[Path, Guesses] = {}
+        self._guessing = threading.Lock()
 
     @property
     def is_searching(self) -> bool:
         running = self.running
         return running is not None and not running.is_set()
 
-    def index(self, root: Path) -> Index:
-        """For guesses, which may miss a file that is new. No verdict rests on it."""
-        workspace, scanned = self._workspaces.get(root) or (Workspace(root), 0.0)
-        if time.monotonic() - scanned > _RESCAN_SECONDS:
-            workspace.rescan()
-            self._workspaces[root] = workspace, time.monotonic()
-        workspace.buffers = dict(self.buffers)
-        return Index(workspace)
+    def guesses(self, root: Path) -> Guesses:
+        with self._guessing:
+            if root not in self._guesses:
+                self._guesses[root] = Guesses(root)
+            return self._guesses[root]
+
+    def index(self, root: Path, edited: Path) -> Index:
+        """It may miss the latest change. No verdict rests on it."""
+        return self.guesses(root).index(self.buffers, edited)
 
     def close(self) -> None:
         if running := self.running:
@@ -50,4 +51,8 @@ class Resources:
         with self.turn, self.check_turn:
             self.search_suites.close()
             self.check_suites.close()
+            self.findings.forget()
             self.models.close()
+        with self._guessing:
+            while self._guesses:
+                self._guesses.popitem()[1].close()

@@ -7,7 +7,7 @@ from typing import Literal
 from lsr.core.errors import Code
 from lsr.core.verdict import Attempt, Program, Verdict
 
-Phase = Literal["finding tests", "loading model", "searching", "finished"]
+Phase = Literal["finding tests", "loading model", "searching", "confirming", "finished"]
 Status = Literal["passed", "failed", "cancelled", "stale", "unverified"]
 # "fix" starts from the present body; "draft" writes one body and runs no tests.
 Mode = Literal["generate", "fix", "draft"]
@@ -82,9 +82,10 @@ def summary(name: str, progress: Progress, is_repeat: bool, changed: Path | None
     outcome = best.verdict.summary()
     if progress.is_stale:
         outcome += f" (before a change to {changed.name if changed else 'the workspace'})"
+    rest = best.verdict.qualifications()
     if best.verdict.is_pass and is_repeat:
-        return f"No other solution for {name} was found ({tried}); the last one {outcome}."
+        return f"No other solution for {name} was found ({tried}); the last one {outcome}.{rest}"
     if best.verdict.is_pass:
-        return f"{name} {outcome} ({tried}, {seconds:.1f} s)."
+        return f"{name} {outcome} ({tried}, {seconds:.1f} s).{rest}"
     message, reason = f"The best of {tried} for {name} {outcome}", best.verdict.confinement
-    return f"{message}: {reason}" if reason else f"{message}."
+    return f"{message}: {reason}" if reason else f"{message}.{rest}"

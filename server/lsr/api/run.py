@@ -1,4 +1,4 @@
-"""One run of a search: its clock, its events, and what it does when things change under it."""
+"""One run of a search: its phases, from finding the tests to confirming a pass."""
 
 import contextlib
 import threading
@@ -7,6 +7,8 @@ from collections.abc import Generator, Iterator
 from pathlib import Path
 
 from lsr.api import preparing
+from lsr.api.changes import HEARTBEAT_SECONDS, Changes
+from lsr.api.clock import Clock
 from lsr.api.results import Phase, Progress
 from lsr.api.state import State
 from lsr.api.target import follow
@@ -16,13 +18,13 @@ from lsr.core.protocols import Judge, PromptContext
 from lsr.judge.basis import Basis
 from lsr.model.holder import identity_of
 from lsr.search.base import Strategy
+from lsr.search.pool import Candidate
 from lsr.search.steps import drive
 from lsr.source.lines import reindent
 
-_HEARTBEAT_SECONDS = 0.25
 _PREVIEW_SECONDS = 1.5
-# An edit is taken up once the user has paused for this long.
-_SETTLE_SECONDS = 1.0
+# After this long without a pass, it is worth asking whether the tests depend on their order.
+_RECONSIDER_SECONDS = 3.0
 _MOST_RESTARTS = 2
 # A pass is tested again if things have changed meanwhile, but not for ever.
 _MOST_RETESTS = 3
@@ -36,19 +38,15 @@ class Run:
         self._state, self._writes, self._token_budget = state, writes, token_budget
         self._target = state.target
         self._previews, self._first_line = previews, ""
-        self._seconds = self._budget_from = self._second_chances = 0.0
-        self._since: float | None = None
+        self._clock, self._second_chances = Clock(), 0.0
         self._crashes = 0
-        self._seen: tuple[Basis | None, float] = None, 0.0
-        self._next_look = 0.0
-
-    @property
-    def seconds(self) -> float:
-        return self._seconds + (0 if self._since is None else time.monotonic() - self._since)
+        self._changes: Changes | None = None
+        self._is_overtaken = False
+        self._reconsidered: Candidate | None = None
 
     @property
     def seconds_left(self) -> float:
-        return max(0.0, self._target.settings.budget - (self.seconds - self._budget_from))
+        return max(0.0, self._target.settings.budget - self._clock.spent)
 
     def progress(self) -> Progress:
         state = self._state
@@ -60,8 +58,8 @@ class Run:
             "" if best else (strategy and strategy.draft) or self._first_line,
             state.pool.judged,
             state.tokens,
-            self.seconds,
-            self.seconds_left if self.phase in ("searching", "finished") else 0.0,
+            self._clock.seconds,
+            0.0 if self.phase in ("finding tests", "loading model") else self.seconds_left,
         )
 
     def steps(self) -> Iterator[None]:
@@ -75,7 +73,7 @@ class Run:
                         continue
                     state.look()
                     progress = self.progress()
-                    has_pass = progress.best and progress.best.verdict.is_pass
+                    has_pass = progress.best and progress.best.verdict.share == 1
                     if self.cancel.is_set() or not (
                         progress.is_stale and (has_pass or self.seconds_left)
                     ):
@@ -85,17 +83,17 @@ class Run:
                         self._disregard(set.intersection(*changes))
                         break
                     if has_pass:
-                        self._budget_from = self.seconds
+                        self._clock.renew_budget()
         finally:
             self.phase = "finished"
         state.look()
 
     def _search_until_changed(self) -> Generator[None, None, bool]:
         """Whether it stopped in order to take up a change."""
-        state, is_first = self._state, self._seen[0] is None
-        self._target = state.target
+        state, is_first = self._state, self._changes is None
+        self._target, self._is_overtaken = state.target, False
         basis, self.phase = state.rebase(), "finding tests"
-        self._seen = basis, 0.0
+        changes = self._changes = Changes(state, basis)
         try:
             state.function = follow(state.function, state.target, basis.version.unsaved)
             identity = self._writes and identity_of(self._target.settings)
@@ -106,7 +104,7 @@ class Run:
         except LsrError as error:
             if is_first or not self._writes or error.code == "function-gone":
                 raise
-            yield from self._await_mending(error)
+            yield from self._await_mending(error, changes)
             return True
         if self._writes:
             self.phase = "loading model"
@@ -120,8 +118,8 @@ class Run:
         else:
             return False
         self.phase, strategy.is_exhausted = "searching", False
-        with self._clock():
-            return (yield from self._search(strategy))
+        with self._clock.running():
+            return (yield from self._search(strategy, changes))
 
     def _prepare(self, basis: Basis) -> tuple[PromptContext, Judge]:
         state = self._state
@@ -140,19 +138,19 @@ class Run:
             state.start_afresh()
         return preparing.with_tests(*parts, self._should_stop)
 
-    def _search(self, strategy: Strategy) -> Generator[None, None, bool]:
-        pool, shown = self._state.pool, None
+    def _search(self, strategy: Strategy, changes: Changes) -> Generator[None, None, bool]:
+        """Whether it stopped in order to take up a change."""
+        pool = self._state.pool
         try:
-            while not (pool.is_solved or self._should_stop()):
-                showing = pool.best and pool.best.attempt, "" if pool.best else strategy.draft
-                if (is_due := time.monotonic() >= self._next_look) and self._has_settled_change():
-                    return True
-                if showing != shown or is_due:
-                    shown = showing
-                    if pool.best and pool.best.passes and not is_due:
-                        self._state.look()
-                    yield from self._show()
-                if not self._step(strategy):
+            while True:
+                with contextlib.suppress(Stopped):
+                    yield from self._write(strategy, changes)
+                best = pool.best
+                if self._is_overtaken or self.cancel.is_set() or not best:
+                    break
+                if best.awaits_confirmation:
+                    yield from self._confirm(strategy)
+                elif not self._reconsider(strategy):
                     break
         except Stopped:
             pass
@@ -160,7 +158,53 @@ class Run:
             if self._state.resources.running is self.cancel:
                 with contextlib.suppress(LsrError):
                     strategy.writer.model.next_tokens([])  # A server would write on.
-        return False
+        return self._is_overtaken
+
+    def _write(self, strategy: Strategy, changes: Changes) -> Iterator[None]:
+        """Until a body passes the chosen tests, or there is no time or nothing left to try."""
+        pool, shown = self._state.pool, None
+        while not (pool.is_solved or self._should_stop()):
+            showing = pool.best and pool.best.attempt, "" if pool.best else strategy.draft
+            if (is_due := changes.is_due) and changes.have_settled():
+                self._is_overtaken = True
+                return
+            if showing != shown or is_due:
+                shown = showing
+                if pool.best and pool.best.passes and not is_due:
+                    self._state.look()
+                yield from self._show()
+            if not self._reconsidered and self._clock.spent > _RECONSIDER_SECONDS:
+                self._reconsider(strategy)
+            if not self._step(strategy):
+                return
+
+    def _confirm(self, strategy: Strategy) -> Iterator[None]:
+        assert strategy.pool.best
+        with self._beside_budget("confirming"):
+            if strategy.writer.rollouts and self._writes:
+                strategy.writer.model.next_tokens([])  # A server would write on.
+            yield from self._show()
+            strategy.confirm(strategy.pool.best)
+
+    def _reconsider(self, strategy: Strategy) -> bool:
+        """Once for each best body that fails. Whether the pool has been tested anew."""
+        pool, best = strategy.pool, strategy.pool.best
+        if best is None or best.passes or not best.is_current or best is self._reconsidered:
+            return False
+        self._reconsidered = best
+        with self._beside_budget(self.phase):
+            if is_changed := strategy.reconsider(best):
+                strategy.test(pool.untested[0])
+        return is_changed
+
+    @contextlib.contextmanager
+    def _beside_budget(self, phase: Phase) -> Iterator[None]:
+        before, self.phase = self.phase, phase
+        try:
+            with self._clock.free():
+                yield
+        finally:
+            self.phase = before
 
     def _step(self, strategy: Strategy) -> bool:
         """Whether there was anything left to do."""
@@ -168,9 +212,9 @@ class Run:
         if pool.untested and is_idle:
             strategy.test(pool.untested[0])
         elif pool.provisional and (is_idle or self._owes_second_chance()):
-            began = self.seconds
+            began = self._clock.seconds
             strategy.test(pool.provisional[0], patient=True)
-            self._second_chances += self.seconds - began
+            self._second_chances += self._clock.seconds - began
         elif is_idle:
             return False
         else:
@@ -187,34 +231,18 @@ class Run:
     def _owes_second_chance(self) -> bool:
         """A body that missed a short deadline is more often endless than slow, so these wait."""
         first = min(self._target.settings.test_timeout, self._target.settings.budget / 4)
-        return self.seconds >= first + 4 * self._second_chances
+        return self._clock.seconds >= first + 4 * self._second_chances
 
-    def _has_settled_change(self, in_any_file: bool = False) -> bool:
-        """A search takes up only code and settings as it goes, since other files may never rest."""
-        state, began = self._state, time.monotonic()
-        now = state.look()
-        self._next_look = began + max(_HEARTBEAT_SECONDS, 20 * (time.monotonic() - began))
-        if state.target != self._target or not state.target.path.is_file():
-            return True
-        last, since = self._seen
-        assert last and state.basis
-        if _has_code(now.version.changes_from(last.version)):
-            self._seen = now, began
-            return False
-        changes = now.version.changes_from(state.basis.version)
-        is_changed = bool(changes) if in_any_file else _has_code(changes)
-        return is_changed and began - since >= _SETTLE_SECONDS
-
-    def _await_mending(self, error: LsrError) -> Iterator[None]:
+    def _await_mending(self, error: LsrError, changes: Changes) -> Iterator[None]:
         """An edit in progress has broken the tests. No token is spent until the next one."""
         log.failure(error)
-        self._seen = self._state.basis, time.monotonic()
-        with self._clock():
-            while not self._has_settled_change(in_any_file=True):
+        changes.note_pause_from_now()
+        with self._clock.running():
+            while not changes.have_settled(in_any_file=True):
                 if not self.seconds_left:
                     raise error
                 yield from self._show()
-                time.sleep(_HEARTBEAT_SECONDS)
+                time.sleep(HEARTBEAT_SECONDS)
 
     def _disregard(self, paths: set[Path]) -> None:
         state = self._state
@@ -230,7 +258,7 @@ class Run:
             return False
         if not (self._previews and models.is_warm(self._target.settings)):
             return False
-        index = state.resources.index(state.target.root)
+        index = state.resources.index(state.target.root, state.target.path)
         context = preparing.guessed_context(state.target, state.function, index)
         if not (context.tests or ">>>" in context.docstring):
             return False
@@ -251,16 +279,7 @@ class Run:
             raise Stopped
 
     def _should_stop(self) -> bool:
-        return self.cancel.is_set() or not self.seconds_left
-
-    @contextlib.contextmanager
-    def _clock(self) -> Iterator[None]:
-        self._since = time.monotonic()
-        try:
-            yield
-        finally:
-            self._seconds, self._since = self.seconds, None
-
-
-def _has_code(paths: set[Path]) -> bool:
-    return any(path.suffix == ".py" for path in paths)
+        if self.phase == "confirming" and self._changes and self._changes.is_due:
+            self._is_overtaken = self._changes.have_settled()
+        is_late = not (self.seconds_left or self._clock.is_free)
+        return self.cancel.is_set() or self._is_overtaken or is_late

@@ -69,7 +69,7 @@ class Search:
             message = message if progress.best else f"The search for {self.name} was cancelled."
         elif self._state.mode == "draft":
             status, message = "unverified", f"This draft of {self.name} has not been tested."
-        elif progress.is_stale and progress.best and progress.best.verdict.is_pass:
+        elif progress.is_stale and progress.best and progress.best.verdict.share == 1:
             status = "stale"
         return Result(status, message, progress, is_repeat)
 

@@ -90,6 +90,7 @@ class State:
         """Something that the basis does not show has changed."""
         self.pool.invalidate()
         self._judged_on = None
+        self.resources.findings.forget()
         self.resources.search_suites.close()
 
     def writer_for(self, identity: object, model: Model, context: PromptContext) -> Writer:

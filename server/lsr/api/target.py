@@ -13,7 +13,8 @@ from lsr.core.protocols import Notify
 from lsr.core.settings import Settings
 from lsr.judge.basis import Basis
 from lsr.source.function import Function, Module, decorator_names
-from lsr.workspace.files import Workspace, find_root, id_from_root
+from lsr.workspace.files import Workspace, id_from_root
+from lsr.workspace.roots import find_project, find_root
 
 
 @dataclass(frozen=True)
@@ -51,17 +52,18 @@ class Target:
         path = Path(parts[1] or parts[3]).expanduser().resolve()
         if not path.is_file():
             raise LsrError(f"{parts[1] or parts[3]} is not a file", "check the path")
-        root = find_root(path, Path.cwd().resolve())
+        project = find_project(path, Path.cwd().resolve())
+        root = find_root(project)
         for test in tests:
             # Tests beside the project, not in it, widen the workspace to hold both.
             given = Path(test.partition("::")[0]).resolve()
             if given.exists() and not given.is_relative_to(root):
-                root = Path(os.path.commonpath([root, given]))
+                project = root = Path(os.path.commonpath([root, given]))
         return cls(
             path,
             parts[2].replace("::", ".") if parts[2] else int(parts[4]),
             root,
-            load_settings(root, warn, given=settings),
+            load_settings(project, warn, given=settings),
             tuple(_from_root(test, root) for test in tests),
             tuple(_from_root(test, root) for test in exclude),
         )
@@ -74,7 +76,9 @@ def _from_root(test: str, root: Path) -> str:
         path = Path(name) if Path(name).exists() else root / name
         if not path.exists():
             raise LsrError(f"The tests at {name} do not exist", "check the path")
-        return path.resolve()
+        # pytest names a test in a linked folder by the link.
+        spelled = Path(os.path.abspath(path))
+        return spelled if spelled.is_relative_to(root) else path.resolve()
 
     return id_from_root(test, root, locate)
 

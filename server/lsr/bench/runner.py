@@ -81,7 +81,7 @@ class Bench:
         try:
             for end in search:
                 phase = end.phase
-                if end.best and end.best is not best:
+                if end.best and end.best is not best and not end.best.verdict.unconfirmed:
                     best = end.best
                     improvements.append((round(end.seconds, 3), end.tokens, best.verdict.share))
         except LsrError as error:

@@ -23,6 +23,8 @@ def run(options: argparse.Namespace) -> int:
         with _cancel_on_interrupt(search):
             follow(search.name, search)
         result = search.wait()
+    if result.status == "cancelled" and not result.progress.best:
+        raise KeyboardInterrupt
     end, message, diff = result.progress, result.message, search.diff()
     verdict = end.best.verdict if end.best else Verdict()
     status = verdict.status if end.best else "failed"
@@ -31,12 +33,13 @@ def run(options: argparse.Namespace) -> int:
             raise LsrError(message.removesuffix("."), "run again once it has stopped changing")
         if diff and options.write and end.verified:
             search.write()
-            message = f"{message.removesuffix('.')}; written to {os.path.relpath(target.path)}."
+            where = os.path.relpath(target.path)
+            message = f"{message.removesuffix('.')}; written to {where}."
     except LsrError as error:
         status, verdict, message = "error", Verdict(), str(error)
     # Only now: output that lands in the workspace, through `tee` say, is a change to it.
     if not options.json:
-        sys.stdout.write(diff)
+        sys.stdout.write(report.plain(diff.replace("\r\n", "\n")) if sys.stdout.isatty() else diff)
     return report.result(
         *(status, verdict, message, options.json),
         body=end.best.program.body if end.best else "",

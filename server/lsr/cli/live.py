@@ -9,7 +9,7 @@ from rich.syntax import Syntax
 from rich.text import Text
 
 from lsr.api import Progress
-from lsr.cli.report import say
+from lsr.cli.report import plain, say
 
 
 def follow(name: str, events: Iterable[Progress]) -> None:
@@ -18,7 +18,11 @@ def follow(name: str, events: Iterable[Progress]) -> None:
     last = Progress("finding tests")
     if not console.is_terminal:
         for event in events:
-            if event.phase == "searching" and event.best and event.best != last.best:
+            if (
+                event.phase in ("searching", "confirming")
+                and event.best
+                and event.best != last.best
+            ):
                 say(f"{event.seconds:5.1f} s  the best body {event.best.verdict.summary()}")
             last = event
         return
@@ -26,11 +30,15 @@ def follow(name: str, events: Iterable[Progress]) -> None:
     with Live(console=console, transient=True, redirect_stdout=False, refresh_per_second=4) as live:
         for last in events:
             spinner.update(text=Text(f"{name}: {_status(last)}"))
-            code = Syntax(last.program.body.rstrip(), "python", theme="ansi_dark", padding=(0, 4))
+            code = Syntax(
+                plain(last.program.body.rstrip()), "python", theme="ansi_dark", padding=(0, 4)
+            )
             live.update(Group(spinner, code), refresh=True)
 
 
 def _status(progress: Progress) -> str:
+    if progress.phase == "confirming":
+        return "confirming with the whole suite"
     if progress.phase != "searching":
         return progress.phase
     tests = progress.best.verdict.summary() if progress.best else "not tested yet"

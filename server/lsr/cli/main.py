@@ -50,7 +50,8 @@ def _add_target_options(parser: argparse.ArgumentParser) -> None:
         metavar="PATH",
         help="leave these tests out (a path or node id)",
     )
-    _add_settings(parser, python="EXE", test_timeout="SECONDS", allow_network="")
+    _add_settings(parser, python="EXE", test_timeout="SECONDS", confirm_timeout="SECONDS")
+    _add_settings(parser, allow_network="")
     _add_settings(parser, allow_read="PATH", allow_write="PATH", allow_env="NAME")
     add("--json", action="store_true", help="print one JSON object")
 

@@ -1,13 +1,16 @@
 """Printing a result, as the one JSON object of the contract or for a person."""
 
+import dataclasses
 import json
+import re
 import sys
 from typing import Any
 
 from lsr.api import Code, Verdict
 
 _EXIT_STATUS = {"passed": 0, "failed": 1, "no-tests": 1, "error": 2}
-_MOST_FAILURES = 10
+_MOST_LINES = 10
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _FLAG_FOR: dict[Code | None, str] = {
     "interpreter": "--python or the `python` setting",
     "blocked-test": "--exclude",
@@ -20,24 +23,33 @@ def worded(message: str, code: Code | None) -> str:
     return f"{message.removesuffix('.')} with {_FLAG_FOR[code]}." if code in _FLAG_FOR else message
 
 
+def plain(text: str) -> str:
+    """With control characters spelled out, so that a terminal shows them and does not obey them."""
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
 def say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    print(plain(message), file=sys.stderr, flush=True)
 
 
 def result(status: str, verdict: Verdict, message: str, as_json: bool, **extra: Any) -> int:
     if as_json:
         tests = [{"id": t.id, "outcome": t.outcome, "message": t.message} for t in verdict.tests]
         counts = {"passed": verdict.passed, "total": verdict.total}
-        print(json.dumps({"status": status, **counts, "tests": tests, "message": message, **extra}))
+        not_run = [dataclasses.asdict(each) for each in verdict.not_run]
+        fields = {"tests": tests, "not_run": not_run, "message": message}
+        print(json.dumps({"status": status, **counts, **fields, **extra}))
         return _EXIT_STATUS[status]
     # Beside a diff, words go to stderr, so that stdout can be piped to `patch`.
     stream = sys.stderr if extra or status == "error" else sys.stdout
     sys.stdout.flush()
-    for test in verdict.failures[:_MOST_FAILURES]:
-        print(f"{test.outcome.upper()} {test.id}: {test.message}", file=stream)
-    if len(verdict.failures) > _MOST_FAILURES:
-        print(f"... and {len(verdict.failures) - _MOST_FAILURES} more.", file=stream)
-    print(f"lsr: {message}" if status == "error" else message, file=stream)
+    failures = [f"{test.outcome.upper()} {test.id}: {test.message}" for test in verdict.failures]
+    unrun = [f"NOT RUN {each.id}: {each.reason}" for each in verdict.not_run]
+    for lines in (failures, unrun if len(unrun) > 1 else []):  # The message names the first.
+        more = [f"... and {len(lines) - _MOST_LINES} more."] if len(lines) > _MOST_LINES else []
+        for line in lines[:_MOST_LINES] + more:
+            print(plain(line), file=stream)
+    print(plain(f"lsr: {message}" if status == "error" else message), file=stream)
     return _EXIT_STATUS[status]
 
 

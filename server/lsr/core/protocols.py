@@ -114,8 +114,17 @@ class Model(Protocol):
 
 
 class Judge(Protocol):
-    def judge(self, body: str, patient: bool = False) -> Attempt:
-        """Run the tests on a whole body. If `patient`, each gets its full deadline."""
+    def judge(self, body: str, patient: bool = False, to_beat: float = 0.0) -> Attempt:
+        """Run the chosen tests on a whole body. If `patient`, each gets its full deadline.
+
+        It may stop once the reward is sure to be below `to_beat`.
+        """
+
+    def confirm(self, attempt: Attempt) -> Attempt:
+        """The whole suite's verdict on a pass. What fails is among the chosen tests from now on."""
+
+    def reconsider(self, attempt: Attempt) -> bool:
+        """Whether a failure depends on tests that were left out. They run too from now on."""
 
     def canonical_key(self, code: str) -> str:
         """A key shared by bodies that are certain to behave alike."""

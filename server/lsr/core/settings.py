@@ -40,7 +40,8 @@ class Settings:
     model: str = _setting(DEFAULT_MODEL, "A downloaded model's name, or the path of a GGUF file.")
     strategy: str = _setting("lsr", "How to search.", choices=STRATEGIES)
     budget: float = _setting(
-        60.0, "Seconds for a search, after the tests are found and the model is loaded."
+        60.0,
+        "Seconds for a search, beside finding the tests, loading the model and confirming a pass.",
     )
     prompt_tokens: int = _setting(
         600, "About how many tokens the prompt may take.", range=(0, 2500)
@@ -48,6 +49,11 @@ class Settings:
     test_timeout: float = _setting(5.0, "Seconds that one test may take.", bears_on_tests=True)
     discovery_timeout: float = _setting(
         60.0, "Seconds that finding a function's tests may take.", bears_on_tests=True
+    )
+    confirm_timeout: float = _setting(
+        60.0,
+        "Seconds that the whole suite may take to confirm a pass. The rest is reported as not run.",
+        bears_on_tests=True,
     )
     fork: bool = _setting(
         True,

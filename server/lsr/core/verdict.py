@@ -34,6 +34,14 @@ class TestResult:
 
 
 @dataclass(frozen=True)
+class NotRun:
+    """A test or a test file that may bear on the function, and gave no verdict."""
+
+    id: str
+    reason: str
+
+
+@dataclass(frozen=True)
 class Verdict:
     tests: tuple[TestResult, ...] = ()
     # Why the program fails whatever the tests report: it was never called, for one.
@@ -42,6 +50,13 @@ class Verdict:
     indifferent: int = 0
     # Set when all that went wrong is that a test missed a shortened deadline.
     provisional: bool = False
+    not_run: tuple[NotRun, ...] = ()
+    # How many tests of the project fail for reasons of their own.
+    unrelated: int = 0
+    # The chosen tests pass, and the whole suite has yet to agree.
+    unconfirmed: bool = False
+    # It stopped at a failure that settled its rank, and the remaining tests count as failed.
+    is_partial: bool = False
 
     @property
     def passed(self) -> int:
@@ -61,7 +76,7 @@ class Verdict:
 
     @property
     def is_pass(self) -> bool:
-        return self.share == 1
+        return self.share == 1 and not self.unconfirmed
 
     @property
     def reward(self) -> float:
@@ -86,9 +101,25 @@ class Verdict:
         if self.objection:
             return f"fails: {self.objection}"
         if not self.total:
-            return "has no tests that run: each is skipped or expected to fail"
+            return "has no tests that give a verdict"
         tests = f"{self.total} test{'' if self.total == 1 else 's'}"
-        return f"passes {tests}" if self.is_pass else f"passes {self.passed} of {tests}"
+        if self.share < 1:
+            tests = f"{'at least ' if self.is_partial else ''}{self.passed} of {tests}"
+        if self.unconfirmed:
+            return f"passes {tests} so far, not confirmed"
+        return f"passes {tests}" + (f", {len(self.not_run)} not run" if self.not_run else "")
+
+    def qualifications(self) -> str:
+        """Sentences, each after a space, on what the summary leaves open."""
+        text = ""
+        if self.not_run:
+            first, more = self.not_run[0], len(self.not_run) - 1
+            others = f", and {more} more" if more else ""
+            text += f" Not run: {first.id} ({first.reason.rstrip('.')}){others}."
+        if self.unrelated:
+            others = "test fails" if self.unrelated == 1 else "tests fail"
+            text += f" {self.unrelated} other {others} with or without this body."
+        return text
 
 
 @dataclass(frozen=True)

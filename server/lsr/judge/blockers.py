@@ -7,7 +7,8 @@ from pathlib import Path
 from lsr.core.errors import LsrError
 from lsr.core.paths import user_config_file
 from lsr.source.function import Function, Module
-from lsr.workspace.index import Index, names_in
+from lsr.workspace.index import Index
+from lsr.workspace.outline import names_in
 from lsr_sandbox.messages import Failure
 
 _REFUSALS = {
@@ -21,6 +22,8 @@ _REFUSALS = {
 def explained(failure: Failure) -> str:
     """A failure's message, and the setting to change if confinement caused it."""
     hint = _REFUSALS.get(failure.get("refusal", ""))
+    if names := ", ".join(failure.get("variables", [])[:5]):
+        hint = f"The tests asked for {names}, which the sandbox hides; if needed, use `allow_env`"
     message = str(failure.get("message", ""))
     return f"{message.rstrip('.')}. {hint} in {user_config_file()}." if hint else message
 
@@ -82,7 +85,8 @@ def _neighbours(index: Index, test_file: Path, target: Path, function: Function)
     tree = index.workspace.tree(test_file)
     for node in tree.body if tree else []:
         if module := getattr(node, "module", None):
-            for path in set(index.resolve(module, getattr(node, "level", 0), test_file)) - {target}:
+            sources = index.resolve(module, getattr(node, "level", 0), test_file)
+            for path in {each.resolve() for each in sources} - {target}:
                 try:
                     functions = Module(index.text(path), path.name).functions
                 except LsrError:

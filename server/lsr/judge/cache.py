@@ -7,10 +7,12 @@ from lsr.core import log
 from lsr.core.protocols import Notify, ShouldStop
 from lsr.judge.basis import Basis
 from lsr.judge.discovery import discover
+from lsr.judge.findings import Memory
 from lsr.judge.runner import Runner
 from lsr.judge.suite import Suite
 from lsr.judge.worker import Worker, gaps_in
 from lsr.source.function import Function
+from lsr.workspace.command import command_for
 from lsr.workspace.files import Workspace
 from lsr.workspace.index import Index
 from lsr.workspace.interpreter import find_interpreter
@@ -19,13 +21,12 @@ from lsr.workspace.interpreter import find_interpreter
 @dataclass(frozen=True)
 class PreparedSuite:
     basis: Basis
-    index: Index
     suite: Suite
 
 
 class SuiteCache:
-    def __init__(self, notify: Notify) -> None:
-        self._notify = notify
+    def __init__(self, notify: Notify, memory: Memory) -> None:
+        self._notify, self._memory = notify, memory
         self._workspace: Workspace | None = None
         self._prepared: PreparedSuite | None = None
 
@@ -36,26 +37,33 @@ class SuiteCache:
         if known and is_same and not known.suite.relevant.blockers:
             known.suite.runner.should_stop = should_stop
             return known
-        self.close()
         if self._workspace is None or self._workspace.root != basis.root:
             self._workspace = Workspace(basis.root)
         workspace, settings, began = self._workspace, basis.settings, time.monotonic()
         workspace.buffers = dict(basis.version.unsaved)
         workspace.rescan()
-        worker = Worker(find_interpreter(settings.python, basis.root), basis.root, settings)
+        relevant = self._memory.recall(basis, function)
+        # The worker has run no workspace code, and holds the compiled tests.
+        if known and relevant and known.basis.changes_beside_target(basis) == set():
+            worker, self._prepared = known.suite.runner.worker, None
+        else:
+            self.close()
+            worker = Worker(find_interpreter(settings.python, basis.root), basis.root, settings)
         try:
             worker.start(should_stop)
             if gaps := gaps_in(worker.hello["layers"]):
                 self._notify(gaps)
-            runner = Runner(workspace, basis.path, function, worker)
-            runner.should_stop = should_stop
             index = Index(workspace)
-            relevant = discover(runner, index, settings, basis.tests, basis.exclude)
+            command = command_for(index, basis.path, basis.tests, bool(worker.hello["pytest"]))
+            runner = Runner(index, command, basis.path, function, worker)
+            runner.should_stop = should_stop
+            relevant = relevant or discover(runner, basis.tests, basis.exclude)
         except BaseException:
             worker.close()
             raise
-        if relevant.caveat:
-            self._notify(relevant.caveat)
+        self._memory.keep(basis, function, relevant)
+        for name in relevant.idle_exclusions:
+            self._notify(f"No test is named {name}, so leaving it out changes nothing.")
         seconds = round(time.monotonic() - began, 2)
         log.event(
             "tests found",
@@ -64,7 +72,7 @@ class SuiteCache:
             seconds=seconds,
             **worker.hello,
         )
-        self._prepared = PreparedSuite(basis, index, Suite(runner, relevant))
+        self._prepared = PreparedSuite(basis, Suite(runner, relevant))
         return self._prepared
 
     def drop_if_spoilt(self) -> None:

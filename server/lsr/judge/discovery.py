@@ -1,62 +1,50 @@
-"""Finding the tests that exercise a function: from the imports, a probe and the names."""
+"""Choosing tests that exercise a function: from the imports, a probe and the names.
+
+It only makes the search fast. What it misses, confirmation finds.
+"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NoReturn
 
 from lsr.core.errors import LsrError, NoTestsError
-from lsr.core.settings import Settings
 from lsr.judge.blockers import blocker, explained, other_stubs
-from lsr.judge.probe import Probe
+from lsr.judge.findings import RelevantTests, is_within
+from lsr.judge.probe import Probe, failures_before_the_call, idle_exclusions
 from lsr.judge.runner import Runner, TestFilter
-from lsr.workspace.index import Index, bound_by, names_in
-from lsr_sandbox.messages import Result
-
-_MOST_RETRIES = 5
+from lsr.workspace.outline import bound_by, names_in
+from lsr_sandbox.messages import Context
 
 
-@dataclass
-class RelevantTests:
-    filter: TestFilter
-    # The cases seen at discovery, with their results under the tripwire.
-    cases: list[Result]
-    called_at_import: bool = False
-    blockers: list[LsrError] = field(default_factory=list)
-    caveat: str = ""
-
-
-def discover(
-    runner: Runner, index: Index, settings: Settings, tests: Sequence[str], exclude: Sequence[str]
-) -> RelevantTests:
+def discover(runner: Runner, tests: Sequence[str], exclude: Sequence[str]) -> RelevantTests:
     """`tests` and `exclude` hold paths or node ids, relative to the workspace's root."""
-    discovery = _Discovery(runner, index, settings, tuple(exclude))
-    return discovery.given(tests) if tests else discovery.search()
+    discovery = _Discovery(runner, tuple(exclude))
+    relevant = discovery.given(tests) if tests else discovery.search()
+    relevant.idle_exclusions = idle_exclusions(runner, exclude)
+    return relevant
 
 
 class _Discovery:
-    def __init__(
-        self, runner: Runner, index: Index, settings: Settings, exclude: tuple[str, ...]
-    ) -> None:
-        self.runner, self.index, self.settings, self.exclude = runner, index, settings, exclude
+    def __init__(self, runner: Runner, exclude: tuple[str, ...]) -> None:
+        self.runner, self.index, self.exclude = runner, runner.index, exclude
         self.target, self.function, self.workspace = runner.path, runner.function, runner.workspace
         self.probe = Probe(runner)
-        self.reaching = index.reaching(self.target)
+        self.reaching = self.index.reaching(self.target)
         self.has_examples = ">>>" in self.function.docstring
 
     def given(self, tests: Sequence[str]) -> RelevantTests:
         files: list[Path] = []
         for test in tests:
-            path = (self.workspace.root / test.partition("::")[0]).resolve()
+            path = self.workspace.root / test.partition("::")[0]
             if not path.exists():
                 raise LsrError(f"The tests at {test} do not exist", "check the path")
             inside = [each for each in self.index.test_files if each.is_relative_to(path)]
             files += inside if path.is_dir() else [path]
         files = self._kept(files)
         keys = None if "." in tests else tuple(tests)
-        self.probe.run(
-            TestFilter(tuple(files), keys, self.has_examples and self.target in files, self.exclude)
-        )
+        examples = self.has_examples and self.target in files
+        has_folder = any((self.workspace.root / test).is_dir() for test in tests)
+        self.probe.run(TestFilter(tuple(files), keys, examples, self.exclude, has_folder), tests)
         if self.probe.out_of_time:
             raise self._lateness("The chosen tests are too slow to search with")
         for test in tests if not self.probe.errors else ():
@@ -72,25 +60,26 @@ class _Discovery:
                     f"None of the chosen tests calls {self.function.qualname}",
                     "choose ones that do",
                 )
-        examples = self.has_examples and self.target in files
         found = [result["key"] for result in self.probe.results]
-        whole = [test for test in tests if "[" in test]  # One case of a parametrized test.
+        whole = [test for test in tests if "[" in test.partition("::")[2]]  # Single cases.
         found = [key for key in found if not any(test.startswith(key + "[") for test in whole)]
         broken = [self.workspace.relative(path) for path in self.probe.errors]
-        return self._relevant_tests([*found, *whole, *broken], examples)
+        return self._relevant_tests([*found, *whole, *broken], examples, is_given=True)
 
     def search(self) -> RelevantTests:
         files = self._kept(self.index.test_files)
         files = self.index.nearest_first(files, self.target, self.function)
         near = [path for path in files if path in self.reaching]
-        self.probe.run(TestFilter(tuple(near), exclude=self.exclude))
+        known = [k for k in self.index.known_tests(self.target, self.function) if self._is_kept(k)]
+        naming = [path for path in near if self.index.mentions(path, self.function.name)]
+        likely = (*known, *map(str, near))
+        self.probe.search(TestFilter(tuple(naming), exclude=self.exclude), likely)
+        others = tuple(path for path in near if path not in naming)
+        self.probe.search(TestFilter(others, exclude=self.exclude), likely)
         keys = self._relevant_keys()
         if self.probe.out_of_time:
             tried = {result["key"] for result in self.probe.results}
-            known = self.index.known_tests(self.target, self.function)
-            keys += [key for key in known if key not in tried and not self._is_excluded(key)]
-            if not keys:
-                raise self._lateness(f"No test of {self.function.qualname} was found")
+            keys += [key for key in known if key not in tried]
         related = [
             p for p in self.probe.errors if self.index.file_names(p, self.target, self.function)
         ]
@@ -104,16 +93,20 @@ class _Discovery:
             self._refuse_broken(related)
         self._refuse_other_copy()
         examples = self.has_examples and (self.function.is_stub or not self._runnable(keys))
-        if not keys and not examples:
-            broken = list(self.probe.errors)
+        if not self._runnable(keys) and not examples:
             # The last resort: imports that no reading can follow, and tests in the module itself.
-            far = [path for path in files if path not in self.reaching]
-            if self.target not in files and any(self.index.tests_in(self.target)):
-                far.append(self.target)
-            self.probe.run(TestFilter(tuple(far), exclude=self.exclude))
-            keys = self._relevant_keys()
+            tried_files = tuple(map(self.workspace.relative, near))
+            has_own = self.target not in files and any(self.index.tests_in(self.target))
+            own = (self.target,) if has_own else ()
+            self.probe.search(TestFilter(own, None, False, self.exclude + tried_files, True), ())
+            keys += self._relevant_keys()
+            if self.probe.import_callers and not keys:
+                keys = self._keys_using_import_time_results(files)
+            if not keys and self.probe.out_of_time:
+                raise self._lateness(f"No test of {self.function.qualname} was found")
             if not keys:
-                self._refuse_for_lack_of_tests(broken)
+                self._refuse_other_copy()
+                self._refuse_for_lack_of_tests(list(self.probe.errors))
         if examples:
             keys += self._probe_examples()
         return self._relevant_tests(keys, examples)
@@ -122,6 +115,8 @@ class _Discovery:
         aside = ""
         if broken:
             self._probe_examples()  # It raises if the function's own module is what is broken.
+            if any(self.probe.errors[path].get("refusal") for path in broken):
+                self._refuse_broken([p for p in broken if self.probe.errors[p].get("refusal")])
             name, failure = self.workspace.relative(broken[0]), self.probe.errors[broken[0]]
             aside = f" that can be loaded ({name} cannot: {explained(failure)})"
         raise NoTestsError(
@@ -130,8 +125,9 @@ class _Discovery:
         )
 
     def _lateness(self, what: str) -> LsrError:
+        seconds = self.runner.worker.settings.discovery_timeout
         return LsrError(
-            f"{what}: looking for tests stopped after {self.settings.discovery_timeout:g} s",
+            f"{what}: looking for tests stopped after {seconds:g} s",
             "raise `discovery_timeout`, or name the right tests",
             "slow-discovery",
         )
@@ -143,23 +139,19 @@ class _Discovery:
             self._refuse_broken([self.target])
         return [result["key"] for result in self.probe.results[before:]]
 
-    def _is_excluded(self, key: str) -> bool:
-        return any(
-            key == each or key.startswith((f"{each}::", f"{each}/")) for each in self.exclude
-        )
+    def _is_kept(self, key: str) -> bool:
+        return not is_within(key, self.exclude)
 
     def _kept(self, files: list[Path]) -> list[Path]:
-        return [
-            path
-            for path in dict.fromkeys(files)
-            if not self._is_excluded(self.workspace.relative(path))
-        ]
+        return [p for p in dict.fromkeys(files) if self._is_kept(self.workspace.relative(p))]
 
     def _relevant_keys(self) -> list[str]:
         """Tests that call the function, and those that name it but fail or skip before they can."""
         keys = [result["key"] for result in self.probe.results if result.get("called")]
         unsure = [r for r in self.probe.results if r["outcome"] != "passed" and not r.get("called")]
-        for path in {Path(result["path"]) for result in unsure} & self.reaching:
+        for path in dict.fromkeys(Path(result["path"]) for result in unsure):
+            if self.reaching.isdisjoint((path, path.resolve())):
+                continue
             naming = self.index.tests_naming(path, self.target, self.function)
             named = [*naming, self.workspace.relative(path)] if naming else []
             keys += [result["key"] for result in unsure if result["key"] in named]
@@ -192,6 +184,11 @@ class _Discovery:
     def _refuse_broken(self, files: list[Path]) -> None:
         for path in files:
             what = f"{self.workspace.relative(path)} cannot be loaded"
+            unreadable = self.index.problem_with(path)
+            if unreadable and "decoded" in unreadable.cause:
+                raise LsrError(
+                    unreadable.cause, f"{unreadable.remedy}, or leave it out", "blocked-test"
+                )
             raise blocker(what, self.probe.errors[path], self.runner.worker.python)
 
     def _refuse_other_copy(self) -> None:
@@ -201,23 +198,10 @@ class _Discovery:
                 "install the project in editable mode (pip install -e .)",
             )
 
-    def _failures_before_the_call(self, cases: list[Result]) -> list[LsrError]:
-        def blocked(results: list[Result]) -> dict[str, Result]:
-            reached = {result["key"] for result in results if result.get("called")}
-            failed = (r for r in results if r["outcome"] not in ("passed", "skipped"))
-            return {result["key"]: result for result in failed if result["key"] not in reached}
-
-        # The tripwire may have kept an earlier test from cleaning up, so try each one alone.
-        for key, case in list(blocked(cases).items())[:_MOST_RETRIES]:
-            alone = Probe(self.runner)
-            alone.run(TestFilter((Path(case["path"]),), (key,), exclude=self.exclude))
-            if blocked(alone.results) or not alone.results:
-                what = f"{case['id']} fails before it calls {self.function.name}"
-                return [blocker(what, case, self.runner.worker.python)]
-        return []
-
-    def _relevant_tests(self, keys: list[str], examples: bool) -> RelevantTests:
-        keys = [key for key in dict.fromkeys(keys) if not self._is_excluded(key)]
+    def _relevant_tests(
+        self, keys: list[str], examples: bool, is_given: bool = False
+    ) -> RelevantTests:
+        keys = list(filter(self._is_kept, dict.fromkeys(keys)))
         chosen = set(keys)
         cases = list(
             {r["id"]: r for r in self.probe.results if chosen & {r["key"], r["id"]}}.values()
@@ -227,8 +211,18 @@ class _Discovery:
         collected = self.workspace.config([self.target]).runs_doctests_in(self.target)
         paths = (key.partition("::")[0] for key in keys if key != own or collected)
         files = tuple(sorted({self.workspace.root / path for path in paths}))
-        blockers = [] if self.probe.import_callers else self._failures_before_the_call(cases)
-        blockers += other_stubs(self.index, self.target, self.function, keys)
-        wanted = TestFilter(files, tuple(keys), examples, self.exclude)
-        caveat = str(self._lateness("Tests may have been missed")) if self.probe.out_of_time else ""
-        return RelevantTests(wanted, cases, bool(self.probe.import_callers), blockers, caveat)
+        # Of a test's cases, those that fail and never call the function are not about it.
+        calling = {case["key"] for case in cases if case.get("called") and not is_given}
+        failing = (c for c in cases if c["outcome"] == "failed" and not c.get("called"))
+        aside = [c["id"] for c in failing if c["key"] in calling and c["id"] != c["key"]]
+        cases = [case for case in cases if case["id"] not in aside]
+        context: Context = "" if is_given else "shared"
+        wanted = TestFilter(files, tuple(keys), examples, (*self.exclude, *aside), context=context)
+        relevant = RelevantTests(wanted, cases, self.exclude, is_given)
+        relevant.called_at_import = bool(self.probe.import_callers)
+        if not self.probe.is_complete:
+            relevant.too_slow.add("all")
+        if not relevant.called_at_import:
+            relevant.blockers += failures_before_the_call(self.runner, relevant)
+        relevant.blockers += other_stubs(self.index, self.target, self.function, keys)
+        return relevant

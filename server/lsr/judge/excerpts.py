@@ -6,9 +6,10 @@ import itertools
 from collections.abc import Iterator
 from pathlib import Path
 
-from lsr.judge.discovery import RelevantTests
+from lsr.judge.findings import RelevantTests
 from lsr.source.function import Def, Function
-from lsr.workspace.index import Index, names_in
+from lsr.workspace.index import Index
+from lsr.workspace.outline import names_in
 
 
 def excerpts(tests: list[Def], function: Function) -> list[str]:

@@ -6,6 +6,8 @@ import functools
 from collections.abc import Sequence
 
 from lsr.core.verdict import Attempt, Program, Verdict
+from lsr.judge.confirmation import confirm
+from lsr.judge.recheck import recheck
 from lsr.judge.runner import RunLimits
 from lsr.judge.suite import Suite
 from lsr.source.edit import compile_error
@@ -19,6 +21,8 @@ from lsr_sandbox.messages import Report
 # A prefix check must cost less than the tokens that it can save.
 _DEAREST_PREFIX_CHECK = 0.05
 _PREFIX_DEADLINE = 0.5
+# Tests that take less than a token are not worth cutting short.
+_CHEAPEST_TO_STOP = 0.02
 # A test that passes with both of these does not look at what the function gives.
 _ANY_BODY = ("return None\n", "return object()\n")
 
@@ -34,10 +38,12 @@ class TestJudge:
         self._slowest = {case["key"]: case["seconds"] for case in suite.relevant.cases}
         self._have_passed: set[str] = set()
         self._is_first = True
+        # Of the last run that went through all tests.
+        self._test_count, self._usual_seconds = 0, 0.0
         # Most bodies fail alike, and the pool keeps every verdict.
         self._shared = functools.lru_cache(maxsize=4096)(lambda test: test)
 
-    def judge(self, body: str, patient: bool = False) -> Attempt:
+    def judge(self, body: str, patient: bool = False, to_beat: float = 0.0) -> Attempt:
         program = Program(body, missing_imports(self._function, body))
         if error := compile_error(self._function, body):
             return Attempt(program, self._suite.all_failed(error))
@@ -45,23 +51,47 @@ class TestJudge:
             return Attempt(program, self._suite.all_failed("The body is only a placeholder."))
         # The likeliest body may be right and simply slow.
         limits = self._limits(patient or self._is_first)
+        if to_beat and self._usual_seconds > _CHEAPEST_TO_STOP:
+            most_failures = int(self._test_count * (1 - to_beat) + 1e-9)
+            limits = dataclasses.replace(limits, most_failures=most_failures)
         report = self._run(program, limits)
         self._is_first = False
         verdict = self._suite.verdict(report)
         if verdict.share and is_lookup_table(self._function, body, self._test_sources):
             verdict = dataclasses.replace(verdict, objection="it only repeats the tests' answers")
-        if verdict.is_pass and report.get("swapped"):
-            verdict = self._suite.check(program)
-            if not verdict.is_pass:
-                self._suite.distrust_swapping()
+        if len(report["results"]) == len(report["cases"]):
+            self._test_count = len(verdict.tests)
+            self._usual_seconds = sum(result["seconds"] for result in report["results"])
         passed = {test.id for test in verdict.tests if test.outcome == "passed"}
         verdict = dataclasses.replace(
             verdict,
             tests=tuple(map(self._shared, verdict.tests)),
             indifferent=len(passed & self._indifferent) if 0 < verdict.share < 1 else 0,
             provisional=self._was_hurried(report) and not verdict.objection,
+            unconfirmed=verdict.is_pass,
         )
         return Attempt(program, verdict)
+
+    def confirm(self, attempt: Attempt) -> Attempt:
+        before = self._suite.relevant.filter
+        verdict = confirm(self._suite, attempt.program)
+        if self._suite.relevant.filter != before:
+            self._forget_tests()
+        elif not verdict.is_pass:  # The same tests passed with swapped code.
+            self._suite.distrust_swapping()
+        return Attempt(attempt.program, verdict)
+
+    def reconsider(self, attempt: Attempt) -> bool:
+        before = self._suite.relevant.filter
+        if not (before.context == "all" or self._suite.relevant.is_given):
+            recheck(self._suite, attempt.program)
+        if self._suite.relevant.filter != before:
+            self._forget_tests()
+        return self._suite.relevant.filter != before
+
+    def _forget_tests(self) -> None:
+        self._independent, self._usual_seconds, self._is_first = False, 0.0, True
+        vars(self).pop("_indifferent", None)
 
     @functools.cached_property
     def _indifferent(self) -> frozenset[str]:
@@ -75,7 +105,8 @@ class TestJudge:
         return found
 
     def _was_hurried(self, report: Report) -> bool:
-        outcomes = {result["outcome"] for result in report["results"]} - {"passed", "skipped"}
+        counted = (r for r in report["results"] if r["outcome"] == "timeout" or not r["is_context"])
+        outcomes = {result["outcome"] for result in counted} - {"passed", "skipped"}
         return outcomes == {"timeout"} and report["timeout"] < self._full_deadline
 
     def canonical_key(self, code: str) -> str:
@@ -96,6 +127,7 @@ class TestJudge:
         report = self._run(Program(closed, missing_imports(self._function, closed)), limits)
         # A hang or a crash proves nothing: the lines may be slow, or the process was killed.
         failed = (each for each in report["results"] if each["outcome"] == "failed")
+        failed = (each for each in failed if not (each["is_context"] or each["escaped"]))
         return next((each["message"] for each in failed if not each.get("unwritten")), "")
 
     def _worth_checking(self) -> bool:
@@ -119,9 +151,8 @@ class TestJudge:
             key: min(self._full_deadline, 10 * seconds + (0.3 if key in self._have_passed else 1))
             for key, seconds in self._slowest.items()
         }
-        return RunLimits(
-            self._full_deadline, {} if patient else deadlines, self._suite.import_timeout
-        )
+        deadlines = ({} if patient else deadlines) | self._suite.relevant.deadlines
+        return RunLimits(self._full_deadline, deadlines, self._suite.import_timeout)
 
 
 class DraftJudge:
@@ -130,9 +161,15 @@ class DraftJudge:
     def __init__(self, function: Function) -> None:
         self._function = function
 
-    def judge(self, body: str, patient: bool = False) -> Attempt:
+    def judge(self, body: str, patient: bool = False, to_beat: float = 0.0) -> Attempt:
         verdict = Verdict(objection=compile_error(self._function, body))
         return Attempt(Program(body, missing_imports(self._function, body)), verdict)
+
+    def confirm(self, attempt: Attempt) -> Attempt:
+        return attempt
+
+    def reconsider(self, attempt: Attempt) -> bool:
+        return False
 
     def canonical_key(self, code: str) -> str:
         return code

@@ -2,52 +2,118 @@
 
 import dataclasses
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
-from lsr.judge.runner import RunLimits, Runner, TestFilter
+from lsr.core.errors import LsrError
+from lsr.judge.blockers import blocker
+from lsr.judge.findings import CONTEXTS, RelevantTests, is_within
+from lsr.judge.runner import RunLimits, Runner, TestFilter, how_it_ended
 from lsr_sandbox.messages import Failure, Report, Result
+
+# Once a test has called the function, the search for more goes on for this long.
+_LINGER_SECONDS = 1.0
+_MOST_RETRIES = 5
 
 
 class Probe:
     def __init__(self, runner: Runner) -> None:
-        self.runner = runner
-        self.ends = time.time() + runner.worker.settings.discovery_timeout
+        self.runner, self._settings = runner, runner.worker.settings
+        self.ends = time.time() + self._settings.discovery_timeout
         self.results: list[Result] = []
         self.errors: dict[Path, Failure] = {}
         self.import_callers: set[tuple[str, int]] = set()
         self.other_copy = ""
-        self.out_of_time = False
+        self.is_complete = True
 
-    def run(self, wanted: TestFilter) -> None:
-        if not wanted.files and not wanted.docstring:
+    @property
+    def out_of_time(self) -> bool:
+        return not self.is_complete and time.time() >= self.ends
+
+    def run(self, wanted: TestFilter, within: Sequence[str] = ()) -> None:
+        """All these tests, in order. With `within`, other files' errors are of no interest."""
+        self._run(wanted, self._limits(self.ends if wanted.files or wanted.whole else 0), within)
+
+    def search(self, wanted: TestFilter, likely: tuple[str, ...]) -> None:
+        """The likeliest first, and not for long after one has called the function."""
+        has_call = any(result.get("called") for result in self.results)
+        if has_call and not self.is_complete:
             return
-        ends = self.ends if wanted.files else 0
-        limits = RunLimits(
-            self.runner.worker.settings.test_timeout, ends=ends, restarts=1000, tripwire=True
+        ends = min(self.ends, time.time() + _LINGER_SECONDS) if has_call else self.ends
+        limits = self._limits(ends)
+        self._run(
+            wanted, dataclasses.replace(limits, likely=likely, hurry="now", linger=_LINGER_SECONDS)
         )
+
+    def _limits(self, ends: float) -> RunLimits:
+        return RunLimits(self._settings.test_timeout, ends=ends, restarts=1000, tripwire=True)
+
+    def _run(self, wanted: TestFilter, limits: RunLimits, within: Sequence[str] = ()) -> None:
+        if not (wanted.files or wanted.whole or wanted.docstring):
+            return
         report = self.runner.fresh(wanted, None, limits)
-        self.out_of_time |= report["end"] == "out-of-time"
+        self.is_complete &= report["end"] != "out-of-time"
         self.import_callers |= {(path, line) for path, line in report.get("import_callers", [])}
         self.other_copy = self.other_copy or report.get("other_copy", "")
-        if report["end"] not in ("done", "out-of-time") and not report["cases"]:
-            self._run_around_failure(wanted, report)
-            return
-        self.errors.update((Path(error["path"]), error) for error in report["errors"])
         self.results += report["results"]
-
-    def _run_around_failure(self, wanted: TestFilter, report: Report) -> None:
-        """One broken conftest, or one import that hangs, must not hide the other files' tests."""
-        how = "never ends" if report["end"] == "timeout" else "ends the process"
-        stuck = Path(report.get("importing") or "")
-        unstarted = report["end"] == "unstarted"
-        failure = report["errors"][-1] if unstarted else Failure(message=f"importing it {how}")
-        folders = dict.fromkeys(path.parent for path in wanted.files)
-        groups = [tuple(path for path in wanted.files if path.parent == each) for each in folders]
-        if stuck in wanted.files and not unstarted:
-            self.errors[stuck] = failure
-            groups = [tuple(path for path in wanted.files if path != stuck)]
-        elif len(groups) <= 1:
-            self.errors.update(dict.fromkeys(wanted.files or [self.runner.path], failure))
+        if report["end"] not in ("done", "out-of-time") and not report["cases"]:
+            files = wanted.files or self.runner.index.test_files[:1] or [self.runner.path]
+            self.errors.update(dict.fromkeys(files, startup_failure(report)))
             return
-        for files in groups:
-            self.run(dataclasses.replace(wanted, files=files))
+        for error in report["errors"]:
+            path = Path(error["path"])  # A folder, if its conftest.py is what is broken.
+            inside = [file for file in wanted.files if file.is_relative_to(path)]
+            is_asked = "." in within or is_within(self.runner.workspace.relative(path), within)
+            self.errors.update(dict.fromkeys(inside or [path] * (is_asked or not within), error))
+
+
+def startup_failure(report: Report) -> Failure:
+    if report["end"] == "unstarted":
+        return report["errors"][-1]
+    return Failure(
+        message=f"the run {how_it_ended(report)}"
+        if report.get("exit", 0) < 0
+        else f"importing it {how_it_ended(report)}"
+    )
+
+
+def failures_before_the_call(runner: Runner, relevant: RelevantTests) -> list[LsrError]:
+    """Tests that no body can mend. One that only lacks earlier tests gets those from now on."""
+
+    def blocked(results: list[Result]) -> dict[str, Result]:
+        reached = {result["key"] for result in results if result.get("called")}
+        failed = (r for r in results if r["outcome"] not in ("passed", "skipped"))
+        return {r["key"]: r for r in failed if r["key"] not in reached and not r["is_context"]}
+
+    callers = [case for case in relevant.cases if case.get("called")]
+    # The tripwire may have kept an earlier test from cleaning up, or from leaving what this needs.
+    for key, case in list(blocked(relevant.cases).items())[:_MOST_RETRIES]:
+        if any(case["path"] == c["path"] and {*case["shares"]} & {*c["shares"]} for c in callers):
+            continue
+        for context in ("",) if relevant.is_given or case.get("refusal") else CONTEXTS[1:3]:
+            probe = Probe(runner)
+            probe.run(
+                TestFilter((Path(case["path"]),), (key,), False, relevant.exclude, False, context)
+            )
+            if probe.results and not blocked(probe.results):
+                widest = max(context, relevant.filter.context, key=CONTEXTS.index)
+                relevant.filter = relevant.widened(widest)
+                break
+        else:
+            what = f"{case['id']} fails before it calls {runner.function.name}"
+            return [blocker(what, case, runner.worker.python)]
+    return []
+
+
+def idle_exclusions(runner: Runner, exclude: Sequence[str]) -> list[str]:
+    """The names that fit no test."""
+    workspace = runner.workspace
+    ids = tuple(name for name in exclude if "::" in name)
+    files = tuple({workspace.root / name.partition("::")[0] for name in ids})
+    known = [workspace.relative(path) for path in (*runner.index.test_files, runner.path)]
+    known += [key for path in files for key, _ in runner.index.tests_in(path)]
+    if any(not any(is_within(each, [name]) for each in known) for name in ids):
+        report = runner.list_cases(TestFilter(files, ids, runner.path in files))
+        known += [case["id"] for case in report["cases"]]
+        known += ids if report["errors"] else ()  # A file that does not load cannot tell.
+    return [name for name in exclude if not any(is_within(each, [name]) for each in known)]

@@ -7,7 +7,7 @@ from typing import Any
 
 from lsr.core.protocols import Judge
 from lsr.core.recording import Recording
-from lsr.core.verdict import Attempt, Program, TestResult, Verdict
+from lsr.core.verdict import Attempt, NotRun, Program, TestResult, Verdict
 from lsr.judge.basis import Basis
 from lsr.source.function import Function
 
@@ -19,9 +19,17 @@ class RecordedJudge:
         self._judge, self._recording = judge, recording
         self._about = digest_of(basis, function)
 
-    def judge(self, body: str, patient: bool = False) -> Attempt:
+    def judge(self, body: str, patient: bool = False, to_beat: float = 0.0) -> Attempt:
+        """Every test runs, so that the verdict serves any search."""
         question = self._about, "judge", body, patient
         return recorded_attempt(self._recording, question, lambda: self._judge.judge(body, patient))
+
+    def confirm(self, attempt: Attempt) -> Attempt:
+        question = self._about, "confirm", attempt.program.body
+        return recorded_attempt(self._recording, question, lambda: self._judge.confirm(attempt))
+
+    def reconsider(self, attempt: Attempt) -> bool:
+        return False  # A benchmark names its tests, so none is left out.
 
     def canonical_key(self, code: str) -> str:
         return self._judge.canonical_key(code)
@@ -43,7 +51,8 @@ def recorded_attempt(recording: Recording, question: object, run: Callable[[], A
     row = _replay(recording, question, lambda: dataclasses.asdict(run()))
     tests = tuple(TestResult(**test) for test in row["verdict"]["tests"])
     program = Program(row["program"]["body"], tuple(row["program"]["imports"]))
-    return Attempt(program, Verdict(**{**row["verdict"], "tests": tests}))
+    not_run = tuple(NotRun(**each) for each in row["verdict"].get("not_run", ()))
+    return Attempt(program, Verdict(**{**row["verdict"], "tests": tests, "not_run": not_run}))
 
 
 def _replay(recording: Recording, question: object, run: Callable[[], object]) -> Any:

@@ -1,16 +1,21 @@
 """Runs tests on one function in a worker, and carries on past a test that hangs or crashes."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 from lsr.core.protocols import ShouldStop
 from lsr.core.verdict import Program
 from lsr.judge.worker import Worker
 from lsr.source.edit import function_alone, module_with
 from lsr.source.function import Function, decorator_names
-from lsr.workspace.files import Workspace
+from lsr.workspace.command import Command
+from lsr.workspace.index import Index
 from lsr_sandbox.messages import (
     Collect,
+    Context,
+    Failure,
     Limits,
     Report,
     Result,
@@ -27,7 +32,7 @@ _INDIFFERENT = {"property", "classmethod", "staticmethod", "contextmanager", "ca
 
 @dataclass(frozen=True)
 class TestFilter:
-    """Which tests to collect. `keys` narrows the files' tests; None takes them all."""
+    """Which tests to run: those of `files`, or of the `whole` suite. `keys` narrows them."""
 
     __test__ = False
 
@@ -35,6 +40,8 @@ class TestFilter:
     keys: tuple[str, ...] | None = None
     docstring: bool = False
     exclude: tuple[str, ...] = ()
+    whole: bool = False
+    context: Context = ""
 
 
 @dataclass(frozen=True)
@@ -44,12 +51,16 @@ class RunLimits:
     import_timeout: float = IMPORT_TIMEOUT
     # When to give up on the remaining tests, by the wall clock; 0 for never.
     ends: float = 0
-    # How many hangs or crashes to carry on after.
+    # How many hangs or crashes to carry on after. With `ends`, only the function's own count.
     restarts: int = 0
     tripwire: bool = False
     until: Until = ""
+    most_failures: int = -1
+    likely: tuple[str, ...] = ()
+    hurry: Literal["", "if-late", "now"] = ""
+    linger: float = 0
 
-    def message(self, first: int = 0) -> Limits:
+    def message(self, done: Iterable[int] = ()) -> Limits:
         return Limits(
             deadline=self.deadline,
             deadlines=self.deadlines,
@@ -57,15 +68,23 @@ class RunLimits:
             ends=self.ends,
             tripwire=self.tripwire,
             until=self.until,
-            first=first,
+            most_failures=self.most_failures,
+            likely=list(self.likely),
+            hurry=self.hurry,
+            linger=self.linger,
+            done=list(done),
         )
 
 
 class Runner:
     def __init__(
-        self, workspace: Workspace, path: Path, function: Function, worker: Worker
+        self, index: Index, command: Command, path: Path, function: Function, worker: Worker
     ) -> None:
-        self.workspace, self.path, self.function, self.worker = workspace, path, function, worker
+        workspace = self.workspace = index.workspace
+        self.index, self.command = index, command
+        self.path, self.function, self.worker = path, function, worker
+        # Files and folders whose import has hung or ended the process.
+        self._unloadable: dict[str, Failure] = {}
         self.should_stop: ShouldStop = lambda: False
         # A search goes on while the user types: it keeps the texts that it started with.
         self._buffers = {str(each): text for each, text in workspace.buffers.items()}
@@ -75,7 +94,30 @@ class Runner:
         """Import the workspace again, with the program in place or the function as it stands."""
         collect = self._collect(wanted, program)
         request = SessionRequest(kind="fresh", collect=collect, limits=limits.message())
-        return self._run(request, limits, [])
+        while True:
+            report = self._run(request, limits, [])
+            stuck = report.get("importing", "")
+            is_blameless = report["end"] in ("timeout", "crashed") and not report.get("called")
+            if not (is_blameless and limits.ends and stuck) or stuck in self._unloadable:
+                break
+            # One import that hangs must not hide the other files' tests.
+            self._unloadable[stuck] = {
+                "path": stuck,
+                "message": f"importing it {how_it_ended(report)}",
+            }
+            collect["unloadable"].append(stuck)
+        report["errors"] += [
+            failure
+            for path, failure in self._unloadable.items()
+            if wanted.whole or any(file.is_relative_to(path) for file in wanted.files)
+        ]
+        return report
+
+    def list_cases(self, wanted: TestFilter, program: Program | None = None) -> Report:
+        """Collect the tests, and run none."""
+        collect, limits = self._collect(wanted, program), RunLimits(IMPORT_TIMEOUT).message()
+        request = SessionRequest(kind="list", collect=collect, limits=limits)
+        return self.worker.ask(request, self.should_stop)
 
     def warm(self, wanted: TestFilter) -> Report:
         collect, limits = self._collect(wanted, None), RunLimits(IMPORT_TIMEOUT).message()
@@ -95,7 +137,9 @@ class Runner:
         function = self.function
         stands = function.module.text, function.node.lineno
         text, line = module_with(function, program) if program else stands
-        ini = self.workspace.config(list(wanted.files)).file or self.workspace.config().file
+        files = {*wanted.files, *(self.index.test_files if wanted.whole else ())}
+        # A module with tests beside its functions is a test file, if those are all that it has.
+        own = [self.path] if self.path in wanted.files else []
         return {
             "texts": {**self._buffers, str(self.path): text},
             "target": {
@@ -108,8 +152,13 @@ class Runner:
                 "module": self._module,
                 "import_root": str(self._import_root),
             },
-            "ini": str(ini or ""),
-            "files": [str(path) for path in wanted.files],
+            "manage": str(self.command.manage or ""),
+            "arguments": [str(path) for path in self.command.arguments],
+            "extra": [str(path) for path in (*self.command.extra, *own) if path in files],
+            "files": [str(path) for path in sorted(files)],
+            "whole": wanted.whole,
+            "context": wanted.context,
+            "unloadable": list(self._unloadable),
             "keys": None if wanted.keys is None else list(wanted.keys),
             "docstring": wanted.docstring,
             "exclude": list(wanted.exclude),
@@ -119,30 +168,36 @@ class Runner:
         self, request: SessionRequest | SwapRequest, limits: RunLimits, cases: list[Result]
     ) -> Report:
         """The worker's report, with each result joined to its case."""
-        results: list[Result] = []
-        for _ in range(limits.restarts + 1):
-            request["limits"] = limits.message(first=len(results))
+        results: dict[int, Result] = {}
+        restarts = limits.restarts
+        while restarts >= 0:
+            request["limits"] = limits.message(done=results)
             report = self.worker.ask(request, self.should_stop)
             cases = report["cases"] or cases
-            results += report["results"]
-            if report["end"] not in ("timeout", "crashed") or len(results) >= len(cases):
+            results |= {result["number"]: result for result in report["results"]}
+            running = report.get("running")
+            if report["end"] not in ("timeout", "crashed") or running is None or running in results:
                 break
-            results.append(_interruption(report))
+            results[running] = _interruption(report)
             if len(results) == len(cases):
                 break
+            restarts -= bool(report.get("called") or not limits.ends)
         report["cases"] = cases
-        report["results"] = [{**case, **each} for case, each in zip(cases, results, strict=False)]
+        report["results"] = [{**cases[n], **each} for n, each in results.items() if n < len(cases)]
         return report
 
 
-def _interruption(report: Report) -> Result:
+def how_it_ended(report: Report) -> str:
+    status = report.get("exit", 0)
     if report["end"] == "timeout":
-        message = f"Still running after {report['timeout']:.3g} s."
-        return {"outcome": "timeout", "message": message, "seconds": report["timeout"]}
-    status = report.get("exit")
-    how = (
-        f"was killed by signal {-status}"
-        if status and status < 0
-        else f"exited with status {status}"
-    )
-    return {"outcome": "crashed", "message": f"The test's process {how}.", "seconds": 0}
+        return "never ends"
+    return f"was killed by signal {-status}" if status < 0 else "ends the process"
+
+
+def _interruption(report: Report) -> Result:
+    status, seconds = report.get("exit", 0), report.get("timeout", 0)
+    result: Result = {"called": report.get("called", False), "seconds": seconds}
+    if report["end"] == "timeout":
+        return {**result, "outcome": "timeout", "message": f"Still running after {seconds:.3g} s."}
+    how = how_it_ended(report) if status < 0 else f"exited with status {status}"
+    return {**result, "outcome": "crashed", "message": f"The test's process {how}."}

@@ -1,13 +1,17 @@
-"""The relevant tests of one function, ready to give a verdict on any body."""
+"""The chosen tests of one function, ready to give a verdict on any body."""
 
 import dataclasses
 
-from lsr.core.verdict import Program, TestResult, Verdict
+from lsr.core.verdict import NotRun, Program, TestResult, Verdict
 from lsr.judge.blockers import explained
-from lsr.judge.discovery import RelevantTests
-from lsr.judge.runner import IMPORT_TIMEOUT, RunLimits, Runner
+from lsr.judge.findings import RelevantTests
+from lsr.judge.runner import IMPORT_TIMEOUT, RunLimits, Runner, TestFilter, how_it_ended
 from lsr.source.edit import compile_error
 from lsr_sandbox.messages import Outcome, Report, Result, new_report
+
+# After this many warm sessions, a new import for each candidate is cheaper.
+_MOST_SPOILT = 3
+ESCAPED = "It starts Python with -I, -E or -S, which here sees the file on disk and not this body."
 
 
 class Suite:
@@ -16,6 +20,8 @@ class Suite:
         self.function = runner.function
         self._can_swap = not (relevant.called_at_import or self.function.is_nested)
         self._warm_cases: list[Result] | None = None
+        self._warm_filter: TestFilter | None = None
+        self._spoilt = 0
         deadline = runner.worker.settings.test_timeout
         self.import_timeout = 2 * deadline if relevant.called_at_import else IMPORT_TIMEOUT
 
@@ -24,14 +30,21 @@ class Suite:
         """Whether candidates are forked from a collected session, and not imported afresh."""
         return self._can_swap and self._warm_cases is not None
 
+    def limits(self) -> RunLimits:
+        """Full deadlines."""
+        deadline = self.runner.worker.settings.test_timeout
+        return RunLimits(deadline, self.relevant.deadlines, self.import_timeout, restarts=1)
+
+    def compile_error(self, program: Program | None) -> str:
+        """Under a newer Python than LSR's own, only that one can tell."""
+        error = compile_error(self.function, program.body if program else self.function.body)
+        return "" if self.runner.worker.has_newer_python else error
+
     def check(self, program: Program | None) -> Verdict:
-        """The most faithful verdict: a new import, full deadlines. None is the present body."""
-        if error := compile_error(self.function, program.body if program else self.function.body):
+        """The chosen tests on a new import. None is the present body."""
+        if error := self.compile_error(program):
             return self.all_failed(error)
-        limits = RunLimits(
-            self.runner.worker.settings.test_timeout, {}, self.import_timeout, restarts=1
-        )
-        return self.verdict(self.runner.fresh(self.relevant.filter, program, limits))
+        return self.verdict(self.runner.fresh(self.relevant.filter, program, self.limits()))
 
     def run(self, program: Program, limits: RunLimits) -> Report:
         """The quickest sound way to run a candidate that compiles."""
@@ -41,14 +54,18 @@ class Suite:
                 break
             report = self.runner.swap(self._warm_cases, program, limits)
             if report["end"] == "mismatch":
+                self._can_swap = "running" not in report  # Or a test starts another Python.
                 break
+            if report.get("is_dirty"):  # What it wrote would be there for the next candidate.
+                self._warm_cases, self._spoilt = None, self._spoilt + 1
+                self._can_swap = self._spoilt < _MOST_SPOILT
             if report["end"] != "cold":
                 return {**report, "swapped": True}
             self._warm_cases = None
         return self.runner.fresh(self.relevant.filter, program, limits)
 
     def warm_up(self) -> None:
-        if not self.runner.worker.is_running:
+        if not self.runner.worker.is_running or self._warm_filter != self.relevant.filter:
             self._warm_cases = None
         if self._warm_cases is not None or not self._can_swap:
             return
@@ -62,23 +79,37 @@ class Suite:
         if canary["end"] == "cold":
             return
         reached = {result["key"] for result in canary["results"] if result.get("called")}
-        self._can_swap = reached >= {c["key"] for c in self.relevant.cases if c.get("called")}
-        self._warm_cases = report["cases"]
+        callers = {case["key"] for case in self.relevant.cases if case.get("called")}
+        is_sound = canary["end"] != "mismatch" and not canary.get("is_dirty")
+        self._can_swap = is_sound and reached >= callers
+        self._warm_cases, self._warm_filter = report["cases"], self.relevant.filter
 
     def distrust_swapping(self) -> None:
         self._can_swap = False
 
     def verdict(self, report: Report) -> Verdict:
-        for result in report["results"] if self.runner.worker.settings.allow_network else ():
+        results = [result for result in report["results"] if not result["is_context"]]
+        done = {result["number"] for result in report["results"]}
+        left = [c for c in report["cases"] if c["number"] not in done and not c["is_context"]]
+        is_partial = bool(left) and report["end"] == "done"
+        unrun = "Not run, because an earlier test " + (
+            "failed." if is_partial else "hung or crashed."
+        )
+        missing = [*(_failed(case, unrun) for case in left), *self._uncollected(report)]
+        verdict = self.verdict_of(results, bool(report.get("import_callers")), missing)
+        return dataclasses.replace(verdict, is_partial=is_partial)
+
+    def verdict_of(
+        self, results: list[Result], called_at_import: bool, more: list[TestResult]
+    ) -> Verdict:
+        for result in results if self.runner.worker.settings.allow_network else ():
             if result.get("refusal") == "network":  # Then it is the other end that refuses.
                 del result["refusal"]
-        tests = [_result(result) for result in report["results"]]
-        unrun = "Not run, because an earlier test hung or crashed."
-        tests += [_failed(case, unrun) for case in report["cases"][len(tests) :]]
-        tests += self._uncollected(report)
-        called = report.get("import_callers") or any(r.get("called") for r in report["results"])
-        verdict = Verdict(tuple(tests))
-        if verdict.is_pass and not called:
+        tests = (*(_result(each) for each in results if not each.get("escaped")), *more)
+        not_run = [NotRun(test.id, test.message) for test in tests if test.outcome == "skipped"]
+        not_run += [NotRun(each["id"], ESCAPED) for each in results if each.get("escaped")]
+        verdict = Verdict(tests, not_run=tuple(not_run))
+        if verdict.is_pass and not (called_at_import or any(r.get("called") for r in results)):
             return dataclasses.replace(verdict, objection="no test called it")
         return verdict
 
@@ -95,11 +126,8 @@ class Suite:
         if report["errors"]:
             reason, outcome = explained(report["errors"][0]), "failed"
         elif report["end"] in ("timeout", "crashed") and not present:
-            how = "never ends" if report["end"] == "timeout" else "ends the process"
-            reason, outcome = (
-                f"Importing the workspace {how}.",
-                "timeout" if report["end"] == "timeout" else "crashed",
-            )
+            reason = f"Loading the tests {how_it_ended(report)}."
+            outcome = "timeout" if report["end"] == "timeout" else "crashed"
         else:
             reason, outcome = "The test was not collected.", "failed"
         missing = []

@@ -17,7 +17,9 @@ from lsr.core import log
 from lsr.core.errors import LsrError, Stopped
 from lsr.core.protocols import ShouldStop
 from lsr.core.settings import Settings
-from lsr.workspace.interpreter import sandbox_environment
+from lsr.workspace.files import linked_tests
+from lsr.workspace.interpreter import hidden_variables, sandbox_environment
+from lsr.workspace.roots import outermost
 from lsr_sandbox.channel import Inbox, ThreadedInbox, send
 from lsr_sandbox.messages import Config, Hello, Report, SessionRequest, SwapRequest, new_report
 
@@ -78,6 +80,10 @@ class Worker:
     def is_running(self) -> bool:
         return self._process is not None and self._process.poll() is None
 
+    @property
+    def has_newer_python(self) -> bool:
+        return tuple(map(int, self.hello["python"].split(".")[:2])) > sys.version_info[:2]
+
     def start(self, should_stop: ShouldStop = lambda: False) -> None:
         if self.is_running:
             return
@@ -85,19 +91,20 @@ class Worker:
         self._scratch = Path(tempfile.mkdtemp(prefix="lsr-")).resolve()
         (self._scratch / "tmp").mkdir()
         environment = sandbox_environment(self.python, self._scratch, self.settings.allow_env)
+        self._complaints = tempfile.TemporaryFile()  # noqa: SIM115 - it lives as long as the process
         try:
-            with (self._scratch / "log").open("wb") as complaints:
-                self._process = subprocess.Popen(
-                    self._command(),
-                    stdin=subprocess.PIPE,
-                    stdout=subprocess.PIPE,
-                    stderr=complaints,
-                    cwd=self.root,
-                    env=environment,
-                    start_new_session=True,
-                )
+            self._process = subprocess.Popen(
+                self._command(environment),
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=self._complaints,
+                cwd=self.root,
+                env=environment,
+                start_new_session=True,
+            )
         except OSError as error:
             shutil.rmtree(self._scratch)
+            self._complaints.close()
             raise LsrError(
                 f"Cannot start {self.python} ({error})", "choose another", "interpreter"
             ) from None
@@ -108,7 +115,7 @@ class Worker:
         if self.settings.allow_network:
             self.hello["layers"].append("network allowed")
 
-    def _command(self) -> list[str]:
+    def _command(self, environment: dict[str, str]) -> list[str]:
         def resolved(paths: tuple[str, ...]) -> list[str]:
             return [str((self.root / Path(path).expanduser()).resolve()) for path in paths]
 
@@ -116,11 +123,14 @@ class Worker:
         config: Config = {
             "root": str(self.root),
             "scratch": str(self._scratch),
-            "read": resolved(self.settings.allow_read),
+            "read": resolved((*self.settings.allow_read, *map(str, linked_tests(self.root)))),
             "write": writable,
             "network": self.settings.allow_network,
             "fork": self.settings.fork,
             "layers": ["bubblewrap"] if wrapper else [],
+            "hidden": hidden_variables(self.root, environment),
+            "outermost": str(outermost(self.root)),
+            "pytest_options": [],
             "child": False,
         }
         script = Path(lsr_sandbox.__file__).with_name("__main__.py")
@@ -131,12 +141,14 @@ class Worker:
             word for path in (str(self._scratch), *writable) for word in ("--bind-try", path, path)
         ]
         network = [] if self.settings.allow_network else ["--unshare-net"]
-        return [wrapper, *_ISOLATION, *binds, *network, "--", *command]
+        # From inside, scratch is a mount point that cannot be removed; and we may be killed.
+        tidy = ["/bin/sh", "-c", '"$@"; /bin/rm -rf -- "$0"', str(self._scratch)]
+        return [*tidy, wrapper, *_ISOLATION, *binds, *network, "--", *command]
 
     def ask(self, request: SessionRequest | SwapRequest, should_stop: ShouldStop) -> Report:
         """A kill may have come from outside, so it is blamed on the run only if it comes twice."""
         report = self._ask_once(request, should_stop)
-        if report["end"] == "crashed" and report.get("exit", -9) in _KILLED:
+        if report["end"] == "crashed" and report.get("exit") in _KILLED:
             log.event("sandbox killed", kind=request["kind"])
             return self._ask_once(request, should_stop)
         return report
@@ -148,8 +160,8 @@ class Worker:
             send(self._process.stdin.fileno(), request)
         try:
             return self._reply(should_stop)
-        except LsrError:
-            return new_report("crashed")
+        except LsrError:  # The worker runs no workspace code, so something has killed it.
+            return {**new_report("crashed"), "exit": -9}
         except KeyboardInterrupt:
             self.close(wait=False)  # Or its reply would be taken for the next request's.
             raise
@@ -165,8 +177,8 @@ class Worker:
                 break
             except TimeoutError:
                 patience -= 0.02
-        file = self._scratch / "log"
-        said = file.read_text(errors="replace").strip().rpartition("\n")[2] if file.exists() else ""
+        self._complaints.seek(0)
+        said = self._complaints.read().decode(errors="replace").strip().rpartition("\n")[2]
         self.close()
         raise LsrError(
             f"{self.python} cannot run tests ({said[:200] or 'it gave no answer'})",
@@ -176,6 +188,8 @@ class Worker:
 
     def close(self, wait: bool = True) -> None:
         process, self._process = self._process, None
+        if process:
+            self._complaints.close()
         if process and wait:
             _end(process, self._scratch)
         elif process:

@@ -13,6 +13,7 @@ from lsprotocol import types
 from lsr.api import Code, LsrError, Mode, Stopped, Target, setup
 from lsr.api.editing import id_from_root
 from lsr.api.setup import log
+from lsr.lsp import display
 from lsr.lsp.anchor import Anchor
 from lsr.lsp.documents import Document, path_of
 from lsr.lsp.editor import Editor
@@ -77,6 +78,7 @@ class Commands:
             raise
         if params.command in self.handlers:
             log.event(params.command, result["message"], status=result["status"])
+        result["message"] = display.without_links(result["message"])
         if not self._editor.streams and (means := _MEANS_FOR.get(result.get("code"))):
             result["message"] = f"{result['message'].removesuffix('.')} with {means}."
         if not self._editor.streams and result["status"] != "cancelled":
@@ -93,12 +95,12 @@ class Commands:
                 self._editor.document(str(argument["uri"])),
                 int(argument["position"]["line"]),
             )
-            given = [
-                [str(each) for each in argument.get(name) or []] for name in ("tests", "exclude")
-            ]
-        except (KeyError, TypeError, ValueError):
+            given = [argument.get(name) or [] for name in ("tests", "exclude")]
+            if not all(isinstance(names, list) and {*map(type, names)} <= {str} for names in given):
+                raise TypeError
+        except (KeyError, TypeError, ValueError, OverflowError):
             raise LsrError(
-                'This command takes one argument: {"uri", "position"}, and optionally "tests".'
+                'This command takes one argument: {"uri", "position"}, with "tests" as a list.'
             ) from None
         target = await self._editor.target(document, line)
         tests, exclude = (tuple(_from_root(each, target.root) for each in names) for names in given)
@@ -116,9 +118,7 @@ class Commands:
             )
         verdict = check.verdict
         self._problems.show(anchor, verdict, anchor.name)
-        result = Result(
-            status=verdict.status, message=check.message, passed=verdict.passed, total=verdict.total
-        )
+        result = display.answer(verdict.status, check.message, verdict)
         if check.code:
             result["code"] = check.code
         return result

@@ -1,5 +1,6 @@
 """A search in the user's words: its label, its diagnostics and its tree."""
 
+import re
 from pathlib import Path
 
 from lsprotocol import types
@@ -12,6 +13,11 @@ _MOST_TESTS = 200
 _STALE = " (before your last edit)"
 
 
+def without_links(message: str) -> str:
+    """A notification makes a link of `[text](address)`, and such a link can run a command."""
+    return re.sub(r"\]\((?=[a-zA-Z]+:)", "] (", message)
+
+
 def label(progress: Progress, mode: Mode) -> str:
     """Always says whether the text on show has passed the tests."""
     is_preparing = progress.phase in ("finding tests", "loading model")
@@ -22,7 +28,16 @@ def label(progress: Progress, mode: Mode) -> str:
     if progress.best is None:
         return "not tested yet"
     summary = progress.best.verdict.summary() + (_STALE if progress.is_stale else "")
+    if progress.phase == "confirming":
+        return summary.replace("not confirmed", "confirming with the whole suite…")
     return f"{summary}, {progress.phase}…" if is_preparing else summary
+
+
+def answer(status: messages.Status, message: str, verdict: Verdict) -> messages.Result:
+    not_run = [messages.NotRun(id=each.id, reason=each.reason) for each in verdict.not_run]
+    return messages.Result(
+        status=status, message=message, passed=verdict.passed, total=verdict.total, notRun=not_run
+    )
 
 
 def _failure_text(test: TestResult) -> str:

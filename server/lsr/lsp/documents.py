@@ -8,7 +8,7 @@ from lsprotocol import types
 from pygls.uris import to_fs_path
 
 from lsr.api import LsrError
-from lsr.api.editing import LARGEST_SOURCE, Edit, LineIndex, Module
+from lsr.api.editing import Edit, LineIndex, Module, refuse_if_large
 
 _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 
@@ -37,7 +37,8 @@ class Document:
     def module(self) -> Module | None:
         """None while the text does not parse."""
         try:
-            return Module(self.text, self.uri) if len(self.text) <= LARGEST_SOURCE else None
+            refuse_if_large(self.uri, len(self.text))
+            return Module(self.text, self.uri)
         except LsrError:
             return None
 

@@ -12,8 +12,9 @@ from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
 from lsr.api import LsrError, Settings, Target, load_settings
-from lsr.api.editing import EditorClient, find_root
+from lsr.api.editing import EditorClient, find_project, find_root
 from lsr.api.setup import log
+from lsr.lsp.display import without_links
 from lsr.lsp.documents import Document, path_of
 
 _SOURCES = (".py", ".pyw", ".pyi", "")
@@ -56,21 +57,25 @@ class Editor:
         texts = {each.path: each.text for each in self.documents.values() if each.path}
         self.client.set_buffers({p: text for p, text in texts.items() if p.suffix in _SOURCES})
 
-    def root_of(self, document: Document | None) -> Path | None:
+    def project_of(self, document: Document | None) -> Path | None:
         workspace = self.server.workspace
         uris = [folder.uri for folder in workspace.folders.values()] or [workspace.root_uri or ""]
         folders = [path for uri in uris if (path := path_of(uri))]
         if document is None or document.path is None:
             return next(iter(folders), None)
         around = (folder for folder in folders if document.path.is_relative_to(folder))
-        return find_root(
+        return find_project(
             document.path, max(around, key=lambda folder: len(folder.parts), default=None)
         )
+
+    def root_of(self, document: Document | None) -> Path | None:
+        project = self.project_of(document)
+        return project and find_root(project)
 
     async def settings(self, document: Document | None) -> Settings:
         """Read anew each time, so that every change applies without a restart."""
         values = {**self.pushed_settings, **await self._ask_settings(document)}
-        settings = load_settings(self.root_of(document), self.warn_once, values, self._flags)
+        settings = load_settings(self.project_of(document), self.warn_once, values, self._flags)
         log.include_source(settings.log_source)
         return settings
 
@@ -101,7 +106,7 @@ class Editor:
         return Target(document.path, _locator(document, line), root, await self.settings(document))
 
     def say(self, message: str, kind: types.MessageType = types.MessageType.Info) -> None:
-        self.server.window_show_message(types.ShowMessageParams(kind, message))
+        self.server.window_show_message(types.ShowMessageParams(kind, without_links(message)))
 
     def warn(self, message: str) -> None:
         """Safe from any thread."""

@@ -84,12 +84,14 @@ class Keeper:
             self._proposal.search.target = target
 
     async def _test_again(self) -> None:
-        proposal = self._proposal
+        proposal, loop = self._proposal, asyncio.get_running_loop()
 
         def retest() -> None:
-            for _ in () if proposal.dismissed else proposal.search.retest():
+            for progress in () if proposal.dismissed else proposal.search.retest():
                 if proposal.dismissed:
                     proposal.search.cancel()
+                elif progress.phase == "confirming":
+                    loop.call_soon_threadsafe(self._refresh)
 
         await self._renew_settings()
         try:

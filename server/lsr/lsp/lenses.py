@@ -1,7 +1,9 @@
 """Code lenses and code actions. They only read the workspace, and never run it."""
 
 import asyncio
+import time
 from collections.abc import Sequence
+from pathlib import Path
 
 from lsprotocol import types
 
@@ -11,6 +13,7 @@ from lsr.lsp.documents import Document
 from lsr.lsp.editor import Editor
 
 GENERATE_TITLE = "Generate function with LSR"
+_ROOT_SECONDS = 10.0
 Actions = Sequence[types.Command | types.CodeAction]
 
 
@@ -22,6 +25,14 @@ def _command(title: str, name: str, document: Document, function: Function) -> t
 class CodeLenses:
     def __init__(self, editor: Editor) -> None:
         self._editor = editor
+        # Finding a root lists folders, which is too much for each keystroke.
+        self._root: tuple[str, float, Path | None] = "", 0.0, None
+
+    def _root_of(self, document: Document) -> Path | None:
+        uri, found, _ = self._root
+        if uri != document.uri or time.monotonic() - found > _ROOT_SECONDS:
+            self._root = document.uri, time.monotonic(), self._editor.root_of(document)
+        return self._root[2]
 
     async def lenses(self, document: Document) -> list[types.CodeLens]:
         stubs = (
@@ -29,7 +40,7 @@ class CodeLenses:
             if document.module
             else []
         )
-        root, path = self._editor.root_of(document), document.path
+        root, path = self._root_of(document), document.path
         if not (stubs and root and path and path.suffix != ".pyi"):
             return []
         counts = await asyncio.to_thread(self._editor.client.count_tests, root, path, stubs)

@@ -27,12 +27,18 @@ class Target(TypedDict):
     exclude: NotRequired[list[str]]
 
 
+class NotRun(TypedDict):
+    id: str
+    reason: str
+
+
 class Result(TypedDict):
     status: Status
     message: str
     code: NotRequired[Code]
     passed: NotRequired[int]
     total: NotRequired[int]
+    notRun: NotRequired[list[NotRun]]
     name: NotRequired[str]
     tests: NotRequired[list[str]]
     models: NotRequired[list[ModelEntry]]

@@ -106,12 +106,13 @@ class Searches:
             self.dismiss()
             if not result.is_repeat:
                 answer["message"] = f"{name} already {best.verdict.summary()}."
+                answer["message"] += best.verdict.qualifications()
         elif best.verdict.is_pass and not self._editor.streams and not await proposal.apply():
             message = (
                 f"{name} was left alone, because the file changed meanwhile; run the command again."
             )
             return {"status": "stale", "message": message}
-        return {**answer, "passed": best.verdict.passed, "total": best.verdict.total}
+        return display.answer(answer["status"], answer["message"], best.verdict)
 
     def _show(self, proposal: Proposal) -> None:
         self.dismiss()

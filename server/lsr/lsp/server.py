@@ -5,14 +5,12 @@ import contextlib
 import os
 import platform
 import signal
-from collections.abc import Generator
 from typing import Any, NoReturn
 
 import psutil
 from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 from pygls.lsp.server import LanguageServer
-from pygls.protocol import LanguageServerProtocol, lsp_method
 
 from lsr.api import LsrError, __version__
 from lsr.api.setup import log
@@ -22,25 +20,14 @@ from lsr.lsp.editor import Editor
 from lsr.lsp.lenses import Actions, CodeLenses
 from lsr.lsp.model_thread import ModelThread
 from lsr.lsp.problems import Problems
+from lsr.lsp.protocol import Protocol, keep_refusals_out_of_stderr
 from lsr.lsp.searches import Searches
 from lsr.lsp.suggestions import Suggestions
 
 
-class _Protocol(LanguageServerProtocol):
-    @lsp_method(types.WORKSPACE_EXECUTE_COMMAND)
-    def lsp_workspace__execute_command(
-        self, params: types.ExecuteCommandParams
-    ) -> Generator[Any, Any, Any]:
-        """pygls would pass on only the arguments, and drop the client's progress token."""
-        assert isinstance(self._server, Server)
-        return (yield self._server.commands.execute, (params,), None)
-
-
 class Server(LanguageServer):
     def __init__(self, flags: dict[str, Any]) -> None:
-        super().__init__(
-            "lsr", __version__, types.TextDocumentSyncKind.Full, protocol_cls=_Protocol
-        )
+        super().__init__("lsr", __version__, types.TextDocumentSyncKind.Full, protocol_cls=Protocol)
         self.editor = Editor(self, flags)
         self.model = ModelThread(self.editor.client.unload_model)
         self.problems, self.lenses = Problems(self.editor), CodeLenses(self.editor)
@@ -145,8 +132,10 @@ async def _complete(ls: Server, params: types.InlineCompletionParams) -> types.I
 
 
 async def _cursor(ls: Server, params: Any) -> None:
-    if document := ls.editor.documents.get(params.uri):
-        await ls.suggestions.cursor_rests(document, params.position.line)
+    document = ls.editor.documents.get(str(getattr(params, "uri", "")))
+    line = getattr(getattr(params, "position", None), "line", None)
+    if document and isinstance(line, int):
+        await ls.suggestions.cursor_rests(document, line)
 
 
 def _dismiss(ls: Server, _params: Any) -> None:
@@ -160,6 +149,8 @@ def _tree(ls: Server, _params: Any) -> messages.Tree:
 
 
 async def _node(ls: Server, params: Any) -> messages.NodeDetails:
+    if not isinstance(getattr(params, "id", None), int):
+        raise JsonRpcInvalidParams('lsr/node takes {"id"}, a number from lsr/tree.')
     try:
         node = ls.searches.node(params.id)
         if getattr(params, "take", False):
@@ -194,5 +185,6 @@ def serve(flags: dict[str, Any]) -> NoReturn:
     stdout = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    keep_refusals_out_of_stderr()
     Server(flags).start_io(stdout=stdout)
     _exit(0)

@@ -32,6 +32,9 @@ class Parameters:
 class Strategy(abc.ABC):
     """A search with one model and one prompt. `present` is a body to fix, or ""."""
 
+    # If not, the tests of a body stop once it cannot become the best.
+    needs_exact_rewards = False
+
     def __init__(
         self,
         context: PromptContext,
@@ -81,10 +84,27 @@ class Strategy(abc.ABC):
 
     def test(self, candidate: Candidate, patient: bool = False) -> None:
         is_retest = candidate.attempt is not None
-        self.pool.record(candidate, self.judge.judge(candidate.body, patient))
+        best = self.pool.best
+        to_beat = best.reward if best and not (best.passes or self.needs_exact_rewards) else 0.0
+        self.pool.record(candidate, self.judge.judge(candidate.body, patient, to_beat))
         was_last = not patient and not any(each.attempt for each in self.pool.untested)
         if is_retest and (candidate.passes or was_last):
             self.root.rescore()
+
+    def confirm(self, candidate: Candidate) -> None:
+        assert candidate.attempt
+        attempt = self.judge.confirm(candidate.attempt)
+        if not attempt.verdict.is_pass:  # The other verdicts lack the tests that have joined.
+            self.pool.invalidate()
+        self.pool.record(candidate, attempt)
+        self.root.rescore()
+
+    def reconsider(self, candidate: Candidate) -> bool:
+        assert candidate.attempt
+        if is_changed := self.judge.reconsider(candidate.attempt):
+            self.pool.invalidate()
+            self.forget_verdicts()
+        return is_changed
 
     def forget_verdicts(self) -> None:
         """What earlier tests said of a line no longer holds."""

@@ -14,6 +14,8 @@ _CHILDREN, _ROLLOUTS = 3, 100
 
 
 class LsrMcts(Strategy):
+    needs_exact_rewards = True
+
     refines = True
 
     def run(self) -> Steps[None]:

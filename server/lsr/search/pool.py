@@ -20,7 +20,12 @@ class Candidate:
 
     @property
     def passes(self) -> bool:
+        """The chosen tests, at least."""
         return self.reward == 1
+
+    @property
+    def awaits_confirmation(self) -> bool:
+        return self.passes and self.attempt is not None and self.attempt.verdict.unconfirmed
 
 
 class Pool:
@@ -69,7 +74,7 @@ class Pool:
 
     def seek(self, another: bool) -> None:
         """With `another`, the passes shown so far no longer end a search. They stay on offer."""
-        if another and self.best and self.best.attempt and self.best.attempt.verdict.is_pass:
+        if another and self.best and self.best.attempt and self.best.attempt.verdict.share == 1:
             self._declined.add(self.best)
         self._wants_another = another
         self.best = next((each for each in self._ranked() if each.attempt), None)

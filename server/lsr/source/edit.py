@@ -1,14 +1,16 @@
 """Putting a program in place of a function's body."""
 
 import ast
+import contextlib
 import difflib
 import re
 import warnings
 
+from lsr.core.errors import LsrError
 from lsr.core.verdict import Program
-from lsr.source.function import Function, Module
+from lsr.source.function import Def, Function, Module
 from lsr.source.lines import reindent, rows
-from lsr.source.text import Edit, apply_edits, split_lines, with_unix_newlines
+from lsr.source.text import Edit, apply_edits, parse, split_lines, with_unix_newlines
 
 
 def edits_for(function: Function, program: Program) -> list[Edit]:
@@ -60,13 +62,25 @@ def compile_error(function: Function, body: str) -> str:
     text = module_with(function, Program(body))[0] if whole else function_alone(function, body)
     try:
         with warnings.catch_warnings(action="ignore"):
-            compile(text, function.module.name, "exec", dont_inherit=True)
+            # Under the file's own name, an error would quote the line that is on disk.
+            compile(text, "<body>", "exec", dont_inherit=True)
     except SyntaxError as error:
         where = f" in `{error.text.strip()[:80]}`" if error.text and error.text.strip() else ""
         return f"SyntaxError: {error.msg}{where}"
     except (ValueError, RecursionError, MemoryError) as error:
         return f"SyntaxError: {error}"
     return ""
+
+
+def refuse_whole_definition(function: Function, body: str) -> None:
+    """Nested in the function, its own `def` would do nothing."""
+    with contextlib.suppress(SyntaxError):
+        last = parse(reindent(with_unix_newlines(body))).body[-1:]
+        if any(isinstance(node, Def) and node.name == function.name for node in last):
+            raise LsrError(
+                f"The body is a whole definition of {function.name}",
+                "give only its statements, without the `def` line",
+            )
 
 
 def compiling_start(function: Function, body: str) -> str:

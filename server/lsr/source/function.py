@@ -1,7 +1,9 @@
 """Finding a function in a file's text."""
 
 import ast
+import bisect
 import difflib
+import itertools
 import re
 import sys
 from collections.abc import Iterator
@@ -9,7 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from lsr.core.errors import LsrError
-from lsr.source.lines import colon_after, reindent
+from lsr.source.lines import bodiless_headers, colon_after, reindent
 from lsr.source.text import LineIndex, parse, with_unix_newlines
 
 Def = ast.FunctionDef | ast.AsyncFunctionDef
@@ -41,9 +43,13 @@ class Module:
                 f"fix "
                 f"it, or install LSR under a newer Python than {version} if the syntax is newer",
             )
-        at = colon_after(self.text, LineIndex(self.text).starts[int(absent[1]) - 1])
-        self.text = self.text[:at] + _FILLER + self.text[at:]
-        self._fillers.append(at)
+        # All at once, since a parse for each would be slow with many.
+        first = colon_after(self.text, LineIndex(self.text).starts[int(absent[1]) - 1])
+        places = [first, *(at for at in bodiless_headers(self.text) if at > first)]
+        pieces = [self.text[a:b] for a, b in itertools.pairwise([0, *places, len(self.text)])]
+        self.text = _FILLER.join(pieces)
+        moved = [at + len(_FILLER) * bisect.bisect(places, at) for at in self._fillers]
+        self._fillers = moved + [at + number * len(_FILLER) for number, at in enumerate(places)]
 
     def original_offset(self, offset: int) -> int:
         return offset - sum(min(len(_FILLER), offset - at) for at in self._fillers if at < offset)

@@ -15,6 +15,8 @@ _STRINGS = "|".join(
     ]
 )  # fmt: skip
 _TOKEN = re.compile(rf"{_STRINGS}|#[^\n]*|\\\n|[()\[\]{{}}\n]", re.DOTALL)
+_DEF = re.compile(r"[ \t]*(async[ \t]+)?def[ \t]")
+_LINE_END = re.compile(r"(?<=:)[ \t]*(#|\r|\n|\Z)")
 _FINAL_STATEMENT = re.compile(r"(return|raise)\b")
 
 
@@ -68,6 +70,21 @@ def colon_after(text: str, start: int) -> int:
         if token[0] == ":" and depth == 0:
             return token.end()
     return len(text)
+
+
+def bodiless_headers(text: str) -> Iterator[int]:
+    """The offset just past the colon of each `def` that no body follows."""
+    at, waiting = 0, None
+    for row in rows(text):
+        if row.starts_statement:
+            if waiting and len(row.indent) <= waiting[1]:
+                yield waiting[0]
+            is_header = _DEF.match(row.text)
+            end = colon_after(text, at) if is_header else 0
+            waiting = (end, len(row.indent)) if end and _LINE_END.match(text, end) else None
+        at += len(row.text)
+    if waiting:
+        yield waiting[0]
 
 
 def body_lines(text: str, indent: str, *, ended: bool = False) -> tuple[list[str], bool]:

@@ -1,8 +1,9 @@
 """A project's files, with unsaved buffers laid over them. Nothing here runs workspace code."""
 
 import ast
+import contextlib
+import itertools
 import os
-import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,7 +15,6 @@ from lsr.workspace.pytest_config import PytestConfig, find_config
 T = TypeVar("T")
 LARGEST_SOURCE = 2 << 20
 MOST_FILES = 50_000
-_PROJECT_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "pytest.ini", ".git")
 _IGNORED = {"__pycache__", "node_modules", "site-packages", "venv", "_darcs", "CVS", "htmlcov"}
 _BUILD_FOLDERS = {"build", "dist", "_build"}
 
@@ -31,31 +31,6 @@ def is_ignored_folder(folder: Path) -> bool:
     )
 
 
-def find_root(file: Path, opened: Path | None = None) -> Path:
-    """The project around a file. `opened` is the editor's folder or the terminal's directory."""
-    too_wide = {Path.home().resolve(), Path(tempfile.gettempdir()).resolve(), Path(file.anchor)}
-    folders = [folder for folder in file.parents if folder not in too_wide]
-    marked = next((f for f in folders if any((f / m).exists() for m in _PROJECT_MARKERS)), None)
-    if marked and _has_tests(marked):
-        return marked
-    outside = [folder for folder in folders if not (folder / "__init__.py").exists()]
-    if marked:
-        # A package of a monorepo may be tested from the repository's top.
-        above = folders[folders.index(marked) :]
-        repository = next((folder for folder in above if (folder / ".git").exists()), marked)
-        tested = (f for f in above if f.is_relative_to(repository) and _has_tests(f))
-        return next(tested, marked)
-    if opened in outside and _has_tests(opened):
-        return opened
-    fallback = opened if opened in outside else next(iter(outside), file.parent)
-    return next(filter(_has_tests, outside[:3]), fallback)
-
-
-def _has_tests(folder: Path) -> bool:
-    patterns = ("test", "tests", "testing", "test_*.py", "*_test.py", "conftest.py", "pytest.ini")
-    return any(next(folder.glob(pattern), None) for pattern in patterns)
-
-
 def id_from_root(test: str, root: Path, locate: Callable[[str], Path]) -> str:
     """A test's path or node id as pytest spells it. `locate` finds the file or folder named."""
     name, separator, rest = test.partition("::")
@@ -66,13 +41,17 @@ def _relative(path: Path, root: Path) -> str:
     return Path(os.path.relpath(path, root)).as_posix()
 
 
+def refuse_if_large(name: object, size: int) -> None:
+    if size > LARGEST_SOURCE:
+        raise LsrError(
+            f"{name} is larger than {LARGEST_SOURCE >> 20} MiB, the most that LSR reads",
+            "move the function to a smaller module",
+        )
+
+
 def read_source(path: Path) -> bytes:
     try:
-        if path.is_file() and path.stat().st_size > LARGEST_SOURCE:
-            raise LsrError(
-                f"{path} is larger than {LARGEST_SOURCE >> 20} MiB, the most that LSR reads",
-                "move the function to a smaller module",
-            )
+        refuse_if_large(path, path.stat().st_size)
         return path.read_bytes()
     except OSError as error:
         raise LsrError(f"Cannot read {path} ({error.strerror})", "check the path") from None
@@ -82,10 +61,25 @@ def is_source(path: Path) -> bool:
     return path.suffix in (".py", ".rst", ".txt", ".md")
 
 
+def linked_tests(root: Path) -> list[Path]:
+    """Links at the top of the project to folders of tests that lie outside it."""
+    links: list[Path] = []
+    with contextlib.suppress(OSError), os.scandir(root) as entries:
+        links = [Path(each.path) for each in entries if each.is_symlink() and each.is_dir()]
+    return [
+        link
+        for link in sorted(links)
+        if not (link.resolve().is_relative_to(root) or Path.home().is_relative_to(link.resolve()))
+        and not (root.is_relative_to(link.resolve()) or is_ignored_folder(link))
+        and any(next(link.glob(each), None) for each in ("test_*.py", "*_test.py", "conftest.py"))
+    ]
+
+
 def walk(root: Path) -> Iterator[Path]:
     """Every file of the project, outside environments, build folders and hidden folders."""
     seen, home = 0, Path.home()
-    for name, folders, files in os.walk(root):
+    tops = [root, *linked_tests(root)]
+    for name, folders, files in itertools.chain.from_iterable(map(os.walk, tops)):
         folder = Path(name)
         folders[:] = [each for each in folders if not is_ignored_folder(folder / each)]
         if folder == home:  # A script in the home folder does not make it a project.
@@ -128,6 +122,7 @@ class Workspace:
 
     def text(self, path: Path) -> str:
         if path in self.buffers:
+            refuse_if_large(path, len(self.buffers[path]))
             return self.buffers[path]
         return decode(read_source(path), str(path))
 

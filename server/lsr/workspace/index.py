@@ -1,18 +1,17 @@
 """What reading the workspace, without running it, tells about which tests reach a function."""
 
-import ast
 import contextlib
 import functools
 import os
 import re
-import weakref
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from lsr.core.errors import LsrError
-from lsr.source.function import Def, Function, Scope
+from lsr.source.function import Def, Function
 from lsr.workspace.files import Workspace
+from lsr.workspace.outline import Outline, names_in, outline_of
 
 _IMPORT = re.compile(
     r"\bfrom[ \t]+(\.*)([\w.]*)[ \t]+import[ \t]*(\([^)]*\)|(?:\\\r?\n|[^\r\n])*)"
@@ -20,9 +19,7 @@ _IMPORT = re.compile(
     # A string may name a module too: import_module, pytest_plugins, mock.patch, URL routes.
     r"|[\"']([A-Za-z_][\w.]*)[:\"']"
 )
-_NAME_FIELDS = {ast.Name: "id", ast.Attribute: "attr", ast.arg: "arg", ast.alias: "name"}
-# Weak, so that the tree of an edited text is not kept for its sake.
-_names = weakref.WeakKeyDictionary[ast.AST, frozenset[str]]()
+_LARGEST_SEARCHED = 64 << 20
 
 
 def _imports_in(text: str) -> frozenset[tuple[str, int]]:
@@ -36,26 +33,14 @@ def _imports_in(text: str) -> frozenset[tuple[str, int]]:
     return frozenset(found)
 
 
-def names_in(node: ast.AST) -> frozenset[str]:
-    """Every identifier that a piece of code mentions, parameters (and so fixtures) included."""
-    if (names := _names.get(node)) is None:
-        named = (each for each in ast.walk(node) if type(each) in _NAME_FIELDS)
-        names = _names[node] = frozenset(getattr(each, _NAME_FIELDS[type(each)]) for each in named)
-    return names
-
-
-def bound_by(statement: ast.stmt) -> set[str]:
-    if isinstance(statement, Scope):
-        return {statement.name}
-    if isinstance(statement, ast.Import | ast.ImportFrom):
-        return set()
-    stores = (each for each in ast.walk(statement) if isinstance(each, ast.Name))
-    return {each.id for each in stores if isinstance(each.ctx, ast.Store)}
+def _words_in(text: str) -> frozenset[str]:
+    return frozenset(re.findall(r"\w+", text))
 
 
 class Index:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
+        self._reaching: dict[Path, set[Path]] = {}
         self._sources = [path for path in workspace.files if path.suffix == ".py"]
         # Under every name that some sys.path could give it, since sys.path is not known yet.
         self._modules: dict[str, list[Path]] = defaultdict(list)
@@ -76,6 +61,41 @@ class Index:
         with contextlib.suppress(LsrError):
             return self.workspace.text(path)
         return ""
+
+    def problem_with(self, path: Path) -> LsrError | None:
+        """Why LSR cannot read the file, if it cannot."""
+        try:
+            self.workspace.text(path)
+        except LsrError as error:
+            return error if path.is_file() else None
+        return None
+
+    def mentions(self, path: Path, name: str) -> bool:
+        words = self.workspace.derived(path, _words_in)
+        if words is not None:
+            return name in words
+        # A file that is no readable text may still be a test of this very function.
+        with contextlib.suppress(OSError), path.open("rb") as file:
+            return name.encode() in file.read(_LARGEST_SEARCHED).replace(b"\0", b"")
+        return False
+
+    def files_mentioning(self, name: str) -> list[Path]:
+        """Of the test files."""
+        by_word, unreadable = self._mentions
+        return [*by_word.get(name, ()), *(p for p in unreadable if self.mentions(p, name))]
+
+    @functools.cached_property
+    def _mentions(self) -> tuple[dict[str, list[Path]], list[Path]]:
+        by_word, unreadable = defaultdict(list), []
+        for path in self.test_files:
+            words = self.workspace.derived(path, _words_in)
+            unreadable += [path] if words is None else []
+            for word in words or ():
+                by_word[word].append(path)
+        return by_word, unreadable
+
+    def outline(self, path: Path) -> Outline:
+        return outline_of(self.workspace.tree(path))
 
     @functools.cached_property
     def test_files(self) -> list[Path]:
@@ -101,101 +121,95 @@ class Index:
             for name, level in self.workspace.derived(path, _imports_in) or ():
                 for imported in self.resolve(name, level, path):
                     importers[imported].add(path)
+            if path.is_symlink():
+                importers[path.resolve()].add(path)
             for folder in path.parents:
                 importers[folder / "conftest.py"].add(path)
         return importers
 
     def reaching(self, target: Path) -> set[Path]:
-        """The files from which imports or a conftest lead to the target, itself included."""
-        reached, frontier = {target}, [target]
+        """The files from which imports or a conftest may lead to the target, itself included."""
+        if target in self._reaching:
+            return self._reaching[target]
+        reached, frontier = {target, *self._mentions[1]}, [target]
         while frontier:
             fresh = self._importers.get(frontier.pop(), set()) - reached
             reached |= fresh
             frontier += fresh
-        return reached
+        return self._reaching.setdefault(target, reached)
 
     def nearest_first(self, files: Iterable[Path], target: Path, function: Function) -> list[Path]:
         def distance(path: Path) -> tuple[bool, bool, int, Path]:
             shared = len(Path(os.path.commonpath([path, target])).parts)
-            return function.name not in self.text(path), target.stem not in path.stem, -shared, path
+            return (
+                not self.mentions(path, function.name),
+                target.stem not in path.stem,
+                -shared,
+                path,
+            )
 
         return sorted(files, key=distance)
 
     def tests_in(self, path: Path) -> Iterator[tuple[str, Def]]:
         """The key and definition of each test function that is written out in the file."""
-        tree = self.workspace.tree(path)
-        pending: list[tuple[str, list[ast.stmt]]] = [
-            (self.workspace.relative(path), tree.body if tree else [])
-        ]
-        for prefix, statements in pending:
-            for node in statements:
-                if isinstance(node, ast.ClassDef):
-                    pending.append((f"{prefix}::{node.name}", node.body))
-                elif isinstance(node, Def) and node.name.startswith("test"):
-                    yield f"{prefix}::{node.name}", node
+        file = self.workspace.relative(path)
+        return ((f"{file}::{name}", node) for name, node in self.outline(path).tests.items())
 
     def spread(self, names: set[str], files: Iterable[Path]) -> set[str]:
         """The names, their aliases, and every top-level name whose definition uses one of them."""
-        uses: list[tuple[frozenset[str], set[str]]] = []
-        for tree in filter(None, map(self.workspace.tree, files)):
-            for node in tree.body:
-                uses.append((names_in(node), bound_by(node)))
-                if isinstance(node, ast.ImportFrom):
-                    uses += [(frozenset([a.name]), {a.asname}) for a in node.names if a.asname]
-        names = set(names)
-        while fresh := {name for used, bound in uses if used & names for name in bound} - names:
+        users = [self.outline(path).users for path in files]
+        names, fresh = set(names), names
+        while fresh := {u for each in users for name in fresh for u in each.get(name, ())} - names:
             names |= fresh
         return names
 
     def file_names(self, path: Path, target: Path, function: Function) -> bool:
         """Whether the file speaks of this function, and not of a namesake from elsewhere."""
         outer = function.parents[0].name if function.parents else function.name
-        helpers = [
-            self.text(folder / "conftest.py")
-            for folder in path.parents
-            if folder.is_relative_to(self.workspace.root)
-        ]
-        if not re.search(rf"\b{function.name}\b", self.text(path)):
+        folders = (each for each in path.parents if each.is_relative_to(self.workspace.root))
+        helpers = (folder / "conftest.py" for folder in folders)
+        if not self.mentions(path, function.name):
             return False
-        if not any(re.search(rf"\b{outer}\b", text) for text in (self.text(path), *helpers)):
+        if not (self.mentions(path, outer) or any(self.mentions(p, outer) for p in helpers)):
             return False
-        tree = self.workspace.tree(path)
-        for node in tree.body if tree else []:
-            if isinstance(node, ast.ImportFrom) and outer in (alias.name for alias in node.names):
-                sources = self.resolve(node.module or "", node.level, path)
-                return any(each == target or not self._defines(each, outer) for each in sources)
-        return path == target or not self._defines(path, outer)
+        if node := self.outline(path).imported.get(outer):
+            return any(
+                each.resolve() == target or outer not in self.outline(each).defined
+                for each in self.resolve(node.module or "", node.level, path)
+            )
+        return path == target or outer not in self.outline(path).defined
 
-    def _defines(self, path: Path, name: str) -> bool:
-        tree = self.workspace.tree(path)
-        return any(
-            isinstance(node, Scope) and node.name == name for node in (tree.body if tree else [])
-        )
-
-    def tests_naming(self, path: Path, target: Path, function: Function) -> list[str]:
-        """The keys of the file's tests that visibly use the function."""
+    def tests_naming(self, path: Path, target: Path, function: Function) -> dict[str, Def]:
+        """The file's tests that visibly use the function, by key."""
         if not self.file_names(path, target, function):
-            return []
+            return {}
         helpers = [path, *(folder / "conftest.py" for folder in path.parents[:3])]
         if function.owner:
             names, owners = {function.name}, self.spread({function.owner.name}, helpers)
         else:
             names = owners = self.spread({function.name}, [path])
-        return [
-            key
-            for key, node in self.tests_in(path)
-            if names_in(node) & names and {*names_in(node), *key.split("::")[1:-1]} & owners
-        ]
+        outline, file = self.outline(path), self.workspace.relative(path)
+        using = {test for name in names for test in outline.tests_using.get(name, ())}
+        return {
+            f"{file}::{test}": outline.tests[test]
+            for test in sorted(using, key=lambda test: outline.tests[test].lineno)
+            if {*names_in(outline.tests[test]), *test.split("::")[:-1]} & owners
+        }
 
     def known_tests(self, target: Path, function: Function) -> dict[str, Def]:
         """The tests that visibly use the function, by key. Running them may reveal more."""
-        files = [path for path in self.test_files if function.name in self.text(path)]
-        reaching = self.reaching(target) if files else set()
+        files = self.files_mentioning(function.name)
+        files += [target] if self.is_test_file(target) else []  # It may be newer than this index.
         return {
             key: node
             for path in files
-            if path in reaching
-            for naming in [self.tests_naming(path, target, function)]
-            for key, node in self.tests_in(path)
-            if key in naming
+            if path in self.reaching(target)
+            for key, node in self.tests_naming(path, target, function).items()
         }
+
+    def is_test_file(self, path: Path) -> bool:
+        return path in self._test_file_set
+
+    @functools.cached_property
+    def _test_file_set(self) -> frozenset[Path]:
+        return frozenset(self.test_files)

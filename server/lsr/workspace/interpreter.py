@@ -1,10 +1,13 @@
 """Choosing the user's interpreter, and the environment in which it runs tests."""
 
+import contextlib
 import fnmatch
 import os
+import re
 import shutil
 import subprocess
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 
 from lsr.core.errors import LsrError
@@ -16,6 +19,10 @@ _PASSED_ON = [
     *("PYTEST_ADDOPTS", "PYTEST_PLUGINS", "PYTEST_DISABLE_PLUGIN_AUTOLOAD"),
     *("DJANGO_SETTINGS_MODULE", "SYSTEMROOT", "WINDIR", "COMSPEC", "PATHEXT", "APPDATA"),
 ]
+# Programs look at these all the time, and no test needs the user's values.
+_OF_THE_TERMINAL = re.compile(
+    r"_|TERM\w*|\w*COLOR\w*|COLUMNS|LINES|SHELL|SHLVL|(OLD)?PWD|PAGER|EDITOR"
+)
 
 
 def find_interpreter(chosen: str, root: Path) -> Path:
@@ -86,14 +93,23 @@ def _output(command: list[str], folder: Path) -> str:
     return done.stdout.strip() if done.returncode == 0 else ""
 
 
+def _is_passed_on(name: str, allowed: tuple[str, ...]) -> bool:
+    patterns = (*_PASSED_ON, *allowed)
+    return name != REMOTE_KEY_VARIABLE and any(fnmatch.fnmatch(name, each) for each in patterns)
+
+
+def hidden_variables(root: Path, environment: Mapping[str, str]) -> list[str]:
+    """The names that the user's own command may have, and the sandbox's `environment` lacks."""
+    names = set(os.environ)
+    with contextlib.suppress(OSError):  # Editors and task runners load this file.
+        dotenv = (root / ".env").read_text("utf-8-sig", errors="replace")
+        names.update(re.findall(r"(?m)^(?:export +)?(\w+) *=", dotenv))
+    return sorted(n for n in names - environment.keys() if not _OF_THE_TERMINAL.fullmatch(n))
+
+
 def sandbox_environment(python: Path, scratch: Path, allowed: tuple[str, ...]) -> dict[str, str]:
     """The interpreter's environment activated, with none of the user's secrets."""
-    patterns = [*_PASSED_ON, *allowed]
-    environment = {
-        name: value
-        for name, value in os.environ.items()
-        if name != REMOTE_KEY_VARIABLE and any(fnmatch.fnmatch(name, each) for each in patterns)
-    }
+    environment = {name: os.environ[name] for name in os.environ if _is_passed_on(name, allowed)}
     prefix = python.parent.parent if python.parent.name in ("bin", "Scripts") else python.parent
     programs = [python.parent]
     if (prefix / "conda-meta").is_dir():

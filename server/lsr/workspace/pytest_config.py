@@ -2,7 +2,10 @@
 
 import configparser
 import fnmatch
+import functools
+import glob
 import itertools
+import os
 import shlex
 import tomllib
 from dataclasses import dataclass, field
@@ -32,6 +35,11 @@ class PytestConfig:
         words = " ".join(self._words("addopts")).replace(f"{name}=", f"{name} ").split()
         return [value for flag, value in itertools.pairwise(words) if flag == name]
 
+    def is_unittest_only(self, path: Path) -> bool:
+        """Whether a test file's name fits unittest's pattern, and none of pytest's."""
+        is_usual = path.match("test_*.py") or path.match("*_test.py")
+        return path.suffix == ".py" and "python_files" not in self.values and not is_usual
+
     def is_test_file(self, path: Path) -> bool:
         if path.suffix == ".py":
             # The third pattern is unittest's.
@@ -60,7 +68,28 @@ class PytestConfig:
         folders = path.relative_to(base).parts[:-1]
         skipped = any(fnmatch.filter(folders, each) for each in self._words("norecursedirs"))
         ignored = is_within(self._option("--ignore") + self._option("--ignore-glob"))
-        return is_within(self._words("testpaths", ".")) and not skipped and not ignored
+        return is_within(self.testpaths) and not skipped and not ignored
+
+    @functools.cached_property
+    def testpaths(self) -> list[str]:
+        """With the real places of linked ones. If none exists, pytest looks everywhere."""
+        base = self.file.parent if self.file else self.root
+        names = self._words("testpaths")
+        found = [each for name in names for each in glob.glob(name, root_dir=base, recursive=True)]
+        real = [os.path.relpath((base / each).resolve(), base) for each in found]
+        return [glob.escape(each) for each in (*found, *real)] or ["."]
+
+    def looks_in(self, folder: Path) -> bool:
+        """Whether a plain `pytest` would collect from this folder, or from some part of it."""
+        inside = (self.file.parent if self.file else self.root).joinpath
+        return self._collects(folder / "test_any.py") or any(
+            inside(each).is_relative_to(folder) for each in self.testpaths
+        )
+
+    @property
+    def sets_up_django(self) -> bool:
+        named = {name.upper() for name in self.values}
+        return "DJANGO_SETTINGS_MODULE" in named or bool(self._option("--ds"))
 
 
 def find_config(root: Path, start: Path) -> PytestConfig:

@@ -32,7 +32,14 @@ def write(path: Path, function: Function, program: Program) -> None:
             file.write(edited)
             file.flush()
             os.fsync(handle)
-        shutil.copymode(path, temporary)
+        if status.st_nlink > 1:
+            # A new file would part it from its other names. Until this is done, the copy stays.
+            with path.open("r+b") as file:
+                file.truncate(file.write(edited))
+            os.unlink(temporary)
+            return
+        shutil.copystat(path, temporary)  # The mode, and extended attributes such as ACLs.
+        os.utime(temporary)
         with contextlib.suppress(AttributeError, PermissionError):
             os.chown(temporary, status.st_uid, status.st_gid)
         os.replace(temporary, path)

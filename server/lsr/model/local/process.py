@@ -32,6 +32,7 @@ class ModelProcess:
             stdout=subprocess.PIPE,
             stderr=self._log,
             env=environment,
+            start_new_session=True,  # Ctrl-C is for us: it would look like a crash of the model.
         )
 
     def call(self, method: str, *arguments: Any) -> Any:

@@ -1,0 +1,259 @@
+"""Compares `lsr check` with real projects' own full test runs, and times it against them.
+
+FOLDER holds the unpacked source releases of differential.toml; environments are made beside them.
+`truth` picks the functions and runs the suites on a copy. `check` and `cost` then run LSR. Each
+step keeps its rows in FOLDER, and resumes from them.
+"""
+
+import argparse
+import contextlib
+import json
+import os
+import pstats
+import random
+import re
+import resource
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+import tomllib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from benchmarks.mutants import mutants
+from benchmarks.projects import environment_for
+from lsr import Client, Program, Settings, Target
+from lsr.api.target import basis_of, function_of
+from lsr.source.edit import module_with
+from lsr.source.function import Function, Module
+
+Row = dict[str, Any]
+FUNCTIONS_EACH = 6
+
+
+@dataclass
+class Project:
+    root: Path
+    facts: dict[str, Any]
+
+    @property
+    def python(self) -> str:
+        return str(environment_for(self.root, self.facts))
+
+    @property
+    def command(self) -> list[str]:
+        ignored = [f"--ignore={name}" for name in self.facts.get("exclude", [])]
+        return [*self.facts.get("command", ["-m", "pytest"]), *ignored]
+
+    @contextlib.contextmanager
+    def copy(self) -> Iterator[Path]:
+        with tempfile.TemporaryDirectory() as folder:
+            yield Path(shutil.copytree(self.root, Path(folder).resolve() / self.root.name))
+
+    def run(self, copy: Path, words: list[str], timeout: float = 900) -> set[str]:
+        """The tests that fail."""
+        path = {"PYTHONPATH": str((copy / self.facts["package"]).parent)}
+        try:
+            done = subprocess.run(
+                [self.python, *words],
+                cwd=copy,
+                env=os.environ | self.facts.get("environment", {}) | path,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                timeout=timeout,
+                preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (6 << 30, 6 << 30)),
+            )
+        except subprocess.TimeoutExpired:
+            return {"the suite hangs"}
+        pattern = r"(?m)^(?:(?:SUB)?FAILED\S*|ERROR:?|FAIL:) (\w.*?)(?: - .*)?$"
+        failed = set(re.findall(pattern, done.stdout.decode(errors="replace")))
+        return failed or ({"the suite does not run"} if done.returncode else set())
+
+    def rows(self, step: str) -> list[Row]:
+        file = Path(f"{self.root}.{step}.jsonl")
+        return [json.loads(line) for line in file.read_text().splitlines()] if file.exists() else []
+
+    def add(self, step: str, row: Row) -> None:
+        print(self.root.name, {k: v for k, v in row.items() if k != "bodies"}, flush=True)
+        with Path(f"{self.root}.{step}.jsonl").open("a") as file:
+            file.write(json.dumps(row) + "\n")
+
+
+def called_functions(project: Project) -> list[tuple[Path, Function]]:
+    """By cProfile, so that LSR has no say in which functions it is judged on."""
+    with project.copy() as copy:
+        project.run(copy, ["-m", "cProfile", "-o", "profile", *project.command])
+        called = {place[:2] for place in pstats.Stats(str(copy / "profile")).stats}
+    paths = (
+        path.relative_to(project.root)
+        for path in (project.root / project.facts["package"]).rglob("*.py")
+    )
+    return [
+        (path, function)
+        for path in sorted(paths)
+        if not re.search("test|migrations", str(path))
+        for function in Module((project.root / path).read_text(), "").functions
+        if (str(copy / path), function.first_line) in called
+    ]
+
+
+def truth(project: Project) -> None:
+    done = len(project.rows("truth"))
+    if done == FUNCTIONS_EACH:
+        return
+    rng, functions = random.Random(0), called_functions(project)
+    rng.shuffle(functions)
+    fit = (
+        (path, function, bodies)
+        for path, function in functions
+        if len(bodies := mutants(function)) > 1
+    )
+    with project.copy() as copy:
+        known = project.run(copy, project.command)
+        seconds = median_seconds(lambda: project.run(copy, project.command), 1)
+    # A failure more than the known ones settles it.
+    stop = [f"--maxfail={len(known) + 1}"] if "pytest" in project.command else []
+    for number, (path, function, bodies) in zip(range(FUNCTIONS_EACH), fit, strict=False):
+        bodies, passes = rng.sample(bodies, 2), [True]
+        for body in bodies if number >= done else ():
+            with project.copy() as copy:
+                (copy / path).write_text(module_with(function, Program(body))[0])
+                passes.append(project.run(copy, project.command + stop, 4 * seconds + 20) <= known)
+        if number >= done:
+            row = {"target": f"{path}:{function.node.lineno}", "name": function.qualname}
+            row |= {"bodies": [function.body, *bodies], "passes": passes, "failing": len(known)}
+            project.add("truth", row)
+
+
+def tree(root: Path) -> dict[Path, bytes]:
+    return {path: path.read_bytes() if path.is_file() else b"" for path in root.rglob("*")}
+
+
+def check(project: Project) -> None:
+    environment = project.facts.get("environment", {})
+    flags = [f"--exclude={name}" for name in project.facts.get("exclude", [])]
+    flags += [*(f"--allow-env={name}" for name in environment), "--python", project.python]
+    for known in project.rows("truth")[len(project.rows("check")) :]:
+        before, answers = tree(project.root), []
+        for body in known["bodies"]:
+            command = [sys.executable, "-m", "lsr", "check", known["target"], *flags]
+            began = time.perf_counter()
+            done = subprocess.run(
+                [*command, "--body", "/dev/stdin", "--json"],
+                input=body.encode(),
+                cwd=project.root,
+                env=os.environ | environment,
+                capture_output=True,
+            )
+            answers.append(json.loads(done.stdout) | {"seconds": time.perf_counter() - began})
+        row = {
+            "name": known["name"],
+            "truth": known["passes"],
+            "untouched": tree(project.root) == before,
+        }
+        row |= {
+            field: [each[field] for each in answers] for field in ("status", "message", "seconds")
+        }
+        project.add("check", row | {"not_run": [len(each["not_run"]) for each in answers]})
+
+
+def median_seconds(work: Callable[[], object], repeats: int) -> float:
+    times = []
+    for _ in range(repeats):
+        began = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - began)
+    return statistics.median(times)
+
+
+def cost(project: Project) -> None:
+    environment, todo = (
+        project.facts.get("environment", {}),
+        project.rows("truth")[len(project.rows("cost")) :],
+    )
+    os.environ.update(environment)
+    # With no time to confirm, a check is its chosen tests alone.
+    settings = Settings(python=project.python, allow_env=tuple(environment), confirm_timeout=0.001)
+    with project.copy() as copy:
+        project.run(
+            copy, [*project.command, "--collect-only" if "pytest" in project.command else "-knone"]
+        )
+        whole = median_seconds(lambda: project.run(copy, project.command), 1) if todo else 0
+        for known in todo:
+            path, line = known["target"].split(":")
+            exclude = tuple(project.facts.get("exclude", []))
+            target = Target(project.root / path, int(line), project.root, settings, (), exclude)
+            with Client() as client:
+                row = _costs(project, copy, client, target)
+            project.add("cost", {"name": known["name"], "whole": whole, **row})
+
+
+def _costs(project: Project, copy: Path, client: Client, target: Target) -> Row:
+    function = function_of(target, {})
+    client.check(target)
+    edits = (module_with(function, Program(f"_ = {n}\n{function.body}"))[0] for n in range(3))
+
+    def check_edited() -> None:
+        client.set_buffers({target.path: next(edits)})
+        client.check(target)
+
+    row = {"repeated": median_seconds(lambda: client.check(target), 3)}
+    row["edited"] = median_seconds(check_edited, 3)
+    client.set_buffers({})
+    suites = client.resources.search_suites
+    suite = suites.prepare(basis_of(target, {}), function, lambda: False).suite
+    suite.warm_up()
+    program, keys = Program(function.body), list(suite.relevant.filter.keys or ())
+    row["warm"] = median_seconds(lambda: suite.verdict(suite.run(program, suite.limits())), 3)
+    if "pytest" not in project.command:
+        keys = [re.sub(r"\.py::|::|/", ".", key) for key in keys]
+    row["new"] = median_seconds(lambda: project.run(copy, project.command + keys), 1)
+    return row | {"is_fast": suite.is_fast}
+
+
+def report(projects: list[Project]) -> None:
+    checks = [row for project in projects for row in project.rows("check")]
+    pairs = [pair for row in checks for pair in zip(row["truth"], row["status"], strict=True)]
+    right, wrong = (
+        [status for passes, status in pairs if passes == kind] for kind in (True, False)
+    )
+    print(f"{len(checks)} functions; trees untouched: {sum(row['untouched'] for row in checks)}")
+    print(f"false passes: {wrong.count('passed')} of {len(wrong)} bodies that the suite fails")
+    print(f"false failures: {len(right) - right.count('passed')} of {len(right)} that it passes")
+    costs = [row for project in projects for row in project.rows("cost")]
+    for top, bottom in (
+        (("new", "warm"), ("repeated", "whole"), ("edited", "whole")) if costs else ()
+    ):
+        ratios = sorted(row[top] / row[bottom] for row in costs)
+        times = (statistics.median(row[name] for row in costs) for name in (top, bottom))
+        print(
+            f"{top} / {bottom}: median {statistics.median(ratios):.3f} "
+            f"({ratios[0]:.3f} to {ratios[-1]:.3f}); seconds {[round(each, 3) for each in times]}"
+        )
+
+
+def main() -> None:
+    steps = {each.__name__: each for each in (truth, check, cost)}
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("step", choices=[*steps, "report"])
+    parser.add_argument("--only", default="", help="only projects whose name fits this pattern")
+    options = parser.parse_args()
+    listed = tomllib.loads(Path(__file__).with_suffix(".toml").read_text())
+    names = (name for name in listed if re.search(options.only, name))
+    projects = [Project(options.folder.resolve() / name, listed[name]) for name in names]
+    for project in projects if options.step in steps else ():
+        steps[options.step](project)
+    report(projects)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,85 @@
+"""Runs the project's `manage.py test` up to its tests: settings, discovery and test databases."""
+
+from __future__ import annotations
+
+import importlib
+import os
+import runpy
+import sys
+import unittest
+from typing import Any
+
+from lsr_sandbox.cases import Case, Listener
+from lsr_sandbox.messages import Collect
+from lsr_sandbox.unittest_cases import UnittestCases, flatten
+
+
+def run(listener: Listener, collect: Collect) -> None:
+    """Returns, or raises, only if Django stops before it has tests to run."""
+
+    def run_suite(_runner: Any, suite: unittest.TestSuite, **_: Any) -> None:
+        parts = getattr(suite, "subsuites", [suite])  # A parallel suite is run in one piece.
+        cases = _cases(listener, [test for part in parts for test in flatten(part)], collect)
+        # A forked candidate gets its own copy of a database only if that is in memory.
+        databases = importlib.import_module("django.db").connections.all()
+        in_use = [each for each in databases if each.connection is not None]
+        listener.serve(
+            cases, all(each.vendor == "sqlite" and each.is_in_memory_db() for each in in_use)
+        )
+
+    script = collect["manage"]
+    os.chdir(os.path.dirname(script))
+    sys.path.insert(0, os.path.dirname(script))
+    sys.argv[:] = [script, "test", "--noinput"]
+    listener.importing(script)
+    # Once the settings are known, since the runner's module reads them as it is imported.
+    management: Any = importlib.import_module("django.core.management")
+    fetch_command = management.ManagementUtility.fetch_command
+
+    def fetch_with_hook(utility: Any, name: str) -> Any:
+        module: Any = importlib.import_module("django.test.runner")
+        module.DiscoverRunner.run_suite = run_suite
+        return fetch_command(utility, name)
+
+    management.ManagementUtility.fetch_command = fetch_with_hook
+    try:
+        runpy.run_path(script, run_name="__main__")
+    except SystemExit:
+        return
+
+
+def _cases(listener: Listener, tests: list[unittest.TestCase], collect: Collect) -> list[Case]:
+    maker, cases = UnittestCases(), []
+    wanted = {os.path.realpath(path) for path in collect["files"]}
+    for test in tests:
+        is_stand_in = type(test).__module__ == "unittest.loader"  # For a file that did not load.
+        name = test._testMethodName if is_stand_in else _module_of(test)
+        path = getattr(sys.modules.get(name), "__file__", None) or _path_of(name)
+        if not (collect["whole"] or os.path.realpath(path) in wanted):
+            continue
+        if is_stand_in:
+            _load_again(listener, name, path)
+        else:
+            cases.append(maker.case(test, path, listener.relative(path)))
+    return cases
+
+
+def _module_of(test: unittest.TestCase) -> str:
+    names = getattr(getattr(test, "_dt_test", None), "globs", {})
+    return str(names.get("__name__", type(test).__module__))
+
+
+def _path_of(module: str) -> str:
+    path = os.path.abspath(module.replace(".", os.sep))
+    return path if os.path.isdir(path) else f"{path}.py"
+
+
+def _load_again(listener: Listener, module: str, path: str) -> None:
+    """unittest keeps only the text of an import's error."""
+    try:
+        importlib.import_module(module)
+        raise ImportError("unittest could not load its tests")
+    except unittest.SkipTest as reason:
+        listener.file_skipped(path, str(reason))
+    except BaseException as error:
+        listener.import_failed(path, error)

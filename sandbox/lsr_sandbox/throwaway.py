@@ -1,0 +1,110 @@
+"""A layer over the workspace that takes its writes, and ends with the session. Linux only."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import struct
+import sys
+import tokenize
+
+from lsr_sandbox import processes
+from lsr_sandbox.messages import Config
+
+_NEW_MOUNTS, _NEW_USER = 0x20000, 0x10000000
+_PRIVATE_TREE = 0x4000 | 0x40000  # MS_REC and MS_PRIVATE.
+_CAPABILITY_VERSION = 0x20080522
+_SIZE = b"size=512m"
+
+
+def is_offered(config: Config) -> bool:
+    """Tries it in a child. What must really be written, or is mounted inside, rules it out."""
+    root = os.path.join(config["root"], "")
+    lasting = [os.path.join(path, "") for path in (config["scratch"], *config["write"])]
+    if any(path.startswith(root) or root.startswith(path) for path in lasting):
+        return False
+    if any(point.startswith(root) for point in _mount_points()):
+        return False
+
+    def attempt() -> None:
+        cover(config)
+        os.mkdir(f".lsr-{os.getpid()}")
+        os._exit(0)
+
+    return os.waitpid(processes.fork(attempt, []), 0)[1] == 0
+
+
+def _mount_points() -> list[str]:
+    with open("/proc/self/mountinfo", errors="surrogateescape") as table:
+        points = [line.split(" ")[4] for line in table]
+    return [re.sub(r"\\(\d{3})", lambda code: chr(int(code[1], 8)), each) for each in points]
+
+
+def cover(config: Config) -> None:
+    """Moves this process, which must have one thread, to a view of its own."""
+    layer = os.path.join(config["scratch"], "layer")
+    os.makedirs(layer, exist_ok=True)
+    is_privileged = _enter_namespace()
+    _require("mount", None, b"/", None, _PRIVATE_TREE, None)
+    _require("mount", b"lsr", os.fsencode(layer), b"tmpfs", 0, _SIZE)
+    os.chdir(layer)
+    os.mkdir("upper")
+    os.mkdir("work")
+    os.chmod("upper", os.stat(config["root"]).st_mode)
+    # By descriptor, since a comma or a colon in the path would end the option.
+    lower = os.open(config["root"], os.O_RDONLY)
+    options = f"lowerdir=/proc/self/fd/{lower},upperdir=upper,workdir=work"
+    options += ",redirect_dir=on" if is_privileged else ",userxattr"
+    _require("mount", b"lsr", os.fsencode(config["root"]), b"overlay", 0, options.encode())
+    os.close(lower)
+    os.chdir(config["root"])
+    if not is_privileged:  # Tests of permissions expect an ordinary user.
+        _require("capset", struct.pack("Ii", _CAPABILITY_VERSION, 0), bytes(24))
+
+
+def _enter_namespace() -> bool:
+    """Whether that worked without a user namespace, in which others' files have no owner."""
+    with contextlib.suppress(OSError):
+        _require("unshare", _NEW_MOUNTS)
+        return True
+    user, group = os.getuid(), os.getgid()
+    _require("unshare", _NEW_USER | _NEW_MOUNTS)
+    maps = {"setgroups": "deny", "uid_map": f"{user} {user} 1", "gid_map": f"{group} {group} 1"}
+    for name, text in maps.items():
+        with open(f"/proc/self/{name}", "w") as file:
+            file.write(text)
+    return False
+
+
+def _require(function: str, *arguments: int | bytes | None) -> None:
+    assert sys.platform == "linux"
+    from lsr_sandbox import linux
+
+    if linux.call(function, *arguments) != 0:
+        raise OSError(f"{function} was refused")
+
+
+def write(texts: dict[str, str], root: str) -> None:
+    """For programs that read the files themselves. Only once `cover` has returned."""
+    for path, text in texts.items():
+        if path.startswith(os.path.join(root, "")):
+            with contextlib.suppress(OSError, SyntaxError, UnicodeError):
+                with open(path, "rb") as file:
+                    encoding = tokenize.detect_encoding(file.readline)[0]
+                data = text.encode(encoding)
+                with open(path, "r+b") as file:
+                    if file.read() != data:
+                        file.seek(0)
+                        file.truncate(file.write(data))
+
+
+def contents(config: Config) -> set[tuple[str, int, int]]:
+    """Changes whenever something is written in the layer."""
+    found = set()
+    for folder, _, files in os.walk(os.path.join(config["scratch"], "layer", "upper")):
+        for path in (folder, *(os.path.join(folder, name) for name in files)):
+            with contextlib.suppress(OSError):
+                status = os.lstat(path)
+                found.add((path, status.st_ctime_ns, status.st_size))
+    return found

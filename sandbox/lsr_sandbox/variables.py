@@ -1,0 +1,87 @@
+"""Notices when the workspace asks for an environment variable that the sandbox has hidden."""
+
+from __future__ import annotations
+
+import contextlib
+import linecache
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from lsr_sandbox.messages import Config
+
+_record = ""  # A file, so that the tests' own processes can add to it.
+
+
+def watch_reads(config: Config, is_first: bool) -> None:
+    global _record
+    if not config["hidden"]:
+        return
+    _record = os.path.join(config["scratch"], "variables")
+    if is_first:
+        open(_record, "w").close()
+    hidden, root = set(config["hidden"]), os.path.join(config["root"], "")
+    kind: Any = type(os.environ)
+    get_item, iterate = kind.__getitem__, kind.__iter__
+    seen: set[tuple[str, str]] = set()
+
+    def note(name: str) -> None:
+        """One variable, or with "" all of them: the nearest workspace file shows which it wants."""
+        path, is_direct = _asker(root)
+        if path and (path, name) not in seen:
+            seen.add((path, name))
+            names = [name] if name and is_direct else _named_in(path, [name] if name else hidden)
+            fd = os.open(_record, os.O_WRONLY | os.O_APPEND)
+            os.write(fd, os.fsencode("".join(f"{each}\n" for each in names)))
+            os.close(fd)
+
+    def watched_item(environment: Any, key: Any) -> Any:
+        try:
+            return get_item(environment, key)
+        except KeyError:
+            if os.fsdecode(key) in hidden:
+                note(os.fsdecode(key))
+            raise
+
+    def watched_keys(environment: Any) -> Iterator[Any]:
+        note("")
+        yield from iterate(environment)
+
+    kind.__getitem__, kind.__iter__ = watched_item, watched_keys
+
+
+def _asker(root: str) -> tuple[str, bool]:
+    """The innermost workspace file on the stack, and whether no library stands in between."""
+    frame: Any = sys._getframe(1)
+    is_direct = True
+    while frame:
+        path = frame.f_code.co_filename
+        if path.startswith(root) and "site-packages" not in path:
+            return path, is_direct
+        is_direct &= frame.f_globals.get("__name__") in ("os", "collections.abc", __name__)
+        frame = frame.f_back
+    return "", False
+
+
+def _named_in(path: str, names: Iterable[str]) -> list[str]:
+    """In quotes, after a dollar sign, or as a settings class's field, with or without a prefix."""
+    text = "".join(linecache.getlines(path))
+    words = set(re.findall(r"""["'${%](\w+)""", text))
+    if "Settings" in text:
+        fields = re.findall(r"(?m)^[ \t]+(\w+): ", text)
+        prefixes = ["", *re.findall(r"""env_prefix\W+(\w+)""", text)]
+        words |= {(prefix + field).upper() for prefix in prefixes for field in fields}
+    return sorted(words.intersection(names))
+
+
+def missed() -> list[str]:
+    """The hidden variables that this session has asked for so far."""
+    with contextlib.suppress(OSError):
+        fd = os.open(_record, os.O_RDONLY)
+        try:
+            return sorted(set(os.fsdecode(os.read(fd, 4096)).split()))
+        finally:
+            os.close(fd)
+    return []

@@ -1,0 +1,115 @@
+"""Instrumenting the function under test, and what it then reports, from any process."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import mmap
+import os
+import sys
+import types
+
+
+class Tripwire(Exception):  # noqa: N818 - a signal, not a fault
+    """Raised in place of the body, so that no cache hides a caller.
+
+    It is an ordinary exception, as a stub's is: any other kind ends a shared test client.
+    """
+
+
+class Unwritten(BaseException):
+    """A prefix ran up to where its next line would go."""
+
+
+class Flag:
+    """Places in the memory that the worker, a session and the tests' own processes share."""
+
+    TRIPWIRE, CALLED, UNWRITTEN = 0, 1, 2
+    CALLED_ANEW = 3  # In a Python that a test started.
+    ESCAPED = 4  # A test started a Python that ignores PYTHONPATH.
+    COUNT = 5
+
+
+class Watch:
+    """What the function did. The instrumented body reports here, through builtins."""
+
+    def __init__(self) -> None:
+        self.importing = True
+        self.is_child = False
+        self.raised: BaseException | None = None
+        self.import_callers: set[tuple[str, int]] = set()
+        # What `Unwritten` must also derive from, for the test runner to clean up after it.
+        self.runner_bases: tuple[type, ...] = ()
+        self._flags: mmap.mmap | bytearray = bytearray(Flag.COUNT)
+
+    def share(self, scratch: str) -> None:
+        with open(os.path.join(scratch, "flags"), "a+b") as file:
+            if not file.tell():
+                file.write(bytes(Flag.COUNT))
+                file.flush()
+            self._flags = mmap.mmap(file.fileno(), Flag.COUNT)
+
+    def install(self) -> None:
+        vars(builtins).update(
+            __lsr_called__=self._on_call,
+            __lsr_raised__=self._on_raise,
+            __lsr_unwritten__=self._on_gap,
+        )
+
+    def has(self, flag: int) -> bool:
+        return bool(self._flags[flag])
+
+    def set(self, flag: int, value: bool = True) -> None:
+        self._flags[flag] = value
+
+    def reset(self) -> None:
+        self._flags[:] = bytes(Flag.COUNT)
+
+    def begin_test(self) -> None:
+        self._flags[Flag.CALLED :] = bytes(Flag.COUNT - Flag.CALLED)
+        self.raised = None
+
+    def _on_call(self) -> None:
+        self._flags[Flag.CALLED] = 1
+        if self.is_child:
+            self._flags[Flag.CALLED_ANEW] = 1
+        elif self.importing:
+            frame: types.FrameType | None = sys._getframe(1)
+            while frame and frame.f_code.co_name != "<module>":
+                frame = frame.f_back
+            if frame:
+                self.import_callers.add((frame.f_code.co_filename, frame.f_lineno))
+        if self._flags[Flag.TRIPWIRE]:
+            raise Tripwire
+
+    def _on_raise(self) -> None:
+        self.raised = sys.exc_info()[1]
+
+    def _on_gap(self) -> None:
+        self.set(Flag.UNWRITTEN)  # Recorded, because the candidate can catch the exception.
+        raise type("Unwritten", (Unwritten, *self.runner_bases), {})()
+
+
+watch = Watch()
+
+
+def instrument(tree: ast.AST, line: int, swappable: bool) -> None:
+    """Make the function defined on `line` report to `watch`. Line numbers stay as they are."""
+    for parent in ast.walk(tree):
+        for node in ast.iter_child_nodes(parent):
+            if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)) and node.lineno == line:
+                # With the __class__ cell always there, a body that uses super() can be swapped in.
+                cell = (
+                    "if 0: __class__" if swappable and isinstance(parent, ast.ClassDef) else "pass"
+                )
+                wrapper = ast.parse(
+                    f"__lsr_called__()\ntry:\n {cell}\nexcept:\n __lsr_raised__()\n raise"
+                )
+                for part in ast.walk(wrapper):
+                    ast.copy_location(part, node)
+                attempt = wrapper.body[1]
+                assert isinstance(attempt, ast.Try)
+                kept = 0 if ast.get_docstring(node) is None else 1
+                attempt.body += node.body[kept:]
+                node.body[kept:] = wrapper.body
+                return

@@ -1,0 +1,17 @@
+"""Where the `lsr` command starts. It imports nothing until it can catch a Ctrl-C."""
+
+import sys
+
+
+def start() -> int:
+    try:
+        from lsr.cli.main import main
+
+        return main()
+    except KeyboardInterrupt:
+        if "--json" in sys.argv:
+            from lsr.cli.report import failure
+
+            return failure("error", "Interrupted.", True, sys.argv[1:2] == ["generate"])
+        print("lsr: Interrupted.", file=sys.stderr)
+        return 2

@@ -1,0 +1,227 @@
+"""Frameworks, layouts and habits of real projects. `x + 2` is wrong, but right for 2."""
+
+import pytest
+
+from lsr.judge.judge import TestJudge
+
+STUB = "def f(x):\n    raise NotImplementedError\n"
+TWO, THREE = (f"from m import f\ndef test_it(): assert f({x}) == {2 * x}\n" for x in (2, 3))
+DJANGO = {
+    "manage.py": """
+        import os, sys
+        os.environ.setdefault("DJANGO_SETTINGS_MODULE", "settings")
+        from django.core.management import execute_from_command_line
+        execute_from_command_line(sys.argv)
+        """,
+    "settings.py": """
+        SECRET_KEY, INSTALLED_APPS, ROOT_URLCONF = "x", ["shop"], "urls"
+        DATABASES = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": "db.sqlite3"}}
+        """,
+    "urls.py": """
+        from django.http import HttpResponse
+        from django.urls import path
+        from shop.models import Item
+        urlpatterns = [path("", lambda _: HttpResponse(Item.objects.get().f()))]
+        """,
+    "shop/__init__.py": "",
+    "shop/models.py": """
+        from django.db import models
+        class Item(models.Model):
+            x = models.IntegerField()
+            def f(self): ...
+        """,
+    "shop/tests.py": """
+        from django.test import TestCase
+        from .models import Item
+        class Pages(TestCase):
+            @classmethod
+            def setUpTestData(cls): Item.objects.create(x=3)
+            def test_count(self): self.assertEqual(Item.objects.count(), 1)
+            def test_page(self): self.assertEqual(self.client.get("/").content, b"6")
+            def test_unit(self): self.assertEqual(Item(x=2).f(), 4)
+        """,
+}
+PYTEST_DJANGO = "[pytest]\naddopts = -p pytest_django.plugin\nDJANGO_SETTINGS_MODULE = settings\npython_files = tests.py"
+
+
+@pytest.mark.parametrize("more", [{}, {"pytest.ini": PYTEST_DJANGO}], ids=["manage.py", "pytest"])
+@pytest.mark.parametrize("folder", ["", "backend/"])
+def test_django(project, model, more, folder):
+    project.write({folder + name: text for name, text in (DJANGO | more).items()})
+    project.write({".git/HEAD": "", "tests/test_site.py": "def test_it(): pass"} if folder else {})
+    target = f"{folder}shop/models.py::f"
+    assert project.tells_apart("return self.x * 2", "return self.x + 2", target=target)
+    model("return self.x + 2", "return self.x * 2")
+    assert project.cli("generate", target)[1]["body"] == "return self.x * 2\n"
+
+
+def test_a_django_test_file_that_does_not_load_is_reported(project):
+    project.write(DJANGO | {"shop/test_more.py": "import absent_package"})
+    (left,) = project.check("return self.x * 2", "shop/models.py::f").not_run
+    assert left.id == "shop/test_more.py" and "absent_package" in left.reason
+
+
+WEB = {
+    "fastapi": (
+        "import fastapi\napp = fastapi.FastAPI()\n@app.get('/{x}')\ndef f(x: int): ...",
+        "from fastapi.testclient import TestClient\n@pytest.fixture(scope='session')\n"
+        "def get():\n    with TestClient(app) as client: yield lambda x: client.get(f'/{x}').json()",
+    ),
+    "flask": (
+        "import flask\napp = flask.Flask('m')\n@app.get('/<int:x>')\ndef f(x): ...",
+        "client = app.test_client()\n@pytest.fixture\ndef get(): return lambda x: client.get(f'/{x}').json",
+    ),
+}
+
+
+@pytest.mark.parametrize("framework", WEB)
+def test_a_web_client_that_tests_share(project, framework):
+    module, fixture = WEB[framework]
+    tests = "".join(f"def test_{x}(get): assert get({x}) == [{2 * x}]\n" for x in (2, 3))
+    conftest = f"import pytest\nfrom m import app\n{fixture}"
+    project.write({"m.py": module, "conftest.py": conftest, "test_web.py": tests})
+    assert project.tells_apart("return [x * 2]", "return [x + 2]")
+
+
+FIXTURE = "import pytest\n@pytest.fixture\ndef three(): return 3"
+USES_FIXTURE = "from m import f\ndef test_it(three): assert f(three) == 6"
+LAYOUTS = {
+    "monorepo, tested from a sibling": {
+        "packages/a/m.py": STUB,
+        "packages/a/pyproject.toml": "",
+        "packages/a/tests/test_a.py": TWO,
+        "packages/b/tests/test_b.py": USES_FIXTURE,
+        "conftest.py": FIXTURE,
+        "pytest.ini": "[pytest]\ntestpaths = packages/*/tests\npythonpath = packages/a",
+    },
+    "package outside the top's testpaths": {
+        "a/m.py": STUB,
+        "a/pyproject.toml": "",
+        "a/tests/test_a.py": USES_FIXTURE,
+        "conftest.py": FIXTURE,
+        "tests/test_top.py": "",
+        "pytest.ini": "[pytest]\ntestpaths = tests",
+    },
+    "pytest.toml in a subfolder": {
+        "backend/m.py": STUB,
+        "backend/pytest.toml": "[pytest]",
+        "backend/x.txt": "3",
+        "backend/qa/test_a.py": THREE.replace("(3)", "(int(open('x.txt').read()))"),
+        "pyproject.toml": "",
+        "tests/test_top.py": "",
+    },
+    "configuration among the tests": {
+        "m.py": STUB,
+        "tests/pytest.ini": "[pytest]\npython_functions = check_*",
+        "tests/test_a.py": THREE.replace("test_", "check_"),
+    },
+    "stale testpaths": {
+        "m.py": STUB,
+        "tox.ini": "[pytest]\ntestpaths = gone",
+        "qa/test_a.py": THREE,
+    },
+    "a file in testpaths": {
+        "m.py": STUB,
+        "tox.ini": "[pytest]\ntestpaths = checks.py test_a.py",
+        "test_a.py": TWO,
+        "checks.py": THREE,
+    },
+    "ignored by a conftest": {
+        "m.py": STUB,
+        "conftest.py": "collect_ignore = ['test_old.py']",
+        "test_old.py": TWO.replace("4", "5"),
+        "test_a.py": THREE,
+    },
+    "brackets in a test's path": {"m.py": STUB, "test_a.py": TWO, "app/[id]/test_b.py": THREE},
+    "brackets in the root": {"[a]/m.py": STUB, "[a]/pytest.ini": "", "[a]/test_a.py": THREE},
+    "unittest's file name": {"m.py": STUB, "test_a.py": TWO, "tests.py": THREE},
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_layouts(project, layout):
+    project.write({".git/HEAD": "", **LAYOUTS[layout]})
+    assert project.tells_apart(target=f"{next(iter(LAYOUTS[layout]))}::f")
+
+
+def test_chosen_tests_with_brackets_in_their_path(project):
+    project.write({"m.py": STUB, "test_a.py": TWO.replace("4", "5"), "[id]/test_b.py": THREE})
+    for given in ("[id]", "[id]/test_b.py", "[id]/test_b.py::test_it"):
+        assert project.try_body("return x * 2", "--tests", given)["message"] == "f passes 1 test."
+
+
+def test_a_package_of_a_monorepo_keeps_its_own_settings(project):
+    project.write(LAYOUTS["monorepo, tested from a sibling"])
+    project.write({"packages/a/pyproject.toml": "[tool.lsr]\ntest_timeout = 0.25"})
+    answer = project.try_body("while True: pass", target="packages/a/m.py::f")
+    assert answer["tests"][0]["message"] == "Still running after 0.25 s."
+
+
+@pytest.mark.parametrize("place", ["qa/suite", "../elsewhere"])
+def test_linked_testpaths(project, place):
+    project.write(
+        {"m.py": STUB, "pytest.ini": "[pytest]\ntestpaths = tests", f"{place}/test_a.py": THREE}
+    )
+    (project.root / "tests").symlink_to(place)
+    assert project.tells_apart()
+
+
+def test_a_linked_module_is_not_a_second_stub(doubling):
+    (doubling.root / "alias.py").symlink_to("m.py")
+    doubling.write({"test_m.py": THREE.replace("from m", "from alias")})
+    assert doubling.suite().relevant.blockers == []
+
+
+@pytest.mark.parametrize(
+    "reading",
+    [
+        "K = int(os.getenv('MY_RATE'))",
+        "K = int(os.environ.get('MY_RATE', 0))",
+        "K = int(dict(os.environ).get('MY_RATE', 0))",
+        "K = int(subprocess.getoutput('echo $MY_RATE') or 0)",
+        "from pydantic_settings import BaseSettings\nclass S(BaseSettings, env_prefix='my_'):\n    rate: int\nK = S().rate",
+    ],
+)
+def test_a_hidden_variable_is_named_however_it_is_read(project, monkeypatch, reading):
+    monkeypatch.setenv("MY_RATE", "2")
+    monkeypatch.setenv("MY_SECRET", "2")
+    project.write({"m.py": f"import os, subprocess\n{reading}\n{STUB}", "test_m.py": THREE})
+    message = project.try_body("return x * K")["message"]
+    assert "asked for MY_RATE, which" in message and "allow_env" in message
+    assert project.try_body("return x * K", "--allow-env", "MY_RATE")["status"] == "passed"
+
+
+def test_a_test_that_skips_for_lack_of_a_hidden_variable_is_reported(doubling, monkeypatch):
+    monkeypatch.setenv("MY_DB", "1")
+    mark = "import os, pytest\n@pytest.mark.skipif(not os.getenv('MY_DB'), reason='no db')\n"
+    (left,) = (
+        doubling.write({"test_db.py": mark + "def test_it(): pass"}).check("return x * 2").not_run
+    )
+    assert "MY_DB" in left.reason
+
+
+def test_a_suite_that_writes_beside_itself(doubling):
+    project = doubling
+    if "throw-away" not in project.suite().runner.worker.hello["layers"]:
+        pytest.skip("This system offers no throw-away layer.")
+    test = """
+        import logging, sqlite3
+        from m import f
+        logging.basicConfig(filename="test.log", force=True)
+        db = sqlite3.connect("./test.db")
+        db.execute("create table t (y)")
+        def test_it():
+            with db: db.execute("insert into t values (?)", [f(3)])
+            assert db.execute("select y from t").fetchall() == [(6,)]
+        """
+    project.write({"m.py": STUB, "test_m.py": test, "test.log": "old", "out/file": ""})
+    assert "allow_write" in project.try_body("return x * 2", "--allow-write", "out")["message"]
+    assert project.tells_apart()
+    judge = TestJudge(project.suite(), [], independent=False)
+    assert [judge.judge(f"return x * {n}").verdict.share for n in (1, 1.5, 2, 3, 2.0)] == [
+        0,
+        0,
+        1,
+        0,
+        1,
+    ]
