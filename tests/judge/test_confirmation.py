@@ -127,6 +127,20 @@ def test_a_later_test_that_checks_what_the_function_left_behind(project, wrong):
     assert project.tells_apart("self.days += x", wrong, target="m.py::add")
 
 
+def test_state_in_the_module_that_a_body_fails_to_leave(project):
+    calls, checks = (
+        "import m\ndef test_a(): m.f(2)\n",
+        "import m\ndef test_b(): assert m.seen == [2]",
+    )
+    project.write({"m.py": f"seen = []\n{STUB}", "test_m.py": calls + checks})
+    assert project.tells_apart("seen.append(x)", "return x")
+    # From another file, only a present body that passes can show what the test is about.
+    project.write(
+        {"m.py": "seen = []\ndef f(x): seen.append(x)", "test_m.py": calls, "test_z.py": checks}
+    )
+    assert project.tells_apart("seen.extend([x])", "return x")
+
+
 def test_when_time_is_short_the_likeliest_tests_run_and_the_rest_are_counted(weak):
     slow = "import time\n" + "".join(f"def test_{n}(): time.sleep(0.5)\n" for n in range(40))
     far = "def test_it(): assert getattr(__import__(chr(109)), 'f')(3) == 6"
@@ -152,6 +166,20 @@ def test_a_flaky_test_gives_no_verdict(weak, tmp_path, header, first):
     )
     assert verdict.summary() == "passes 1 test, 1 not run"
     assert "flaky" in not_run(verdict)["test_z.py::test_it"]
+
+
+def test_a_counterexample_that_hypothesis_finds_once_is_kept(weak, monkeypatch):
+    monkeypatch.delenv("CI", raising=False)  # There it keeps none, and always draws the same.
+    test = """
+        import m
+        from hypothesis import Phase, given, settings, strategies
+        @settings(max_examples=2, phases=[Phase.reuse, Phase.generate])
+        @given(strategies.integers(1, 10**6))
+        def test_it(x): assert m.f(x) == 2 * x, x
+        """
+    weak.write({"test_z.py": test})
+    first, second = (weak.check("return 2 * x if x < 3 else 0").failures for _ in range(2))
+    assert first and first == second
 
 
 def test_a_body_that_passes_by_chance_is_not_excused_as_flaky(weak, tmp_path):

@@ -1,14 +1,12 @@
-import asyncio
-import concurrent.futures
-
-from pygls.exceptions import JsonRpcInvalidParams
-
 """A client that knows only standard LSP."""
 
+import asyncio
+import concurrent.futures
 import venv
 
 import pytest
 from lsprotocol import types
+from pygls.exceptions import JsonRpcInvalidParams
 
 from tests.waiting import eventually
 

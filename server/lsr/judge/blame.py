@@ -8,12 +8,19 @@ from pathlib import Path
 from lsr.core.verdict import NotRun, Program, Verdict
 from lsr.judge.blockers import explained
 from lsr.judge.findings import CONTEXTS
-from lsr.judge.outcomes import Outcomes, has_failed, signature
+from lsr.judge.outcomes import Outcomes, as_flaky, has_failed, signature
 from lsr.judge.runner import TestFilter
 from lsr.judge.suite import Suite
 from lsr_sandbox.messages import Context, Report, Result
 
 _DOES_NOTHING = Program("return\n")
+
+
+def other_body(suite: Suite, program: Program | None) -> Program | None:
+    """What to compare with: the present body (None) if that is another real one."""
+    function = suite.function
+    is_other = program and program.body.strip() != function.body.strip()
+    return None if is_other and not function.is_stub else _DOES_NOTHING
 
 
 @dataclass
@@ -25,14 +32,13 @@ class Blame:
     whole: Report
     # Set once some failure is the body's. Its tests have joined the chosen ones by then.
     verdict: Verdict | None = None
-    flaky: list[Result] = field(default_factory=list)
+    flaky: list[NotRun] = field(default_factory=list)
     unrelated: list[Result] = field(default_factory=list)
     undecided: list[NotRun] = field(default_factory=list)
 
     def sort(self, own: list[Result], others: list[Result]) -> None:
         """`own` failures are of tests that are known to exercise the function."""
-        others = self._not_explained_alone(others)
-        relevant = self.suite.relevant
+        others, relevant = self._unexplained(others), self.suite.relevant
         for context in CONTEXTS[CONTEXTS.index(relevant.filter.context) :]:
             if not (own or others):
                 return
@@ -43,67 +49,71 @@ class Blame:
             repeated = [r for r in others if again.repeats(r) or (is_last and not again.passes(r))]
             if repeated and not guilty:
                 other = self._run_other_body(wanted, repeated)
-                guilty = [each for each in repeated if self._depends_on_body(each, again, other)]
-                others = [each for each in others if each not in repeated]
+                guilty = [each for each in repeated if _depends_on_body(each, again, other)]
+                # A real body may pass these with more of the earlier tests.
+                if not guilty and (is_last or not self._has_real_rival):
+                    guilty = [test for each in repeated for test in self._settle(each, other)]
+                    others = [each for each in others if each not in repeated]
             if guilty:
                 self._join(guilty, context)
                 return
         if guilty := [each for each in own if not again.passes(each)]:  # Time ran out.
             self._join(guilty, "all", [each for each in self.whole["results"] if each in own])
-        self.flaky = [each for each in own if again.passes(each)]
-        self.undecided += [
-            NotRun(r["id"], "It is flaky: it failed once, and then passed.") for r in others
-        ]
+        self.flaky = [as_flaky(each) for each in own if again.passes(each)]
+        self.undecided += map(as_flaky, others)
 
-    def _not_explained_alone(self, failures: list[Result]) -> list[Result]:
-        """Most such failures are the same with no other test, and without the function."""
-        known = self.suite.relevant.unrelated
-        if new := [each for each in failures if signature(each) not in known]:
+    @property
+    def _has_real_rival(self) -> bool:
+        return other_body(self.suite, self.program) is None
+
+    def _unexplained(self, failures: list[Result]) -> list[Result]:
+        """Most such failures are just the same with the other body. One run shows it."""
+        relevant = self.suite.relevant
+        if new := [each for each in failures if signature(each) not in relevant.unrelated]:
             files = tuple({Path(each["path"]) for each in new})
-            keys = tuple({each["key"] for each in new})
-            alone = self._run_other_body(
-                TestFilter(files, keys, exclude=self.suite.relevant.exclude), new
+            alone = TestFilter(files, tuple({r["key"] for r in new}), exclude=relevant.exclude)
+            is_in_order = self._has_real_rival and any(map(self._earlier_callers, new))
+            other = self._run_other_body(
+                relevant.widened("all", new) if is_in_order else alone, new
             )
-            same = (r for r in new if alone.repeats(r) and not _calls(alone.of(r)))
-            known.update(signature(each) for each in same if not self._follows_a_caller(each))
-        self.unrelated = [each for each in failures if signature(each) in known]
-        return [each for each in failures if signature(each) not in known]
+            same = (each for each in new if other.repeats(each) and not _calls(other.of(each)))
+            relevant.unrelated.update(signature(r) for r in same if not self._may_check_a_call(r))
+        self.unrelated = [each for each in failures if signature(each) in relevant.unrelated]
+        return [each for each in failures if signature(each) not in relevant.unrelated]
 
-    def _depends_on_body(self, test: Result, again: Outcomes, other: Outcomes) -> bool:
-        """If not, the test is filed as unrelated or undecided."""
-        now, otherwise = again.of(test), other.of(test)
-        if now is None or otherwise is None:
+    def _settle(self, test: Result, other: Outcomes) -> list[Result]:
+        """For a test that fails with both bodies: those that must join, if it is about them."""
+        if other.of(test) is None:
             reason = f"It fails, and whether this body is why could not be told: {explained(test)}"
             self.undecided.append(NotRun(test["id"], reason))
-            return False
-        if _calls(now) or _calls(otherwise) or not has_failed(otherwise):
-            return True
-        if again.repeats(test) and not other.repeats(test):
-            return True
-        if callers := self._follows_a_caller(test):
-            # If they check nothing themselves, this test is where their work is checked.
-            wanted = self.suite.relevant.widened("shared", callers)
-            if all(map(self._run(wanted, _DOES_NOTHING, callers).passes, callers)):
-                return True
-            reason = f"It fails with any body tried, after tests that call it: {explained(test)}"
-            self.undecided.append(NotRun(test["id"], reason))
-        else:
-            self.suite.relevant.unrelated.add(signature(test))
-            self.unrelated.append(test)
-        return False
-
-    def _follows_a_caller(self, test: Result) -> list[Result]:
-        """Earlier tests that called the function and may have left this one what it asserts on."""
-        if not test.get("message", "").lower().startswith("assert"):
             return []
+        if self._may_check_a_call(test):
+            earlier = self._earlier_callers(test)
+            sharing = [r for r in earlier if {*r["shares"]} & {*test["shares"]}]
+            callers = sharing or [each for each in self.whole["results"] if each.get("called")]
+            # If they check nothing themselves, this test is where their work is checked.
+            idle = self._run(self.suite.relevant.widened("shared", callers), _DOES_NOTHING, callers)
+            if all(map(idle.passes, callers)):
+                return [*callers, test]
+            if sharing:
+                reason = (
+                    f"It fails with any body tried, after tests that call it: {explained(test)}"
+                )
+                self.undecided.append(NotRun(test["id"], reason))
+                return []
+        self.suite.relevant.unrelated.add(signature(test))
+        self.unrelated.append(test)
+        return []
+
+    def _earlier_callers(self, test: Result) -> list[Result]:
         return [
-            each
-            for each in self.whole["results"]
-            if each.get("called")
-            and each["path"] == test["path"]
-            and each["number"] < test["number"]
-            if set(each["shares"]) & set(test["shares"])
+            r for r in self.whole["results"] if r.get("called") and r["number"] < test["number"]
         ]
+
+    def _may_check_a_call(self, test: Result) -> bool:
+        """Whether it may assert on what an earlier test of its file had the function do."""
+        is_assertion = test.get("message", "").lower().startswith("assert")
+        return is_assertion and any(r["path"] == test["path"] for r in self._earlier_callers(test))
 
     def _join(
         self, tests: list[Result], context: Context, results: list[Result] | None = None
@@ -124,12 +134,8 @@ class Blame:
         return {each["key"]: 2 * each["seconds"] for each in slow}
 
     def _run_other_body(self, wanted: TestFilter, tests: list[Result]) -> Outcomes:
-        """With the present body if that is another real one, and else with the tripwire."""
-        function = self.suite.function
-        is_real = self.program and self.program.body.strip() != function.body.strip()
-        if is_real and not function.is_stub:
-            return self._run(wanted, None, tests)
-        return self._run(wanted, _DOES_NOTHING, tests, tripwire=True)
+        program = other_body(self.suite, self.program)
+        return self._run(wanted, program, tests, tripwire=program is not None)
 
     def _run(
         self,
@@ -147,6 +153,14 @@ class Blame:
             tripwire=tripwire,
         )
         return Outcomes(self.suite.runner.fresh(wanted, program, limits))
+
+
+def _depends_on_body(test: Result, again: Outcomes, other: Outcomes) -> bool:
+    now, otherwise = again.of(test), other.of(test)
+    if now is None or otherwise is None:
+        return False
+    differs = not has_failed(otherwise) or (again.repeats(test) and not other.repeats(test))
+    return differs or _calls(now) or _calls(otherwise)
 
 
 def _calls(result: Result | None) -> bool:

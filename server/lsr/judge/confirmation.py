@@ -6,15 +6,15 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from lsr.core.verdict import NotRun, Program, Verdict
-from lsr.judge.blame import Blame
+from lsr.judge.blame import Blame, other_body
 from lsr.judge.blockers import explained
+from lsr.judge.gaps import never_reached, unloadable_files, why_cut_short
 from lsr.judge.outcomes import has_failed, with_flaky
-from lsr.judge.probe import startup_failure
 from lsr.judge.recheck import recheck
 from lsr.judge.runner import RunLimits, TestFilter
-from lsr.judge.suite import ESCAPED, Suite
+from lsr.judge.suite import Suite
 from lsr.source.edit import module_with
-from lsr_sandbox.messages import Failure, Report, Result
+from lsr_sandbox.messages import Report, Result
 
 # A test that was not chosen may be slow for reasons of its own: this many times `test_timeout`.
 _PATIENCE = 4
@@ -37,7 +37,7 @@ def confirm(suite: Suite, program: Program) -> Verdict:
 
 class _Confirmation:
     def __init__(
-        self, suite: Suite, program: Program | None, chosen: Verdict | None, flaky: Sequence[str]
+        self, suite: Suite, program: Program | None, chosen: Verdict | None, flaky: Sequence[NotRun]
     ) -> None:
         """`chosen` is the verdict of the chosen tests on a new import, if there is one yet."""
         self._suite, self._program, self._chosen, self._flaky = suite, program, chosen, flaky
@@ -58,60 +58,50 @@ class _Confirmation:
         return verdict
 
     def _verdict(self) -> Verdict:
-        report = self._run_whole_suite()
-        results = [each for each in report["results"] if each["id"] not in self._flaky]
+        report, relevant = self._run_whole_suite(), self._relevant
+        set_aside = {each.id for each in self._flaky}
+        results = [each for each in report["results"] if each["id"] not in set_aside]
         own = [each for each in results if self._is_own(each)]
         others = [each for each in results if not self._is_own(each)]
-        silent = [each for each in others if _reason_for_no_verdict(each)]
-        self._relevant.callers |= dict.fromkeys(r["key"] for r in own if r.get("called"))
-        self._relevant.hanging |= {
-            each["id"]: each["message"] for each in others if each["outcome"] == "timeout"
-        }
-        if broken := self._broken_by_body(report):
-            self._relevant.filter = self._relevant.widened(self._relevant.filter.context, broken)
-            return self._suite.check(self._program)
+        relevant.callers |= dict.fromkeys(each["key"] for each in own if each.get("called"))
+        relevant.hanging |= {r["id"]: r["message"] for r in others if r["outcome"] == "timeout"}
+        if refusal := self._verdict_on_broken_imports(report):
+            return refusal
         blame = Blame(self._suite, self._program, report)
         blame.sort(
             [each for each in own if has_failed(each) and not each.get("escaped")],
-            [each for each in others if has_failed(each) and not _reason_for_no_verdict(each)],
+            [each for each in others if has_failed(each) and not why_cut_short(each)],
         )
         if blame.verdict:
             return blame.verdict
-        # Chosen tests that this run did not get to have had their turn already.
-        ids, keys = {each["id"] for each in results}, {each["key"] for each in results}
-        is_whole = len(report["results"]) == len(report["cases"]) and self._keys <= keys
-        chosen = Verdict() if is_whole else self._chosen or self._suite.check(self._program)
-        ids_of_cases = {case["id"] for case in report["cases"]}
-        more = [
-            test
-            for test in chosen.tests
-            if test.id not in ids
-            and (test.id in ids_of_cases or test.id.partition("[")[0] not in keys)
-        ]
-        has_call = bool(report.get("import_callers")) or (bool(more) and not chosen.objection)
-        verdict = self._suite.verdict_of(own, has_call, more)
-        if flaky := [*self._flaky, *(each["id"] for each in blame.flaky)]:
+        verdict = self._with_chosen_tests(report, own)
+        if flaky := [*self._flaky, *blame.flaky]:
             body = self._program.body if self._program else self._suite.function.body
             verdict = with_flaky(verdict, flaky, body)
-        not_run = [
-            *(
-                NotRun(self._name(error), self._unloadable(error))
-                for error in report["errors"]
-                if error["path"]
-            ),
-            *(NotRun(each["id"], _reason_for_no_verdict(each)) for each in silent),
-            *(NotRun(name, message) for name, message in self._relevant.hanging.items()),
+        done = {*set_aside, *(each["id"] for each in results), *(t.id for t in verdict.tests)}
+        not_run: dict[str, NotRun] = {}
+        for each in (
+            *unloadable_files(self._runner, report),
+            *(NotRun(r["id"], reason) for r in others if (reason := why_cut_short(r))),
+            *(NotRun(name, message) for name, message in relevant.hanging.items()),
             *(NotRun(r["id"], explained(r)) for r in blame.unrelated if r["key"] in self._keys),
             *blame.undecided,
             *verdict.not_run,
-            *self._left_over(report, {*ids, *self._flaky, *(test.id for test in more)}),
-        ]
-        unique = {each.id: each for each in reversed(not_run)}
-        return dataclasses.replace(
-            verdict,
-            not_run=tuple(each for each in not_run if unique[each.id] is each),
-            unrelated=sum(each["id"] not in unique for each in blame.unrelated),
-        )
+            *never_reached(self._runner, report, done),
+        ):
+            not_run.setdefault(each.id, each)
+        unrelated = sum(each["id"] not in not_run for each in blame.unrelated)
+        return dataclasses.replace(verdict, not_run=tuple(not_run.values()), unrelated=unrelated)
+
+    def _with_chosen_tests(self, report: Report, own: list[Result]) -> Verdict:
+        """Those that this run did not get to count as they ran by themselves."""
+        keys = {each["key"] for each in report["results"]}
+        left = {case["id"] for case in report["cases"]} - {r["id"] for r in report["results"]}
+        is_whole = not left and self._keys <= keys
+        chosen = Verdict() if is_whole else self._chosen or self._suite.check(self._program)
+        more = [t for t in chosen.tests if t.id in left or _key_of(t.id) not in keys]
+        has_call = bool(report.get("import_callers") or (more and not chosen.objection))
+        return self._suite.verdict_of(own, has_call, more)
 
     def _run_whole_suite(self) -> Report:
         relevant, runner, chosen = self._relevant, self._runner, self._suite.limits()
@@ -138,56 +128,24 @@ class _Confirmation:
         file = result["key"].partition("::")[0]
         return bool(result.get("called")) or not self._keys.isdisjoint((result["key"], file))
 
-    def _broken_by_body(self, report: Report) -> list[Result]:
-        """Files that do not load, and whose import the body has a part in."""
-        paths = [Path(error["path"]) for error in report["errors"] if error["path"]]
+    def _verdict_on_broken_imports(self, report: Report) -> Verdict | None:
+        """A failure, if files do not load and another body changes that."""
+        errors = {Path(each["path"]): each["message"] for each in report["errors"]}
+        files = tuple(p for p in errors if p.is_file() and "No module named" not in errors[p])
         has_part = report.get("import_callers") or (self._program and self._program.imports)
-        if not (paths and has_part):
-            return []
-        files = tuple(path for path in paths if path.is_file())
-        is_same = self._program is None or self._suite.function.is_stub
-        other = self._runner.list_cases(TestFilter(files), Program("return\n") if is_same else None)
-        errors = {(error["path"], error["message"]) for error in other["errors"]}
-        # With no real body to compare with, an error counts only if that import made a call.
-        return [
-            Result(id=self._name(error), key=self._name(error), path=error["path"])
-            for error in report["errors"]
-            if Path(error["path"]) in files and (error["path"], error["message"]) not in errors
-            if not (is_same and "No module named" in error["message"])
-        ]
-
-    def _left_over(self, report: Report, done: set[str]) -> list[NotRun]:
-        seconds = self._settings.confirm_timeout
-        reason = (
-            f"The suite was stopped after {seconds:g} s; raise `confirm_timeout` to run it all."
-        )
-        if report["end"] != "out-of-time":
-            is_stopped = bool(report["cases"])
-            why = (
-                "an earlier test hung or crashed"
-                if is_stopped
-                else explained(startup_failure(report))
-            )
-            reason = f"The suite did not get there: {why}"
-        if report["cases"] or report["end"] == "done":
-            return [
-                NotRun(case["id"], reason) for case in report["cases"] if case["id"] not in done
-            ]
-        names = map(self._runner.workspace.relative, self._runner.index.test_files)
-        return [NotRun(name, reason) for name in names] or [NotRun(".", reason)]
-
-    def _name(self, error: Failure) -> str:
-        return self._runner.workspace.relative(Path(error["path"]))
-
-    def _unloadable(self, error: Failure) -> str:
-        unreadable = self._runner.index.problem_with(Path(error["path"]))
-        is_cause = unreadable and "decoded" in unreadable.cause
-        return str(unreadable) if is_cause else f"It cannot be loaded: {explained(error)}"
+        if not (files and has_part):
+            return None
+        other = self._runner.list_cases(TestFilter(files), other_body(self._suite, self._program))
+        alike = {Path(each["path"]): each["message"] for each in other["errors"]}
+        names = {self._runner.workspace.relative(p): p for p in files if alike.get(p) != errors[p]}
+        broken = [Result(id=name, key=name, path=str(path)) for name, path in names.items()]
+        if not broken:
+            return None
+        self._relevant.filter = self._relevant.widened(self._relevant.filter.context, broken)
+        verdict = self._suite.check(self._program)
+        return verdict if verdict.failures else None
 
 
-def _reason_for_no_verdict(result: Result) -> str:
-    """For a test that has not called the function, but might have under the user's own command."""
-    if result.get("escaped"):
-        return ESCAPED
-    is_cut_short = result["outcome"] in ("timeout", "crashed") or result.get("refusal")
-    return explained(result) if is_cut_short else ""
+def _key_of(test: str) -> str:
+    file, separator, name = test.partition("::")
+    return file + separator + name.partition("[")[0]

@@ -184,8 +184,7 @@ class _Discovery:
     def _refuse_broken(self, files: list[Path]) -> None:
         for path in files:
             what = f"{self.workspace.relative(path)} cannot be loaded"
-            unreadable = self.index.problem_with(path)
-            if unreadable and "decoded" in unreadable.cause:
+            if unreadable := self.index.decoding_error(path):
                 raise LsrError(
                     unreadable.cause, f"{unreadable.remedy}, or leave it out", "blocked-test"
                 )

@@ -38,12 +38,16 @@ class TestJudge:
         self._slowest = {case["key"]: case["seconds"] for case in suite.relevant.cases}
         self._have_passed: set[str] = set()
         self._is_first = True
+        # Kept, or a failure that the chosen tests do not repeat would be confirmed for ever.
+        self._refuted: dict[str, Attempt] = {}
         # Of the last run that went through all tests.
         self._test_count, self._usual_seconds = 0, 0.0
         # Most bodies fail alike, and the pool keeps every verdict.
         self._shared = functools.lru_cache(maxsize=4096)(lambda test: test)
 
     def judge(self, body: str, patient: bool = False, to_beat: float = 0.0) -> Attempt:
+        if body in self._refuted:
+            return self._refuted[body]
         program = Program(body, missing_imports(self._function, body))
         if error := compile_error(self._function, body):
             return Attempt(program, self._suite.all_failed(error))
@@ -79,6 +83,8 @@ class TestJudge:
             self._forget_tests()
         elif not verdict.is_pass:  # The same tests passed with swapped code.
             self._suite.distrust_swapping()
+        if not verdict.is_pass:
+            self._refuted[attempt.program.body] = Attempt(attempt.program, verdict)
         return Attempt(attempt.program, verdict)
 
     def reconsider(self, attempt: Attempt) -> bool:

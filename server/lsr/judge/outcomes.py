@@ -2,12 +2,11 @@
 
 import dataclasses
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from lsr.core.verdict import NotRun, Verdict
 from lsr_sandbox.messages import Report, Result
 
-_FLAKY = "It is flaky: it both passed and failed with this body."
 _USES_CHANCE = re.compile(
     r"\b(random|secrets|uuid\d?|urandom|choices?|shuffle|time|now|today)\b[.(]"
 )
@@ -47,9 +46,14 @@ class Outcomes:
         return signature(self.of(test)) == signature(test)
 
 
-def with_flaky(verdict: Verdict, ids: Iterable[str], body: str) -> Verdict:
+def as_flaky(first: Result, second: Result | None = None) -> NotRun:
+    failure = first if has_failed(first) or second is None else second
+    return NotRun(first["id"], f"It is flaky: it passed once, and once gave: {failure['message']}")
+
+
+def with_flaky(verdict: Verdict, flaky: Sequence[NotRun], body: str) -> Verdict:
     """Flaky tests give no verdict, unless chance or the clock enters through the body itself."""
-    ids = dict.fromkeys(ids)
+    ids = {each.id for each in flaky}
     if _USES_CHANCE.search(body):
         message = "It both passed and failed, and this body depends on chance or on the time."
         tests = (
@@ -60,5 +64,5 @@ def with_flaky(verdict: Verdict, ids: Iterable[str], body: str) -> Verdict:
     return dataclasses.replace(
         verdict,
         tests=tuple(test for test in verdict.tests if test.id not in ids),
-        not_run=(*(NotRun(each, _FLAKY) for each in ids), *verdict.not_run),
+        not_run=(*flaky, *verdict.not_run),
     )

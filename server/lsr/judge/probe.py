@@ -8,8 +8,8 @@ from pathlib import Path
 from lsr.core.errors import LsrError
 from lsr.judge.blockers import blocker
 from lsr.judge.findings import CONTEXTS, RelevantTests, is_within
-from lsr.judge.runner import RunLimits, Runner, TestFilter, how_it_ended
-from lsr_sandbox.messages import Failure, Report, Result
+from lsr.judge.runner import RunLimits, Runner, TestFilter, startup_failure
+from lsr_sandbox.messages import Failure, Result
 
 # Once a test has called the function, the search for more goes on for this long.
 _LINGER_SECONDS = 1.0
@@ -65,16 +65,6 @@ class Probe:
             inside = [file for file in wanted.files if file.is_relative_to(path)]
             is_asked = "." in within or is_within(self.runner.workspace.relative(path), within)
             self.errors.update(dict.fromkeys(inside or [path] * (is_asked or not within), error))
-
-
-def startup_failure(report: Report) -> Failure:
-    if report["end"] == "unstarted":
-        return report["errors"][-1]
-    return Failure(
-        message=f"the run {how_it_ended(report)}"
-        if report.get("exit", 0) < 0
-        else f"importing it {how_it_ended(report)}"
-    )
 
 
 def failures_before_the_call(runner: Runner, relevant: RelevantTests) -> list[LsrError]:

@@ -3,9 +3,9 @@
 import dataclasses
 import time
 
-from lsr.core.verdict import Program, Verdict
+from lsr.core.verdict import NotRun, Program, Verdict
 from lsr.judge.findings import CONTEXTS
-from lsr.judge.outcomes import Outcomes, has_failed, with_flaky
+from lsr.judge.outcomes import Outcomes, as_flaky, has_failed, with_flaky
 from lsr.judge.suite import Suite
 from lsr_sandbox.messages import Context, Result
 
@@ -15,8 +15,8 @@ _MOST_SECONDS = 2.0
 _SURE = ("NotImplementedError", "NameError")
 
 
-def recheck(suite: Suite, program: Program | None) -> tuple[Verdict, list[str]]:
-    """The chosen tests' verdict on a new import, and the ids of those that proved flaky."""
+def recheck(suite: Suite, program: Program | None) -> tuple[Verdict, list[NotRun]]:
+    """The chosen tests' verdict on a new import, and those that proved flaky."""
     relevant, began = suite.relevant, time.monotonic()
     if error := suite.compile_error(program):
         return suite.all_failed(error), []
@@ -31,7 +31,8 @@ def recheck(suite: Suite, program: Program | None) -> tuple[Verdict, list[str]]:
     if (wider and all(map(wider[1].repeats, counted))) or not (wider or is_quick):
         return verdict, []
     again = Outcomes(suite.runner.fresh(relevant.filter, program, suite.limits()))
-    if flaky := [each["id"] for each in counted if _has_flipped(each, again)]:
+    flipped = (each for each in counted if _has_flipped(each, again))
+    if flaky := [as_flaky(each, again.of(each)) for each in flipped]:
         return with_flaky(verdict, flaky, program.body if program else suite.function.body), flaky
     if not (wider and all(map(again.repeats, counted))):  # Or only the wording varies.
         wider = wider if wider and any(_has_flipped(r, wider[1]) for r in counted) else None

@@ -194,6 +194,16 @@ def how_it_ended(report: Report) -> str:
     return f"was killed by signal {-status}" if status < 0 else "ends the process"
 
 
+def startup_failure(report: Report) -> Failure:
+    """Why a run ended before it had any tests."""
+    if report["end"] == "unstarted":
+        return report["errors"][-1]
+    subject = (
+        "the run" if report.get("exit", 0) < 0 and report["end"] == "crashed" else "importing it"
+    )
+    return Failure(message=f"{subject} {how_it_ended(report)}")
+
+
 def _interruption(report: Report) -> Result:
     status, seconds = report.get("exit", 0), report.get("timeout", 0)
     result: Result = {"called": report.get("called", False), "seconds": seconds}

@@ -10,7 +10,8 @@ from pathlib import Path
 
 from lsr.core.errors import LsrError
 from lsr.source.function import Def, Function
-from lsr.workspace.files import Workspace
+from lsr.source.text import decode
+from lsr.workspace.files import Workspace, read_source
 from lsr.workspace.outline import Outline, names_in, outline_of
 
 _IMPORT = re.compile(
@@ -62,12 +63,13 @@ class Index:
             return self.workspace.text(path)
         return ""
 
-    def problem_with(self, path: Path) -> LsrError | None:
-        """Why LSR cannot read the file, if it cannot."""
-        try:
-            self.workspace.text(path)
-        except LsrError as error:
-            return error if path.is_file() else None
+    def decoding_error(self, path: Path) -> LsrError | None:
+        with contextlib.suppress(LsrError):
+            data = read_source(path)
+            try:
+                decode(data, self.workspace.relative(path))
+            except LsrError as error:
+                return error
         return None
 
     def mentions(self, path: Path, name: str) -> bool:
@@ -76,7 +78,8 @@ class Index:
             return name in words
         # A file that is no readable text may still be a test of this very function.
         with contextlib.suppress(OSError), path.open("rb") as file:
-            return name.encode() in file.read(_LARGEST_SEARCHED).replace(b"\0", b"")
+            data = file.read(_LARGEST_SEARCHED).replace(b"\0", b"")
+            return bool(re.search(rb"\b%b\b" % re.escape(name.encode()), data))
         return False
 
     def files_mentioning(self, name: str) -> list[Path]:

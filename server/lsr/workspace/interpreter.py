@@ -121,7 +121,8 @@ def sandbox_environment(python: Path, scratch: Path, allowed: tuple[str, ...]) -
         environment.setdefault("PYTHONUSERBASE", str(Path.home() / ".local"))
     return {
         **dict.fromkeys(["HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP"], str(scratch / "tmp")),
-        "HYPOTHESIS_STORAGE_DIRECTORY": str(scratch / "tmp" / "hypothesis"),
+        # It outlasts a run, so that a counterexample fails again and does not look flaky.
+        "HYPOTHESIS_STORAGE_DIRECTORY": str(scratch / "hypothesis"),
         "PYTHONHASHSEED": "0",
         "MALLOC_ARENA_MAX": "2",  # Each thread's arena would take 64 MiB of the memory limit.
         **environment,
