@@ -44,6 +44,12 @@ def load_settings(
     chosen = {key: value for key, value in (editor or {}).items() if value or key != "python"}
     origin = "The editor's LSR settings"
     settings = _overridden(settings, chosen, origin, warn, ["workspace", "editor"])
+    if root is not None:  # In a monorepo, the tests may run from a folder further up.
+        read, write = (
+            tuple(str(root / Path(path).expanduser()) for path in paths)
+            for paths in (settings.allow_read, settings.allow_write)
+        )
+        settings = dataclasses.replace(settings, allow_read=read, allow_write=write)
     for name, value in (given or {}).items():
         if name not in ABOUT:
             raise LsrError(f"There is no setting {name!r}", f"choose from {', '.join(ABOUT)}")

@@ -91,7 +91,7 @@ class Settings:
     )
     allow_read: tuple[str, ...] = _setting(
         (),
-        "More paths that tests may read. In a file, relative ones count from the workspace.",
+        "More paths that tests may read. In a file, relative ones count from the project.",
         scope="user",
         bears_on_tests=True,
     )
