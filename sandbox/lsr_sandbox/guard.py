@@ -83,7 +83,8 @@ def refusal_behind(error: BaseException | None) -> str:
             unreachable = (errno.ENETUNREACH, errno.ECONNREFUSED, errno.EADDRNOTAVAIL)
             if isinstance(error, socket.gaierror) or error.errno in unreachable:
                 return "network"
-            if error.errno == errno.EROFS:
+            # The throw-away layer cannot copy what belongs to another user or group.
+            if error.errno in (errno.EROFS, errno.EOVERFLOW):
                 return "write"
             if error.errno in (errno.EACCES, errno.EPERM):
                 return "read" if error.filename else "network"

@@ -133,6 +133,7 @@ class Result(Failure, total=False):
     called: bool
     escaped: bool  # It started a Python that no candidate can be laid over.
     unwritten: bool
+    is_worded_by_body: bool  # As a `__repr__`, it shaped the message.
     seconds: float
     statement: str
     expected: str

@@ -222,6 +222,7 @@ class Session:
                 "number": number,
                 "seconds": clock() - started,
                 "unwritten": watch.has(Flag.UNWRITTEN),
+                "is_worded_by_body": watch.has(Flag.WORDED),
                 "escaped": watch.has(Flag.ESCAPED) and not self._is_covered,
             }
             self._tell({"results": [result]})

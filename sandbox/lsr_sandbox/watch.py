@@ -9,6 +9,9 @@ import os
 import sys
 import types
 
+_WORDING = {"_call_reprcompare", "_saferepr", "safe_repr"}
+_WORDING_MODULES = {"_pytest.assertion.rewrite", "unittest.util"}
+
 
 class Tripwire(Exception):  # noqa: N818 - a signal, not a fault
     """Raised in place of the body, so that no cache hides a caller.
@@ -27,7 +30,8 @@ class Flag:
     TRIPWIRE, CALLED, UNWRITTEN = 0, 1, 2
     CALLED_ANEW = 3  # In a Python that a test started.
     ESCAPED = 4  # A test started a Python that ignores PYTHONPATH.
-    COUNT = 5
+    WORDED = 5  # The function helped to word a failure.
+    COUNT = 6
 
 
 class Watch:
@@ -70,6 +74,9 @@ class Watch:
         self.raised = None
 
     def _on_call(self) -> None:
+        if not self._flags[Flag.CALLED] and _is_wording_a_failure():
+            self._flags[Flag.WORDED] = 1
+            return
         self._flags[Flag.CALLED] = 1
         if self.is_child:
             self._flags[Flag.CALLED_ANEW] = 1
@@ -91,6 +98,14 @@ class Watch:
 
 
 watch = Watch()
+
+
+def _is_wording_a_failure() -> bool:
+    """A test that has already failed does not reach a `__repr__` by having its values shown."""
+    frame: types.FrameType | None = sys._getframe(1)
+    while frame and frame.f_code.co_name not in _WORDING:
+        frame = frame.f_back
+    return frame is not None and frame.f_globals.get("__name__") in _WORDING_MODULES
 
 
 def instrument(tree: ast.AST, line: int, swappable: bool) -> None:

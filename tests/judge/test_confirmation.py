@@ -90,6 +90,13 @@ def test_a_failure_that_has_nothing_to_do_with_it_is_mentioned_but_does_not_bloc
     assert check.message == "f passes 1 test. 1 other test fails with or without this body."
 
 
+def test_showing_a_failed_tests_values_is_no_call(project):
+    tests = "from m import C\ndef test_a(): assert repr(C()) == 'c'\ndef test_b(): assert C() == 1"
+    project.write({"m.py": "class C:\n    def __repr__(self): return 'c'", "test_m.py": tests})
+    verdict = project.check(None, "m.py::__repr__")
+    assert verdict.summary() == "passes 1 test" and verdict.unrelated == 1
+
+
 def test_a_case_that_fails_without_calling_it_does_not_block(weak):
     cases = "import pytest, m\n@pytest.mark.parametrize('x', [0, 3])\ndef test_it(x): 1 / x; m.f(x)"
     verdict = weak.write({"test_cases.py": cases}).check(RIGHT)

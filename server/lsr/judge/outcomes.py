@@ -23,7 +23,11 @@ def signature(result: Result | None) -> tuple[str, ...]:
     if result is None:
         return ()
     words = (result.get("statement", ""), result.get("message", ""), result.get("actual", ""))
-    details = words if result["outcome"] == "failed" else ()
+    details = (
+        words[: 1 if result.get("is_worded_by_body") else 3]
+        if result["outcome"] == "failed"
+        else ()
+    )
     return result["key"], result["outcome"], *(_ACCIDENTAL.sub("", each) for each in details)
 
 
