@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import tempfile
 from collections.abc import Generator
 from typing import Any
 
@@ -31,6 +32,7 @@ def run(listener: Listener, config: Config, collect: Collect) -> None:
         *(*config["pytest_options"], "--capture=no", "--tb=no", "--maxfail=0"),
         *("--continue-on-collection-errors", f"--basetemp={config['scratch']}/tmp/pytest"),
     ]
+    tempfile.gettempdir()  # Capturing output would set `tempfile.tempdir`, and tests rely on it.
     # Any other BaseException leaves a fixture broken for the tests that follow.
     watch.runner_bases = pytest.fail.Exception.__bases__
     plugin = _Plugin(listener, config)

@@ -175,6 +175,17 @@ def test_a_flaky_test_gives_no_verdict(weak, tmp_path, header, first):
     assert "flaky" in not_run(verdict)["test_z.py::test_it"]
 
 
+def test_an_unrelated_test_that_fails_now_and_then_does_not_block(weak, tmp_path):
+    (count := tmp_path / "count").touch()
+    # Whole suite, other body alone, this body, other body: just as if the body were the cause.
+    test = f"""def test_it():
+    with open({str(count)!r}, "a") as file:
+        assert file.write("x") and file.tell() not in (1, 3)
+"""
+    verdict = weak.write({"test_z.py": test}).check(RIGHT, allow_write=(str(count),))
+    assert verdict.is_pass and "flaky" in not_run(verdict)["test_z.py::test_it"]
+
+
 def test_a_counterexample_that_hypothesis_finds_once_is_kept(weak, monkeypatch):
     monkeypatch.delenv("CI", raising=False)  # There it keeps none, and always draws the same.
     test = """

@@ -14,6 +14,8 @@ from lsr.judge.suite import Suite
 from lsr_sandbox.messages import Context, Report, Result
 
 _DOES_NOTHING = Program("return\n")
+# A test that fails half the time must seldom pass for proof against a body.
+_REPEATS, _REPEATING_SECONDS = 3, 3.0
 
 
 def other_body(suite: Suite, program: Program | None) -> Program | None:
@@ -44,23 +46,46 @@ class Blame:
                 return
             wanted = relevant.widened(context, own + others)
             again = self._run(wanted, self.program, own + others)
-            guilty = [each for each in own if (now := again.of(each)) and has_failed(now)]
+            failing = [each for each in own if (now := again.of(each)) and has_failed(now)]
+            guilty = self._steady(wanted, failing, compare=False)
+            own = [each for each in own if each not in failing]
             is_last = context == "all"
             repeated = [r for r in others if again.repeats(r) or (is_last and not again.passes(r))]
             if repeated and not guilty:
                 other = self._run_other_body(wanted, repeated)
-                guilty = [each for each in repeated if _depends_on_body(each, again, other)]
-                # A real body may pass these with more of the earlier tests.
-                if not guilty and (is_last or not self._has_real_rival):
-                    guilty = [test for each in repeated for test in self._settle(each, other)]
-                    others = [each for each in others if each not in repeated]
+                suspects = [each for each in repeated if _depends_on_body(each, again, other)]
+                guilty = self._steady(wanted, suspects, compare=True)
+                # A real body may pass the rest with more of the earlier tests.
+                is_final = not guilty and (is_last or not self._has_real_rival)
+                alike = [each for each in repeated if is_final and each not in suspects]
+                guilty += [test for each in alike for test in self._settle(each, other)]
+                others = [each for each in others if each not in suspects + alike]
             if guilty:
                 self._join(guilty, context)
                 return
         if guilty := [each for each in own if not again.passes(each)]:  # Time ran out.
             self._join(guilty, "all", [each for each in self.whole["results"] if each in own])
-        self.flaky = [as_flaky(each) for each in own if again.passes(each)]
+        self.flaky += [as_flaky(each) for each in own if again.passes(each)]
         self.undecided += map(as_flaky, others)
+
+    def _steady(self, wanted: TestFilter, suspects: list[Result], compare: bool) -> list[Result]:
+        """Those that go on failing, and with `compare` go on differing. The rest are flaky."""
+        ends, steady = time.monotonic() + _REPEATING_SECONDS, suspects
+        for _ in range(_REPEATS):
+            if (
+                not steady
+                or time.monotonic() > ends
+                or any(r["outcome"] != "failed" for r in steady)
+            ):
+                break
+            again = self._run(wanted, self.program, steady)
+            steady = [each for each in steady if not again.passes(each)]
+            if compare and steady:
+                other = self._run_other_body(wanted, steady)
+                steady = [each for each in steady if _depends_on_body(each, again, other)]
+        unsteady = [as_flaky(each) for each in suspects if each not in steady]
+        (self.undecided if compare else self.flaky).extend(unsteady)
+        return steady
 
     @property
     def _has_real_rival(self) -> bool:

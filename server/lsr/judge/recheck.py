@@ -31,8 +31,7 @@ def recheck(suite: Suite, program: Program | None) -> tuple[Verdict, list[NotRun
     if (wider and all(map(wider[1].repeats, counted))) or not (wider or is_quick):
         return verdict, []
     again = Outcomes(suite.runner.fresh(relevant.filter, program, suite.limits()))
-    flipped = (each for each in counted if _has_flipped(each, again))
-    if flaky := [as_flaky(each, again.of(each)) for each in flipped]:
+    if flaky := _flaky(suite, program, counted, again):
         return with_flaky(verdict, flaky, program.body if program else suite.function.body), flaky
     if not (wider and all(map(again.repeats, counted))):  # Or only the wording varies.
         wider = wider if wider and any(_has_flipped(r, wider[1]) for r in counted) else None
@@ -44,6 +43,20 @@ def recheck(suite: Suite, program: Program | None) -> tuple[Verdict, list[NotRun
         context, run = ("file", narrower) if all(map(narrower.repeats, results)) else wider
     relevant.filter = relevant.widened(context)
     return suite.verdict(run.report), []
+
+
+def _flaky(
+    suite: Suite, program: Program | None, results: list[Result], again: Outcomes
+) -> list[NotRun]:
+    """Where one test is flaky others may be, so those that still fail get more runs."""
+    found: dict[str, NotRun] = {}
+    for is_last in (False, False, True):
+        flipped = (each for each in results if _has_flipped(each, again))
+        found |= {each["id"]: as_flaky(each, again.of(each)) for each in flipped}
+        if is_last or not found or all(r["id"] in found for r in results if has_failed(r)):
+            break
+        again = Outcomes(suite.runner.fresh(suite.relevant.filter, program, suite.limits()))
+    return list(found.values())
 
 
 def _has_flipped(result: Result, other: Outcomes) -> bool:
