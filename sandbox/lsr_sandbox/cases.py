@@ -65,13 +65,23 @@ class Listener(Protocol):
 
 def state_used_by(test: Any, owner: type | None) -> frozenset[str]:
     """The module's and the class's variables that a test function names."""
-    scopes = [getattr(test, "__globals__", {}), vars(owner) if owner else {}]
-    return frozenset(
+    names = getattr(getattr(test, "__code__", None), "co_names", ())
+    own = getattr(test, "__globals__", {})
+    scopes = [own, vars(owner) if owner else {}]
+    # Another module's containers count too, under a dotted name.
+    modules = (own[name] for name in names if type(own.get(name)) is types.ModuleType)
+    dotted = (
+        f"{module.__name__}.{name}"
+        for module in modules
+        for name in names
+        if type(vars(module).get(name)) in (dict, list, set) and module.__name__ != "sys"
+    )
+    return frozenset(dotted) | {
         name
-        for name in getattr(getattr(test, "__code__", None), "co_names", ())
+        for name in names
         for scope in scopes
         if name in scope and not (callable(scope[name]) or type(scope[name]) in _STATELESS)
-    )
+    }
 
 
 def cause_of(error: BaseException | None) -> Failure:

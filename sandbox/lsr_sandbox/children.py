@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import importlib
 import json
 import multiprocessing.context
 import os
@@ -30,10 +31,14 @@ try:
 except ImportError:
     sys.modules["sitecustomize"] = this
 """
-_IGNORES_PATH = re.compile(r"""python[\d.]*(\.exe)?["']? +(-[a-zA-Z]+ +)*-[bBdOqsuv]*[IES]""")
+_IGNORES_PATH = re.compile(
+    r"""python[\d.]*(\.exe)?["']? +(-[a-zA-Z]+ +)*-[bBdOqsuv]*[IES]|PYTHONPATH=(?!\S*\$)"""
+)
+_PLACE_OF_ENV = 10  # Among the parameters of Popen.
 
 
 def prepare(scratch: str) -> None:
+    importlib.import_module("multiprocessing.connection")  # Once, and not in each session.
     site = _site(scratch)
     os.mkdir(site)
     with open(os.path.join(site, "sitecustomize.py"), "w", encoding="ascii") as file:
@@ -81,9 +86,11 @@ def _follow_children(config: Config) -> None:
     @functools.wraps(start)
     def start_overlaid(process: Any, args: Any, *rest: Any, **options: Any) -> None:
         given = options.get("env")
-        environment = dict(os.environ if given is None else given)
+        environment = {
+            os.fsdecode(k): v for k, v in (os.environ if given is None else given).items()
+        }
         path = _path_with(site, environment.get("PYTHONPATH"))
-        if path != environment.get("PYTHONPATH"):
+        if path != environment.get("PYTHONPATH") and len(rest) < _PLACE_OF_ENV:
             options["env"] = {**environment, "PYTHONPATH": path}
         words = args if isinstance(args, (list, tuple)) else [args]
         if _IGNORES_PATH.search(" ".join(map(str, words))):
@@ -95,6 +102,10 @@ def _follow_children(config: Config) -> None:
         # A fork server needs a Unix socket. Its workers import everything anew, as spawned ones do.
         contexts: Any = multiprocessing.context
         contexts.ForkServerProcess._Popen = staticmethod(contexts.SpawnProcess._Popen)
+        if "bubblewrap" in config["layers"]:  # A manager can use the private loopback instead.
+            vars(importlib.import_module("multiprocessing.connection"))["default_family"] = (
+                "AF_INET"
+            )
 
 
 def _site(scratch: str) -> str:
@@ -102,5 +113,5 @@ def _site(scratch: str) -> str:
 
 
 def _path_with(site: str, path: str | os.PathLike[str] | None) -> str:
-    others = [each for each in os.fspath(path).split(os.pathsep) if each != site] if path else []
+    others = [each for each in os.fsdecode(path).split(os.pathsep) if each != site] if path else []
     return os.pathsep.join([site, *others])

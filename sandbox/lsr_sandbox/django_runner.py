@@ -39,6 +39,8 @@ def run(listener: Listener, collect: Collect) -> None:
     def fetch_with_hook(utility: Any, name: str) -> Any:
         module: Any = importlib.import_module("django.test.runner")
         module.DiscoverRunner.run_suite = run_suite
+        # For a project's runner that does not call Django's.
+        unittest.TextTestRunner.run = run_suite  # type: ignore[method-assign, assignment]
         return fetch_command(utility, name)
 
     management.ManagementUtility.fetch_command = fetch_with_hook

@@ -39,6 +39,8 @@ _realpath = os.path.realpath  # Tests may patch the module's attribute.
 
 # The paths that the current test could not change, even if it swallowed the error.
 refused: set[str] = set()
+_read: set[str] = set()
+_MOST_READ = 50_000
 
 
 def install(writable: list[str], deny_network: bool) -> None:
@@ -48,6 +50,8 @@ def install(writable: list[str], deny_network: bool) -> None:
         if event in _CHANGES:
             if event != "open" or arguments[2] & _WRITE_FLAGS:
                 _check_paths(event, arguments, folders)
+            elif isinstance(arguments[0], str) and len(_read) < _MOST_READ:
+                _read.add(arguments[0])
         # Windows builds asyncio's own socket pair from a loopback connection.
         elif (
             deny_network
@@ -71,6 +75,11 @@ def _check_paths(event: str, arguments: tuple[Any, ...], folders: tuple[str, ...
         if not os.path.normcase(os.path.join(path, "")).startswith(folders):
             refused.add(given)
             raise PermissionError(errno.EACCES, "Permission denied", given)
+
+
+def data_read_in(root: str) -> list[str]:
+    paths = (os.path.join(root, name) for name in _read if not name.endswith(".pyc"))
+    return [path for path in paths if path.startswith(root) and "site-packages" not in path]
 
 
 def refusal_behind(error: BaseException | None) -> str:

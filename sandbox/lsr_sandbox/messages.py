@@ -159,6 +159,8 @@ class Report(TypedDict, total=False):
     seconds_left: float  # For the whole run.
     running: int  # The number of the test that has begun.
     called: bool  # By the test that was interrupted.
+    variables: list[str]  # Hidden ones that the workspace has asked for.
+    opened: list[str]  # Data files of the workspace that were read.
     is_dirty: bool  # The candidate has written in the workspace's throw-away layer.
     timeout: float  # The deadline that was missed.
     pid: int

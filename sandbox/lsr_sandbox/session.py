@@ -225,9 +225,13 @@ class Session:
                 "is_worded_by_body": watch.has(Flag.WORDED),
                 "escaped": watch.has(Flag.ESCAPED) and not self._is_covered,
             }
+            if watch.has(Flag.ESCAPED) and self._is_covered and result["outcome"] == "failed":
+                result["called"] = True  # That Python read the body from the layer, unseen.
             self._tell({"results": [result]})
             if schedule.record(case, result):
                 self._tell({"seconds_left": limits["linger"]})
+        opened = guard.data_read_in(self.config["root"])
+        self._tell({"variables": variables.missed(), "opened": opened})
         self._finish("done")
 
     def _tell(self, part: Report) -> None:

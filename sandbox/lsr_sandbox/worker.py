@@ -17,6 +17,8 @@ from lsr_sandbox.processes import Child, ForkedChild, SpawnedChild
 from lsr_sandbox.session import run_session
 from lsr_sandbox.watch import Flag, watch
 
+_SHARED_MEMORY = "/dev/shm"
+
 
 def main(argument: str) -> None:
     config: Config = json.loads(argument)
@@ -76,11 +78,14 @@ class _Worker:
         self._warm: ForkedChild | None = None
         self._temporary = os.path.join(config["scratch"], "tmp")
         self._made_at_import: list[str] = []
+        self._shared_at_import: list[str] = []
         self._running: Child | None = None
         self._spare = None if config["fork"] else SpawnedChild(config)
 
     def handle(self, request: SessionRequest | SwapRequest) -> Report:
         processes.empty_folder(self._temporary, self._made_at_import if self._warm else ())
+        if "bubblewrap" in self._config["layers"]:  # Only then is it private.
+            processes.empty_folder(_SHARED_MEMORY, self._shared_at_import if self._warm else ())
         watch.reset()
         if request["kind"] == "swap":
             return self._swap(request)
@@ -91,6 +96,9 @@ class _Worker:
         self._running = None
         if report["end"] == "ready" and isinstance(child, ForkedChild):
             self._warm, self._made_at_import = child, os.listdir(self._temporary)
+            self._shared_at_import = (
+                os.listdir(_SHARED_MEMORY) if os.path.isdir(_SHARED_MEMORY) else []
+            )
         else:
             report["exit"] = child.kill()
         self._sweep()

@@ -94,7 +94,7 @@ def test_showing_a_failed_tests_values_is_no_call(project):
     tests = "from m import C\ndef test_a(): assert repr(C()) == 'c'\ndef test_b(): assert C() == 1"
     project.write({"m.py": "class C:\n    def __repr__(self): return 'c'", "test_m.py": tests})
     verdict = project.check(None, "m.py::__repr__")
-    assert verdict.summary() == "passes 1 test" and verdict.unrelated == 1
+    assert verdict.is_pass and list(not_run(verdict)) == ["test_m.py::test_b"]
 
 
 def test_a_case_that_fails_without_calling_it_does_not_block(weak):
@@ -146,6 +146,31 @@ def test_state_in_the_module_that_a_body_fails_to_leave(project):
         {"m.py": "seen = []\ndef f(x): seen.append(x)", "test_m.py": calls, "test_z.py": checks}
     )
     assert project.tells_apart("seen.extend([x])", "return x")
+
+
+def test_a_later_test_that_no_body_is_known_to_pass_qualifies_the_pass(weak):
+    module = f"D = {{}}\ndef put(x): D[f(x)] = x\n{STUB}"
+    put, get = (
+        "import m\ndef test_put(): m.put(5)\n",
+        "import m\ndef test_get(): assert m.D[10] == 5",
+    )
+    assert weak.write({"m.py": module, "test_x.py": put + get}).tells_apart()
+    weak.write({"test_x.py": put, "test_y.py": get})
+    assert list(not_run(weak.check(WRONG))) == ["test_y.py::test_get"]
+    assert weak.check(RIGHT).not_run == ()
+
+
+def test_a_body_that_makes_a_later_test_hang_fails_and_the_next_does_not(weak):
+    later = "def test_it():\n    with __import__(chr(109)).L: pass"
+    weak.write({"m.py": f"import threading\nL = threading.Lock()\n{STUB}", "test_z.py": later})
+    assert weak.check(f"L.acquire()\n{RIGHT}", test_timeout=0.5).status == "failed"
+    assert weak.check(RIGHT, test_timeout=0.5).summary() == "passes 2 tests"
+
+
+def test_a_remembered_pass_ends_with_a_change_to_data_that_the_suite_read(weak):
+    far = HIDDEN + "def test_it(): assert g(3) == int(open('build/six').read())"
+    assert weak.write({"test_z.py": far, "build/six": "6"}).check(RIGHT).is_pass
+    assert weak.write({"build/six": "77"}).check(RIGHT).status == "failed"
 
 
 def test_when_time_is_short_the_likeliest_tests_run_and_the_rest_are_counted(weak):

@@ -144,6 +144,18 @@ def test_layouts(project, layout):
     assert project.tells_apart(target=f"{next(iter(LAYOUTS[layout]))}::f")
 
 
+def test_another_packages_tests_that_the_command_does_not_run_are_named(project):
+    project.write({".git/HEAD": "", "a/pytest.ini": "", "a/m.py": STUB, "a/test_a.py": TWO})
+    answer = project.write({"b/test_b.py": THREE}).try_body("return x + 2", target="a/m.py::f")
+    assert [each["id"] for each in answer["not_run"]] == ["../b/test_b.py"]
+
+
+def test_a_pass_names_a_hidden_variable_that_may_have_switched_a_check_off(doubling, monkeypatch):
+    monkeypatch.setenv("MY_FULL", "1")
+    doubling.write({"test_z.py": "import os\ndef test_it(): assert not os.getenv('MY_FULL')"})
+    assert "without MY_FULL" in doubling.try_body("return x * 2")["message"]
+
+
 def test_chosen_tests_with_brackets_in_their_path(project):
     project.write({"m.py": STUB, "test_a.py": TWO.replace("4", "5"), "[id]/test_b.py": THREE})
     for given in ("[id]", "[id]/test_b.py", "[id]/test_b.py::test_it"):

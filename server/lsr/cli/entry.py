@@ -1,5 +1,6 @@
 """Where the `lsr` command starts. It imports nothing until it can catch a Ctrl-C."""
 
+import signal
 import sys
 
 
@@ -15,3 +16,5 @@ def start() -> int:
             return failure("error", "Interrupted.", True, sys.argv[1:2] == ["generate"])
         print("lsr: Interrupted.", file=sys.stderr)
         return 2
+    finally:  # A second Ctrl-C would end in a traceback, and leave the sandbox half cleared away.
+        signal.signal(signal.SIGINT, signal.SIG_IGN)

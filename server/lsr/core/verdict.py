@@ -53,6 +53,8 @@ class Verdict:
     not_run: tuple[NotRun, ...] = ()
     # How many tests of the project fail for reasons of their own.
     unrelated: int = 0
+    # Environment variables that a passing suite asked for, and the sandbox hid.
+    hidden_variables: tuple[str, ...] = ()
     # The chosen tests pass, and the whole suite has yet to agree.
     unconfirmed: bool = False
     # It stopped at a failure that settled its rank, and the remaining tests count as failed.
@@ -119,6 +121,9 @@ class Verdict:
         if self.unrelated:
             others = "test fails" if self.unrelated == 1 else "tests fail"
             text += f" {self.unrelated} other {others} with or without this body."
+        if self.hidden_variables:
+            names = ", ".join(self.hidden_variables[:5])
+            text += f" The tests ran without {names}, which they asked for; see `allow_env`."
         return text
 
 

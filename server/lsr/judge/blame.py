@@ -1,5 +1,7 @@
 """Which of the whole suite's failures a body is to blame for."""
 
+import ast
+import builtins
 import dataclasses
 import time
 from dataclasses import dataclass, field
@@ -11,9 +13,12 @@ from lsr.judge.findings import CONTEXTS
 from lsr.judge.outcomes import Outcomes, as_flaky, has_failed, signature
 from lsr.judge.runner import TestFilter
 from lsr.judge.suite import Suite
+from lsr.workspace.outline import names_in
 from lsr_sandbox.messages import Context, Report, Result
 
 _DOES_NOTHING = Program("return\n")
+_BUILT_IN = frozenset(vars(builtins))
+_OWN_FAULTS = ("NotImplementedError", "ModuleNotFoundError", "ImportError", "fixture ")
 # A test that fails half the time must seldom pass for proof against a body.
 _REPEATS, _REPEATING_SECONDS = 3, 3.0
 
@@ -42,7 +47,7 @@ class Blame:
         """`own` failures are of tests that are known to exercise the function."""
         others, relevant = self._unexplained(others), self.suite.relevant
         for context in CONTEXTS[CONTEXTS.index(relevant.filter.context) :]:
-            if not (own or others):
+            if self.verdict or not (own or others):
                 return
             wanted = relevant.widened(context, own + others)
             again = self._run(wanted, self.program, own + others)
@@ -58,7 +63,9 @@ class Blame:
                 # A real body may pass the rest with more of the earlier tests.
                 is_final = not guilty and (is_last or not self._has_real_rival)
                 alike = [each for each in repeated if is_final and each not in suspects]
-                guilty += [test for each in alike for test in self._settle(each, other)]
+                guilty += [
+                    test for each in alike for test in self._settle(each, bool(other.of(each)))
+                ]
                 others = [each for each in others if each not in suspects + alike]
             if guilty:
                 self._join(guilty, context)
@@ -93,41 +100,42 @@ class Blame:
 
     def _unexplained(self, failures: list[Result]) -> list[Result]:
         """Most such failures are just the same with the other body. One run shows it."""
-        relevant = self.suite.relevant
-        if new := [each for each in failures if signature(each) not in relevant.unrelated]:
-            files = tuple({Path(each["path"]) for each in new})
-            alone = TestFilter(files, tuple({r["key"] for r in new}), exclude=relevant.exclude)
-            is_in_order = self._has_real_rival and any(map(self._earlier_callers, new))
-            other = self._run_other_body(
-                relevant.widened("all", new) if is_in_order else alone, new
-            )
-            same = (each for each in new if other.repeats(each) and not _calls(other.of(each)))
-            relevant.unrelated.update(signature(r) for r in same if not self._may_check_a_call(r))
-        self.unrelated = [each for each in failures if signature(each) in relevant.unrelated]
-        return [each for each in failures if signature(each) not in relevant.unrelated]
-
-    def _settle(self, test: Result, other: Outcomes) -> list[Result]:
-        """For a test that fails with both bodies: those that must join, if it is about them."""
-        if other.of(test) is None:
-            reason = f"It fails, and whether this body is why could not be told: {explained(test)}"
-            self.undecided.append(NotRun(test["id"], reason))
-            return []
-        if self._may_check_a_call(test):
-            earlier = self._earlier_callers(test)
-            sharing = [r for r in earlier if {*r["shares"]} & {*test["shares"]}]
-            callers = sharing or [each for each in self.whole["results"] if each.get("called")]
-            # If they check nothing themselves, this test is where their work is checked.
-            idle = self._run(self.suite.relevant.widened("shared", callers), _DOES_NOTHING, callers)
-            if all(map(idle.passes, callers)):
-                return [*callers, test]
-            if sharing:
-                reason = (
-                    f"It fails with any body tried, after tests that call it: {explained(test)}"
+        known = self.suite.relevant.alike
+        if new := [each for each in failures if signature(each) not in known]:
+            files, exclude = tuple({Path(r["path"]) for r in new}), self.suite.relevant.exclude
+            wanted = TestFilter(files, tuple({each["key"] for each in new}), exclude=exclude)
+            if self._has_real_rival and any(map(self._earlier_callers, new)):
+                wanted = self.suite.relevant.widened("all", new)
+            other = self._run_other_body(wanted, new)
+            known.update(signature(r) for r in new if other.repeats(r) and not _calls(other.of(r)))
+        for test in (each for each in failures if signature(each) in known):
+            if guilty := self._settle(test):
+                self._join(
+                    guilty, max("file", self.suite.relevant.filter.context, key=CONTEXTS.index)
                 )
-                self.undecided.append(NotRun(test["id"], reason))
                 return []
-        self.suite.relevant.unrelated.add(signature(test))
-        self.unrelated.append(test)
+        return [each for each in failures if signature(each) not in known]
+
+    def _settle(self, test: Result, is_compared: bool = True) -> list[Result]:
+        """For a test that no body is known to pass: the tests that must join, if any."""
+        earlier = self._earlier_callers(test)
+        if not (self._may_see_its_work(test) and (earlier or self.whole.get("import_callers"))):
+            self.unrelated.append(test)
+            return []
+        if not is_compared and self.suite.function.is_stub:  # Without a body it cannot even start.
+            return [test]
+        near = [each for each in earlier if each["path"] == test["path"]]
+        sharing = [each for each in near if {*each["shares"]} & {*test["shares"]}]
+        reads_state = any("." in name for name in test["shares"])
+        every = [each for each in self.whole["results"] if each.get("called")]
+        callers = sharing or (near if reads_state else every)
+        # If they check nothing themselves, this test is where their work is checked.
+        if near and test["outcome"] == "failed":
+            idle = self._run(self.suite.relevant.widened("shared", callers), _DOES_NOTHING, callers)
+            if (any if sharing or reads_state else all)(map(idle.passes, callers)):
+                return [*callers, test]
+        reason = f"It fails with each body tried, after the function has run: {explained(test)}"
+        self.undecided.append(NotRun(test["id"], reason))
         return []
 
     def _earlier_callers(self, test: Result) -> list[Result]:
@@ -135,10 +143,15 @@ class Blame:
             r for r in self.whole["results"] if r.get("called") and r["number"] < test["number"]
         ]
 
-    def _may_check_a_call(self, test: Result) -> bool:
-        """Whether it may assert on what an earlier test of its file had the function do."""
-        is_assertion = test.get("message", "").lower().startswith("assert")
-        return is_assertion and any(r["path"] == test["path"] for r in self._earlier_callers(test))
+    def _may_see_its_work(self, test: Result) -> bool:
+        """Whether it uses anything through which an earlier call could have reached it."""
+        runner, path = self.suite.runner, Path(test["path"])
+        node = runner.index.outline(path).tests.get(test["key"].partition("::")[2])
+        if test.get("message", "").startswith(_OWN_FAULTS):
+            return False
+        if node is None or node.args.args:  # Fixtures, or a test case's client and database.
+            return node is None or bool(names_in(ast.Module(node.body, [])) - _BUILT_IN)
+        return path in runner.index.reaching(runner.path) and bool(names_in(node) - _BUILT_IN)
 
     def _join(
         self, tests: list[Result], context: Context, results: list[Result] | None = None

@@ -8,12 +8,14 @@ from pathlib import Path
 from lsr.core.verdict import NotRun, Program, Verdict
 from lsr.judge.blame import Blame, other_body
 from lsr.judge.blockers import explained
-from lsr.judge.gaps import never_reached, unloadable_files, why_cut_short
-from lsr.judge.outcomes import has_failed, with_flaky
+from lsr.judge.findings import Confirmed
+from lsr.judge.gaps import never_reached, tests_elsewhere, unloadable_files, why_cut_short
+from lsr.judge.outcomes import has_failed, signature, with_flaky
 from lsr.judge.recheck import recheck
 from lsr.judge.runner import RunLimits, TestFilter
 from lsr.judge.suite import Suite
 from lsr.source.edit import module_with
+from lsr.workspace.files import stamp_of
 from lsr_sandbox.messages import Report, Result
 
 # A test that was not chosen may be slow for reasons of its own: this many times `test_timeout`.
@@ -48,32 +50,40 @@ class _Confirmation:
     def remembered(self) -> Verdict:
         function, known = self._suite.function, self._relevant.confirmed
         text = module_with(function, self._program)[0] if self._program else function.module.text
-        if known and known[0] == text and not self._flaky:
+        is_known = known and known.text == text and not self._flaky
+        if known and is_known and all(stamp_of(p) == stamp for p, stamp in known.stamps.items()):
             # No basis covers everything that tests use, so the chosen ones run each time.
             chosen = self._chosen or self._suite.check(self._program)
             if not chosen.failures:
-                return known[1]
-        verdict = self._verdict()
-        self._relevant.confirmed = (text, verdict) if verdict.is_pass else None
+                return known.verdict
+        report = self._run_whole_suite()
+        stamps: dict[Path, object] = {p: stamp_of(p) for p in map(Path, report.get("opened", []))}
+        verdict = self._verdict(report)
+        self._relevant.confirmed = Confirmed(text, stamps, verdict) if verdict.is_pass else None
         return verdict
 
-    def _verdict(self) -> Verdict:
-        report, relevant = self._run_whole_suite(), self._relevant
+    def _verdict(self, report: Report) -> Verdict:
+        relevant = self._relevant
         set_aside = {each.id for each in self._flaky}
         results = [each for each in report["results"] if each["id"] not in set_aside]
         own = [each for each in results if self._is_own(each)]
         others = [each for each in results if not self._is_own(each)]
         relevant.callers |= dict.fromkeys(each["key"] for each in own if each.get("called"))
-        relevant.hanging |= {r["id"]: r["message"] for r in others if r["outcome"] == "timeout"}
         if refusal := self._verdict_on_broken_imports(report):
             return refusal
         blame = Blame(self._suite, self._program, report)
         blame.sort(
             [each for each in own if has_failed(each) and not each.get("escaped")],
-            [each for each in others if has_failed(each) and not why_cut_short(each)],
+            [
+                each
+                for each in others
+                if has_failed(each) and not (each.get("escaped") or each.get("refusal"))
+            ],
         )
         if blame.verdict:
             return blame.verdict
+        hung = (r for r in others if r["outcome"] == "timeout" and signature(r) in relevant.alike)
+        relevant.hanging |= {each["id"]: each["message"] for each in hung}
         verdict = self._with_chosen_tests(report, own)
         if flaky := [*self._flaky, *blame.flaky]:
             body = self._program.body if self._program else self._suite.function.body
@@ -88,10 +98,14 @@ class _Confirmation:
             *blame.undecided,
             *verdict.not_run,
             *never_reached(self._runner, report, done),
+            *tests_elsewhere(self._runner),
         ):
             not_run.setdefault(each.id, each)
         unrelated = sum(each["id"] not in not_run for each in blame.unrelated)
-        return dataclasses.replace(verdict, not_run=tuple(not_run.values()), unrelated=unrelated)
+        hidden = tuple(report.get("variables", ()))
+        return dataclasses.replace(
+            verdict, not_run=tuple(not_run.values()), unrelated=unrelated, hidden_variables=hidden
+        )
 
     def _with_chosen_tests(self, report: Report, own: list[Result]) -> Verdict:
         """Those that this run did not get to count as they ran by themselves."""

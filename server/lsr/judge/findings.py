@@ -16,6 +16,14 @@ from lsr_sandbox.messages import Context, Result
 CONTEXTS: tuple[Context, ...] = ("", "shared", "file", "all")
 
 
+@dataclass(frozen=True)
+class Confirmed:
+    text: str  # Of the function's file.
+    # The data files that the suite read. Some may lie where no basis looks.
+    stamps: dict[Path, object]
+    verdict: Verdict
+
+
 @dataclass
 class RelevantTests:
     """The tests that each candidate meets. Confirming a pass may add to them."""
@@ -32,14 +40,14 @@ class RelevantTests:
     # For tests that have joined, and are known to need more than `test_timeout`.
     deadlines: dict[str, float] = field(default_factory=dict)
     too_slow: set[Context] = field(default_factory=set)
-    # From confirmations: the keys of tests that have called the function,
+    # From confirmations: the keys of tests that have called the function.
     callers: dict[str, None] = field(default_factory=dict)
-    # the failures of others that happen with any body, the tests that hang without calling it,
-    unrelated: set[object] = field(default_factory=set)
+    # Failures of other tests that another body has shown too, and those among them that hang.
+    alike: set[object] = field(default_factory=set)
     hanging: dict[str, str] = field(default_factory=dict)
-    # whether the suite outlasts its time, and the last pass with the file's text.
+    # Whether the suite outlasts its time.
     is_slow: bool = False
-    confirmed: tuple[str, Verdict] | None = None
+    confirmed: Confirmed | None = None
 
     def widened(self, context: Context, more: Iterable[Result] = ()) -> TestFilter:
         """The filter with this context, and with more tests."""
@@ -99,7 +107,7 @@ class Memory:
         if is_fragile or changes & {*relevant.filter.files} or not relevant.without(()):
             return None
         if changes:
-            relevant = dataclasses.replace(relevant, confirmed=None, hanging={})
+            relevant = dataclasses.replace(relevant, confirmed=None, alike=set(), hanging={})
         more = tuple(name for name in basis.exclude if name not in before.exclude)
         known = [*(relevant.filter.keys or ()), *relevant.callers]
         if set(before.exclude) - set(basis.exclude) or not set(more) <= set(known):

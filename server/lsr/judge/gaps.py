@@ -1,12 +1,18 @@
 """What a run of the whole suite left without a verdict, and why."""
 
+import contextlib
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from lsr.core.errors import LsrError
 from lsr.core.verdict import NotRun
 from lsr.judge.blockers import explained
 from lsr.judge.runner import Runner, startup_failure
 from lsr.judge.suite import ESCAPED
+from lsr.workspace.files import Workspace
+from lsr.workspace.index import Index
+from lsr.workspace.roots import outermost
 from lsr_sandbox.messages import Report, Result
 
 
@@ -38,3 +44,21 @@ def never_reached(runner: Runner, report: Report, done: set[str]) -> list[NotRun
         return [NotRun(case["id"], reason) for case in report["cases"] if case["id"] not in done]
     names = [runner.workspace.relative(path) for path in runner.index.test_files]
     return [NotRun(name, reason) for name in names or ["."]]
+
+
+def tests_elsewhere(runner: Runner) -> Iterator[NotRun]:
+    """Test files of the repository's other packages that import and name the function."""
+    root, top = runner.workspace.root, outermost(runner.workspace.root)
+    if top == root or not (top / ".git").exists():
+        return
+    module = runner.workspace.import_name(runner.path)[1].partition(".")[0]
+    importing = re.compile(rf"(?m)^\s*(from|import)\s+[\w.]*\b{re.escape(module)}\b")
+    with contextlib.suppress(LsrError):  # A repository past the size limit.
+        index = Index(Workspace(top))
+        for path in index.workspace.files:
+            is_test = path.match("test*.py") or path.match("*_test.py")
+            if not is_test or path.is_relative_to(root):
+                continue
+            if importing.search(index.text(path)) and index.mentions(path, runner.function.name):
+                reason = "It lies outside the workspace; name it among the tests to run it."
+                yield NotRun(runner.workspace.relative(path), reason)

@@ -8,7 +8,7 @@ from lsr.core.verdict import NotRun, Verdict
 from lsr_sandbox.messages import Report, Result
 
 _USES_CHANCE = re.compile(
-    r"\b(random|secrets|uuid\d?|urandom|choices?|shuffle|time|now|today)\b[.(]"
+    r"\b(random|getpid|secrets|uuid\d?|urandom|choices?|shuffle|time|now|today)\b[.(]"
 )
 # Addresses and scratch folders differ from run to run.
 _ACCIDENTAL = re.compile(r"0x[0-9a-f.]+|[\w.]*\.\.\.[\w]*|lsr-\w{8}\S*")

@@ -52,7 +52,9 @@ def recorded_attempt(recording: Recording, question: object, run: Callable[[], A
     tests = tuple(TestResult(**test) for test in row["verdict"]["tests"])
     program = Program(row["program"]["body"], tuple(row["program"]["imports"]))
     not_run = tuple(NotRun(**each) for each in row["verdict"].get("not_run", ()))
-    return Attempt(program, Verdict(**{**row["verdict"], "tests": tests, "not_run": not_run}))
+    hidden = tuple(row["verdict"].get("hidden_variables", ()))
+    tuples = {"tests": tests, "not_run": not_run, "hidden_variables": hidden}
+    return Attempt(program, Verdict(**{**row["verdict"], **tuples}))
 
 
 def _replay(recording: Recording, question: object, run: Callable[[], object]) -> Any:

@@ -11,7 +11,10 @@ from lsr_sandbox.messages import Outcome, Report, Result, new_report
 
 # After this many warm sessions, a new import for each candidate is cheaper.
 _MOST_SPOILT = 3
-ESCAPED = "It starts Python with -I, -E or -S, which here sees the file on disk and not this body."
+ESCAPED = (
+    "It starts Python with -I, -E, -S or its own PYTHONPATH, "
+    "which here sees the file on disk and not this body."
+)
 
 
 class Suite:
@@ -97,7 +100,8 @@ class Suite:
         )
         missing = [*(_failed(case, unrun) for case in left), *self._uncollected(report)]
         verdict = self.verdict_of(results, bool(report.get("import_callers")), missing)
-        return dataclasses.replace(verdict, is_partial=is_partial)
+        hidden = tuple(report.get("variables", ()) if verdict.is_pass else ())
+        return dataclasses.replace(verdict, is_partial=is_partial, hidden_variables=hidden)
 
     def verdict_of(
         self, results: list[Result], called_at_import: bool, more: list[TestResult]

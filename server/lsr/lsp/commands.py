@@ -98,6 +98,8 @@ class Commands:
             given = [argument.get(name) or [] for name in ("tests", "exclude")]
             if not all(isinstance(names, list) and {*map(type, names)} <= {str} for names in given):
                 raise TypeError
+            if "\0" in "".join(given[0] + given[1]):
+                raise ValueError
         except (KeyError, TypeError, ValueError, OverflowError):
             raise LsrError(
                 'This command takes one argument: {"uri", "position"}, with "tests" as a list.'

@@ -30,7 +30,8 @@ def command_for(index: Index, target: Path, tests: Sequence[str], has_pytest: bo
     config = workspace.config(near)
     # A configuration that lies among the tests is found only by `pytest FOLDER`.
     folder = config.file.parent if config.file else workspace.root
-    extra = (p for p in index.test_files if config.is_unittest_only(p) and index.outline(p).tests)
+    unusual = filter(config.is_unittest_only, index.test_files)
+    extra = (p for p in unusual if p.stem in ("test", "tests") or index.mentions(p, "TestCase"))
     return Command(None, () if folder == workspace.root else (folder,), tuple(extra))
 
 
@@ -50,8 +51,11 @@ def _uses_django_runner(index: Index, near: list[Path], has_pytest: bool) -> boo
     workspace = index.workspace
     tests = [name for path in near for name in index.outline(path).tests]
     folders = {f for path in near for f in path.parents if f.is_relative_to(workspace.root)}
-    has_conftest = any((folder / "conftest.py").is_file() for folder in folders)
-    if has_pytest and (has_conftest or workspace.config(near).sets_up_django):
+    conftests = [folder / "conftest.py" for folder in folders]
+    is_set_up = workspace.config(near).sets_up_django or any(
+        index.mentions(path, word) for path in conftests for word in ("django", "fixture")
+    )
+    if has_pytest and is_set_up:
         return False
     is_in_classes = any("::" in name for name in tests) or not tests
     words = ("django", "rest_framework", "TestCase")
