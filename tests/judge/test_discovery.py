@@ -149,7 +149,7 @@ def test_unrelated_tests_never_block_and_a_second_check_does_not_run_them(doubli
         }
         assert {each.id for each in verdict.not_run} == {
             *("test_broken.py", "test_syntax.py", "test_exits.py", "sub"),
-            "test_other.py::test_hangs",
+            *("test_other.py::test_hangs", "test_namesake.py::test_it"),
         }
         runs.append((log / "runs").read_text())
     assert runs[0] == runs[1]
@@ -318,7 +318,7 @@ def test_unittest_and_doctests_without_pytest_in_an_oddly_named_environment(proj
                 """,
         }
     )
-    assert project.check(RIGHT, python=str(python)).summary() == "passes 3 tests"
+    assert project.check(RIGHT, python=str(python)).summary() == "passes 3 tests, 1 not run"
     assert [test.actual for test in project.check("return 0", python=str(python)).tests] == [
         "0",
         "",
