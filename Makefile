@@ -1,17 +1,17 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
-PIP := $(BIN)/python -m pip -q
+PIP := $(BIN)/python -m pip -q --disable-pip-version-check
 ENGINE := $(BIN)/python scripts/build_engine.py
 
 .PHONY: demo test lint generate e2e vsix wheel setup announce
 
-demo: announce setup
+demo: announce .venv/.runs
 	@$(BIN)/python scripts/demo.py
 
 announce:
 	@echo "Whatever is missing gets set up first:"
-	@echo "  - Python packages, into .venv/ (about 600 MB)"
-	@echo "  - llama.cpp, compiled once into ~/.cache/lsr-build (about 10 minutes on 2 cores)"
+	@echo "  - Python packages, into .venv/ (about 300 MB)"
+	@echo "  - llama.cpp, compiled once for this CPU into ~/.cache/lsr-build (a few minutes)"
 	@echo "  - a model from Hugging Face: Qwen2.5-Coder-1.5B (1.1 GB), or else SmolLM2-360M (0.7 GB)"
 
 # The tests of the main path use a real model, which is downloaded once.
@@ -38,21 +38,26 @@ e2e: vsix
 vsix: setup node_modules/.ready
 	npm run --silent build
 	rm -f dist/*.vsix
-	target=$$($(BIN)/python scripts/bundle.py "$$($(ENGINE))") && \
+	wheel=$$($(ENGINE) --portable) && target=$$($(BIN)/python scripts/bundle.py "$$wheel") && \
 	npx vsce package --target $$target --out dist/ --no-dependencies --allow-missing-repository --no-rewrite-relative-links
 
 # The two wheels that install LSR without a compiler.
 wheel: setup
-	$(PIP) wheel --no-deps -w dist . "$$($(ENGINE))"
+	wheel=$$($(ENGINE) --portable) && $(PIP) wheel --no-deps -w dist . "$$wheel"
 
 setup: .venv/.ready
 
-.venv/.ready: requirements.txt pyproject.toml
+.venv/.ready: .venv/.runs
+	$(PIP) install -r requirements.txt
+	@touch $@
+
+# Only what LSR needs to run, and pytest for the example.
+.venv/.runs: requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11, 4) and "LSR needs Python 3.11.4 or later: run make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
-	$(PIP) install -r requirements.txt
-	wheel=$$($(ENGINE)) && $(PIP) install --no-deps "$$wheel" -e .
-	touch $@
+	$(PIP) install -c requirements.txt cmake ninja
+	wheel=$$($(ENGINE)) && $(PIP) install -c requirements.txt "$$wheel" -e . pytest
+	@touch $@
 
 node_modules/.ready: package-lock.json
 	npm ci

@@ -1,9 +1,12 @@
-"""Build llama-cpp-python as one portable wheel, and print the wheel's path.
+"""Build llama-cpp-python as a wheel, and print the wheel's path.
 
-The default build is tuned for the building CPU. This one holds a small library per CPU
-generation and picks one at start-up, so the same wheel serves development and the VSIX.
+llama.cpp has a small library per CPU generation and picks one at start-up. The wheel holds the
+one for this machine, or with --portable all of them. Both come from the same object files.
 """
 
+import argparse
+import contextlib
+import ctypes
 import hashlib
 import os
 import re
@@ -19,12 +22,15 @@ VERSION = "0.3.38"
 SDIST = f"llama_cpp_python-{VERSION}.tar.gz"
 SDIST_SHA256 = "0570c9736b5e2a239b651da18687238eeba7fc2369dcdfd8cbb009dc1321e23f"
 CACHE = Path(os.environ.get("LSR_BUILD_CACHE", Path.home() / ".cache" / "lsr-build")) / VERSION
+CACHE = CACHE.absolute()
+OBJECTS, LOG = CACHE / "objects", CACHE / "build.log"
 UNUSED_PARTS = ["COMMON", "TESTS", "TOOLS", "EXAMPLES", "SERVER", "APP"]
 CMAKE_FLAGS = [
     "-DCMAKE_BUILD_TYPE=Release",
     "-DBUILD_SHARED_LIBS=ON",
     "-DGGML_NATIVE=OFF",
     "-DGGML_OPENMP=OFF",
+    "-DLLAMA_ALL_WARNINGS=OFF",
     # Apple Silicon has one CPU generation to serve, and Metal is linked in.
     *([] if sys.platform == "darwin" else ["-DGGML_BACKEND_DL=ON", "-DGGML_CPU_ALL_VARIANTS=ON"]),
     *(f"-DLLAMA_BUILD_{part}=OFF" for part in UNUSED_PARTS),
@@ -35,12 +41,34 @@ CMAKE_FLAGS = [
 ]
 
 
-def run(*command: str | Path) -> None:
+def run(*command: str | Path, shows_progress: bool = False) -> None:
     # cmake and ninja come from this environment; stdout is kept for the wheel's path.
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
     program = shutil.which(str(command[0]), path=path) or command[0]
-    environment = {**os.environ, "PATH": path}
-    subprocess.run([program, *command[1:]], check=True, stdout=sys.stderr, env=environment)
+    with (
+        LOG.open("ab", buffering=0) as log,
+        subprocess.Popen(
+            [program, *command[1:]],
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            env={**os.environ, "PATH": path, "NINJA_STATUS": "[%f/%t] "},
+        ) as process,
+    ):
+        for line in process.stdout or ():
+            log.write(line)
+            if shows_progress and (step := re.match(rb"\[(\d+)/(\d+)\]", line)):
+                show_progress(int(step[1]), int(step[2]))
+    if process.returncode:
+        sys.exit(f"\nBuilding llama.cpp failed. It needs a C++ compiler; the cause is in {LOG}.")
+
+
+def show_progress(done: int, steps: int) -> None:
+    """On one line, also in a file."""
+    if sys.stderr.isatty():
+        print(f"\rCompiling llama.cpp, once: {done} of {steps} ", end="", file=sys.stderr)
+    elif done * 20 // steps > (done - 1) * 20 // steps:
+        print(".", end="", file=sys.stderr)
+    sys.stderr.flush()
 
 
 def fetch_source() -> Path:
@@ -65,29 +93,72 @@ def fetch_source() -> Path:
     return source
 
 
-def build_wheel(source: Path) -> None:
-    objects = CACHE / "objects"
+def configure(source: Path) -> None:
+    # A copy, so that the objects serve every clone of this repository.
+    adjustments = Path(shutil.copy(Path(__file__).with_name("engine.cmake"), CACHE)).as_posix()
     generator = [] if sys.platform == "win32" else ["-G", "Ninja"]
-    run("cmake", "-S", source / "vendor" / "llama.cpp", "-B", objects, *generator, *CMAKE_FLAGS)
-    run("cmake", "--build", objects, "--config", "Release", "-j", str(os.cpu_count() or 2))
+    flags = *generator, *CMAKE_FLAGS, f"-DCMAKE_PROJECT_llama.cpp_INCLUDE={adjustments}"
+    run("cmake", "-S", source / "vendor" / "llama.cpp", "-B", OBJECTS, *flags)
+
+
+def compile_targets(*targets: str, shows_progress: bool = True) -> None:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    words = "--config", "Release", "-j", str(cores or 2), *(f"--target={each}" for each in targets)
+    run("cmake", "--build", OBJECTS, *words, shows_progress=shows_progress)
+
+
+def best_variant() -> str | None:
+    """The one that llama.cpp would load here, or None where there are no variants."""
+    scores = {
+        path.stem: ctypes.CDLL(str(path)).ggml_backend_score()
+        for path in (OBJECTS / "scores").rglob("*.score")
+    }
+    return max(scores, key=scores.__getitem__, default=None)
+
+
+def pack(source: Path, variant: str | None, folder: Path) -> None:
     libraries = source / "llama_cpp" / "lib"
-    libraries.mkdir(exist_ok=True)
-    for library in (objects / "bin").rglob("*"):
-        if library.suffix in {".so", ".dylib", ".dll"}:
+    shutil.rmtree(libraries, ignore_errors=True)
+    libraries.mkdir()
+    for library in (OBJECTS / "bin").rglob("*"):
+        is_other = variant and "ggml-cpu-" in library.name and not library.stem.endswith(variant)
+        if library.suffix in {".so", ".dylib", ".dll"} and not is_other:
             shutil.copy(library, libraries)
     run(
-        *(sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "-w", CACHE / "wheel", source),
+        *(sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", folder, source),
         "--config-settings=cmake.args=-DLLAMA_BUILD=OFF",
         "--config-settings=sdist.include=llama_cpp/lib/*",
     )
 
 
+def wheel_for(variant: str | None) -> Path | None:
+    return next(CACHE.glob(f"{variant or 'wheel'}/*.whl"), None)
+
+
+def build(is_portable: bool) -> Path | None:
+    source, variant = fetch_source(), None
+    LOG.write_bytes(b"")
+    configure(source)
+    if not is_portable:
+        compile_targets("scores", shows_progress=False)
+        variant = best_variant()
+    if not wheel_for(variant):
+        print("Compiling llama.cpp, once: ", end="", file=sys.stderr, flush=True)
+        compile_targets(*(("llama", variant) if variant else ()))
+        pack(source, variant, CACHE / (variant or "wheel"))
+        print("done", file=sys.stderr)
+    return wheel_for(variant)
+
+
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--portable", action="store_true", help="for every CPU generation")
+    is_portable = parser.parse_args().portable
     CACHE.mkdir(parents=True, exist_ok=True)
-    if not any(CACHE.glob("wheel/*.whl")):
-        print(f"Compiling llama.cpp once, into {CACHE}.", file=sys.stderr)
-        build_wheel(fetch_source())
-    print(next(CACHE.glob("wheel/*.whl")))
+    with contextlib.suppress(KeyboardInterrupt):
+        print(wheel_for(None) or build(is_portable))
+        return
+    sys.exit("\nStopped. The next run goes on from here.")
 
 
 if __name__ == "__main__":

@@ -1,0 +1,30 @@
+# Included by llama.cpp's own project, for build_engine.py.
+
+# llama.cpp makes its core depend on every CPU variant, though it only loads one at run time.
+macro(add_dependencies)
+endmacro()
+
+function(lsr_adjust_targets)
+    # The arithmetic is all in ggml. The rest compiles much faster with less optimization.
+    if(NOT MSVC)
+        target_compile_options(llama PRIVATE -O1)
+    endif()
+    target_precompile_headers(llama PRIVATE
+        <algorithm> <array> <cmath> <functional> <map> <memory> <regex> <set> <sstream>
+        <string> <unordered_map> <unordered_set> <vector>)
+
+    # A variant's test of the CPU, alone, tells whether the variant is worth compiling.
+    get_directory_property(targets DIRECTORY ggml/src BUILDSYSTEM_TARGETS)
+    foreach(target IN LISTS targets)
+        if(target MATCHES "^(ggml-cpu-.+)-feats$")
+            add_library(${CMAKE_MATCH_1}-score MODULE $<TARGET_OBJECTS:${target}>)
+            set_target_properties(${CMAKE_MATCH_1}-score PROPERTIES
+                PREFIX "" SUFFIX .score OUTPUT_NAME ${CMAKE_MATCH_1} LINKER_LANGUAGE CXX
+                LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/scores)
+            list(APPEND scores ${CMAKE_MATCH_1}-score)
+        endif()
+    endforeach()
+    add_custom_target(scores DEPENDS ${scores})
+endfunction()
+
+cmake_language(DEFER CALL lsr_adjust_targets)
