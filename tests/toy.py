@@ -20,14 +20,17 @@ class ToyModel:
     `refined` is what it writes after feedback. If `endless`, it also knows `return -N` for any N.
     """
 
-    gives_probabilities, can_draw = True, False
+    gives_probabilities, can_draw, spare_cores, spare_rows = True, False, 0, 1
 
     def __init__(self, bodies, refined=(), suggestion="", width=2, pause=0.0, endless=False):
         self._bodies, self._refined = _weighed(bodies), _weighed(refined)
         self._suggestion, self._pause, self._endless = suggestion, pause, endless
-        self.width, self.evaluated = width, 0
+        self._width, self.evaluated = width, 0
         self.prompts, self.asked = [], []
         self.crashes, self.is_loaded = 0, False
+
+    def width(self, finished):
+        return self._width if finished else self.spare_rows
 
     def encode(self, prompt):
         self.prompts.append(prompt)
@@ -39,7 +42,7 @@ class ToyModel:
     def encode_cursor(self, before, after):
         return Prefix((b"cursor", b""))
 
-    def next_tokens(self, prefixes):
+    def next_tokens(self, prefixes, should_stop=None):
         if prefixes and self.crashes:
             self.crashes -= 1
             raise ModelCrashError("The model's process died (signal 9)", "try again")

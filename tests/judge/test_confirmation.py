@@ -271,3 +271,8 @@ def test_a_candidate_stops_once_it_cannot_become_the_best(project):
         "passes at least 0 of 10 tests",
         "passes 8 of 10 tests",
     )
+
+
+def test_a_test_that_runs_out_of_time_gets_a_remedy(doubling):
+    answer = doubling.try_body("while True: pass", "--test-timeout", "0.3")
+    assert "raise `test_timeout`" in answer["message"]

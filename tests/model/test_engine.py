@@ -8,14 +8,18 @@ import pytest
 
 from lsr.api.suggest import Suggester
 from lsr.core.errors import LsrError
-from lsr.core.protocols import Feedback, Prompt, PromptContext
+from lsr.core.protocols import Feedback, Prefix, Prompt, PromptContext
 from lsr.core.settings import Settings
 from lsr.model.local.engine import LocalEngine
 from lsr.model.local.process import LocalModel
+from lsr.model.local.warming import Warming
 from lsr.model.prompts import conversation
 from lsr.search.steps import drive
 from lsr.search.tree import Node
 from lsr.search.writer import Rollout, Writer
+from lsr.source.context import prompt_context_for
+from lsr.source.function import Module
+from tests.waiting import until
 
 CONTEXT = PromptContext(
     "double", ("assert double(2) == 4",), "", "def double(x):\n", '    """Twice x."""\n', "    "
@@ -29,10 +33,11 @@ def engine(real_model):
     loaded.model.close()
 
 
-def logits_of(cache, wanted):
+def logits_of(engine, wanted):
     found = {}
     while missing := [tokens for tokens in wanted if tokens not in found]:
-        found |= {missing[n]: logits.copy() for n, logits in cache.step(missing).items()}
+        step = engine.cache.step(missing, 32, engine.model.decode)
+        found |= {missing[n]: logits.copy() for n, logits in step.items()}
     return [found[tokens] for tokens in wanted]
 
 
@@ -69,12 +74,12 @@ def test_a_batch_from_a_shared_cache_gives_the_logits_of_decoding_alone(engine):
     wanted = [prompt + tuple(engine.model.tokenize(tail)) for tail in tails]
     engine.cache.clear()
     before = engine.cache.evaluated
-    together = logits_of(engine.cache, wanted)
+    together = logits_of(engine, wanted)
     prefixes = {tokens[:end] for tokens in wanted for end in range(1, len(tokens) + 1)}
     assert engine.cache.evaluated - before == len(prefixes)
     for number, tokens in enumerate(wanted):
         engine.cache.clear()
-        (alone,) = logits_of(engine.cache, [tokens])
+        (alone,) = logits_of(engine, [tokens])
         # Quantized kernels round differently at each batch size.
         assert np.abs(alone - together[number]).mean() < 0.3
         assert np.abs(spread(alone) - spread(together[number])).sum() < 0.2
@@ -152,3 +157,52 @@ def test_a_keystroke_evaluates_only_a_few_tokens(loaded):
     before = loaded.evaluated
     assert suggest(top + "    return ").startswith("math.pi")
     assert loaded.evaluated - before < 15
+
+
+def cost_of(model, prompt):
+    prefix, before = model.encode(prompt), model.evaluated
+    while not model.next_tokens([prefix])[0]:
+        pass
+    return model.evaluated - before
+
+
+def test_what_neighbours_share_is_read_once(loaded):
+    imports = "".join(f"from package_{n} import thing_{n}\n" for n in range(8))
+    fields = "".join(f"        self.field_{n} = thing_{n}()\n" for n in range(6))
+    stubs = "".join(f'    def {name}(self):\n        """Do it."""\n' for name in ("add", "pop"))
+    module = Module(f"{imports}class Bag:\n    def __init__(self):\n{fields}{stubs}", "m.py")
+
+    def prompt(name, test, feedback=None):
+        context = prompt_context_for(module.named(name), [test], lambda *_: None, 400)
+        return Prompt(context, feedback)
+
+    loaded.forget()
+    whole = cost_of(loaded, prompt("add", "assert Bag().add()"))
+    assert cost_of(loaded, prompt("add", "assert not Bag().add()")) < whole / 5
+    assert cost_of(loaded, prompt("add", "assert Bag().add()", Feedback(None, "no"))) < whole / 5
+    assert cost_of(loaded, prompt("pop", "assert Bag().pop()")) < whole / 3
+
+
+def test_a_stop_ends_a_slice_and_leaves_the_cache_sound(engine, loaded):
+    prefix = Prefix(tuple(engine.model.tokenize("x = 1\n" * 30 + "import numpy as")))
+    engine.cache.clear()
+    asked, before = [], engine.cache.evaluated
+    assert engine.next_tokens([prefix], lambda: asked.append(1) or len(asked) > 50) == [None]
+    assert (len(asked), engine.cache.evaluated) == (51, before)
+    for model in (engine, loaded):
+        model.next_tokens([prefix], lambda: True)
+        while not (top := model.next_tokens([prefix], lambda: False)[0]):
+            pass
+        assert top[0][0].piece == b" np"
+
+
+def test_a_prompt_read_ahead_is_not_read_again_and_loading_can_be_given_up(real_model):
+    model = LocalModel(real_model, Settings(), pytest.fail)
+    Warming(model).abandon()
+    model.close()
+    warming = Warming(model)
+    warming.read(Prompt(CONTEXT))
+    until(lambda: warming.tokens)
+    warming.finish(lambda: False)
+    assert warming.tokens > 30 and cost_of(model, Prompt(CONTEXT)) == 1
+    model.close()

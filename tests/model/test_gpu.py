@@ -7,7 +7,7 @@ import pytest
 
 from lsr.core.errors import LsrError
 from lsr.core.settings import Settings
-from lsr.model.local import offload
+from lsr.model.local import cores, offload
 from lsr.model.local.process import LocalModel
 from lsr.model.store import gpu_builds
 from lsr.model.store.catalogue import recommended
@@ -42,14 +42,15 @@ def test_which_build_suits_a_machine(system, outputs, build):
     assert gpu_builds.detect("auto", lambda *command: outputs.get(command[-1], ""), system) == build
 
 
-def test_as_many_layers_as_fit_unless_a_setting_says_otherwise(real_model):
+def test_as_many_layers_as_fit_unless_a_setting_says_otherwise(real_model, monkeypatch):
     def planned(megabytes, **chosen):
         return offload.plan(real_model, megabytes << 20, Settings(**chosen))
 
-    assert planned(0) == offload.Plan(0, 33, offload.CPU_WIDTH)
-    assert 0 < planned(900).layers < 33
-    assert planned(8000) == offload.Plan(33, 33, offload.GPU_WIDTH)
-    assert planned(8000, gpu_layers=5, batch=7) == offload.Plan(5, 33, 7)
+    monkeypatch.setattr(cores, "usable_cores", lambda *_: 6)
+    assert planned(0, threads=4) == offload.Plan(0, 33, offload.CPU_WIDTH, 4, spare_cores=2)
+    assert 0 < planned(700).layers < 33
+    assert planned(8000, threads=4) == offload.Plan(33, 33, offload.GPU_WIDTH, 4, spare_cores=5)
+    assert planned(8000, gpu_layers=5, batch=7, threads=8) == offload.Plan(5, 33, 7, 8, 0)
 
 
 def test_a_broken_gpu_build_falls_back_to_the_cpu_with_one_message(tmp_path, own_home):

@@ -2,15 +2,19 @@
 
 import random
 
+import gguf
 import pytest
 
 from lsr.core.errors import LsrError
-from lsr.core.protocols import PromptContext, Token
+from lsr.core.protocols import Prefix, Prompt, PromptContext, Token
 from lsr.core.settings import Settings
-from lsr.model.local import kv_cache, llama
+from lsr.model.local import calibration
 from lsr.model.local.engine import LocalEngine
+from lsr.model.local.llama.model import CONTEXT_TOKENS, SEQUENCES
+from lsr.model.local.llama.vocabulary import Vocabulary
 from lsr.model.local.tokenizer import Tokenizer
 from lsr.model.prompts import conversation
+from lsr.model.store.catalogue import Recipe
 from lsr.search.writer import Writer
 from tests.model import tiny_models
 from tests.model.test_engine import CONTEXT, written
@@ -18,7 +22,7 @@ from tests.model.test_engine import CONTEXT, written
 
 @pytest.fixture(scope="module")
 def qwen():
-    return Tokenizer(llama.Vocabulary(tiny_models.qwen_vocabulary()))
+    return Tokenizer(Vocabulary(tiny_models.qwen_vocabulary()))
 
 
 def text_of(tokenizer, tokens):
@@ -28,7 +32,7 @@ def text_of(tokenizer, tokens):
 class Reciter:
     """Stands in for the weights: it always prefers the next of these tokens."""
 
-    evaluated, width, gives_probabilities, can_draw = 0, 1, True, False
+    evaluated, gives_probabilities, can_draw = 0, True, False
 
     def __init__(self, tokenizer, tokens):
         self.encode, self._pieces, self._tokens = (
@@ -37,7 +41,7 @@ class Reciter:
             tokens,
         )
 
-    def next_tokens(self, prefixes):
+    def next_tokens(self, prefixes, should_stop=None):
         (tokens,) = (prefix.tokens for prefix in prefixes)
         assert tokens == self._tokens[: len(tokens)], "The writer left the natural tokenization."
         self.evaluated += 1
@@ -80,12 +84,37 @@ def test_fill_in_the_middle_is_used_where_the_model_has_it(tmp_path):
     assert engine.next_tokens([prefix])[0]
 
 
-def test_a_full_cache_evicts_old_sequences(tmp_path):
-    cache = kv_cache.KvCache(llama.Model(tiny_models.make(tmp_path / "a.gguf", "llama"), threads=1))
-    for length, count in ((1500, 4), (3, llama.SEQUENCES + 5)):
+def test_a_full_cache_evicts_old_sequences_but_not_a_searchs_prompt(tmp_path):
+    engine = LocalEngine(tiny_models.make(tmp_path / "a.gguf", "llama"), Settings())
+
+    def cost_of(prefix):
+        before = engine.cache.evaluated
+        assert any(engine.next_tokens([prefix])[0] for _ in prefix.tokens)
+        return engine.cache.evaluated - before
+
+    prompt = engine.encode(Prompt(CONTEXT))
+    assert cost_of(prompt) == len(prompt.tokens)
+    for length, count in ((1500, 4), (3, SEQUENCES + 5)):
         for first in range(count):
-            assert any(cache.step([(first,) * length]) for _ in range(length))
-    assert cache.evaluated > llama.CONTEXT_TOKENS
+            cost_of(Prefix((first,) * length))
+    assert engine.cache.evaluated > CONTEXT_TOKENS
+    assert cost_of(prompt) == 1 and cost_of(Prefix((0,) * 1500)) > 1400
+
+
+def test_calibration_weighs_each_input_of_each_matrix_and_changes_the_rounding(tmp_path):
+    source, weights = tiny_models.make(tmp_path / "a.gguf", "llama"), {}
+    importance = calibration.measured(source)
+    assert len(importance) == 8 and all(each.std() > 0 for each in importance.values())
+    for is_calibrated in (False, True):
+        target = tmp_path / f"{is_calibrated}.gguf"
+        calibration.quantize_by(
+            Recipe("Q4_0", (("attn_k", "Q8_0"),), is_calibrated), source, target
+        )
+        tensors = {each.name: each for each in gguf.GGUFReader(target).tensors}
+        kinds = [tensors[f"blk.0.attn_{name}.weight"].tensor_type.name for name in "qk"]
+        assert kinds == ["Q4_0", "Q8_0"]
+        weights[is_calibrated] = tensors["blk.0.attn_q.weight"].data.tobytes()
+    assert weights[False] != weights[True]
 
 
 def test_a_recurrent_model_is_refused_with_the_reason(tmp_path):

@@ -40,6 +40,9 @@ class DoublingJudge:
             "t", outcome, statement=f"f({given})", actual=str(got), expected=str(wanted)
         )
 
+    def works_on(self, body, to_beat=0):
+        return False
+
     def canonical_key(self, code):
         return code
 

@@ -4,6 +4,7 @@ import gc
 import itertools
 import tracemalloc
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -152,3 +153,13 @@ def test_memory_stays_flat_but_for_the_bodies_themselves(monkeypatch):
         tracemalloc.stop()
     assert search.pool.judged > 1000 and len(list(search.root.walk())) < 600
     assert max(held[5:]) < 1.3 * max(held[:3])
+
+
+@pytest.mark.parametrize("rows", [1, 4])
+def test_other_rollouts_join_the_first_only_in_spare_rows(rows):
+    search, most = make("lsr", [RIGHT, HALF, WRONG], width=4), 0
+    search.writer.model.spare_rows = rows
+    while not search.rollouts:
+        search.step()
+        most = max(most, len(search.writer.rollouts))
+    assert (most > 1) == (rows > 1)

@@ -126,9 +126,9 @@ def test_the_brief_holds_what_a_person_would_read_even_in_a_huge_module():
         "self.items = []",
         "def add(self, item)",
     ):
-        assert part in brief.preamble
+        assert part in brief.background
     assert brief.tests == ("assert Cart().total() == 0",)
-    assert len(brief.preamble) < 300 * 4
+    assert len(brief.background) < 300 * 4 and brief.preamble == "class Cart:\n"
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])

@@ -117,7 +117,7 @@ def _tokens_per_second(model: Model, seconds: float = 2.0) -> float:
     began, before = time.monotonic(), writer.tokens
     with contextlib.suppress(Stopped):
         while True:
-            while writer.has_room:
+            while writer.has_room(finished=1):
                 writer.start(Rollout(Node(), start, _SAMPLE.indent, temperature=1.5))
             drive(writer.next_line(), lambda: time.monotonic() - began > seconds)
     model.next_tokens([])

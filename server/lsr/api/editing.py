@@ -64,7 +64,9 @@ class EditorClient(Client):
         index = self.resources.index(target.root, target.path)
         context = guessed_context(target, self.function(target), index)
         with self.resources.turn, contextlib.suppress(Stopped):
-            writer = Writer(self.resources.models.get(target.settings), random.Random(0))
+            writer = Writer(
+                self.resources.models.get(target.settings, should_stop), random.Random(0)
+            )
             start = drive(writer.place_of(Prompt(context)), should_stop)
             drive(writer.learn([start]), should_stop)
 

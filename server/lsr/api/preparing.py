@@ -1,25 +1,36 @@
 """Gathering, from the workspace, what a search needs: a prompt and a judge."""
 
 import ast
-from collections.abc import Sequence
+import contextlib
+from collections.abc import Iterator, Sequence
 
 from lsr.api.resources import Resources
 from lsr.api.target import Target
 from lsr.core.errors import NoTestsError
-from lsr.core.protocols import Judge, PromptContext, ShouldStop
+from lsr.core.protocols import Judge, Prompt, PromptContext, ShouldStop
+from lsr.core.settings import Settings
 from lsr.core.verdict import Attempt, Verdict
 from lsr.judge.basis import Basis
 from lsr.judge.excerpts import are_independent, excerpts
 from lsr.judge.judge import DraftJudge, TestJudge
+from lsr.judge.parallel import ParallelJudge
 from lsr.judge.recorded import RecordedJudge
+from lsr.model.local.warming import Warming
 from lsr.source.context import prompt_context_for
 from lsr.source.function import Function
 from lsr.workspace.files import Workspace
 from lsr.workspace.index import Index
 
+_MOST_LANES = 4
+
 
 def with_tests(
-    resources: Resources, target: Target, basis: Basis, function: Function, should_stop: ShouldStop
+    resources: Resources,
+    target: Target,
+    basis: Basis,
+    function: Function,
+    should_stop: ShouldStop,
+    warming: Warming | None,
 ) -> tuple[PromptContext, Judge]:
     prepared = resources.search_suites.prepare(basis, function, should_stop)
     index, relevant = prepared.suite.runner.index, prepared.suite.relevant
@@ -29,14 +40,30 @@ def with_tests(
         raise NoTestsError(
             f"Every test of {function.qualname} is skipped or expected to fail", "enable one"
         )
-    prepared.suite.warm_up()
     keys, files = set(relevant.filter.keys or ()), relevant.filter.files
     tests = excerpts([n for p in files for key, n in index.tests_in(p) if key in keys], function)
+    context = _context(target, function, index, tests)
+    if warming:
+        warming.read(Prompt(context))
+    prepared.suite.warm_up()
     independent = are_independent(index, relevant, target.path, function)
     judge: Judge = TestJudge(prepared.suite, tests, independent)
     if resources.recording:
         judge = RecordedJudge(judge, basis, function, resources.recording)
-    return _context(target, function, index, tests), judge
+    return context, judge
+
+
+@contextlib.contextmanager
+def on_spare_cores(
+    judge: Judge, cores: int, settings: Settings, should_stop: ShouldStop
+) -> Iterator[Judge]:
+    # Such tests may share a file, a port or a database, and spoil one another.
+    may_collide = settings.allow_write or settings.allow_network
+    if may_collide or not (cores and isinstance(judge, TestJudge)):
+        yield judge
+        return
+    with contextlib.closing(ParallelJudge(judge, min(cores, _MOST_LANES), should_stop)) as parallel:
+        yield parallel
 
 
 def still_holds(

@@ -17,6 +17,7 @@ from lsr.core.errors import LsrError, ModelCrashError, Stopped
 from lsr.core.protocols import Judge, PromptContext
 from lsr.judge.basis import Basis
 from lsr.model.holder import identity_of
+from lsr.model.local.warming import Warming
 from lsr.search.base import Strategy
 from lsr.search.pool import Candidate
 from lsr.search.steps import drive
@@ -100,7 +101,9 @@ class Run:
             yield from self._show()
             if is_first and self._preview():
                 yield from self._show()
-            context, judge = self._prepare(basis)
+            is_new = self._writes and self._previews and not state.strategy
+            warming = state.resources.models.warm_up(self._target.settings) if is_new else None
+            context, judge = self._prepare(basis, warming)
         except LsrError as error:
             if is_first or not self._writes or error.code == "function-gone":
                 raise
@@ -111,17 +114,24 @@ class Run:
             yield from self._show()
             model = state.resources.models.get(self._target.settings, self.cancel.is_set)
             writer = state.writer_for(identity, model, context)
+            writer.tokens += warming.tokens if warming else 0
             writer.token_budget = writer.tokens + self._token_budget - state.tokens
-            strategy = state.strategy_for(writer, context, judge)
+            strategy, spare_cores = state.strategy_for(writer, context, judge), model.spare_cores
         elif state.strategy:
-            strategy = state.judged_by(judge)
+            strategy, spare_cores = state.judged_by(judge), 0
         else:
             return False
         self.phase, strategy.is_exhausted = "searching", False
-        with self._clock.running():
+        strategy.writer.should_stop, settings = self._should_stop, self._target.settings
+        with (
+            preparing.on_spare_cores(
+                judge, spare_cores, settings, self._should_stop
+            ) as strategy.judge,
+            self._clock.running(),
+        ):
             return (yield from self._search(strategy, changes))
 
-    def _prepare(self, basis: Basis) -> tuple[PromptContext, Judge]:
+    def _prepare(self, basis: Basis, warming: Warming | None) -> tuple[PromptContext, Judge]:
         state = self._state
         if state.mode == "draft":
             return preparing.without_tests(state.target, basis, state.function)
@@ -136,7 +146,11 @@ class Run:
             )
         ):
             state.start_afresh()
-        return preparing.with_tests(*parts, self._should_stop)
+        try:
+            return preparing.with_tests(*parts, self._should_stop, warming)
+        finally:
+            if warming:
+                warming.stop_reading()
 
     def _search(self, strategy: Strategy, changes: Changes) -> Generator[None, None, bool]:
         """Whether it stopped in order to take up a change."""
@@ -265,7 +279,7 @@ class Run:
         writer = state.writer_for(
             identity_of(self._target.settings), models.get(self._target.settings), context
         )
-        ends = time.monotonic() + _PREVIEW_SECONDS
+        ends, writer.should_stop = time.monotonic() + _PREVIEW_SECONDS, None
         with contextlib.suppress(ModelCrashError, Stopped):
             line = drive(
                 writer.first_line(context), lambda: self.cancel.is_set() or time.monotonic() > ends

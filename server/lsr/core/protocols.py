@@ -22,11 +22,13 @@ class PromptContext:
 
     name: str
     tests: tuple[str, ...]
-    # Imports, helpers and the enclosing class, down to the line above the function.
+    # The code just above the function: at least the headers of the scopes around it.
     preamble: str
     signature: str
     docstring: str
     indent: str
+    # Imports, fields and helpers, with those that neighbouring functions share in front.
+    background: str = ""
 
 
 @dataclass(frozen=True)
@@ -91,12 +93,18 @@ class Model(Protocol):
         """Whether a prefix may have a `draw`. The answer is then the one token that was drawn."""
 
     @property
-    def width(self) -> int:
-        """How many prefixes at once keep the model busy."""
+    def spare_cores(self) -> int:
+        """How many of this machine's cores it leaves free while it works."""
 
     @property
     def evaluated(self) -> int:
         """A running count of tokens, prompts included."""
+
+    def width(self, finished: int) -> int:
+        """How many prefixes to ask for at once, in a search that has finished so many rollouts.
+
+        An easy function needs only the first, which runs alone unless more rows cost little.
+        """
 
     def encode(self, prompt: Prompt) -> Prefix:
         """The prompt up to the end of its written lines, or else of the first indentation."""
@@ -104,8 +112,13 @@ class Model(Protocol):
     def encode_cursor(self, before: str, after: str) -> Prefix:
         """The text around a cursor, for a suggestion."""
 
-    def next_tokens(self, prefixes: Sequence[Prefix]) -> list[NextTokens | None]:
-        """Work for a moment. None means: not yet, ask again. What is not asked again is dropped."""
+    def next_tokens(
+        self, prefixes: Sequence[Prefix], should_stop: ShouldStop | None = None
+    ) -> list[NextTokens | None]:
+        """Work for a moment. None means: not yet, ask again. What is not asked again is dropped.
+
+        With `should_stop` it may work for longer, which is quicker; a stop then loses that work.
+        """
 
     def forget(self) -> None:
         """Drop cached prompts, so that the next search starts cold."""
@@ -119,6 +132,9 @@ class Judge(Protocol):
 
         It may stop once the reward is sure to be below `to_beat`.
         """
+
+    def works_on(self, body: str, to_beat: float = 0.0) -> bool:
+        """Whether `judge` would have to wait for tests in the background. It may start them."""
 
     def confirm(self, attempt: Attempt) -> Attempt:
         """The whole suite's verdict on a pass. What fails is among the chosen tests from now on."""

@@ -75,10 +75,12 @@ class Settings:
     )
     batch: int = _setting(
         0,
-        "Rollouts written at once; 0 is 4 on a CPU, 16 on a GPU, and a server's slots or else 8.",
+        "Rollouts written at once; 0 follows the model's speed, or a server's slots (else 8).",
         range=(0, 64),
     )
-    threads: int = _setting(0, "CPU threads; 0 is one per core, up to 8.", range=(0, 512))
+    threads: int = _setting(
+        0, "The most CPU threads; 0 is one per fast core, up to 8.", range=(0, 512)
+    )
     python: str = _setting(
         "",
         "The interpreter that runs the tests. If empty, the Python extension's choice or the "

@@ -118,6 +118,8 @@ class Verdict:
             first, more = self.not_run[0], len(self.not_run) - 1
             others = f", and {more} more" if more else ""
             text += f" Not run: {first.id} ({first.reason.rstrip('.')}){others}."
+        if any(test.outcome == "timeout" for test in self.tests):
+            text += " A test ran out of time; if it is only slow, raise `test_timeout`."
         if self.unrelated:
             others = "test fails" if self.unrelated == 1 else "tests fail"
             text += f" {self.unrelated} other {others} with or without this body."

@@ -1,10 +1,12 @@
 """The search's judge: quick verdicts on candidates, and a careful one on a winner."""
 
 import ast
+import copy
 import dataclasses
 import functools
 from collections.abc import Sequence
 
+from lsr.core.protocols import ShouldStop
 from lsr.core.verdict import Attempt, Program, Verdict
 from lsr.judge.confirmation import confirm
 from lsr.judge.recheck import recheck
@@ -75,6 +77,19 @@ class TestJudge:
             unconfirmed=verdict.is_pass,
         )
         return Attempt(program, verdict)
+
+    def works_on(self, body: str, to_beat: float = 0.0) -> bool:
+        return False
+
+    def twin(self, should_stop: ShouldStop) -> "TestJudge":
+        """With what this one has learnt, and a sandbox of its own, which `close` ends."""
+        twin = copy.copy(self)
+        twin._suite = self._suite.twin(should_stop)
+        twin._slowest, twin._have_passed = dict(self._slowest), set(self._have_passed)
+        return twin
+
+    def close(self) -> None:
+        self._suite.runner.worker.close(wait=False)
 
     def confirm(self, attempt: Attempt) -> Attempt:
         before = self._suite.relevant.filter
@@ -170,6 +185,9 @@ class DraftJudge:
     def judge(self, body: str, patient: bool = False, to_beat: float = 0.0) -> Attempt:
         verdict = Verdict(objection=compile_error(self._function, body))
         return Attempt(Program(body, missing_imports(self._function, body)), verdict)
+
+    def works_on(self, body: str, to_beat: float = 0.0) -> bool:
+        return False
 
     def confirm(self, attempt: Attempt) -> Attempt:
         return attempt

@@ -24,6 +24,9 @@ class RecordedJudge:
         question = self._about, "judge", body, patient
         return recorded_attempt(self._recording, question, lambda: self._judge.judge(body, patient))
 
+    def works_on(self, body: str, to_beat: float = 0.0) -> bool:
+        return False
+
     def confirm(self, attempt: Attempt) -> Attempt:
         question = self._about, "confirm", attempt.program.body
         return recorded_attempt(self._recording, question, lambda: self._judge.confirm(attempt))

@@ -1,11 +1,14 @@
 """The chosen tests of one function, ready to give a verdict on any body."""
 
+import copy
 import dataclasses
 
+from lsr.core.protocols import ShouldStop
 from lsr.core.verdict import NotRun, Program, TestResult, Verdict
 from lsr.judge.blockers import explained
 from lsr.judge.findings import RelevantTests
 from lsr.judge.runner import IMPORT_TIMEOUT, RunLimits, Runner, TestFilter, how_it_ended
+from lsr.judge.worker import Worker
 from lsr.source.edit import compile_error
 from lsr_sandbox.messages import Outcome, Report, Result, new_report
 
@@ -32,6 +35,13 @@ class Suite:
     def is_fast(self) -> bool:
         """Whether candidates are forked from a collected session, and not imported afresh."""
         return self._can_swap and self._warm_cases is not None
+
+    def twin(self, should_stop: ShouldStop) -> "Suite":
+        """The same tests in another sandbox, which starts on first use."""
+        twin, runner, worker = copy.copy(self), copy.copy(self.runner), self.runner.worker
+        runner.worker = Worker(worker.python, worker.root, worker.settings)
+        twin.runner, twin._warm_cases, runner.should_stop = runner, None, should_stop
+        return twin
 
     def limits(self) -> RunLimits:
         """Full deadlines."""

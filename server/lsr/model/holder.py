@@ -5,6 +5,7 @@ from lsr.core.protocols import Model, Notify, ShouldStop
 from lsr.core.recording import Recording
 from lsr.core.settings import Settings
 from lsr.model.local.process import LocalModel
+from lsr.model.local.warming import Warming
 from lsr.model.recorded import RecordedModel
 from lsr.model.store import files
 
@@ -25,25 +26,43 @@ class ModelHolder:
         self._model: Model | None = None
         self._key: object = None
         self.local: LocalModel | None = None
+        self._warming: Warming | None = None
 
     def is_warm(self, settings: Settings) -> bool:
         """Whether these settings' local model is in memory."""
         return bool(self.local and self.local.is_loaded) and self._key == _key_of(settings)
 
+    def warm_up(self, settings: Settings) -> Warming | None:
+        """Start loading a local model, unless that is under way. The next `get` waits for it."""
+        if settings.remote_url or self._warming:
+            return None
+        self._choose(settings, lambda: False)
+        self._warming = Warming(self.local) if self.local else None
+        return self._warming
+
     def get(self, settings: Settings, should_stop: ShouldStop = lambda: False) -> Model:
+        if self._warming:
+            self._warming.finish(should_stop)
+            self._warming = None
+        model = self._choose(settings, should_stop)
+        if self.local:
+            self.local.load()
+        return model
+
+    def _choose(self, settings: Settings, should_stop: ShouldStop) -> Model:
         key = _key_of(settings)
         if self._model is None or key != self._key:
             self.close()
             self._model, self.local, self.notices = None, None, []
             self._model, self._key = self._open(settings, should_stop), key
-        if self.local:
-            self.local.load()
         return self._model
 
     def _open(self, settings: Settings, should_stop: ShouldStop) -> Model:
         if not settings.remote_url:
             local = self.local = LocalModel(files.locate(settings.model), settings, self._notify)
-            return RecordedModel(local, local.path, self._recording) if self._recording else local
+            if self._recording:
+                return RecordedModel(local, local.path, self._recording, settings.batch)
+            return local
         if self._recording:
             raise LsrError("Only a local model can be recorded", "leave the server or the file out")
         from lsr.model.remote.model import RemoteModel  # httpx is slow to import.
@@ -62,6 +81,9 @@ class ModelHolder:
 
     def close(self) -> None:
         """Frees the model. The next `get` loads it again."""
+        if self._warming:
+            self._warming.abandon()
+            self._warming = None
         if self._model:
             self._model.close()
 

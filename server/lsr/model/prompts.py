@@ -17,15 +17,16 @@ _FENCE = "```python\n"
 def conversation(context: PromptContext, feedback: Feedback | None) -> tuple[Chat, str]:
     """The turns so far, and the start of the answer, which ends where the body begins."""
     task = f"Implement `{context.name}`."
+    # First, so that it stays cached for a neighbour, a changed test and a refinement.
+    code = f"{_FENCE}{context.background.rstrip()}\n```\n" if context.background else ""
     if feedback and feedback.text is None:
         # Asked in the docstring's words, the model writes other and shorter bodies than under it.
         words = textwrap.dedent(context.docstring).strip()[3:-3].strip() or task
-        return _asking(
-            f"{words}\n{feedback.failure}"
-        ), _FENCE + context.preamble + context.signature
+        chat = _asking(f"{code}{words}\n{feedback.failure}")
+        return chat, _FENCE + context.preamble + context.signature
     if context.tests:
         task += " It must pass these tests:\n" + "\n".join(context.tests)
-    chat = _asking(task)
+    chat = _asking(code + task)
     answer = _FENCE + context.preamble + context.signature + context.docstring
     if feedback is None:
         return chat, answer

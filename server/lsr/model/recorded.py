@@ -5,8 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from lsr.core.protocols import Model, NextTokens, Prefix, Prompt, Token, TokenId
+from lsr.core.protocols import Model, NextTokens, Prefix, Prompt, ShouldStop, Token, TokenId
 from lsr.core.recording import Recording
+
+# Not by the measured speed, so that a search takes the same steps on any machine.
+_WIDTH = 4
 
 
 class RecordedModel:
@@ -14,17 +17,18 @@ class RecordedModel:
 
     gives_probabilities = True
     can_draw = False
+    spare_cores = 0
 
-    def __init__(self, model: Model, weights: Path, recording: Recording) -> None:
+    def __init__(self, model: Model, weights: Path, recording: Recording, batch: int) -> None:
         self._model, self._recording = model, recording
+        self._width = batch or _WIDTH
         with weights.open("rb") as file:
             self._digest = hashlib.file_digest(file, "sha256").hexdigest()
         self._seen: dict[TokenId, Any] = {}
         self.evaluated = 0
 
-    @property
-    def width(self) -> int:
-        return self._model.width
+    def width(self, finished: int) -> int:
+        return self._width if finished else 1
 
     def encode(self, prompt: Prompt) -> Prefix:
         return self._model.encode(prompt)
@@ -32,7 +36,9 @@ class RecordedModel:
     def encode_cursor(self, before: str, after: str) -> Prefix:
         return self._model.encode_cursor(before, after)
 
-    def next_tokens(self, prefixes: Sequence[Prefix]) -> list[NextTokens | None]:
+    def next_tokens(
+        self, prefixes: Sequence[Prefix], should_stop: ShouldStop | None = None
+    ) -> list[NextTokens | None]:
         """Answers all at once, so that a search takes the same steps whatever is recorded."""
         recording = self._recording
         questions = {prefix: (self._digest, prefix.tokens, prefix.forced) for prefix in prefixes}

@@ -1,6 +1,7 @@
 """What every strategy shares: the tree, the pool, and taking one step at a time."""
 
 import abc
+import functools
 import math
 from dataclasses import dataclass
 
@@ -52,6 +53,8 @@ class Strategy(abc.ABC):
         self._steps: Steps[None] | None = None
         self._call: Call | None = None
         self._room = LARGEST_TREE
+        # Where the programs end whose verdicts the strategy has not waited for.
+        self._awaited: dict[Candidate, list[Node]] = {}
         for candidate in pool.candidates[:LARGEST_TREE]:  # So that they can be seen and taken.
             self.path_of(candidate.body)[-1].consider(candidate)
         self.forget_verdicts()
@@ -66,12 +69,12 @@ class Strategy(abc.ABC):
 
     def step(self) -> None:
         """One call to the judge or the model, and what follows from it. If it raises, repeat it."""
-        if self.pool.untested:
-            self.test(self.pool.untested[0])
+        if due := self._due():
+            self.test(due)
         elif self._call:
             self._call()
             self._call = None
-        if self.pool.untested or self._call:
+        if self._call or self._due():
             return
         self._steps = self._steps or self.run()
         try:
@@ -82,11 +85,25 @@ class Strategy(abc.ABC):
             self._steps = None  # A Ctrl-C has ended the generator, but not the search.
             raise
 
+    def _due(self) -> Candidate | None:
+        """The next body to test, of those that are not being tested in the background."""
+        for each in self.pool.untested:
+            # The first is the likeliest to pass, and should not wait for a new sandbox.
+            may_wait = each in self._awaited and self.pool.best is not None
+            if not (may_wait and self.judge.works_on(each.body, self._to_beat)):
+                return each
+        return None
+
+    @property
+    def _to_beat(self) -> float:
+        best = self.pool.best
+        return best.reward if best and not (best.passes or self.needs_exact_rewards) else 0.0
+
     def test(self, candidate: Candidate, patient: bool = False) -> None:
         is_retest = candidate.attempt is not None
-        best = self.pool.best
-        to_beat = best.reward if best and not (best.passes or self.needs_exact_rewards) else 0.0
-        self.pool.record(candidate, self.judge.judge(candidate.body, patient, to_beat))
+        self.pool.record(candidate, self.judge.judge(candidate.body, patient, self._to_beat))
+        for node in self._awaited.pop(candidate, ()):
+            node.backpropagate(candidate)
         was_last = not patient and not any(each.attempt for each in self.pool.untested)
         if is_retest and (candidate.passes or was_last):
             self.root.rescore()
@@ -124,10 +141,32 @@ class Strategy(abc.ABC):
 
     def evaluate(self, text: str) -> Steps[Candidate]:
         """Pool a program, and wait for its verdict. One that means the same is not run again."""
-        body = reindent(text)
-        candidate = self.pool.add(body, self.judge.canonical_key(body))
+        candidate = self._pooled(text)
         yield None
+        if candidate in self.pool.untested:
+            yield functools.partial(self._test_if_untested, candidate)
         return candidate
+
+    def submit(self, text: str, end: Node) -> None:
+        """Pool a program, and go on. Its reward is backed up from `end` when there is one."""
+        candidate = self._pooled(text)
+        if candidate in self.pool.untested:
+            self._awaited.setdefault(candidate, []).append(end)
+        else:
+            end.backpropagate(candidate)
+        self.rollouts += 1
+
+    def await_verdicts(self) -> Steps[None]:
+        while self.pool.untested:
+            yield functools.partial(self._test_if_untested, self.pool.untested[0])
+
+    def _test_if_untested(self, candidate: Candidate) -> None:
+        if candidate in self.pool.untested:
+            self.test(candidate)
+
+    def _pooled(self, text: str) -> Candidate:
+        body = reindent(text)
+        return self.pool.add(body, self.judge.canonical_key(body))
 
     def start(
         self, node: Node, temperature: float = 0.0, feedback: Feedback | None = None
@@ -176,5 +215,6 @@ class Strategy(abc.ABC):
         if self._room < 0:
             best = (node for node in self.root.walk() if node.candidate is self.pool.best)
             writing = (rollout.node for rollout in self.writer.rollouts)
-            self.root.trim(LARGEST_TREE // 2, {*best, *writing, *keep})
+            awaited = (node for nodes in self._awaited.values() for node in nodes)
+            self.root.trim(LARGEST_TREE // 2, {*best, *writing, *awaited, *keep})
             self._room = LARGEST_TREE // 2

@@ -47,11 +47,15 @@ class BestOfN(_WholePrograms):
             yield from self.start(self.root)
             yield from self.collect()
         while self.rollouts < limit:
-            while writer.has_room and self.rollouts + len(writer.rollouts) < limit:
+            while writer.has_room(self.rollouts) and self.rollouts + len(writer.rollouts) < limit:
                 yield from self.start(self.root, self.parameters.temperature)
             rollout, _ = yield from writer.next_line()
             if rollout.is_over:
-                yield from self.record(rollout.text)
+                path = self.path_of(rollout.text)
+                self.submit(rollout.text, path[-1])
+                self.grow(len(path))
+                yield None
+        yield from self.await_verdicts()
 
 
 class Reflexion(_WholePrograms):

@@ -36,6 +36,10 @@ class LineSearch(base.Strategy):
         while True:
             while self.may_start_rollout(limit):
                 yield from self.expand(self.select())
+            if not self.writer.rollouts and self.pool.untested:
+                yield from self.await_verdicts()
+                self.refine()
+                continue
             if not self.writer.rollouts:
                 return
             rollout, line = yield from self.writer.next_line()
@@ -44,9 +48,8 @@ class LineSearch(base.Strategy):
                 yield from self.check_line(rollout)
             elif not node.ends_program:  # Else it is a known program, ended by another token.
                 node.ends_program = True
-                candidate = yield from self.evaluate(rollout.text)
-                node.backpropagate(candidate)
-                self.rollouts += 1
+                self.submit(rollout.text, node)
+                yield None
             self.refine()
             yield None
 
@@ -141,11 +144,8 @@ class LineSearch(base.Strategy):
         yield None
 
     def may_start_rollout(self, limit: float) -> bool:
-        """The first runs alone, at full speed: an easy function needs no other."""
-        running = len(self.writer.rollouts)
-        if running and not self.rollouts:
-            return False
-        return self.root.priority > 0 and self.writer.has_room and self.rollouts + running < limit
+        has_room, running = self.writer.has_room(self.rollouts), len(self.writer.rollouts)
+        return self.root.priority > 0 and has_room and self.rollouts + running < limit
 
     def uses(self, part: str) -> bool:
         return part not in self.parameters.without

@@ -16,6 +16,7 @@ from lsr.core.protocols import (
     Prefix,
     Prompt,
     PromptContext,
+    ShouldStop,
     Token,
 )
 from lsr.search.steps import Steps, result_of
@@ -59,11 +60,12 @@ class Writer:
         self.cache = TokenCache()
         self.rollouts: list[Rollout] = []
         self.tokens, self.token_budget = 0, math.inf
+        # With it, the model reads a prompt in long slices.
+        self.should_stop: ShouldStop | None = None
 
-    @property
-    def has_room(self) -> bool:
+    def has_room(self, finished: int) -> bool:
         """Samples that have written the same so far share one row of the batch."""
-        rows, width = len({self._row(each) for each in self.rollouts}), self.model.width
+        rows, width = len({self._row(each) for each in self.rollouts}), self.model.width(finished)
         return rows < width and len(self.rollouts) < 1.5 * width
 
     def place_of(self, prompt: Prompt) -> Steps[Place]:
@@ -141,7 +143,7 @@ class Writer:
         if self.tokens >= self.token_budget:
             raise Stopped
         before = self.model.evaluated
-        answers = self.model.next_tokens(prefixes)
+        answers = self.model.next_tokens(prefixes, self.should_stop)
         self.tokens += self.model.evaluated - before
         return answers
 

@@ -17,6 +17,10 @@ _MOST_TESTS = 4
 _LONGEST_BODY = 300
 # A definition that is far away and shares no word with the task is not worth its tokens.
 _LEAST_RANK = 0.2
+# Of the budget, for the first imports, and as much again for the class's fields.
+_COMMON_SHARE = 0.25
+# Less context than this is as soon read again, and is best seen just above the function.
+_LEAST_WORTH_CACHING = 200
 _STEP = "    "
 
 
@@ -25,6 +29,7 @@ class _Piece:
     text: str
     depth: int  # 0 at module level, 1 inside the outermost enclosing scope, and so on.
     rank: float  # Higher goes in first.
+    is_common: bool = False  # Whether every function of its scope needs it alike.
 
 
 def prompt_context_for(
@@ -40,24 +45,49 @@ def prompt_context_for(
     room -= sum(map(len, shown))
 
     wanted = _words(" ".join([signature, docstring, *shown]))
-    pieces = list(_pieces(function, wanted, read))
-    chosen = set()
+    pieces = list(dict.fromkeys(_pieces(function, wanted, read)))
+    common = _common(pieces, tokens * _CHARS_PER_TOKEN * _COMMON_SHARE, room)
+    room -= sum(len(piece.text) for piece in common)
+    own = set()
     for piece in sorted(pieces, key=lambda piece: -piece.rank):
-        if len(piece.text) <= room and piece.rank >= _LEAST_RANK:
-            chosen.add(piece)
+        if len(piece.text) <= room and piece.rank >= _LEAST_RANK and piece not in common:
+            own.add(piece)
             room -= len(piece.text)
-    preamble = ""
-    for depth in range(len(function.parents) + 1):
-        if depth:
-            preamble += _indented(_header(function.parents[depth - 1]), _STEP * (depth - 1))
-        for piece in dict.fromkeys(p for p in pieces if p in chosen and p.depth == depth):
-            is_import = piece.text.startswith(("import ", "from "))
-            preamble += _indented(piece.text, _STEP * depth) + ("" if is_import else "\n")
-    if preamble and not preamble.endswith(("\n\n", ":\n")):
-        preamble += "\n"
+    depth, background = len(function.parents), ""
+    preamble = _as_code(function, [p for p in pieces if p in own or p in common], depth)
+    if len(preamble) >= _LEAST_WORTH_CACHING:
+        parts = common, [piece for piece in pieces if piece in own]
+        background = "".join(
+            _as_code(function, part, max(piece.depth for piece in part)) for part in parts if part
+        )
+        preamble = _as_code(function, [], depth)
     return PromptContext(
-        function.qualname, tuple(shown), preamble, signature, docstring, margin + _STEP
+        function.qualname, tuple(shown), preamble, signature, docstring, margin + _STEP, background
     )
+
+
+def _common(pieces: list[_Piece], share: float, room: float) -> list[_Piece]:
+    """Chosen with no regard to the function, so that its neighbours' prompts begin the same."""
+    kept: list[_Piece] = []
+    for is_in_class in (True, False):
+        found = [p for p in pieces if p.is_common and bool(p.depth) == is_in_class]
+        constructors_first = sorted(found, key=lambda piece: not piece.text.startswith("def "))
+        texts = _fitting((piece.text for piece in constructors_first), min(share, room))
+        kept = [piece for piece in found if piece.text in texts] + kept
+        room -= sum(map(len, texts))
+    return kept
+
+
+def _as_code(function: Function, pieces: list[_Piece], deepest: int) -> str:
+    """With the headers of the scopes around the function, down to this depth."""
+    code = ""
+    for depth in range(deepest + 1):
+        if depth:
+            code += _indented(_header(function.parents[depth - 1]), _STEP * (depth - 1))
+        for text in dict.fromkeys(piece.text for piece in pieces if piece.depth == depth):
+            is_import = text.startswith(("import ", "from "))
+            code += _indented(text, _STEP * depth) + ("" if is_import else "\n")
+    return code + ("\n" if code and not code.endswith(("\n\n", ":\n")) else "")
 
 
 def _fitting(texts: Iterable[str], room: float) -> list[str]:
@@ -82,17 +112,18 @@ def _pieces(function: Function, wanted: set[str], read: ModuleReader) -> Iterato
                 continue
             if isinstance(node, ast.Import | ast.ImportFrom):
                 if getattr(node, "module", "") != "__future__":
-                    yield _Piece(ast.unparse(node), depth, 2.5)
+                    yield _Piece(ast.unparse(node), depth, 2.5, is_common=True)
                 for helper in _imported_helpers(node, read):
                     yield _Piece(_outline(helper), depth, relevance(helper.name, node) + 0.4)
             elif isinstance(node, Def) and node.name in ("__init__", "__post_init__") and depth:
-                yield _Piece(_constructor(node), depth, 5)
+                yield _Piece(_constructor(node), depth, 5, is_common=True)
             elif isinstance(node, Scope):
                 yield _Piece(_outline(node), depth, relevance(node.name, node) + depth)
             elif isinstance(node, ast.Assign | ast.AnnAssign):
                 name = ast.unparse(node).partition(" ")[0]
                 if not name.startswith("__"):
-                    yield _Piece(_assignment(node), depth, relevance(name, node) + 3 * depth)
+                    rank = relevance(name, node) + 3 * depth
+                    yield _Piece(_assignment(node), depth, rank, is_common=depth > 0)
 
 
 def _imported_helpers(node: ast.Import | ast.ImportFrom, read: ModuleReader) -> Iterator[Scope]:

@@ -4,13 +4,12 @@ import ast
 import contextlib
 import difflib
 import re
-import warnings
 
 from lsr.core.errors import LsrError
 from lsr.core.verdict import Program
 from lsr.source.function import Def, Function, Module
 from lsr.source.lines import reindent, rows
-from lsr.source.text import Edit, apply_edits, parse, split_lines, with_unix_newlines
+from lsr.source.text import Edit, apply_edits, parse, quietly, split_lines, with_unix_newlines
 
 
 def edits_for(function: Function, program: Program) -> list[Edit]:
@@ -61,7 +60,7 @@ def compile_error(function: Function, body: str) -> str:
     whole = function.is_nested  # `nonlocal` needs the enclosing function's variables.
     text = module_with(function, Program(body))[0] if whole else function_alone(function, body)
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with quietly():
             # Under the file's own name, an error would quote the line that is on disk.
             compile(text, "<body>", "exec", dont_inherit=True)
     except SyntaxError as error:

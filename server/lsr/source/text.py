@@ -3,16 +3,19 @@
 import ast
 import bisect
 import codecs
+import contextlib
 import re
+import threading
 import tokenize
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from lsr.core.errors import LsrError
 
 # str.splitlines also splits at form feeds and U+2028, which neither Python nor editors do.
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_WARNING_FILTERS = threading.RLock()
 
 
 @dataclass(frozen=True)
@@ -30,9 +33,16 @@ def with_unix_newlines(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+@contextlib.contextmanager
+def quietly() -> Iterator[None]:
+    """Python's warning filters are global, so threads take turns."""
+    with _WARNING_FILTERS, warnings.catch_warnings(action="ignore"):
+        yield
+
+
 def parse(text: str) -> ast.Module:
     """`ast.parse` that stays quiet and raises only SyntaxError."""
-    with warnings.catch_warnings(action="ignore"):
+    with quietly():
         try:
             return ast.parse(text)
         except (ValueError, RecursionError, MemoryError) as error:

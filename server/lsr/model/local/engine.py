@@ -1,17 +1,20 @@
 """Inside the model's process: the weights, their KV cache, and nothing of any search."""
 
+import contextlib
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-import psutil
 from numpy.typing import NDArray
 
-from lsr.core.errors import LsrError
-from lsr.core.protocols import NextTokens, Prefix, Token
+from lsr.core.errors import LsrError, Stopped
+from lsr.core.protocols import NextTokens, Prefix, Prompt, ShouldStop, Token
 from lsr.core.settings import Settings
-from lsr.model.local import llama, offload
+from lsr.model.local import offload, threads
 from lsr.model.local.kv_cache import KvCache
+from lsr.model.local.llama.library import gpus
+from lsr.model.local.llama.model import LARGEST_BATCH, Entry, Logits, Model
+from lsr.model.local.pace import Pace
 from lsr.model.local.tokenizer import Tokenizer
 
 _TOP_K = 40
@@ -19,37 +22,58 @@ _TOP_K = 40
 _WIDEST_GAP = 12
 
 
-def default_threads() -> int:
-    cores = psutil.cpu_count(logical=False) or 1
-    usable = (
-        len(psutil.Process().cpu_affinity()) if hasattr(psutil.Process, "cpu_affinity") else cores
-    )
-    # Hyper-threads slow a large machine down, but a small one needs all that it has.
-    return min(max(cores, 2), usable, 8)
-
-
 class LocalEngine:
     def __init__(self, path: Path, settings: Settings) -> None:
-        gpus = [] if settings.backend == "cpu" else llama.gpus()
-        self.plan = offload.plan(path, sum(gpu.free_bytes for gpu in gpus), settings)
-        self.model = llama.Model(path, settings.threads or default_threads(), self.plan.layers)
+        free = 0 if settings.backend == "cpu" else sum(gpu.free_bytes for gpu in gpus())
+        self.plan = offload.plan(path, free, settings)
+        self.model = Model(path, self.plan.threads, self.plan.layers)
         self.cache = KvCache(self.model)
         self.tokenizer = Tokenizer(self.model)
+        self.seconds = 0.0
+        self.pace, self._governor = Pace(), threads.Governor(self.plan.threads)
+        self._read = threads.reader()
         self._probe()
 
     def _probe(self) -> None:
         """Also pages the weights in, so that the first search does not pay for it."""
-        (logits,) = self.cache.step([tuple(self.model.tokenize("def f"))]).values()
+        self.model.use_threads(1)  # The tests are being found meanwhile.
+        (logits,) = self.model.decode([Entry(self.model.tokenize("def")[0], 0, 0, True)])
         if not np.isfinite(logits).all():
             raise LsrError("The model gives numbers that are not finite", "download it again")
-        self.cache.clear()
+        self.model.drop(0)
 
-    def next_tokens(self, prefixes: Sequence[Prefix]) -> list[NextTokens | None]:
-        found = self.cache.step([tuple(map(int, prefix.tokens)) for prefix in prefixes])
+    def encode(self, prompt: Prompt) -> Prefix:
+        prefix = self.tokenizer.encode(prompt)
+        if not (prompt.written or prompt.feedback):
+            self.cache.keep(tuple(map(int, prefix.tokens)))
+        return prefix
+
+    def next_tokens(
+        self, prefixes: Sequence[Prefix], should_stop: ShouldStop | None = None
+    ) -> list[NextTokens | None]:
+        wanted = [tuple(map(int, prefix.tokens)) for prefix in prefixes]
+        # Only the CPU asks whether to stop. Short slices also notice sooner that a load has ended.
+        has_all_cores = self._governor.threads == self.plan.threads
+        is_long = bool(should_stop) and has_all_cores and not self.plan.layers
+        size = self.pace.slice(is_long, LARGEST_BATCH)
+        found: dict[int, Logits] = {}
+        with contextlib.suppress(Stopped):
+            found = self.cache.step(wanted, size, lambda rows: self._decode(rows, should_stop))
         return [
             self._likeliest(found[number], prefix.forced) if number in found else None
             for number, prefix in enumerate(prefixes)
         ]
+
+    def _decode(self, entries: Sequence[Entry], should_stop: ShouldStop | None) -> list[Logits]:
+        self.model.use_threads(self._governor.threads)
+        before = self._read()
+        logits = self.model.decode(entries, should_stop)
+        after = self._read()
+        self.seconds += after.wall - before.wall
+        self.pace.note(len(entries), after.wall - before.wall)
+        if not self.plan.layers:  # Threads that wait for a GPU have not lost their cores.
+            self._governor.note(before, after)
+        return logits
 
     def _likeliest(self, logits: NDArray[np.float32], forced: bytes) -> NextTokens:
         among = self.tokenizer.fitting(forced) if forced else None

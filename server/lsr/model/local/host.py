@@ -4,33 +4,47 @@ import os
 import pickle
 import signal
 import sys
+import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from lsr.core.errors import LsrError
 from lsr.core.protocols import NextTokens, Prefix, Prompt
 from lsr.core.settings import Settings
 from lsr.model.local.offload import Plan
+from lsr.model.local.pace import Pace
+from lsr.model.store.catalogue import Recipe
+
+# Sent in the middle of a call, which the answer True ends.
+SHOULD_STOP = "should stop?"
+_ASKING_SECONDS = 0.06
 
 
 class Host:
     """llama.cpp is imported inside the calls, so that a broken build becomes an answer."""
 
-    def runtime(self) -> dict[str, Any]:
-        from lsr.model.local import llama
+    def __init__(self, replies: BinaryIO) -> None:
+        self._replies, self._asks_at = replies, 0.0
 
-        version, features = llama.runtime()
+    def send(self, message: object) -> None:
+        pickle.dump(message, self._replies)
+        self._replies.flush()
+
+    def runtime(self) -> dict[str, Any]:
+        from lsr.model.local.llama import library
+
+        version, features = library.runtime()
         return {
             "version": version,
             "features": features,
-            "gpus": [gpu.name for gpu in llama.gpus()],
+            "gpus": [gpu.name for gpu in library.gpus()],
         }
 
-    def quantize(self, source: Path, target: Path, kind: str) -> None:
-        from lsr.model.local import llama
+    def quantize(self, source: Path, target: Path, recipe: Recipe) -> None:
+        from lsr.model.local import calibration
 
-        llama.quantize(source, target, kind)
+        calibration.quantize_by(recipe, source, target)
 
     def load(self, path: Path, settings: Settings) -> Plan:
         from lsr.model.local.engine import LocalEngine
@@ -39,18 +53,33 @@ class Host:
         return self._engine.plan
 
     def encode(self, prompt: Prompt) -> Prefix:
-        return self._engine.tokenizer.encode(prompt)
+        return self._engine.encode(prompt)
 
     def encode_cursor(self, before: str, after: str) -> Prefix:
         return self._engine.tokenizer.encode_cursor(before, after)
 
-    def next_tokens(self, prefixes: Sequence[Prefix]) -> tuple[list[NextTokens | None], int]:
-        """The answers, and how many tokens they took."""
-        before = self._engine.cache.evaluated
-        return self._engine.next_tokens(prefixes), self._engine.cache.evaluated - before
+    def next_tokens(
+        self, prefixes: Sequence[Prefix], may_ask: bool
+    ) -> tuple[list[NextTokens | None], int, Pace]:
+        """The answers, how many tokens they took, and the speed so far."""
+        engine, self._asks_at = self._engine, time.monotonic() + _ASKING_SECONDS
+        before = engine.cache.evaluated
+        answers = engine.next_tokens(prefixes, self._should_stop if may_ask else None)
+        return answers, engine.cache.evaluated - before, engine.pace
+
+    def _should_stop(self) -> bool:
+        if time.monotonic() < self._asks_at:
+            return False
+        try:
+            self.send(SHOULD_STOP)
+            answer = bool(pickle.load(sys.stdin.buffer))
+        except (OSError, EOFError):
+            return True
+        self._asks_at = time.monotonic() + _ASKING_SECONDS
+        return answer
 
     def decode_seconds(self) -> float:
-        return self._engine.cache.seconds
+        return self._engine.seconds
 
     def forget(self) -> None:
         self._engine.cache.clear()
@@ -58,9 +87,8 @@ class Host:
 
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle.
-    replies = os.fdopen(os.dup(1), "wb")
+    host = Host(os.fdopen(os.dup(1), "wb"))
     os.dup2(2, 1)  # Native code may print.
-    host = Host()
     while True:
         try:
             method, arguments = pickle.load(sys.stdin.buffer)
@@ -72,8 +100,7 @@ def main() -> None:
             reply = error
         except (ImportError, OSError, RuntimeError) as error:
             reply = LsrError(f"llama.cpp cannot be started ({error})", "run `lsr doctor`")
-        pickle.dump(reply, replies)
-        replies.flush()
+        host.send(reply)
 
 
 if __name__ == "__main__":

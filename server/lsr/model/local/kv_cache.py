@@ -1,15 +1,14 @@
 """Evaluates many token sequences at once, and never the same prefix twice while it is cached."""
 
-import time
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Callable, Sequence
 
 from lsr.core.errors import LsrError
-from lsr.model.local.llama import LARGEST_BATCH, SEQUENCES, CacheFullError, Entry, Logits, Model
+from lsr.model.local.llama.model import SEQUENCES, CacheFullError, Entry, Logits, Model
 
 Tokens = tuple[int, ...]
-# A long prompt is read in slices about this long, so that a cancel need not wait for it.
-_SLICE_SECONDS = 0.15
-_SMALLEST_SLICE = 16
+Decode = Callable[[Sequence[Entry]], list[Logits]]
+_KEPT_PROMPTS = 4
 
 
 def shared_length(first: Tokens, second: Tokens) -> int:
@@ -25,22 +24,27 @@ class KvCache:
         self._model = model
         # What each llama.cpp sequence holds, least recently used first.
         self._held: dict[int, Tokens] = {}
-        self._slice = 2 * _SMALLEST_SLICE
+        self._prompts: deque[Tokens] = deque(maxlen=_KEPT_PROMPTS)
         self.evaluated = 0
-        self.seconds = 0.0
+
+    def keep(self, prompt: Tokens) -> None:
+        """Evict the last few such prompts only when there is nothing else."""
+        if prompt in self._prompts:
+            self._prompts.remove(prompt)
+        self._prompts.append(prompt)
 
     def clear(self) -> None:
         for sequence in self._held:
             self._model.drop(sequence)
         self._held.clear()
 
-    def step(self, wanted: Sequence[Tokens]) -> dict[int, Logits]:
+    def step(self, wanted: Sequence[Tokens], size: int, decode: Decode) -> dict[int, Logits]:
         """Decode one batch. Returns, by position in `wanted`, the logits that it arrived at."""
         entries: list[Entry] = []
         growing: dict[int, Tokens] = {}
         arrived: list[int] = []
         for number, tokens in enumerate(wanted):
-            room = max(self._slice, len(wanted)) - len(entries)
+            room = max(size, len(wanted)) - len(entries)
             source, start = self._longest_match(tokens[:-1])
             # If another sequence of this batch is about to compute the same tokens, wait for it.
             if room <= 0 or any(
@@ -54,7 +58,7 @@ class KvCache:
             ]
             growing[sequence] = tokens[:end]
             arrived += [number] if end == len(tokens) else []
-        logits = self._decode(entries, busy=growing)
+        logits = self._decode(entries, decode, busy=growing)
         self._held.update(growing)
         return dict(zip(arrived, logits, strict=True))
 
@@ -80,28 +84,30 @@ class KvCache:
         return sequence
 
     def _evict(self, keep: set[int | None]) -> bool:
-        oldest = next((sequence for sequence in self._held if sequence not in keep), None)
+        holders = [self._newest_holder(prompt) for prompt in self._prompts]
+        order = [*(each for each in self._held if each not in holders), *holders]
+        oldest = next((each for each in order if each is not None and each not in keep), None)
         if oldest is not None:
             self._model.drop(oldest)
             del self._held[oldest]
         return oldest is not None
 
-    def _decode(self, entries: list[Entry], busy: dict[int, Tokens]) -> list[Logits]:
+    def _newest_holder(self, prompt: Tokens) -> int | None:
+        newest_first = reversed(self._held.items())
+        return next((each for each, held in newest_first if held[: len(prompt)] == prompt), None)
+
+    def _decode(
+        self, entries: list[Entry], decode: Decode, busy: dict[int, Tokens]
+    ) -> list[Logits]:
         while True:
-            began = time.perf_counter()
             try:
-                logits = self._model.decode(entries)
-                break
+                logits = decode(entries)
             except CacheFullError:
                 if not self._evict({*busy}):
                     self.clear()
                     raise LsrError(
                         "The model's context is full", "lower `batch` or `prompt_tokens`"
                     ) from None
-        seconds = time.perf_counter() - began
-        self.evaluated += len(entries)
-        self.seconds += seconds
-        if len(entries) >= self._slice:
-            fits = int(len(entries) * _SLICE_SECONDS / max(seconds, 1e-4)) // 8 * 8
-            self._slice = max(_SMALLEST_SLICE, min(fits, LARGEST_BATCH))
-        return logits
+            else:
+                self.evaluated += len(entries)
+                return logits

@@ -1,13 +1,14 @@
-"""How much of a model goes to the GPU, and how many streams suit the device."""
+"""How much of a model goes to the GPU, and what else suits the device."""
 
 import struct
 from dataclasses import dataclass
 from pathlib import Path
 
 from lsr.core.settings import Settings
+from lsr.model.local import cores
 from lsr.model.store.gguf_file import header_numbers, parts_of
 
-CPU_WIDTH, GPU_WIDTH = 4, 16
+CPU_WIDTH, GPU_WIDTH = 16, 32
 _CONTEXT_TOKENS = 4096
 _WORKING_MEMORY = 600 << 20  # Compute buffers and the driver's own needs.
 
@@ -16,7 +17,10 @@ _WORKING_MEMORY = 600 << 20  # Compute buffers and the driver's own needs.
 class Plan:
     layers: int
     total_layers: int
+    # The most of each; the engine uses fewer on a slow or busy machine.
     width: int
+    threads: int = 1
+    spare_cores: int = 0
 
 
 def plan(model: Path, free_gpu_bytes: int, settings: Settings) -> Plan:
@@ -38,4 +42,7 @@ def plan(model: Path, free_gpu_bytes: int, settings: Settings) -> Plan:
         if free_gpu_bytes
         else 0
     )
-    return Plan(layers, total, settings.batch or (GPU_WIDTH if layers == total else CPU_WIDTH))
+    threads = settings.threads or cores.default_threads()
+    width, busy = (GPU_WIDTH, 1) if layers == total else (CPU_WIDTH, threads)
+    spare = max(0, cores.usable_cores() - busy)
+    return Plan(layers, total, settings.batch or width, threads, spare)

@@ -13,10 +13,16 @@ from typing import Any, cast
 
 from lsr.core import log
 from lsr.core.errors import LsrError, ModelCrashError
-from lsr.core.protocols import NextTokens, Notify, Prefix, Prompt
+from lsr.core.protocols import NextTokens, Notify, Prefix, Prompt, ShouldStop
 from lsr.core.settings import Settings
+from lsr.model.local.host import SHOULD_STOP
 from lsr.model.local.offload import Plan
+from lsr.model.local.pace import Pace
 from lsr.model.store import gpu_builds
+
+
+def _never() -> bool:
+    return False
 
 
 class ModelProcess:
@@ -35,20 +41,25 @@ class ModelProcess:
             start_new_session=True,  # Ctrl-C is for us: it would look like a crash of the model.
         )
 
-    def call(self, method: str, *arguments: Any) -> Any:
+    def call(self, method: str, *arguments: Any, should_stop: ShouldStop = _never) -> Any:
+        reply = self._exchange((method, arguments))
+        while reply == SHOULD_STOP:
+            reply = self._exchange(should_stop())
+        if isinstance(reply, LsrError):
+            raise reply
+        return reply
+
+    def _exchange(self, message: object) -> Any:
         assert self._process.stdin and self._process.stdout
         try:
-            pickle.dump((method, arguments), self._process.stdin)
+            pickle.dump(message, self._process.stdin)
             self._process.stdin.flush()
-            reply = pickle.load(self._process.stdout)
+            return pickle.load(self._process.stdout)
         except (OSError, EOFError, ValueError, pickle.UnpicklingError):
             raise ModelCrashError(
                 f"The model's process died ({self._last_words()})",
                 "try again, or choose a smaller model if memory ran out",
             ) from None
-        if isinstance(reply, LsrError):
-            raise reply
-        return reply
 
     def _last_words(self) -> str:
         self._process.kill()
@@ -58,6 +69,9 @@ class ModelProcess:
             if said := self._log.read().decode(errors="replace").strip().rpartition("\n")[2]:
                 return said[:200]
         return f"signal {-status}" if status < 0 else f"status {status}"
+
+    def kill(self) -> None:
+        self._process.kill()
 
     def close(self) -> None:
         self._process.kill()
@@ -78,12 +92,19 @@ class LocalModel:
     def __init__(self, path: Path, settings: Settings, notify: Notify) -> None:
         self.path, self._settings, self._notify = path, settings, notify
         self._process: ModelProcess | None = None
+        self._loading: ModelProcess | None = None
+        self._is_abandoned = False
         self.plan = Plan(0, 0, 1)
-        self.evaluated = 0
+        self.evaluated, self._pace = 0, Pace()
+
+    def width(self, finished: int) -> int:
+        if self._settings.batch:
+            return self._settings.batch if finished else 1
+        return self._pace.width(finished, self.plan.width)
 
     @property
-    def width(self) -> int:
-        return self.plan.width
+    def spare_cores(self) -> int:
+        return self.plan.spare_cores
 
     @property
     def is_loaded(self) -> bool:
@@ -92,15 +113,21 @@ class LocalModel:
     def load(self) -> None:
         if self.is_loaded:
             return
-        libraries = gpu_builds.installed(self._settings.backend)
+        libraries, self._is_abandoned = gpu_builds.installed(self._settings.backend), False
         try:
             self._start(libraries, self._settings)
         except LsrError as error:
-            if not (libraries or self._has_gpu()):
+            if self._is_abandoned or not (libraries or self._has_gpu()):
                 raise
             # If the CPU fails too, the fault is the model's, and that is the one to report.
             self._start(None, dataclasses.replace(self._settings, backend="cpu"))
             self._fall_back(error)
+
+    def abandon_loading(self) -> None:
+        """From another thread. The `load` in progress fails."""
+        if process := self._loading:
+            self._is_abandoned = True
+            process.kill()
 
     def _has_gpu(self) -> bool:
         return self._settings.backend != "cpu" and bool(gpus_seen_by(None))
@@ -113,19 +140,22 @@ class LocalModel:
 
     def _start(self, libraries: Path | None, settings: Settings) -> None:
         self.close()
-        self._process = ModelProcess(libraries)
+        process = self._loading = ModelProcess(libraries)
         try:
-            self.plan = self._process.call("load", self.path, settings)
+            self.plan = process.call("load", self.path, settings)
         except BaseException:
-            self.close()
+            process.close()
             raise
+        finally:
+            self._loading = None
+        self._process = process
         log.event("model loaded", self.path, **dataclasses.asdict(self.plan))
 
-    def call(self, method: str, *arguments: Any) -> Any:
+    def call(self, method: str, *arguments: Any, should_stop: ShouldStop = _never) -> Any:
         self.load()
         assert self._process
         try:
-            return self._process.call(method, *arguments)
+            return self._process.call(method, *arguments, should_stop=should_stop)
         except ModelCrashError as error:
             log.failure(error)
             self.close()
@@ -144,10 +174,14 @@ class LocalModel:
     def encode_cursor(self, before: str, after: str) -> Prefix:
         return cast(Prefix, self.call("encode_cursor", before, after))
 
-    def next_tokens(self, prefixes: Sequence[Prefix]) -> list[NextTokens | None]:
+    def next_tokens(
+        self, prefixes: Sequence[Prefix], should_stop: ShouldStop | None = None
+    ) -> list[NextTokens | None]:
         if not prefixes:
             return []
-        answers, tokens = self.call("next_tokens", prefixes)
+        answers, tokens, self._pace = self.call(
+            "next_tokens", prefixes, bool(should_stop), should_stop=should_stop or _never
+        )
         self.evaluated += tokens
         return list(answers)
 

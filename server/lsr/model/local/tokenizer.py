@@ -11,7 +11,8 @@ from lsr.core.errors import LsrError
 from lsr.core.protocols import Prefix, Prompt
 from lsr.model import prompts
 from lsr.model.local.kv_cache import Tokens
-from lsr.model.local.llama import CONTEXT_TOKENS, Vocabulary
+from lsr.model.local.llama.model import CONTEXT_TOKENS
+from lsr.model.local.llama.vocabulary import Vocabulary
 
 _BREAK = "\ue000"  # A private-use character: the text is tokenized in separate runs around it.
 _LONGEST_PROMPT = CONTEXT_TOKENS - 1024  # The rest is room to write.

@@ -22,6 +22,7 @@ from lsr.core.protocols import (
 )
 from lsr.core.settings import Settings
 from lsr.model import prompts
+from lsr.model.local.cores import usable_cores
 from lsr.model.remote.client import RefusedError, RemoteClient
 from lsr.model.remote.completion import Completion
 
@@ -40,10 +41,10 @@ class RemoteModel:
         self._client = RemoteClient(settings.remote_url)
         self.address = self._client.address
         self._name = settings.remote_model or next(iter(self._client.models()), "")
-        self.width = settings.batch or int(
+        self._width = settings.batch or int(
             self._client.optional("/props").get("total_slots", _WIDTH)
         )
-        self.evaluated = 0
+        self.evaluated, self.spare_cores = 0, usable_cores() - 1
         self._news = threading.Event()
         # By the text up to the next step that each will give.
         self._completions: dict[_Key, Completion] = {}
@@ -83,6 +84,9 @@ class RemoteModel:
                 break
         return 0
 
+    def width(self, finished: int) -> int:
+        return self._width if finished else 1
+
     def encode(self, prompt: Prompt) -> Prefix:
         text = self._rendered(prompt.context, prompt.feedback)
         text += _defused(prompt.written) or prompt.context.indent
@@ -94,7 +98,9 @@ class RemoteModel:
     def encode_cursor(self, before: str, after: str) -> Prefix:
         return Prefix(((before or "\n").encode(errors="replace"),))
 
-    def next_tokens(self, prefixes: Sequence[Prefix]) -> list[NextTokens | None]:
+    def next_tokens(
+        self, prefixes: Sequence[Prefix], should_stop: ShouldStop | None = None
+    ) -> list[NextTokens | None]:
         self._news.clear()
         keys = [(_text_of(prefix), prefix.draw) for prefix in prefixes]
         for key in self._completions.keys() - set(keys):

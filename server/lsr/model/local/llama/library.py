@@ -1,0 +1,85 @@
+"""Starting llama.cpp, and what it finds on this machine."""
+
+import ctypes
+import functools
+import os
+import sys
+from collections import deque
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import llama_cpp as lib
+
+from lsr.core.errors import LsrError
+
+_GPU_DEVICE_TYPES = (1, 2)  # Dedicated and integrated.
+recent_errors: deque[str] = deque(maxlen=8)
+
+
+@dataclass(frozen=True)
+class Gpu:
+    name: str
+    free_bytes: int
+
+
+@lib.llama_log_callback  # type: ignore[untyped-decorator]
+def _on_log(_level: int, text: bytes, _data: Any) -> None:
+    if b"error" in text or b"failed" in text:
+        recent_errors.append(text.decode(errors="replace").strip())
+
+
+def ggml_library(name: str) -> ctypes.CDLL:
+    folder = Path(os.environ.get("LLAMA_CPP_LIB_PATH") or Path(lib.__file__).parent / "lib")
+    file = {"win32": f"{name}.dll", "darwin": f"lib{name}.dylib"}.get(sys.platform, f"lib{name}.so")
+    return ctypes.CDLL(str(folder / file))
+
+
+@functools.cache
+def start() -> None:
+    lib.llama_log_set(_on_log, ctypes.c_void_p(0))
+    ggml = ggml_library("ggml")
+    if not ggml.ggml_backend_reg_count():
+        # The portable build has a library per CPU generation; this picks the best one.
+        ggml.ggml_backend_load_all_from_path(os.fsencode(Path(ggml._name).parent))
+    if not ggml.ggml_backend_reg_count():
+        raise LsrError(
+            "This build of llama.cpp is for another kind of CPU",
+            "remove .venv and run `make setup` on this machine",
+        )
+    lib.llama_backend_init()
+
+
+def runtime() -> tuple[str, str]:
+    """The binding's version, and the CPU features in use."""
+    start()
+    return lib.__version__, lib.llama_print_system_info().decode()
+
+
+def gpus() -> list[Gpu]:
+    start()
+    ggml, base = ggml_library("ggml"), ggml_library("ggml-base")
+    ggml.ggml_backend_dev_get.restype = ctypes.c_void_p
+    base.ggml_backend_dev_description.restype = ctypes.c_char_p
+    found = []
+    for number in range(ggml.ggml_backend_dev_count()):
+        device = ctypes.c_void_p(ggml.ggml_backend_dev_get(ctypes.c_size_t(number)))
+        if base.ggml_backend_dev_type(device) in _GPU_DEVICE_TYPES:
+            free, total = ctypes.c_size_t(), ctypes.c_size_t()
+            base.ggml_backend_dev_memory(device, ctypes.byref(free), ctypes.byref(total))
+            found.append(Gpu(base.ggml_backend_dev_description(device).decode(), free.value))
+    return found
+
+
+def cpu_function(name: str, result: Any, *parameters: Any) -> Any:
+    """One of the CPU backend's own, which the binding lacks."""
+    ggml, base = ggml_library("ggml"), ggml_library("ggml-base")
+    ggml.ggml_backend_reg_by_name.restype = ctypes.c_void_p
+    base.ggml_backend_reg_get_proc_address.restype = ctypes.c_void_p
+    backend = ctypes.c_void_p(ggml.ggml_backend_reg_by_name(b"CPU"))
+    address = base.ggml_backend_reg_get_proc_address(backend, name.encode())
+    return ctypes.CFUNCTYPE(result, *parameters)(address)
+
+
+def last_error() -> str:
+    return recent_errors[0] if recent_errors else "no reason given"

@@ -1,0 +1,126 @@
+"""Weights, and a context that decodes batches of tokens."""
+
+import ctypes
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import llama_cpp as lib
+import numpy as np
+from numpy.typing import NDArray
+
+from lsr.core.errors import LsrError, Stopped
+from lsr.core.protocols import ShouldStop
+from lsr.model.local.llama.library import cpu_function, last_error
+from lsr.model.local.llama.vocabulary import Vocabulary
+
+CONTEXT_TOKENS = 4096
+SEQUENCES = 96
+LARGEST_BATCH = 512
+
+Logits = NDArray[np.float32]
+
+
+class CacheFullError(Exception):
+    """The KV cache has no room for the batch; nothing was evaluated."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    token: int
+    position: int
+    sequence: int
+    wants_logits: bool
+
+
+class _PoolOptions(ctypes.Structure):
+    _fields_ = (
+        ("cpumask", ctypes.c_bool * 512),
+        ("n_threads", ctypes.c_int),
+        ("prio", ctypes.c_int),
+        ("poll", ctypes.c_uint32),
+        ("strict_cpu", ctypes.c_bool),
+        ("paused", ctypes.c_bool),
+    )
+
+
+def _keep_threads(context: Any, count: int) -> ctypes.c_void_p:
+    """Or each batch starts its own. They spin for a few milliseconds after one, and then sleep."""
+    create = cpu_function("ggml_threadpool_new", ctypes.c_void_p, ctypes.POINTER(_PoolOptions))
+    pool = ctypes.c_void_p(create(_PoolOptions(n_threads=count, poll=1)))
+    lib.llama_cpp._lib.llama_attach_threadpool(ctypes.c_void_p(context), pool, pool)
+    return pool
+
+
+class Model(Vocabulary):
+    """Weights and one context, whose KV cache all sequences share."""
+
+    def __init__(self, path: Path, threads: int, gpu_layers: int = 0, watch: Any = None) -> None:
+        """`watch` is a callback for each step of the computation."""
+        super().__init__(path, gpu_layers, weights=True)
+        if lib.llama_model_is_recurrent(self._model) or lib.llama_model_is_hybrid(self._model):
+            super().close()
+            raise LsrError(
+                f"{path.name} is a recurrent or hybrid model, which cannot go back to an earlier "
+                "line as the search must",
+                "choose a transformer from `lsr model list`",
+            )
+        options = lib.llama_context_default_params()
+        options.n_ctx, options.n_seq_max, options.kv_unified = CONTEXT_TOKENS, SEQUENCES, True
+        options.n_batch = options.n_ubatch = LARGEST_BATCH
+        options.n_threads = options.n_threads_batch = threads
+        options.swa_full = True  # Sliding-window models must keep old positions, to branch there.
+        if watch:
+            options.cb_eval = watch
+        self._context: Any = lib.llama_init_from_model(self._model, options)
+        if not self._context:
+            super().close()
+            raise LsrError(f"There is not enough memory for {path.name}", "choose a smaller model")
+        self._memory: Any = lib.llama_get_memory(self._context)
+        self._batch: Any = lib.llama_batch_init(LARGEST_BATCH, 0, 1)
+        self._pool = _keep_threads(self._context, threads)
+
+    def use_threads(self, count: int) -> None:
+        """At most as many as it was made with."""
+        lib.llama_set_n_threads(self._context, count, count)
+
+    def decode(
+        self, entries: Sequence[Entry], should_stop: ShouldStop | None = None
+    ) -> list[Logits]:
+        """The logits of the entries that want them, valid until the next call."""
+        batch = self._batch
+        batch.n_tokens = len(entries)
+        for row, entry in enumerate(entries):
+            batch.token[row], batch.pos[row] = entry.token, entry.position
+            batch.n_seq_id[row], batch.seq_id[row][0] = 1, entry.sequence
+            batch.logits[row] = entry.wants_logits
+        abort = lib.ggml_abort_callback(*([lambda _: should_stop()] if should_stop else []))
+        lib.llama_set_abort_callback(self._context, abort, ctypes.c_void_p())
+        code = lib.llama_decode(self._context, batch)
+        if code == 2:  # llama.cpp has taken the batch out of the cache again.
+            raise Stopped
+        if code == 1:
+            raise CacheFullError
+        if code:
+            raise MemoryError(f"llama_decode returned {code}: {last_error()}")
+        shape = (len(self.pieces),)
+        return [
+            np.ctypeslib.as_array(lib.llama_get_logits_ith(self._context, row), shape)
+            for row, entry in enumerate(entries)
+            if entry.wants_logits
+        ]
+
+    def share(self, source: int, target: int, length: int) -> None:
+        """Let `target` start with the first `length` tokens of `source`, without copying them."""
+        lib.llama_memory_seq_cp(self._memory, source, target, 0, length)
+
+    def drop(self, sequence: int, start: int = 0) -> None:
+        if not lib.llama_memory_seq_rm(self._memory, sequence, start, -1):
+            raise MemoryError("llama.cpp could not free a sequence")
+
+    def close(self) -> None:
+        lib.llama_batch_free(self._batch)
+        lib.llama_free(self._context)
+        cpu_function("ggml_threadpool_free", None, ctypes.c_void_p)(self._pool)
+        super().close()

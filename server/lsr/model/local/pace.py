@@ -1,0 +1,44 @@
+"""How many tokens go in a batch, by the speed that this machine has shown."""
+
+from dataclasses import dataclass
+
+# The fast kernels take rows in fours, and do the remainder one by one.
+_ROW_GROUP = 4
+_SMALLEST_SLICE = 16
+# What cannot be aborted must end within a cancel's 0.3 s. What can is lost by a cancel.
+_SHORT_SECONDS, _LONG_SECONDS = 0.15, 1.5
+_LONGEST_STEP_SECONDS = 0.15
+# Rows are spare if filling them slows a lone rollout by at most this share.
+_SPARE_SHARE = 0.3
+# A wide batch has more tokens a second, but more of them go to rollouts that a pass makes needless.
+_ROLLOUTS_PER_GROUP = 12
+
+
+@dataclass
+class Pace:
+    # For each token of a large batch, and for a batch of one; 0 until that is known.
+    token_seconds: float = _SHORT_SECONDS / (2 * _SMALLEST_SLICE)
+    lone_seconds: float = 0.0
+
+    def note(self, tokens: int, seconds: float) -> None:
+        if tokens == 1:  # The quickest, since a busy moment says nothing of spare rows.
+            self.lone_seconds = min(self.lone_seconds or seconds, seconds)
+        elif tokens >= _ROW_GROUP:
+            share = min(1.0, tokens / 64)
+            self.token_seconds += share * (max(seconds, 1e-4) / tokens - self.token_seconds)
+
+    def slice(self, is_long: bool, most: int) -> int:
+        """Of a prompt."""
+        seconds = _LONG_SECONDS if is_long else _SHORT_SECONDS
+        return max(_SMALLEST_SLICE, self._fitting(seconds, most))
+
+    def width(self, finished: int, most: int) -> int:
+        """In a search that has finished so many rollouts."""
+        spare = self._fitting(_SPARE_SHARE * self.lone_seconds + self.token_seconds, most)
+        if not finished:
+            return max(1, spare)
+        grown = max(spare, _ROW_GROUP) * (1 + finished // _ROLLOUTS_PER_GROUP)
+        return max(_ROW_GROUP, min(grown, self._fitting(_LONGEST_STEP_SECONDS, most)))
+
+    def _fitting(self, seconds: float, most: int) -> int:
+        return min(int(seconds / self.token_seconds) // _ROW_GROUP * _ROW_GROUP, most)
