@@ -11,7 +11,7 @@ from pathlib import Path
 import httpx
 
 from benchmarks.engine import MODEL, STUB, TESTS
-from lsr.model.local.engine import default_threads
+from lsr.model.local.cores import default_threads
 from lsr.model.store import files as store
 from tests.e2e.support import llama_server
 from tests.lsp.client import Client
