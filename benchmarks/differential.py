@@ -25,10 +25,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from benchmarks.mutants import mutants
 from benchmarks.projects import environment_for
+
 from lsr import Client, Program, Settings, Target
 from lsr.api.target import basis_of, function_of
+from lsr.bench.mutants import mutants
 from lsr.source.edit import module_with
 from lsr.source.function import Function, Module
 

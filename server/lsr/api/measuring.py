@@ -2,10 +2,12 @@
 
 import math
 import random
+from collections.abc import Iterator
 from pathlib import Path
 
 from lsr.api.client import Client
 from lsr.api.resources import Resources
+from lsr.api.results import Mode
 from lsr.api.search import Search
 from lsr.api.state import State
 from lsr.api.target import Target, basis_of, function_of
@@ -15,9 +17,29 @@ from lsr.core.verdict import Attempt, Program
 from lsr.judge.recorded import digest_of, recorded_attempt
 from lsr.search.base import Parameters
 from lsr.search.lsr import PARTS
+from lsr.source.edit import compile_error, module_with
+from lsr.source.function import Function
 from lsr.source.text import parse
+from lsr.workspace.files import Workspace
+from lsr.workspace.index import Index
 
-__all__ = ["PARTS", "MeasuringClient", "Parameters", "parse"]
+__all__ = [
+    "PARTS",
+    "MeasuringClient",
+    "Parameters",
+    "compile_error",
+    "functions_in",
+    "module_with",
+    "parse",
+]
+
+
+def functions_in(root: Path, path: Path) -> Iterator[tuple[Path, Function]]:
+    """Of the files at or below the path, other than tests."""
+    index = Index(Workspace(root))
+    for file in filter(lambda file: file.is_relative_to(path), index.code_files):
+        module = index.workspace.module(file)
+        yield from ((file, function) for function in (module.functions if module else ()))
 
 
 class MeasuringClient(Client):
@@ -26,19 +48,27 @@ class MeasuringClient(Client):
         self.resources = Resources(notify, self.recording)
 
     def cold_search(
-        self, target: Target, parameters: Parameters, seed: int = 0, tokens: int = 0
+        self,
+        target: Target,
+        parameters: Parameters,
+        seed: int = 0,
+        tokens: int = 0,
+        mode: Mode = "generate",
     ) -> Search:
         """A search that inherits no prompt, and no spoilt sandbox, from the one before it."""
         self.resources.models.get(target.settings).forget()
         self.resources.search_suites.drop_if_spoilt()
-        function, rng = function_of(target, {}), random.Random(seed)
-        state = State(self.resources, target, function, "generate", parameters, rng)
+        function, rng = function_of(target, self.resources.buffers), random.Random(seed)
+        state = State(self.resources, target, function, mode, parameters, rng)
         return Search(state, tokens or math.inf, previews=False)
 
     def close(self) -> None:
         super().close()
         if self.recording:
             self.recording.close()
+
+    def fails_chosen_tests(self, target: Target, body: str) -> bool:
+        return bool(self._suite(target, lambda: False).check(Program(body)).failures)
 
     def passes(self, target: Target, program: Program) -> bool:
         def run() -> Attempt:

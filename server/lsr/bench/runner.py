@@ -11,6 +11,7 @@ from pathlib import Path
 from lsr.api import STRATEGIES, LsrError, Program, Settings, Target
 from lsr.api.measuring import PARTS, MeasuringClient, Parameters
 from lsr.bench.origin import machine, revision
+from lsr.bench.projects import Exercise
 from lsr.bench.results import Run
 from lsr.bench.tasks import Task
 
@@ -65,7 +66,7 @@ class Bench:
         self._targets: dict[tuple[Task, bool], Target] = {}
         self._passes_hidden = functools.lru_cache(maxsize=64)(self._score)
 
-    def planned(self, task: Task, variant: Variant, seed: int) -> Run:
+    def planned(self, task: Task | Exercise, variant: Variant, seed: int) -> Run:
         settings = self._settings
         model = (
             f"remote:{settings.remote_model}" if settings.remote_url else Path(settings.model).name
@@ -73,10 +74,12 @@ class Bench:
         run = Run(task.id, variant.label, seed, model, settings.budget, token_budget=self._tokens)
         return dataclasses.replace(run, revision=revision(), machine=machine())
 
-    def run(self, task: Task, variant: Variant, seed: int) -> Run:
-        settings = dataclasses.replace(self._settings, strategy=variant.strategy)
-        target = dataclasses.replace(self._target(task, hidden=False), settings=settings)
-        search = self.client.cold_search(target, variant.parameters, seed, self._tokens)
+    def run(self, task: Task | Exercise, variant: Variant, seed: int) -> Run:
+        target = self._target(task, hidden=False) if isinstance(task, Task) else task.target
+        settings = dataclasses.replace(target.settings, strategy=variant.strategy)
+        target = dataclasses.replace(target, settings=settings)
+        self.client.set_buffers({} if isinstance(task, Task) else {target.path: task.text})
+        search = self.client.cold_search(target, variant.parameters, seed, self._tokens, task.mode)
         improvements, best, phase = [], None, ""
         try:
             for end in search:
@@ -88,10 +91,14 @@ class Bench:
             if phase != "finding tests" or error.code == "interpreter":
                 raise  # Not the task's fault: stop, so that a rerun resumes here.
             return dataclasses.replace(self.planned(task, variant, seed), error=str(error))
+        # A project has no hidden tests: its whole suite has confirmed the pass.
+        is_right = end.verified
+        if best and isinstance(task, Task):
+            is_right = self._passes_hidden(task, best.program)
         return dataclasses.replace(
             self.planned(task, variant, seed),
             public=end.verified,
-            hidden=bool(best and self._passes_hidden(task, best.program)),
+            hidden=is_right,
             seconds=round(end.seconds, 3),
             tokens=end.tokens,
             candidates=end.candidates,

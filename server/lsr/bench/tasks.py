@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from lsr.api import LsrError
+from lsr.api import LsrError, Mode
 from lsr.api.measuring import parse
 
 
@@ -22,6 +22,7 @@ class Task:
     public: tuple[str, ...]
     hidden: str
     test_imports: tuple[str, ...] = ()
+    mode: Mode = "generate"
 
     def lay_out(self, folder: Path, hidden: bool) -> Path:
         """Write the stub with its public tests, or else with its hidden ones; never both."""
@@ -67,6 +68,27 @@ def _humaneval(data: Path) -> Iterator[Task]:
         yield _from_prompt(row["task_id"], row, public[row["task_id"]])
 
 
+def _humanevalfix(data: Path) -> Iterator[Task]:
+    hidden = {task.id: task.hidden for task in _humaneval(data)}
+    for row in _rows(data / "humanevalpack_python.jsonl"):
+        number, name = row["task_id"].partition("/")[2], row["entry_point"]
+        buggy = row["prompt"].lstrip("\n") + row["buggy_solution"]
+        public = _statements_of_check(row["test"], name)
+        tests = hidden[f"HumanEval/{number}"]
+        yield Task(f"HumanEvalFix/{number}", name, buggy, public, tests, mode="fix")
+
+
+def _statements_of_check(source: str, name: str) -> tuple[str, ...]:
+    """A test for each assertion, if that is all that `check` holds; else one for the whole."""
+    *above, check = (node for node in parse(source).body if not isinstance(node, ast.Expr))
+    assert isinstance(check, ast.FunctionDef)
+    statements = [each for each in check.body if name in ast.unparse(each)]
+    has_only_calls = all(isinstance(each, ast.Assert | ast.Expr) for each in check.body)
+    if has_only_calls and all(isinstance(each, ast.Assert) for each in statements):
+        return tuple(map(ast.unparse, statements))
+    return (ast.unparse(ast.Module([*above, *check.body], [])).replace("\n", "\n    "),)
+
+
 def _codecontests(data: Path) -> Iterator[Task]:
     for row in _rows(data / "lpw_codecontests_functions.jsonl"):
         yield _from_prompt(
@@ -97,6 +119,7 @@ def _mbpp(data: Path) -> Iterator[Task]:
 
 _SETS: dict[str, Callable[[Path], Iterator[Task]]] = {
     "humaneval": _humaneval,
+    "humanevalfix": _humanevalfix,
     "mbpp": _mbpp,
     "codecontests": _codecontests,
 }
@@ -117,8 +140,9 @@ def load_tasks(data: Path, sets: list[str], split: str) -> list[Task]:
 
 def _is_usable(task: Task) -> bool:
     try:
-        for source in (task.stub, *task.public):
-            parse(source)
+        parse(task.stub)
+        for test in task.public:
+            parse(f"def test():\n    {test}")
     except SyntaxError:
         return False
     return bool(task.public)

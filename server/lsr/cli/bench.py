@@ -1,24 +1,29 @@
-"""`lsr bench run` and `lsr bench report`."""
+"""`lsr bench run`, `lsr bench project` and `lsr bench report`."""
 
 import argparse
 import contextlib
 import functools
+import itertools
+import operator
 import re
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from lsr.api import LsrError
+from lsr.api import LsrError, Target
+from lsr.api.measuring import MeasuringClient
 from lsr.bench import report
 from lsr.bench.origin import revision
+from lsr.bench.projects import Choice, Exercise, exercises, project_at
 from lsr.bench.results import append_run, read_runs
 from lsr.bench.runner import Bench, Variant
 from lsr.bench.shorten import shortened
 from lsr.bench.tasks import Task, load_tasks
-from lsr.cli.options import settings_from
+from lsr.cli.options import flags_from, settings_from
 from lsr.cli.report import say
 
 
 def run(options: argparse.Namespace) -> int:
-    if options.action == "run":
+    if options.action != "report":
         _measure(options)
         return 0
     runs = read_runs(map(Path, options.files))
@@ -36,7 +41,8 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _measure(options: argparse.Namespace) -> None:
-    variants, tasks, out = _variants(options), _tasks(options), Path(options.out)
+    variants, out, is_project = _variants(options), Path(options.out), options.action == "project"
+    tasks: Iterable[Task | Exercise] = [] if is_project else _tasks(options)
     out.parent.mkdir(parents=True, exist_ok=True)
     earlier = read_runs([out]) if out.exists() else []
     done = {run.key for run in earlier}
@@ -47,15 +53,18 @@ def _measure(options: argparse.Namespace) -> None:
     if options.budget is None:
         options.budget = 600.0 if options.tokens else 20.0
     record = Path(options.record) if options.record else None
-    bench = Bench(settings_from(options, None), functools.cache(say), options.tokens, record)
+    root = _project(options.paths[0], options).root if is_project else None
+    bench = Bench(settings_from(options, root), functools.cache(say), options.tokens, record)
     with contextlib.closing(bench):
+        tasks = project_exercises(bench.client, options) if is_project else tasks
         # Task by task, so that a run cut short still compares like with like.
-        plan = [
+        plan = (
             (task, variant, seed)
             for task in tasks
             for seed in range(options.seeds)
             for variant in variants
-        ]
+        )
+        total = operator.length_hint(tasks) * options.seeds * len(variants)
         for number, step in enumerate(plan, 1):
             if bench.planned(*step).key in done:
                 continue
@@ -65,9 +74,11 @@ def _measure(options: argparse.Namespace) -> None:
                 "hidden" if result.hidden else "public" if result.public else "failed"
             )
             say(
-                f"[{number}/{len(plan)}] {result.task} {result.strategy}: "
+                f"[{number}/{total or '?'}] {result.task} {result.strategy}: "
                 f"{outcome}, {result.seconds:.1f} s"
             )
+    if not out.exists():
+        raise LsrError("There is no short, documented and tested function", "try --split all")
     print(report.tables(read_runs([out]), "best-of-n"))
     if recording := bench.client.recording:
         for kind, asked in recording.asked.items():
@@ -75,6 +86,20 @@ def _measure(options: argparse.Namespace) -> None:
             print(
                 f"The recording missed {missed} of {asked} {kind} ({missed / max(asked, 1):.1%})."
             )
+
+
+def project_exercises(client: MeasuringClient, options: argparse.Namespace) -> Iterator[Exercise]:
+    choice = Choice(options.mutate, options.split, options.lines)
+    for path in options.paths:
+        found = exercises(client, _project(path, options), choice, say)
+        yield from itertools.islice(found, options.limit)
+
+
+def _project(path: str, options: argparse.Namespace) -> Target:
+    flags = flags_from(options)
+    return project_at(
+        Path(path), lambda name: Target.find(name, exclude=options.exclude, warn=say, **flags)
+    )
 
 
 def _variants(options: argparse.Namespace) -> list[Variant]:

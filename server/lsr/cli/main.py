@@ -60,32 +60,25 @@ def _add_engine_options(parser: argparse.ArgumentParser) -> None:
     _add_settings(parser, model="NAME_OR_PATH", batch="N", remote_url="URL", remote_model="NAME")
 
 
-def _add_bench(bench: argparse.ArgumentParser) -> None:
-    commands = bench.add_subparsers(dest="action", required=True)
-    run = commands.add_parser("run", help="run strategies on task sets; resumes after a kill")
-    add = run.add_argument
-    add("--data", required=True, metavar="FOLDER", help="the folder with the task files")
+def _add_bench_options(parser: argparse.ArgumentParser, strategies: str) -> None:
+    add = parser.add_argument
     add("--out", required=True, metavar="FILE", help="JSON Lines, appended to")
-    add(
-        "--sets", default="humaneval,mbpp", help="of humaneval, mbpp and codecontests (%(default)s)"
-    )
     add(
         "--split",
         choices=["tune", "report", "all"],
         default="report",
-        help="even, odd or all positions",
+        help="one fixed half of the tasks, the other, or both",
     )
     add(
         "--limit",
         type=int,
         metavar="N",
-        help="the first N tasks of a fixed shuffle, the sets taking turns",
+        help="the first N tasks of a fixed shuffle: the sets taking turns, or of each project",
     )
-    add("--tasks", metavar="IDS", help="only these tasks")
     add(
         "--strategy",
         dest="variants",
-        default="greedy,best-of-n,lsr",
+        default=strategies,
         help="a list; NAME:c=2:m=3:n=10:t=0.8:without=prune sets parameters",
     )
     add(
@@ -98,6 +91,20 @@ def _add_bench(bench: argparse.ArgumentParser) -> None:
     add("--seeds", type=int, default=1, metavar="N", help="independent runs of each task")
     add("--budget", type=float, metavar="SECONDS", help="for each run (20; with --tokens, 600)")
     add("--tokens", type=int, default=0, metavar="N", help="stop each run after this many tokens")
+    _add_engine_options(parser)
+
+
+def _add_bench(bench: argparse.ArgumentParser) -> None:
+    commands = bench.add_subparsers(dest="action", required=True)
+    run = commands.add_parser("run", help="run strategies on task sets; resumes after a kill")
+    add = run.add_argument
+    add("--data", required=True, metavar="FOLDER", help="the folder with the task files")
+    add(
+        "--sets",
+        default="humaneval,mbpp",
+        help="of humaneval, mbpp, codecontests and humanevalfix (%(default)s)",
+    )
+    add("--tasks", metavar="IDS", help="only these tasks")
     add("--record", metavar="FILE", help="replay what this file holds, and add what it lacks")
     add("--shard", default="1/1", metavar="I/N", help="this machine's share of the tasks")
     add(
@@ -106,7 +113,16 @@ def _add_bench(bench: argparse.ArgumentParser) -> None:
         metavar="EXE",
         help="an interpreter with numpy, for the hidden tests",
     )
-    _add_engine_options(run)
+    _add_bench_options(run, "greedy,best-of-n,lsr")
+    project = commands.add_parser("project", help="rewrite or mend a project's tested functions")
+    add = project.add_argument
+    add("paths", nargs="+", metavar="PATH", help="a project, or a package or a file of one")
+    add("--mutate", action="store_true", help="put a bug in each function, and fix it")
+    add("--lines", type=int, default=8, metavar="N", help="the longest body (%(default)s)")
+    add("--exclude", action="append", default=[], metavar="PATH", help="leave these tests out")
+    _add_settings(project, python="EXE", confirm_timeout="SECONDS")
+    _add_bench_options(project, "lsr")
+    project.set_defaults(record=None)
     summary = commands.add_parser("report", help="merge result files into tables and a plot")
     summary.add_argument("files", nargs="+", metavar="FILE")
     summary.add_argument("--baseline", default="best-of-n", help="what the others are paired with")
@@ -165,7 +181,7 @@ def build_parser() -> argparse.ArgumentParser:
     _add_settings(doctor, python="EXE")
     doctor.add_argument("--json", action="store_true")
 
-    _add_bench(command("bench", help="measure strategies on public task sets"))
+    _add_bench(command("bench", help="measure strategies on public task sets or a project"))
     return parser
 
 

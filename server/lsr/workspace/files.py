@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from lsr.core.errors import LsrError
+from lsr.source.function import Module
 from lsr.source.text import decode, parse
 from lsr.workspace.pytest_config import PytestConfig, find_config
 
@@ -102,6 +103,10 @@ def stamp_of(path: Path) -> tuple[int, ...] | None:
     return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_dev, status.st_ino
 
 
+def _module_of(text: str) -> Module:
+    return Module(text, "")
+
+
 class Workspace:
     def __init__(self, root: Path, buffers: Mapping[Path, str] | None = None) -> None:
         self.root = root
@@ -132,6 +137,10 @@ class Workspace:
     def tree(self, path: Path) -> ast.Module | None:
         """The parsed file, or None if it is unreadable or broken."""
         return self.derived(path, parse)
+
+    def module(self, path: Path) -> Module | None:
+        """Likewise."""
+        return self.derived(path, _module_of)
 
     def derived(self, path: Path, derive: Callable[[str], T]) -> T | None:
         """What `derive` makes of the file's text. Only the latest text's result is kept."""

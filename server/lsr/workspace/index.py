@@ -20,6 +20,7 @@ _IMPORT = re.compile(
     # A string may name a module too: import_module, pytest_plugins, mock.patch, URL routes.
     r"|[\"']([A-Za-z_][\w.]*)[:\"']"
 )
+_TEST_CODE = re.compile(r"/tests?/|/(test_[^/]*|[^/]*_test|tests?|conftest)\.py$")
 _LARGEST_SEARCHED = 64 << 20
 
 
@@ -115,6 +116,16 @@ class Index:
                 and config(path.parent).runs_doctests_in(path)
                 and ">>>" in self.text(path)
             )
+        ]
+
+    @functools.cached_property
+    def code_files(self) -> list[Path]:
+        """The Python files that are neither tests nor their helpers."""
+        root = self.workspace.root
+        return [
+            path
+            for path in self._sources
+            if not _TEST_CODE.search(f"/{path.relative_to(root).as_posix()}")
         ]
 
     @functools.cached_property
