@@ -104,6 +104,8 @@ def main() -> None:
     parser.add_argument("--limit", type=int, default=40)
     parser.add_argument("--cap", type=float, default=20)
     options = parser.parse_args()
+    # The tasks need none of the plugins of LSR's own tests, which take 1.5 s to load.
+    os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     tasks = load_tasks(options.data, ["humaneval", "mbpp"], options.split)[: options.limit]
     options.out.touch()
     rows = [json.loads(line) for line in options.out.read_text().splitlines()]
