@@ -3,6 +3,7 @@ import * as vscode from "vscode";
 import { Connection } from "./connection";
 import { atCursor, FunctionCommands } from "./functionCommands";
 import { Ghost } from "./ghost";
+import { placeOfTest, PlanCommands } from "./planCommands";
 import type { Target } from "./protocol";
 import * as setup from "./setup";
 import { Status } from "./status";
@@ -18,14 +19,24 @@ export function activate(context: vscode.ExtensionContext) {
   const status = new Status();
   const onFunction = new FunctionCommands(connection, ghost, status);
   connection.isShowingSearch = (document) => ghost.isShowing(document);
-  connection.onServerCommand = (name, target) =>
-    name === "lsr.check" ? onFunction.check(target) : onFunction.search(name, target);
+  const plans = new PlanCommands(connection);
+  connection.onServerCommand = (name, target) => {
+    if (["lsr.generateAll", "lsr.makePass", "lsr.create"].includes(name))
+      return plans.run(name, target);
+    return name === "lsr.check" ? onFunction.check(target) : onFunction.search(name, target);
+  };
 
-  const commands: Record<string, (target?: Target) => unknown> = {
+  const commands: Record<string, (argument?: never) => unknown> = {
     generateFunction: () => onFunction.search("lsr.generate", atCursor()),
     fixFunction: () => onFunction.search("lsr.fix", atCursor()),
     checkFunction: () => onFunction.check(atCursor()),
-    chooseTests: (target) => onFunction.chooseTests(target?.position ? target : atCursor()),
+    generateAllStubs: (uri?: unknown) =>
+      plans.run("lsr.generateAll", uri instanceof vscode.Uri ? { uri: uri.toString() } : atCursor()),
+    makeTestPass: (item?: vscode.TestItem) =>
+      plans.run("lsr.makePass", item?.id ? placeOfTest(item) : atCursor()),
+    createFunction: () => plans.run("lsr.create", atCursor()),
+    applyChanges: () => plans.apply(),
+    chooseTests: (target?: Target) => onFunction.chooseTests(target?.position ? target : atCursor()),
     keepSearching: () => onFunction.search("lsr.resume", { another: false }),
     anotherSolution: () => onFunction.search("lsr.resume", { another: true }),
     cancel: () => {
@@ -47,6 +58,7 @@ export function activate(context: vscode.ExtensionContext) {
     connection,
     ghost,
     status,
+    plans,
     new SearchTree(connection, () => ghost.reveal()),
     connection.onProgress((progress) => {
       ghost.show(progress);

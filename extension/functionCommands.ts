@@ -60,6 +60,12 @@ export class FunctionCommands {
     if (code === "interpreter") {
       if (await show(message, "Choose the interpreter"))
         await vscode.commands.executeCommand("workbench.action.openSettings", "lsr.python");
+    } else if (code === "waiting") {
+      if (await show(message, "Generate all stubs"))
+        await vscode.commands.executeCommand(
+          "lsr.generateAllStubs",
+          target && vscode.workspace.getWorkspaceFolder(vscode.Uri.parse(target.uri))?.uri,
+        );
     } else if (code === "blocked-test" || code === "slow-discovery") {
       if (await show(message, "Choose tests")) await this.chooseTests(target ?? atCursor());
     } else {

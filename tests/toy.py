@@ -7,7 +7,7 @@ from collections import Counter
 from pathlib import Path
 
 from lsr.core.errors import ModelCrashError
-from lsr.core.protocols import Prefix, Token
+from lsr.core.protocols import Prefix, Reading, Token
 from lsr.source.lines import reindent
 
 # As in SmolLM2, a newline is joined to the next indentation, all but its last space.
@@ -51,6 +51,16 @@ class ToyModel:
         self.evaluated += len(prefixes)
         self.asked += [(p.tokens[0], b"".join(p.tokens[1:]), p.forced) for p in prefixes]
         return [self._likeliest(prefix) for prefix in prefixes]
+
+    def read(self, prompt, should_stop=None):
+        head, readings, at = self.encode(prompt).tokens[0], [], 0
+        for piece in (each.encode() for each in _PIECE.findall(prompt.written)):
+            top = self._likeliest(Prefix((head, prompt.written.encode()[:at])))
+            others = tuple((t.piece, odds) for t, odds in top if t.piece and t.piece != piece)
+            readings.append(Reading(piece, dict(top).get(Token(piece, piece), -8), others))
+            at += len(piece)
+        self.evaluated += len(readings)
+        return readings
 
     def _likeliest(self, prefix):
         written, odds = b"".join(prefix.tokens[1:]).decode(), Counter()

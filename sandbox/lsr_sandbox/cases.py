@@ -15,7 +15,7 @@ from typing import Any, NoReturn, Protocol
 
 from lsr_sandbox import guard, variables
 from lsr_sandbox.messages import Failure, Outcome, Result
-from lsr_sandbox.watch import Flag, Tripwire, watch
+from lsr_sandbox.watch import Flag, Tripwire, is_the_function, watch
 
 LONGEST_MESSAGE = 500
 _SKIPS = {"Skipped", "SkipTest", "XFailed"}
@@ -31,6 +31,7 @@ class Ending:
     error: BaseException | None = None
     message: str = ""
     compared: tuple[Any, Any] | None = None  # Actual, then expected.
+    xfail: str | None = None  # The reason for which it is expected to fail, if it is.
 
 
 @dataclass
@@ -116,6 +117,8 @@ def error_text(error: BaseException) -> str:
 def describe(case: Case, ending: Ending) -> Result:
     result: Result = {"outcome": ending.outcome, "message": ending.message[:LONGEST_MESSAGE]}
     error = ending.error
+    if ending.xfail is not None:
+        result["xfail"] = ending.xfail
     if ending.outcome == "skipped" and type(watch.raised).__name__ in _SKIPS:
         return {"outcome": "failed", "message": "The body skipped the test.", "called": True}
     # A shared fixture that met the tripwire fails later tests without being run again.
@@ -138,6 +141,9 @@ def describe(case: Case, ending: Ending) -> Result:
         error = error.exc_info[1]
     else:
         result.update(_locate(case, error, ending.compared))
+    for frame, line in traceback.walk_tb(error.__traceback__):
+        if is_the_function(frame) and line:
+            result["raised_on"] = line - watch.first_line
     result["message"] = result["message"] or error_text(error)
     result["raised"] = type(error).__name__ if error is watch.raised else ""
     result.update(cause_of(error))  # type: ignore[typeddict-item]

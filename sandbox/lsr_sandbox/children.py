@@ -49,9 +49,8 @@ def prepare(scratch: str) -> None:
 
 def hand_down(config: Config, collect: Collect) -> None:
     """In a session, before the tests are imported."""
-    target = collect["target"]
     with open(os.path.join(config["scratch"], "texts"), "w") as file:
-        file.write(json.dumps([config, collect["texts"], target["path"], target["line"]]))
+        file.write(json.dumps([config, collect]))
     os.environ["PYTHONPATH"] = _path_with(_site(config["scratch"]), os.environ.get("PYTHONPATH"))
     _follow_children(config)
 
@@ -59,8 +58,8 @@ def hand_down(config: Config, collect: Collect) -> None:
 def join(scratch: str) -> None:
     """In a new Python, before its main program."""
     with open(os.path.join(scratch, "texts")) as file:
-        config, texts, path, line = json.load(file)
-    overlay = Overlay(texts, path, line, False, scratch)
+        config, collect = json.load(file)
+    overlay = Overlay(collect, False, scratch)
     confine.install_guard(config)
     overlay.install()
     watch.share(scratch)

@@ -21,6 +21,10 @@ Until = Literal["", "failure", "unwritten"]
 # Which earlier tests run too, for the state that they leave: "shared" is those of the same file
 # that use one of the same objects.
 Context = Literal["", "shared", "file", "all"]
+# What to note of each test: the values and names that it uses, or the lines or functions that it
+# runs. With "stand-ins", a stub gives a value that agrees with everything.
+Observe = Literal["", "values", "lines", "functions", "stand-ins"]
+MOST_STUBS = 4096
 
 
 class Config(TypedDict):
@@ -59,6 +63,7 @@ class Target(TypedDict):
 class Collect(TypedDict):
     texts: dict[str, str]  # Laid over the files at these paths.
     target: Target
+    stubs: dict[str, list[tuple[int, int]]]  # In some of those texts: each one's line and number.
     # What the user's command would be: `manage.py test` with this script, or else pytest.
     manage: str
     arguments: list[str]
@@ -93,6 +98,8 @@ class Limits(TypedDict):
     hurry: Literal["", "if-late", "now"]
     # After the first call and the likely keys, go on for only this many seconds; 0 for all tests.
     linger: float
+    observe: Observe
+    only: list[str]  # If any, the ids of the tests to run, beside those that give context.
     done: list[int]  # The numbers of the tests that an earlier, interrupted run has done.
 
 
@@ -139,6 +146,27 @@ class Result(Failure, total=False):
     expected: str
     actual: str
     raised: str
+    output: str
+    # Lines of the body count from its first statement, which is 0.
+    raised_on: int
+    lines: list[int]
+    functions: list[tuple[str, int, str]]  # Each one's file, first line and name.
+    values: dict[str, str]
+    xfail: str  # The reason on its mark, which the outcome disregards.
+    # By their numbers: the stubs that it reached, those that the body did, and the one that raised.
+    stubs: list[int]
+    helpers: list[int]
+    stopped_by: int
+    waits_for: list[str]  # The server fills this in.
+
+
+class LiveNames(TypedDict):
+    """By the expressions that name them in the function, such as `self.items`."""
+
+    globals: list[str]
+    members: dict[str, list[str]]  # With "*" if it makes attributes on demand.
+    keywords: dict[str, list[str]]
+    complete: list[str]  # The owners that surely have no other members.
 
 
 class Report(TypedDict, total=False):
@@ -152,6 +180,7 @@ class Report(TypedDict, total=False):
     importing: str
     import_callers: list[tuple[str, int]]
     other_copy: str
+    names: LiveNames
     deadline: float  # For the next part.
     is_setting_up: (
         bool  # Until the function is called, the next part may take as long as an import.

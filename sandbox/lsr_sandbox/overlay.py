@@ -11,7 +11,9 @@ import sys
 import types
 from typing import Any
 
+from lsr_sandbox import stubs
 from lsr_sandbox.code_cache import CodeCache
+from lsr_sandbox.messages import Collect
 from lsr_sandbox.watch import instrument
 
 # In older Pythons, runpy's helper takes a name first, and gives the path back with the code.
@@ -19,15 +21,13 @@ _HAS_RUN_NAME = "run_name" in vars(runpy)["_get_code_from_file"].__code__.co_var
 
 
 class Overlay:
-    def __init__(
-        self, texts: dict[str, str], path: str, line: int, swappable: bool, scratch: str
-    ) -> None:
-        """`path` and `line` are those of the function to instrument."""
-        self._texts, self._swappable = texts, swappable
-        self._target, self._line = path, line
+    def __init__(self, collect: Collect, swappable: bool, scratch: str) -> None:
+        self._texts, self._stubs, self._swappable = collect["texts"], collect["stubs"], swappable
+        self._target, self._line = collect["target"]["path"], collect["target"]["line"]
         self._cache = CodeCache(scratch)
 
     def install(self) -> None:
+        stubs.install()
         loader: Any = importlib.machinery.SourceFileLoader
         get_code, update_cache = loader.get_code, linecache.updatecache
         to_code, read_script = loader.source_to_code, vars(runpy)["_get_code_from_file"]
@@ -109,11 +109,15 @@ class Overlay:
         tree = ast.parse(self._text(path), path)
         if os.path.realpath(path) == self._target:
             instrument(tree, self._line, self._swappable)
+        if marks := self._stubs.get(os.path.realpath(path)):
+            stubs.mark(tree, dict(marks))
         return tree
 
     def _key(self, path: Any) -> bytes:
         if self.covers(path):
-            return f"{self._line} {self._swappable} {self._text(path)}".encode(errors="replace")
+            real = os.path.realpath(path)
+            marks = self._stubs.get(real), real == self._target and (self._line, self._swappable)
+            return f"{marks} {self._text(path)}".encode(errors="replace")
         with open(path, "rb") as file:
             return file.read()
 

@@ -12,9 +12,10 @@ from collections.abc import Callable, Iterator
 from types import ModuleType
 from typing import Any
 
-from lsr_sandbox.cases import Case, Ending, Listener
+from lsr_sandbox.cases import Case, Ending, Listener, error_text
 from lsr_sandbox.messages import Target
 from lsr_sandbox.unittest_cases import UnittestCases, flatten
+from lsr_sandbox.watch import watch
 
 
 def run(listener: Listener, files: list[str]) -> None:
@@ -36,9 +37,26 @@ def docstring_case(target: Target, relative: str) -> Case:
     module = importlib.import_module(target["module"])
     name = f"{target['module']}.{target['qualname']}"
     run_examples = _doctest(target["docstring"], vars(module), name)
-    return Case(
-        f"{relative}::{name}", f"{relative}::{name}", target["path"], target["line"], run_examples
-    )
+
+    def run_if_runnable(following: Case | None) -> Ending:
+        ending = run_examples(following)
+        fault = _fault_of_the_example(ending.error)
+        return Ending("skipped", message=f"It cannot run as written: {fault}") if fault else ending
+
+    key = f"{relative}::{name}"
+    return Case(key, key, target["path"], target["line"], run_if_runnable)
+
+
+def _fault_of_the_example(error: BaseException | None) -> str:
+    """Examples that a project never runs often lack an import, or leave the answer out."""
+    if isinstance(error, doctest.DocTestFailure):
+        source = error.example.source.strip()
+        return "" if error.example.want or not error.got else f"`{source}` shows no answer."
+    if not isinstance(error, doctest.UnexpectedException):
+        return error_text(error) if isinstance(error, ValueError) else ""  # It does not parse.
+    raised = error.exc_info[1]
+    is_own = isinstance(raised, (NameError, ImportError, SyntaxError))
+    return error_text(raised) if is_own and raised is not watch.raised else ""
 
 
 def _doctest(text: str, names: dict[str, Any], name: str) -> Callable[[Case | None], Ending]:

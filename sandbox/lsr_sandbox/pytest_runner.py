@@ -146,7 +146,7 @@ class _Plugin:
         self._compared = (left, right) if op in ("==", "is") else None
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_runtest_makereport(self, call: Any) -> Generator[None, Any, None]:
+    def pytest_runtest_makereport(self, item: Any, call: Any) -> Generator[None, Any, None]:
         report = (yield).get_result()
         error = call.excinfo.value if call.excinfo else None
         if self._ending and self._ending.outcome == "failed":
@@ -156,7 +156,7 @@ class _Plugin:
             or str(report.longrepr).startswith("[XPASS(strict)]")
             or (report.failed and "Unexpected success" in str(error))
         ):
-            self._ending = Ending("skipped", error, "Marked as expected to fail.")
+            self._ending = _despite_the_mark(item, call.when, error, self._compared) or self._ending
         elif report.failed:
             missing = getattr(error, "argname", "") if isinstance(error, LookupError) else ""
             message = f"fixture {missing!r} not found" if missing else ""
@@ -165,6 +165,21 @@ class _Plugin:
             self._ending = Ending("skipped", error, str(error or "Skipped."))
         elif call.when == "call":
             self._ending = Ending("passed")
+
+
+def _despite_the_mark(
+    item: Any, phase: str, error: BaseException | None, compared: tuple[Any, Any] | None
+) -> Ending | None:
+    """How a test that is expected to fail has really ended. The server decides if it counts."""
+    if isinstance(error, pytest.xfail.Exception) and "Unexpected" not in str(error):
+        if phase != "call" or getattr(item, "_testcase", None) is None:
+            return Ending("skipped", error, "Marked as expected to fail.")
+        return Ending("failed", watch.raised or AssertionError(), "It fails.", xfail=str(error))
+    options = getattr(item.get_closest_marker("xfail"), "kwargs", {})
+    reason = f"{options.get('reason') or ''} {options.get('raises') or ''}".strip()
+    if error and "Unexpected success" not in str(error):
+        return Ending("failed", error, "", compared, reason)
+    return Ending("passed", xfail=reason) if phase == "call" else None
 
 
 def _is_asked_for(fixture: Any, root: str) -> bool:

@@ -23,6 +23,13 @@ class Schedule:
     def __init__(self, cases: list[Case], limits: Limits) -> None:
         self._cases, self._limits = cases, limits
         done = set(limits["done"])
+        if only := set(limits["only"]):
+            last = max((n for n, case in enumerate(cases) if case.id in only), default=-1)
+            done |= {
+                number
+                for number, case in enumerate(cases)
+                if number > last or not (case.id in only or case.is_context or case.shares)
+            }
         self._pending = deque(number for number in range(len(cases)) if number not in done)
         self._ranks = {name: rank for rank, name in enumerate(limits["likely"])}
         self._began, self._allowed = clock(), limits["ends"] - _CLOCKS[1]()

@@ -19,6 +19,7 @@ from lsr_sandbox import (
     plain_runner,
     processes,
     selection,
+    stubs,
     throwaway,
     variables,
 )
@@ -34,6 +35,7 @@ from lsr_sandbox.messages import (
     SessionRequest,
     SwapRequest,
 )
+from lsr_sandbox.observing import Observer
 from lsr_sandbox.overlay import Overlay
 from lsr_sandbox.schedule import Schedule, clock
 from lsr_sandbox.watch import Flag, watch
@@ -59,8 +61,7 @@ class Session:
         self._collect = request["collect"]
         self._events, self._requests = events, requests
         self._target = self._collect["target"]
-        texts, path, line = self._collect["texts"], self._target["path"], self._target["line"]
-        self._overlay = Overlay(texts, path, line, request["kind"] == "warm", config["scratch"])
+        self._overlay = Overlay(self._collect, request["kind"] == "warm", config["scratch"])
         self._skipped_files: list[Case] = []
         self._deadline = 0.0
         self._is_covered = "throw-away" in config["layers"]
@@ -200,6 +201,8 @@ class Session:
     def _run_cases(self, cases: list[Case], limits: Limits) -> NoReturn:
         confine.limit_candidate()
         watch.set(Flag.TRIPWIRE, limits["tripwire"])
+        watch.set(Flag.STAND_INS, limits["observe"] == "stand-ins")
+        observer = Observer(limits["observe"], self.config["root"])
         schedule, pid = Schedule(cases, limits), os.getpid()
         for number, following in schedule:
             case = cases[number]
@@ -208,6 +211,7 @@ class Session:
             guard.refused.clear()
             self._tell({"deadline": self._deadline, "running": number})
             started = clock()
+            observer.begin(case)
             try:
                 ending = case.run(following)
             except BaseException as error:  # KeyboardInterrupt and pytest.exit pass through pytest.
@@ -218,6 +222,7 @@ class Session:
             if is_missed and self.request["kind"] == "warm":  # That Python had the old body.
                 self._finish("mismatch")
             result: Result = {
+                **stubs.reached(ending.error),
                 **describe(case, ending),
                 "number": number,
                 "seconds": clock() - started,
@@ -227,7 +232,7 @@ class Session:
             }
             if watch.has(Flag.ESCAPED) and self._is_covered and result["outcome"] == "failed":
                 result["called"] = True  # That Python read the body from the layer, unseen.
-            self._tell({"results": [result]})
+            self._tell(observer.end(result))
             if schedule.record(case, result):
                 self._tell({"seconds_left": limits["linger"]})
         opened = guard.data_read_in(self.config["root"])

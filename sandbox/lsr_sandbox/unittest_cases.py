@@ -93,7 +93,8 @@ class _Result(unittest.TestResult):
     def addSkip(self, test: Any, reason: str) -> None:
         self._record(Ending("skipped", message=reason))
 
-    def addExpectedFailure(self, test: Any, err: Any = None) -> None:
-        self.addSkip(test, "Marked as expected to fail.")
+    def addExpectedFailure(self, test: Any, err: Any) -> None:
+        self._record(Ending("failed", err[1], xfail=""))
 
-    addUnexpectedSuccess = addExpectedFailure
+    def addUnexpectedSuccess(self, test: Any) -> None:
+        self._record(Ending("passed", xfail=""))

@@ -4,10 +4,15 @@ from __future__ import annotations
 
 import ast
 import builtins
+import contextlib
 import mmap
 import os
+import re
 import sys
 import types
+from collections.abc import Callable, Iterator
+
+from lsr_sandbox.messages import MOST_STUBS
 
 _WORDING = {"_call_reprcompare", "_saferepr", "safe_repr"}
 _WORDING_MODULES = {"_pytest.assertion.rewrite", "unittest.util"}
@@ -27,11 +32,12 @@ class Unwritten(BaseException):
 class Flag:
     """Places in the memory that the worker, a session and the tests' own processes share."""
 
-    TRIPWIRE, CALLED, UNWRITTEN = 0, 1, 2
-    CALLED_ANEW = 3  # In a Python that a test started.
-    ESCAPED = 4  # A test started a Python that ignores PYTHONPATH.
-    WORDED = 5  # The function helped to word a failure.
-    COUNT = 6
+    TRIPWIRE, STAND_INS, CALLED, UNWRITTEN = 0, 1, 2, 3
+    CALLED_ANEW = 4  # In a Python that a test started.
+    ESCAPED = 5  # A test started a Python that ignores PYTHONPATH.
+    WORDED = 6  # The function helped to word a failure.
+    STUBS = 7  # From here on, one for each stub.
+    COUNT = STUBS + MOST_STUBS
 
 
 class Watch:
@@ -41,6 +47,8 @@ class Watch:
         self.importing = True
         self.is_child = False
         self.raised: BaseException | None = None
+        self.first_line = 0  # Of the body's first statement.
+        self.on_call: Callable[[types.FrameType], None] | None = None
         self.import_callers: set[tuple[str, int]] = set()
         # What `Unwritten` must also derive from, for the test runner to clean up after it.
         self.runner_bases: tuple[type, ...] = ()
@@ -73,7 +81,25 @@ class Watch:
         self._flags[Flag.CALLED :] = bytes(Flag.COUNT - Flag.CALLED)
         self.raised = None
 
-    def _on_call(self) -> None:
+    def note_stub(self, number: int, bit: int) -> None:
+        self._flags[Flag.STUBS + number] |= bit
+
+    def stubs(self) -> dict[int, int]:
+        """The bits of those that this test has reached."""
+        found = re.finditer(rb"[^\0]", bytes(self._flags[Flag.STUBS :]))
+        return {each.start(): each[0][0] for each in found}
+
+    @contextlib.contextmanager
+    def looking_away(self) -> Iterator[None]:
+        """Calls in here are LSR's own, and do not count."""
+        before = bytes(self._flags[:]), self.raised
+        try:
+            yield
+        finally:
+            self._flags[:], self.raised = before
+
+    def _on_call(self, first_line: int) -> None:
+        self.first_line = first_line
         if not self._flags[Flag.CALLED] and _is_wording_a_failure():
             self._flags[Flag.WORDED] = 1
             return
@@ -86,6 +112,8 @@ class Watch:
                 frame = frame.f_back
             if frame:
                 self.import_callers.add((frame.f_code.co_filename, frame.f_lineno))
+        if self.on_call:
+            self.on_call(sys._getframe(1))
         if self._flags[Flag.TRIPWIRE]:
             raise Tripwire
 
@@ -98,6 +126,10 @@ class Watch:
 
 
 watch = Watch()
+
+
+def is_the_function(frame: types.FrameType) -> bool:
+    return "__lsr_called__" in frame.f_code.co_names
 
 
 def _is_wording_a_failure() -> bool:
@@ -117,14 +149,15 @@ def instrument(tree: ast.AST, line: int, swappable: bool) -> None:
                 cell = (
                     "if 0: __class__" if swappable and isinstance(parent, ast.ClassDef) else "pass"
                 )
+                kept = 0 if ast.get_docstring(node) is None else 1
+                first = (node.body[kept:] or [node])[0].lineno
                 wrapper = ast.parse(
-                    f"__lsr_called__()\ntry:\n {cell}\nexcept:\n __lsr_raised__()\n raise"
+                    f"__lsr_called__({first})\ntry:\n {cell}\nexcept:\n __lsr_raised__()\n raise"
                 )
                 for part in ast.walk(wrapper):
                     ast.copy_location(part, node)
                 attempt = wrapper.body[1]
                 assert isinstance(attempt, ast.Try)
-                kept = 0 if ast.get_docstring(node) is None else 1
                 attempt.body += node.body[kept:]
                 node.body[kept:] = wrapper.body
                 return

@@ -1,7 +1,7 @@
 import random
 import textwrap
 
-from lsr.core.protocols import PromptContext
+from lsr.core.protocols import Insight, PromptContext
 from lsr.core.verdict import Attempt, Program, TestResult, Verdict
 from lsr.search import strategies
 from lsr.search.base import Parameters
@@ -45,6 +45,8 @@ class DoublingJudge:
 
     def canonical_key(self, code):
         return code
+
+    insight = Insight()
 
     def prune_reason(self, prefix):
         self.checked.append(prefix)

@@ -5,7 +5,19 @@ serve LSR's own front ends and may change.
 """
 
 from lsr.api.client import Client
-from lsr.api.results import Check, Mode, Progress, Result, TreeNode
+from lsr.api.plan.plan import Plan
+from lsr.api.results import (
+    Check,
+    FunctionResult,
+    Mode,
+    PlanProgress,
+    PlanResult,
+    Progress,
+    Result,
+    Stubs,
+    StubStatus,
+    TreeNode,
+)
 from lsr.api.search import Search
 from lsr.api.target import Target
 from lsr.core.errors import Code, LsrError, ModelMissingError, NoTestsError, Stopped
@@ -22,17 +34,23 @@ __all__ = [
     "Check",
     "Client",
     "Code",
+    "FunctionResult",
     "LsrError",
     "Mode",
     "ModelMissingError",
     "NoTestsError",
     "NotRun",
+    "Plan",
+    "PlanProgress",
+    "PlanResult",
     "Program",
     "Progress",
     "Result",
     "Search",
     "Settings",
     "Stopped",
+    "StubStatus",
+    "Stubs",
     "Target",
     "TestResult",
     "TreeNode",

@@ -1,23 +1,32 @@
 """The owner of the model and of the sandboxes."""
 
+import dataclasses
 import random
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Self
 
+from lsr.api.plan.plan import Plan
+from lsr.api.plan.scope import names_one_function
+from lsr.api.plan.status import status_of
 from lsr.api.resources import Resources
-from lsr.api.results import Check, Mode
+from lsr.api.results import Check, Mode, Stubs
 from lsr.api.search import Search
 from lsr.api.state import State
 from lsr.api.target import Target, basis_of, function_of
-from lsr.core.errors import LsrError
+from lsr.core.errors import Code, LsrError
 from lsr.core.protocols import Notify, ShouldStop
-from lsr.core.verdict import Program
+from lsr.core.verdict import Program, Verdict
 from lsr.judge.confirmation import full_check
 from lsr.judge.findings import is_within
 from lsr.judge.suite import Suite
 from lsr.search.base import Parameters
-from lsr.source.edit import refuse_whole_definition
+from lsr.source.edit import edits_for, refuse_whole_definition
+from lsr.source.imports import missing_imports
+from lsr.source.lines import reindent
+from lsr.source.text import with_unix_newlines
+from lsr.workspace.importable import importable
+from lsr.workspace.saving import Change, write_all
 
 
 class Client:
@@ -42,26 +51,60 @@ class Client:
         rng = random.Random(seed)
         return Search(State(self.resources, target, function, mode, Parameters(), rng))
 
+    def plan(
+        self,
+        targets: Sequence[Target],
+        *,
+        mode: Mode = "generate",
+        create: bool = False,
+        seed: int = 0,
+    ) -> Plan:
+        """Work on several functions, on the stubs of a class, a file or a folder, or for a test.
+
+        With `create`, each target is a line that calls or imports a function that does not exist.
+        """
+        if mode not in ("generate", "fix") or not targets:
+            raise LsrError("A plan needs a target, and the mode generate or fix")
+        return Plan(self.resources, targets, mode, create, seed)
+
+    def is_one_function(self, target: Target) -> bool:
+        """If not, it needs a `plan`."""
+        return names_one_function(target, self.resources.buffers)
+
+    def status(self, targets: Sequence[Target], should_stop: ShouldStop = lambda: False) -> Stubs:
+        """Their stubs, and which tests wait for which. It runs the suite, and needs no model."""
+        return status_of(self.resources, targets, should_stop)
+
     def check(
         self,
         target: Target,
         body: str | Program | None = None,
         should_stop: ShouldStop = lambda: False,
+        *,
+        write: bool = False,
     ) -> Check:
-        """Test the present body, or other statements, and confirm a pass. Needs no model."""
+        """Test the present body, or other statements, and confirm a pass. Needs no model.
+
+        Statements get the imports that they lack. With `write`, they are saved if they pass.
+        """
         with self.resources.check_turn:
-            program = Program(body) if isinstance(body, str) else body
-            if program:
-                refuse_whole_definition(function_of(target, self.resources.buffers), program.body)
+            if body is not None:
+                text = body if isinstance(body, str) else body.body
+                refuse_whole_definition(function_of(target, self.resources.buffers), text)
+            basis = basis_of(target, self.resources.buffers)
             suite = self._suite(target, should_stop)
+            program = _with_imports(suite, body) if isinstance(body, str) else body
             verdict = full_check(suite, program)
-        message = f"{suite.function.qualname} {verdict.summary()}"
-        if verdict.confinement:
-            return Check(verdict, f"{message}: {verdict.confinement}")
-        for blocker in suite.relevant.blockers if verdict.failures else ():
-            return Check(verdict, f"{message}: {blocker}", blocker.code)
-        idle = "".join(f" No test is named {name}." for name in suite.relevant.idle_exclusions)
-        return Check(verdict, f"{message}.{verdict.qualifications()}{idle}")
+        check = Check(verdict, *_worded(suite, verdict), program.imports if program else ())
+        if not (write and program and verdict.is_pass) or program.body == suite.function.body:
+            return check
+        if basis_of(target, self.resources.buffers) != basis:
+            raise LsrError(
+                f"The workspace changed meanwhile, so {target.path} was left alone", "run again"
+            )
+        edits = edits_for(suite.function, program)
+        write_all([Change(target.path, suite.function.module.original, edits)])
+        return dataclasses.replace(check, is_written=True)
 
     def tests(self, target: Target, should_stop: ShouldStop = lambda: False) -> list[str]:
         """The node ids, without parameters, of the tests known to exercise the function."""
@@ -84,3 +127,20 @@ class Client:
         basis = basis_of(target, self.resources.buffers)
         function = function_of(target, basis.version.unsaved)
         return self.resources.check_suites.prepare(basis, function, should_stop).suite
+
+
+def _with_imports(suite: Suite, body: str) -> Program:
+    runner, body = suite.runner, reindent(with_unix_newlines(body))
+    project = importable(runner.index, runner.path, suite.function, suite.relevant.filter.files)
+    lines = {name: line for name, (line, _) in project.items()}
+    return Program(body, missing_imports(suite.function, body, lines))
+
+
+def _worded(suite: Suite, verdict: Verdict) -> tuple[str, Code | None]:
+    message = f"{suite.function.qualname} {verdict.summary()}"
+    if verdict.confinement:
+        return f"{message}: {verdict.confinement}", None
+    for blocker in suite.relevant.blockers if verdict.failures else ():
+        return f"{message}: {blocker}", blocker.code
+    idle = "".join(f" No test is named {name}." for name in suite.relevant.idle_exclusions)
+    return f"{message}.{verdict.qualifications()}{idle}", None

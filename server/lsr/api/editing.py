@@ -13,14 +13,17 @@ from lsr.core.protocols import Notify, Prompt, ShouldStop
 from lsr.core.settings import Settings
 from lsr.search.steps import drive
 from lsr.search.writer import Writer
+from lsr.source.diff import edits_between
 from lsr.source.edit import compiling_start, edits_for
 from lsr.source.function import Function, Module
 from lsr.source.text import Edit, LineIndex
-from lsr.workspace.files import id_from_root, read_source, refuse_if_large
+from lsr.workspace.files import LARGEST_SOURCE, id_from_root, read_source, refuse_if_large
+from lsr.workspace.missing import missing_in
 from lsr.workspace.roots import find_project, find_root
 from lsr.workspace.watcher import Watcher
 
 __all__ = [
+    "LARGEST_SOURCE",
     "Edit",
     "EditorClient",
     "Function",
@@ -28,6 +31,7 @@ __all__ = [
     "Module",
     "Watcher",
     "compiling_start",
+    "edits_between",
     "edits_for",
     "find_project",
     "find_root",
@@ -52,6 +56,19 @@ class EditorClient(Client):
             counts = guesses.count_tests(self.resources.buffers, path, functions)
             return [n + (">>>" in f.docstring) for n, f in zip(counts, functions, strict=True)]
         return [0] * len(functions)
+
+    def missing_at(self, root: Path, path: Path, line: int) -> list[str]:
+        """The functions that this line, from 1, calls or imports, and that do not exist."""
+        with contextlib.suppress(LsrError):
+            found = missing_in(self.resources.index(root, path), path, range(line, line + 1))
+            return [each.qualname for each in found]
+        return []
+
+    def is_test_file(self, root: Path, path: Path) -> bool:
+        with contextlib.suppress(LsrError):
+            index = self.resources.index(root, path)
+            return index.is_test_file(path) and not index.is_code(path)
+        return False
 
     def suggest(self, settings: Settings, text: str, offset: int, should_stop: ShouldStop) -> str:
         with self.resources.turn, contextlib.suppress(Stopped):

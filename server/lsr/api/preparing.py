@@ -11,14 +11,18 @@ from lsr.core.protocols import Judge, Prompt, PromptContext, ShouldStop
 from lsr.core.settings import Settings
 from lsr.core.verdict import Attempt, Verdict
 from lsr.judge.basis import Basis
-from lsr.judge.excerpts import are_independent, excerpts
+from lsr.judge.blockers import all_waiting
+from lsr.judge.excerpts import excerpts
+from lsr.judge.independence import are_independent
 from lsr.judge.judge import DraftJudge, TestJudge
+from lsr.judge.live import names_for
 from lsr.judge.parallel import ParallelJudge
 from lsr.judge.recorded import RecordedJudge
 from lsr.model.local.warming import Warming
-from lsr.source.context import prompt_context_for
+from lsr.source.context import Importable, prompt_context_for
 from lsr.source.function import Function
 from lsr.workspace.files import Workspace
+from lsr.workspace.importable import importable
 from lsr.workspace.index import Index
 
 _MOST_LANES = 4
@@ -31,23 +35,30 @@ def with_tests(
     function: Function,
     should_stop: ShouldStop,
     warming: Warming | None,
+    is_fixing: bool = False,
 ) -> tuple[PromptContext, Judge]:
     prepared = resources.search_suites.prepare(basis, function, should_stop)
     index, relevant = prepared.suite.runner.index, prepared.suite.relevant
     if relevant.blockers:
         raise relevant.blockers[0]
     if relevant.cases and all(case["outcome"] == "skipped" for case in relevant.cases):
+        if labels := [label for case in relevant.cases for label in case.get("waits_for", ())]:
+            raise all_waiting(function.qualname, labels)
         raise NoTestsError(
             f"Every test of {function.qualname} is skipped or expected to fail", "enable one"
         )
     keys, files = set(relevant.filter.keys or ()), relevant.filter.files
-    tests = excerpts([n for p in files for key, n in index.tests_in(p) if key in keys], function)
-    context = _context(target, function, index, tests)
+    nodes = {key: node for path in files for key, node in index.tests_in(path) if key in keys}
+    failures = prepared.suite.check(None).failures if is_fixing and not function.is_stub else []
+    tests = excerpts(nodes, function, relevant.cases, {test.id for test in failures})
+    project = importable(index, target.path, function, files)
+    context = _context(target, function, index, tests, project)
     if warming:
         warming.read(Prompt(context))
     prepared.suite.warm_up()
     independent = are_independent(index, relevant, target.path, function)
-    judge: Judge = TestJudge(prepared.suite, tests, independent)
+    names = names_for(function, relevant.names, {name: pair[0] for name, pair in project.items()})
+    judge: Judge = TestJudge(prepared.suite, tests, independent, names)
     if resources.recording:
         judge = RecordedJudge(judge, basis, function, resources.recording)
     return context, judge
@@ -83,20 +94,22 @@ def still_holds(
 
 def without_tests(target: Target, basis: Basis, function: Function) -> tuple[PromptContext, Judge]:
     index = Index(Workspace(target.root, basis.version.unsaved))
-    return _context(target, function, index, []), DraftJudge(function)
+    return _context(target, function, index, [], {}), DraftJudge(function)
 
 
 def guessed_context(target: Target, function: Function, index: Index) -> PromptContext:
     """From reading alone. Running the tests usually gives the same."""
-    tests = excerpts(list(index.known_tests(target.path, function).values()), function)
-    return _context(target, function, index, tests)
+    known = index.known_tests(target.path, function)
+    files = {target.root / key.partition("::")[0] for key in known}
+    project = importable(index, target.path, function, files)
+    return _context(target, function, index, excerpts(known, function), project)
 
 
 def _context(
-    target: Target, function: Function, index: Index, tests: Sequence[str]
+    target: Target, function: Function, index: Index, tests: Sequence[str], project: Importable
 ) -> PromptContext:
     def read(name: str, level: int) -> ast.Module | None:
         paths = [path for path in index.resolve(name, level, target.path) if path != target.path]
         return index.workspace.tree(min(paths, key=lambda path: len(path.parts))) if paths else None
 
-    return prompt_context_for(function, tests, read, target.settings.prompt_tokens)
+    return prompt_context_for(function, tests, read, target.settings.prompt_tokens, project)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from lsr.core.errors import Code
-from lsr.core.verdict import Attempt, Program, Verdict
+from lsr.core.verdict import Attempt, NotRun, Program, Verdict
 
 Phase = Literal["finding tests", "loading model", "searching", "confirming", "finished"]
 Status = Literal["passed", "failed", "cancelled", "stale", "unverified"]
@@ -55,6 +55,49 @@ class Check:
     message: str
     # Set when the message ends in the remedy of an error with this code.
     code: Code | None = None
+    # What a given body needs and its module lacks.
+    imports: tuple[str, ...] = ()
+    is_written: bool = False
+
+
+@dataclass(frozen=True)
+class PlanProgress:
+    """The function whose turn it is, or "" before the first; and how many of all have passed."""
+
+    name: str
+    progress: Progress
+    solved: int
+    total: int
+
+
+@dataclass(frozen=True)
+class FunctionResult:
+    target: str  # As a command in the current folder takes it.
+    status: Literal["passed", "failed", "no-tests", "error"]
+    message: str
+    progress: Progress
+
+
+@dataclass(frozen=True)
+class PlanResult:
+    status: Status
+    message: str
+    functions: tuple[FunctionResult, ...]
+    # Files that could not be read, and tests that did not run when the stubs were sought.
+    not_run: tuple[NotRun, ...]
+
+
+@dataclass(frozen=True)
+class StubStatus:
+    target: str
+    tests: tuple[str, ...]  # The ids of those that need no other stub.
+    waiting: dict[str, tuple[str, ...]]  # For each other one, the stubs that it needs too.
+
+
+@dataclass(frozen=True)
+class Stubs:
+    stubs: tuple[StubStatus, ...]
+    not_run: tuple[NotRun, ...]
 
 
 @dataclass(frozen=True)

@@ -147,7 +147,7 @@ class Run:
         ):
             state.start_afresh()
         try:
-            return preparing.with_tests(*parts, self._should_stop, warming)
+            return preparing.with_tests(*parts, self._should_stop, warming, state.mode == "fix")
         finally:
             if warming:
                 warming.stop_reading()
@@ -177,7 +177,7 @@ class Run:
     def _write(self, strategy: Strategy, changes: Changes) -> Iterator[None]:
         """Until a body passes the chosen tests, or there is no time or nothing left to try."""
         pool, shown = self._state.pool, None
-        while not (pool.is_solved or self._should_stop()):
+        while not (pool.is_solved or pool.is_blocked or self._should_stop()):
             showing = pool.best and pool.best.attempt, "" if pool.best else strategy.draft
             if (is_due := changes.is_due) and changes.have_settled():
                 self._is_overtaken = True
@@ -203,7 +203,13 @@ class Run:
     def _reconsider(self, strategy: Strategy) -> bool:
         """Once for each best body that fails. Whether the pool has been tested anew."""
         pool, best = strategy.pool, strategy.pool.best
-        if best is None or best.passes or not best.is_current or best is self._reconsidered:
+        if (
+            pool.is_blocked
+            or best is None
+            or best.passes
+            or not best.is_current
+            or best is self._reconsidered
+        ):
             return False
         self._reconsidered = best
         with self._beside_budget(self.phase):

@@ -4,6 +4,7 @@ import dataclasses
 import math
 import os
 from collections.abc import Generator, Iterator
+from pathlib import Path
 
 from lsr.api import tree
 from lsr.api.results import Progress, Result, Status, TreeNode, summary
@@ -13,8 +14,10 @@ from lsr.api.target import Target
 from lsr.core import log
 from lsr.core.errors import LsrError
 from lsr.core.verdict import Attempt
-from lsr.source.edit import diff_for
-from lsr.workspace.saving import write
+from lsr.source.diff import unified_diff
+from lsr.source.edit import edits_for
+from lsr.source.text import apply_edits
+from lsr.workspace.saving import Change, patch_of, write_all
 
 
 class Search:
@@ -64,6 +67,9 @@ class Search:
         status: Status = "passed" if progress.verified else "failed"
         is_repeat = progress.verified and not self._state.pool.is_solved
         message = summary(self.name, progress, is_repeat, min(self._state.changed, default=None))
+        best, present = progress.best, self._state.function.body
+        if best and best.program.body == present and best.verdict.failures:
+            message = f"Nothing better than the present body was found. {message}"
         if run.was_cancelled:
             status = "cancelled"
             message = message if progress.best else f"The search for {self.name} was cancelled."
@@ -116,10 +122,24 @@ class Search:
 
     def diff(self) -> str:
         """The best body as a unified diff, or "" if it changes nothing."""
+        name = Path(os.path.relpath(self.target.path)).as_posix()
+        texts = [(each.before, apply_edits(each.before, each.edits)) for each in self._changes()]
+        return unified_diff({name: texts[0]}) if texts else ""
+
+    def patch(self) -> bytes:
+        """The diff in the file's own encoding."""
+        return patch_of(self._changes())
+
+    def disregards(self, path: Path) -> bool:
+        """Whether the file kept changing during the last run, as a log does."""
+        return not self._state.restless.isdisjoint(self._state.blamed_for(path))
+
+    def _changes(self) -> list[Change]:
         best, function = self.progress(disk=False).best, self._state.function
         if best is None or best.program.body == function.body:
-            return ""
-        return diff_for(function, best.program, os.path.relpath(self.target.path))
+            return []
+        edits = edits_for(function, best.program)
+        return [Change(self.target.path, function.module.original, edits)]
 
     def write(self) -> None:
         """Save the best body in its file. Refuses one that does not pass the present tests."""
@@ -132,7 +152,7 @@ class Search:
             )
         if not (best and progress.verified):
             raise LsrError(f"No body of {self.name} passes its tests", "keep searching")
-        write(self.target.path, self._state.function, best.program)
+        write_all(self._changes())
 
     def _arm(self, writes: bool, another: bool) -> "Search":
         if hasattr(self, "_run"):

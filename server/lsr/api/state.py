@@ -115,6 +115,8 @@ class State:
     def judged_by(self, judge: Judge) -> Strategy:
         assert self.strategy
         self.strategy.judge = judge
+        if "names" not in self.parameters.without:
+            self.strategy.writer.cache.insight = judge.insight
         if self._judged_on != self.basis:
             self.strategy.forget_verdicts()
         self._judged_on = self.basis

@@ -16,13 +16,15 @@ from lsr.source.function import Function, Module, decorator_names
 from lsr.workspace.files import Workspace, id_from_root
 from lsr.workspace.roots import find_project, find_root
 
+_FORMS = "write PATH::NAME or PATH:LINE"
+
 
 @dataclass(frozen=True)
 class Target:
     """A function and its tests. `Target.find` makes one; the paths here are absolute and real."""
 
     path: Path
-    # A dotted name, or a line that counts from 1.
+    # A dotted name, a line that counts from 1, or "" for a whole file or folder.
     locator: str | int
     root: Path
     settings: Settings = field(default_factory=Settings)
@@ -40,19 +42,20 @@ class Target:
         warn: Notify = lambda _: None,
         **settings: Any,
     ) -> "Target":
-        """From `PATH::NAME` or `PATH:LINE`. Other keywords override the settings files.
+        """From `PATH::NAME`, `PATH:LINE` or a path. Other keywords override the settings files.
 
         `warn` hears of bad values in those files.
         """
         parts = re.fullmatch(r"(.+?)::(.+)|(.+):(\d+)", name)
-        if not parts:
-            raise LsrError(f"{name} names no function", "write PATH::NAME or PATH:LINE")
         if isinstance(tests, str) or isinstance(exclude, str):
             raise LsrError("`tests` and `exclude` are lists", "put the one name in brackets")
-        path = Path(parts[1] or parts[3]).expanduser().resolve()
-        if not path.is_file():
-            raise LsrError(f"{parts[1] or parts[3]} is not a file", "check the path")
-        project = find_project(path, Path.cwd().resolve())
+        given_path = parts[1] or parts[3] if parts else name
+        path = Path(given_path).expanduser().resolve()
+        if not (parts or (name and path.exists())):
+            raise LsrError(f"{name} names no function, file or folder", _FORMS)
+        if not (path.is_file() or (path.is_dir() and not parts)):
+            raise LsrError(f"{given_path} is not a file", "check the path")
+        project = find_project(path / "_" if path.is_dir() else path, Path.cwd().resolve())
         root = find_root(project)
         for test in tests:
             # Tests beside the project, not in it, widen the workspace to hold both.
@@ -61,7 +64,7 @@ class Target:
                 project = root = Path(os.path.commonpath([root, given]))
         return cls(
             path,
-            parts[2].replace("::", ".") if parts[2] else int(parts[4]),
+            (parts[2].replace("::", ".") if parts[2] else int(parts[4])) if parts else "",
             root,
             load_settings(project, warn, given=settings),
             tuple(_from_root(test, root) for test in tests),
@@ -94,6 +97,8 @@ def module_of(target: Target, buffers: Mapping[Path, str]) -> Module:
 
 
 def function_of(target: Target, buffers: Mapping[Path, str]) -> Function:
+    if target.locator == "":
+        raise LsrError(f"{os.path.relpath(target.path)} names no function", _FORMS)
     module, locator = module_of(target, buffers), target.locator
     return module.named(locator) if isinstance(locator, str) else module.at_line(locator)
 

@@ -41,9 +41,7 @@ def short_functions(project: Target, choice: Choice) -> list[tuple[str, Target, 
         name += f"::{function.qualname}"
         code = [line for line in function.body.splitlines() if line.strip()[:1] not in ("", "#")]
         is_fit = function.docstring and not (function.is_stub or function.is_nested)
-        is_unique = (
-            sum(each.qualname == function.qualname for each in function.module.functions) < 2
-        )
+        is_unique = len(function.namesakes) == 1
         is_in_split = _digest(name)[-1] % 2 in _SPLITS[choice.split]
         if is_fit and is_unique and is_in_split and len(code) <= choice.most_lines:
             target = dataclasses.replace(project, path=path, locator=function.qualname)

@@ -1,25 +1,60 @@
 """`lsr check`."""
 
 import argparse
+import os
+import sys
 from pathlib import Path
 
-from lsr.api import Client, LsrError
-from lsr.api.editing import read_source
+from lsr.api import Client, LsrError, Target, Verdict
+from lsr.api.editing import LARGEST_SOURCE, read_source, refuse_if_large
 from lsr.cli import report
-from lsr.cli.options import target_from
+from lsr.cli.options import targets_from
 
 
 def run(options: argparse.Namespace) -> int:
-    target = target_from(options)
-    body = _read_body(Path(options.body)) if options.body else None
+    targets = targets_from(options)
+    if options.body and len(targets) > 1:
+        raise LsrError("A body belongs to one function", "name only that")
+    if options.write and not options.body:
+        raise LsrError("There is nothing to write", "give the statements with --body")
+    body = _read_body(options.body) if options.body else None
     with Client(report.say) as client:
-        check = client.check(target, body)
+        if len(targets) == 1:
+            return report.one(_check(client, targets[0], body, options.write), options.json)
+        outcomes = []
+        for name, target in zip(options.targets, targets, strict=True):
+            try:
+                outcomes.append(_check(client, target, None, write=False))
+            except LsrError as error:
+                outcomes.append(report.of_error(error, generating=False))
+            outcomes[-1].extra["target"] = name
+    passed = sum(each.status == "passed" for each in outcomes)
+    status = "passed" if passed == len(outcomes) else "failed"
+    if any(each.status == "error" for each in outcomes):
+        status = "error"
+    message = f"{passed} of {len(outcomes)} functions pass."
+    whole = report.Outcome(status, Verdict(), message, {"written": False})
+    return report.several(whole, outcomes, options.json)
+
+
+def _check(client: Client, target: Target, body: str | None, write: bool) -> report.Outcome:
+    check = client.check(target, body, write=write)
     message = report.worded(check.message, check.code)
-    return report.result(check.verdict.status, check.verdict, message, options.json)
+    if check.is_written:
+        message = f"{message.removesuffix('.')}; written to {os.path.relpath(target.path)}."
+    extra = {"imports": list(check.imports), "written": check.is_written}
+    return report.Outcome(check.verdict.status, check.verdict, message, extra)
 
 
-def _read_body(path: Path) -> str:
+def _read_body(name: str) -> str:
+    data = sys.stdin.buffer.read(LARGEST_SOURCE + 1) if name == "-" else read_source(Path(name))
+    refuse_if_large("The body", len(data))
     try:
-        return read_source(path).decode("utf-8-sig")
+        body = data.decode("utf-8-sig")
     except UnicodeError:
-        raise LsrError(f"{path} is not UTF-8", "save the body as UTF-8") from None
+        raise LsrError(
+            f"{'The body' if name == '-' else name} is not UTF-8", "save the body as UTF-8"
+        ) from None
+    if name == "-" and not body.strip():
+        raise LsrError("No body came on standard input", "pipe its statements in")
+    return body

@@ -13,7 +13,7 @@ def start() -> int:
         if "--json" in sys.argv:
             from lsr.cli.report import failure
 
-            return failure("error", "Interrupted.", True, sys.argv[1:2] == ["generate"])
+            return failure("error", "Interrupted.", True, sys.argv[1])
         print("lsr: Interrupted.", file=sys.stderr)
         return 2
     finally:  # A second Ctrl-C would end in a traceback, and leave the sandbox half cleared away.

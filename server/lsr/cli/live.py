@@ -12,24 +12,22 @@ from lsr.api import Progress
 from lsr.cli.report import plain, say
 
 
-def follow(name: str, events: Iterable[Progress]) -> None:
-    """Shows the events on stderr."""
+def follow(events: Iterable[tuple[str, Progress]], names_each: bool = False) -> None:
+    """Shows the events, each with its function's name, on stderr."""
     console = Console(stderr=True)
     last = Progress("finding tests")
     if not console.is_terminal:
-        for event in events:
-            if (
-                event.phase in ("searching", "confirming")
-                and event.best
-                and event.best != last.best
-            ):
-                say(f"{event.seconds:5.1f} s  the best body {event.best.verdict.summary()}")
+        for name, event in events:
+            is_new = event.best != last.best and not event.is_stale
+            if event.phase in ("searching", "confirming") and event.best and is_new:
+                whose = f" of {name}" * names_each
+                say(f"{event.seconds:5.1f} s  the best body{whose} {event.best.verdict.summary()}")
             last = event
         return
     spinner = Spinner("dots")
     with Live(console=console, transient=True, redirect_stdout=False, refresh_per_second=4) as live:
-        for last in events:
-            spinner.update(text=Text(f"{name}: {_status(last)}"))
+        for name, last in events:
+            spinner.update(text=Text(f"{name}: {_status(last)}".removeprefix(": ")))
             code = Syntax(
                 plain(last.program.body.rstrip()), "python", theme="ansi_dark", padding=(0, 4)
             )

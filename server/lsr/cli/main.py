@@ -11,6 +11,8 @@ from typing import NoReturn
 from lsr.api import ABOUT, DEFAULTS, LsrError, __version__
 from lsr.cli import report
 
+_FUNCTION = "PATH::NAME, such as shop/cart.py::Cart.total, or PATH:LINE"
+
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
@@ -29,13 +31,9 @@ def _add_settings(parser: argparse.ArgumentParser, **placeholders: str) -> None:
             parser.add_argument(flag, type=type(default), metavar=placeholder, help=text)
 
 
-def _add_target_options(parser: argparse.ArgumentParser) -> None:
+def _add_target_options(parser: argparse.ArgumentParser, about: str, count: str = "+") -> None:
     add = parser.add_argument
-    add(
-        "target",
-        metavar="TARGET",
-        help="PATH::NAME, such as shop/cart.py::Cart.total, or PATH:LINE",
-    )
+    add("targets", nargs=count, default=["."], metavar="TARGET", help=about)
     add(
         "--tests",
         action="append",
@@ -143,16 +141,24 @@ def build_parser() -> argparse.ArgumentParser:
     command = parser.add_subparsers(dest="command", required=True).add_parser
 
     generate = command("generate", help="search for a body that passes the function's tests")
-    _add_target_options(generate)
+    _add_target_options(generate, f"{_FUNCTION}; a class, file or folder of stubs; or a test")
     _add_engine_options(generate)
     _add_settings(generate, strategy="NAME", budget="SECONDS")
     generate.add_argument("--seed", type=int, default=0, metavar="N")
     generate.add_argument("--fix", action="store_true", help="start from the present body")
-    generate.add_argument("--write", action="store_true", help="apply the diff, if all tests pass")
+    generate.add_argument("--write", action="store_true", help="save the bodies that pass")
+    generate.add_argument(
+        "--create", action="store_true", help="make the function that PATH:LINE calls or imports"
+    )
 
     check = command("check", help="run the tests that exercise a function; needs no model")
-    _add_target_options(check)
-    check.add_argument("--body", metavar="FILE", help="try these statements as the body")
+    _add_target_options(check, _FUNCTION)
+    check.add_argument("--body", metavar="FILE", help="try these statements; - reads stdin")
+    check.add_argument("--write", action="store_true", help="save that body, if it passes")
+
+    status = command("status", help="list the stubs, and what each waits for; needs no model")
+    _add_target_options(status, "a class, a file or a folder (the current one)", "*")
+    status.add_argument("--check", action="store_true", help="exit 1 if a test needs a stub")
 
     serve = command("serve", help="the language server, on stdio")
     _add_engine_options(serve)
@@ -209,6 +215,4 @@ def main(arguments: Sequence[str] | None = None) -> int:
             "error",
             f"Unexpected {type(error).__name__}: {error}; set LSR_DEBUG=1 to see where.",
         )
-    return report.failure(
-        status, message, as_json="--json" in words, generating=words[:1] == ["generate"]
-    )
+    return report.failure(status, message, as_json="--json" in words, command="".join(words[:1]))

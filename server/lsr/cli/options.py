@@ -1,6 +1,7 @@
 """From command-line options to settings and a target."""
 
 import argparse
+import functools
 import os
 from pathlib import Path
 from typing import Any
@@ -24,8 +25,9 @@ def settings_from(options: argparse.Namespace, root: Path | None) -> Settings:
     return load_settings(root, say, given=flags_from(options))
 
 
-def target_from(options: argparse.Namespace) -> Target:
-    flags = flags_from(options)
-    return Target.find(
-        options.target, tests=options.tests, exclude=options.exclude, warn=say, **flags
-    )
+def targets_from(options: argparse.Namespace) -> list[Target]:
+    flags, warn = flags_from(options), functools.cache(say)
+    return [
+        Target.find(name, tests=options.tests, exclude=options.exclude, warn=warn, **flags)
+        for name in options.targets
+    ]

@@ -1,21 +1,47 @@
 """Printing a result, as the one JSON object of the contract or for a person."""
 
+import copy
 import dataclasses
 import json
 import re
 import sys
+from collections.abc import Sequence
 from typing import Any
 
-from lsr.api import Code, Verdict
+from lsr.api import Code, LsrError, Verdict
 
 _EXIT_STATUS = {"passed": 0, "failed": 1, "no-tests": 1, "error": 2}
-_MOST_LINES = 10
+_MOST_LINES, _MOST_LINES_OF_SEVERAL = 10, 2
+_NOTHING = {"body": "", "imports": [], "candidates": 0, "tokens": 0, "seconds": 0.0}
+_SUMMED = ("passed", "total", "tests", "not_run", "imports", "candidates", "tokens", "seconds")
+_OF_A_TEST = "id outcome message path line statement expected actual body_line output".split()
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _FLAG_FOR: dict[Code | None, str] = {
     "interpreter": "--python or the `python` setting",
     "blocked-test": "--exclude",
     "slow-discovery": "--tests",
+    "waiting": "a file or a folder as the target",
 }
+
+
+@dataclasses.dataclass(frozen=True)
+class Outcome:
+    status: str
+    verdict: Verdict
+    message: str
+    extra: dict[str, Any]
+
+    def fields(self) -> dict[str, Any]:
+        verdict = self.verdict
+        return {
+            "status": self.status,
+            "passed": verdict.passed,
+            "total": verdict.total,
+            "tests": [{name: getattr(t, name) for name in _OF_A_TEST} for t in verdict.tests],
+            "not_run": [dataclasses.asdict(each) for each in verdict.not_run],
+            "message": self.message,
+            **self.extra,
+        }
 
 
 def worded(message: str, code: Code | None) -> str:
@@ -32,27 +58,56 @@ def say(message: str) -> None:
     print(plain(message), file=sys.stderr, flush=True)
 
 
-def result(status: str, verdict: Verdict, message: str, as_json: bool, **extra: Any) -> int:
+def one(outcome: Outcome, as_json: bool, beside_a_diff: bool = False) -> int:
     if as_json:
-        tests = [{"id": t.id, "outcome": t.outcome, "message": t.message} for t in verdict.tests]
-        counts = {"passed": verdict.passed, "total": verdict.total}
-        not_run = [dataclasses.asdict(each) for each in verdict.not_run]
-        fields = {"tests": tests, "not_run": not_run, "message": message}
-        print(json.dumps({"status": status, **counts, **fields, **extra}))
-        return _EXIT_STATUS[status]
+        print(json.dumps(outcome.fields()))
+    else:
+        _in_words(outcome, beside_a_diff, _MOST_LINES)
+    return _EXIT_STATUS[outcome.status]
+
+
+def several(
+    whole: Outcome, outcomes: Sequence[Outcome], as_json: bool, beside_a_diff: bool = False
+) -> int:
+    """The top level sums the functions."""
+    if not as_json:
+        for outcome in sorted(outcomes, key=lambda each: each.status != "passed"):
+            _in_words(outcome, beside_a_diff, _MOST_LINES_OF_SEVERAL)
+        return one(whole, as_json, beside_a_diff)
+    fields, functions = whole.fields(), [outcome.fields() for outcome in outcomes]
+    for name, nothing in {**fields, **(_NOTHING if beside_a_diff else {})}.items():
+        if name in _SUMMED:
+            fields[name] = sum((each[name] for each in functions), copy.copy(nothing))
+        fields.setdefault(name, nothing)
+    print(json.dumps({**fields, "functions": functions}))
+    return _EXIT_STATUS[whole.status]
+
+
+def of_error(error: LsrError, generating: bool) -> Outcome:
+    status = "no-tests" if error.code == "no-tests" else "error"
+    return _empty(status, worded(str(error), error.code), generating)
+
+
+def failure(status: str, message: str, as_json: bool, command: str) -> int:
+    outcome = _empty(status, message, command == "generate")
+    outcome.extra.update({"stubs": []} if command == "status" else {})
+    return one(outcome, as_json, beside_a_diff=command == "generate")
+
+
+def _empty(status: str, message: str, generating: bool) -> Outcome:
+    extra = {"imports": [], "written": False, **(_NOTHING if generating else {})}
+    return Outcome(status, Verdict(), message, extra)
+
+
+def _in_words(outcome: Outcome, beside_a_diff: bool, most: int) -> None:
     # Beside a diff, words go to stderr, so that stdout can be piped to `patch`.
-    stream = sys.stderr if extra or status == "error" else sys.stdout
+    is_error, verdict = outcome.status == "error", outcome.verdict
+    stream = sys.stderr if beside_a_diff or is_error else sys.stdout
     sys.stdout.flush()
     failures = [f"{test.outcome.upper()} {test.id}: {test.message}" for test in verdict.failures]
     unrun = [f"NOT RUN {each.id}: {each.reason}" for each in verdict.not_run]
     for lines in (failures, unrun if len(unrun) > 1 else []):  # The message names the first.
-        more = [f"... and {len(lines) - _MOST_LINES} more."] if len(lines) > _MOST_LINES else []
-        for line in lines[:_MOST_LINES] + more:
+        more = [f"... and {len(lines) - most} more."] if len(lines) > most else []
+        for line in lines[:most] + more:
             print(plain(line), file=stream)
-    print(plain(f"lsr: {message}" if status == "error" else message), file=stream)
-    return _EXIT_STATUS[status]
-
-
-def failure(status: str, message: str, as_json: bool, generating: bool) -> int:
-    nothing = {"body": "", "imports": [], "candidates": 0, "tokens": 0, "seconds": 0.0}
-    return result(status, Verdict(), message, as_json, **(nothing if generating else {}))
+    print(plain(f"lsr: {outcome.message}" if is_error else outcome.message), file=stream)

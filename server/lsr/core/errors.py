@@ -9,6 +9,7 @@ Code = Literal[
     "model-crashed",
     "interpreter",
     "blocked-test",
+    "waiting",
     "slow-discovery",
     "function-gone",
 ]

@@ -83,6 +83,20 @@ class Token(NamedTuple):
 NextTokens = list[tuple[Token, float]]
 
 
+class Reading(NamedTuple):
+    """A token of a given text, as if the model had written it, and what else it might have."""
+
+    piece: bytes
+    log_chance: float
+    others: tuple[tuple[bytes, float], ...]
+
+
+class Fault(NamedTuple):
+    reason: str
+    is_sure: bool
+    text: str  # What is wrong ends with this.
+
+
 class Model(Protocol):
     @property
     def gives_probabilities(self) -> bool:
@@ -120,13 +134,42 @@ class Model(Protocol):
         With `should_stop` it may work for longer, which is quicker; a stop then loses that work.
         """
 
+    def read(self, prompt: Prompt, should_stop: ShouldStop | None = None) -> list[Reading]:
+        """The prompt's written lines, in one pass. Empty if it cannot read them."""
+
     def forget(self) -> None:
         """Drop cached prompts, so that the next search starts cold."""
 
     def close(self) -> None: ...
 
 
+class Insight:
+    """Hints that save tokens and test runs. They never decide a pass. This one knows nothing."""
+
+    def leads_astray(self, text: str, piece: str) -> bool:
+        """Whether the piece takes the written text into a name that seems not to exist."""
+        return False
+
+    def fault_in(self, prefix: str) -> Fault | None:
+        """What is wrong with the last of these lines, without running it."""
+        return None
+
+    def is_worth_a_run(self, body: str) -> bool:
+        return bool(body)
+
+    def mends(self, body: str, attempt: Attempt) -> bool:
+        """Whether the body may pass the first test that the attempt fails."""
+        return True
+
+    def suspicion(self, attempt: Attempt) -> dict[int, float]:
+        """For each line that a failing test runs, from 0: up to 1 if few passing tests do."""
+        return {}
+
+
 class Judge(Protocol):
+    @property
+    def insight(self) -> Insight: ...
+
     def judge(self, body: str, patient: bool = False, to_beat: float = 0.0) -> Attempt:
         """Run the chosen tests on a whole body. If `patient`, each gets its full deadline.
 

@@ -1,10 +1,18 @@
 """A program, and what the tests say about it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
 Outcome = Literal["passed", "failed", "skipped", "timeout", "crashed"]
 Status = Literal["passed", "failed", "no-tests", "error"]
+_WAITING = 0.5
+
+
+def names_of(labels: Iterable[str]) -> str:
+    """Functions that are given as `PATH::NAME`, for a sentence."""
+    *others, last = dict.fromkeys(label.rpartition("::")[2] for label in labels)
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 @dataclass(frozen=True)
@@ -31,6 +39,13 @@ class TestResult:
     raised: str = ""
     # What the sandbox refused, if that is why the test failed.
     refusal: str = ""
+    # The end of what it printed, if it failed.
+    output: str = ""
+    # Where in the body its exception arose, from 1; or 0.
+    body_line: int = 0
+    # Unwritten functions, as `PATH::NAME`. It fails if the body calls them, else it is skipped.
+    waits_for: tuple[str, ...] = ()
+    is_xfail: bool = False
 
 
 @dataclass(frozen=True)
@@ -59,6 +74,8 @@ class Verdict:
     unconfirmed: bool = False
     # It stopped at a failure that settled its rank, and the remaining tests count as failed.
     is_partial: bool = False
+    # It fails, and ends before it has given a result.
+    is_fragment: bool = False
 
     @property
     def passed(self) -> int:
@@ -81,17 +98,28 @@ class Verdict:
         return self.share == 1 and not self.unconfirmed
 
     @property
+    def waits_for(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(label for test in self.tests for label in test.waits_for))
+
+    @property
+    def only_waits(self) -> bool:
+        """No test speaks against it, and it cannot pass until other functions are written."""
+        is_blameless = not self.objection and all(test.waits_for for test in self.failures)
+        return is_blameless and bool(self.waits_for) and self.share < 1
+
+    @property
     def reward(self) -> float:
-        """The share passed, without the tests that pass with any body."""
-        if self.share in (0, 1):
-            return self.share
-        return (self.passed - self.indifferent) / (self.total - self.indifferent)
+        """The share passed, without the tests that pass with any body. To wait is half a pass."""
+        if self.share == 1 or self.objection or not self.total:
+            return _WAITING if self.only_waits else self.share
+        waiting = _WAITING * sum(bool(test.waits_for) for test in self.failures)
+        return (self.passed + waiting - self.indifferent) / (self.total - self.indifferent)
 
     @property
     def status(self) -> Status:
         if self.is_pass:
             return "passed"
-        return "failed" if self.total or self.objection else "no-tests"
+        return "failed" if self.total or self.objection or self.waits_for else "no-tests"
 
     @property
     def confinement(self) -> str:
@@ -102,11 +130,16 @@ class Verdict:
         """Words that follow the function's name, such as "passes 5 tests"."""
         if self.objection:
             return f"fails: {self.objection}"
+        if self.only_waits:
+            so_far = f"passes {self.passed} of {self.total} tests and " if self.passed else ""
+            return f"{so_far}waits for {names_of(self.waits_for)}"
         if not self.total:
             return "has no tests that give a verdict"
         tests = f"{self.total} test{'' if self.total == 1 else 's'}"
         if self.share < 1:
             tests = f"{'at least ' if self.is_partial else ''}{self.passed} of {tests}"
+        if self.is_fragment:
+            return f"is only a fragment, and passes {tests}"
         if self.unconfirmed:
             return f"passes {tests} so far, not confirmed"
         return f"passes {tests}" + (f", {len(self.not_run)} not run" if self.not_run else "")
@@ -120,6 +153,9 @@ class Verdict:
             text += f" Not run: {first.id} ({first.reason.rstrip('.')}){others}."
         if any(test.outcome == "timeout" for test in self.tests):
             text += " A test ran out of time; if it is only slow, raise `test_timeout`."
+        if self.is_pass and (marked := [t.id for t in self.tests if t.is_xfail]):
+            more = f" and {len(marked) - 1} more" if len(marked) > 1 else ""
+            text += f" Remove the xfail mark from {marked[0]}{more}."
         if self.unrelated:
             others = "test fails" if self.unrelated == 1 else "tests fail"
             text += f" {self.unrelated} other {others} with or without this body."

@@ -24,6 +24,26 @@ class PreparedSuite:
     suite: Suite
 
 
+def worker_for(basis: Basis) -> Worker:
+    return Worker(find_interpreter(basis.settings.python, basis.root), basis.root, basis.settings)
+
+
+def runner_for(
+    basis: Basis,
+    function: Function | None,
+    workspace: Workspace,
+    worker: Worker,
+    should_stop: ShouldStop,
+) -> Runner:
+    """Without a function, the runner tests the files as they stand."""
+    worker.start(should_stop)
+    index = Index(workspace)
+    command = command_for(index, basis.path, basis.tests, bool(worker.hello["pytest"]))
+    runner = Runner(index, command, basis.path, function, worker)
+    runner.should_stop = should_stop
+    return runner
+
+
 class SuiteCache:
     def __init__(self, notify: Notify, memory: Memory) -> None:
         self._notify, self._memory = notify, memory
@@ -39,7 +59,7 @@ class SuiteCache:
             return known
         if self._workspace is None or self._workspace.root != basis.root:
             self._workspace = Workspace(basis.root)
-        workspace, settings, began = self._workspace, basis.settings, time.monotonic()
+        workspace, began = self._workspace, time.monotonic()
         workspace.buffers = dict(basis.version.unsaved)
         workspace.rescan()
         relevant = self._memory.recall(basis, function)
@@ -48,15 +68,11 @@ class SuiteCache:
             worker, self._prepared = known.suite.runner.worker, None
         else:
             self.close()
-            worker = Worker(find_interpreter(settings.python, basis.root), basis.root, settings)
+            worker = worker_for(basis)
         try:
-            worker.start(should_stop)
+            runner = runner_for(basis, function, workspace, worker, should_stop)
             if gaps := gaps_in(worker.hello["layers"]):
                 self._notify(gaps)
-            index = Index(workspace)
-            command = command_for(index, basis.path, basis.tests, bool(worker.hello["pytest"]))
-            runner = Runner(index, command, basis.path, function, worker)
-            runner.should_stop = should_stop
             relevant = relevant or discover(runner, basis.tests, basis.exclude)
         except BaseException:
             worker.close()

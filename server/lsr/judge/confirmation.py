@@ -101,7 +101,8 @@ class _Confirmation:
             *tests_elsewhere(self._runner),
         ):
             not_run.setdefault(each.id, each)
-        unrelated = sum(each["id"] not in not_run for each in blame.unrelated)
+        red = [*blame.unrelated, *(each for each in others if each.get("waits_for"))]
+        unrelated = sum(each["id"] not in not_run for each in red)
         hidden = tuple(report.get("variables", ()))
         return dataclasses.replace(
             verdict, not_run=tuple(not_run.values()), unrelated=unrelated, hidden_variables=hidden

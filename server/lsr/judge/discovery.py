@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import NoReturn
 
 from lsr.core.errors import LsrError, NoTestsError
-from lsr.judge.blockers import blocker, explained, other_stubs
+from lsr.core.verdict import NotRun, names_of
+from lsr.judge.blockers import blocker, explained
 from lsr.judge.findings import RelevantTests, is_within
 from lsr.judge.probe import Probe, failures_before_the_call, idle_exclusions
 from lsr.judge.runner import Runner, TestFilter
@@ -119,10 +120,10 @@ class _Discovery:
                 self._refuse_broken([p for p in broken if self.probe.errors[p].get("refusal")])
             name, failure = self.workspace.relative(broken[0]), self.probe.errors[broken[0]]
             aside = f" that can be loaded ({name} cannot: {explained(failure)})"
-        raise NoTestsError(
-            f"No test{aside} exercises {self.function.qualname}",
-            "add a test that calls it, or a >>> example to its docstring",
-        )
+        cause = f"No test{aside} exercises {self.function.qualname}"
+        if labels := [label for each in self.probe.results for label in each.get("waits_for", ())]:
+            cause += f", unless it is one that waits for {names_of(labels[:8])}"
+        raise NoTestsError(cause, "add a test that calls it, or a >>> example to its docstring")
 
     def _lateness(self, what: str) -> LsrError:
         seconds = self.runner.worker.settings.discovery_timeout
@@ -215,13 +216,28 @@ class _Discovery:
         failing = (c for c in cases if c["outcome"] == "failed" and not c.get("called"))
         aside = [c["id"] for c in failing if c["key"] in calling and c["id"] != c["key"]]
         cases = [case for case in cases if case["id"] not in aside]
+        # No body can mend an example that fails before it calls the function.
+        broken = [
+            c for c in cases if c["id"] == own and c["outcome"] == "failed" and not c.get("called")
+        ]
+        if broken and not self.probe.import_callers:
+            aside, examples = [*aside, own], False
+            keys, cases = [key for key in keys if key != own], [c for c in cases if c["id"] != own]
+            if not keys:
+                raise NoTestsError(
+                    f"No test exercises {self.function.qualname}, and its example cannot run "
+                    f"({explained(broken[0])})",
+                    "mend the example, or add a test",
+                )
         context: Context = "" if is_given else "shared"
         wanted = TestFilter(files, tuple(keys), examples, (*self.exclude, *aside), context=context)
         relevant = RelevantTests(wanted, cases, self.exclude, is_given)
+        relevant.names = self.probe.names
+        if own in aside:
+            relevant.set_aside = (NotRun(own, f"It cannot run as written: {explained(broken[0])}"),)
         relevant.called_at_import = bool(self.probe.import_callers)
         if not self.probe.is_complete:
             relevant.too_slow.add("all")
         if not relevant.called_at_import:
             relevant.blockers += failures_before_the_call(self.runner, relevant)
-        relevant.blockers += other_stubs(self.index, self.target, self.function, keys)
         return relevant

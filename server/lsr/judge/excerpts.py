@@ -1,36 +1,114 @@
-"""Reading the relevant tests' source: what to show the model, and whether they share state."""
+"""What to show the model of the tests: concrete cases, with the values that they really use."""
 
 import ast
+import contextlib
 import copy
 import itertools
-from collections.abc import Iterator
-from pathlib import Path
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from lsr.judge.findings import RelevantTests
 from lsr.source.function import Def, Function
-from lsr.workspace.index import Index
+from lsr.source.text import parse
 from lsr.workspace.outline import names_in
+from lsr_sandbox.messages import Result
+
+Values = dict[str, ast.expr]
+_MOST_TESTS, _MOST_CASES, _MOST_EXCERPTS = 50, 20, 200
+# Only so many can be shown, and so only these are worth choosing for variety.
+_VARIED = 8
 
 
-def excerpts(tests: list[Def], function: Function) -> list[str]:
-    """Concrete examples, best first: direct calls, and one from each test before any second."""
-    direct = [test for test in tests if function.name in names_in(test)]
-    rounds = itertools.zip_longest(*(_examples(test) for test in (direct or tests)[:50]))
-    return [example for each in rounds for example in each if example][:200]
+def excerpts(
+    tests: Mapping[str, Def],
+    function: Function,
+    cases: Sequence[Result] = (),
+    failing: Collection[str] = (),
+) -> list[str]:
+    """Best first: what fails, direct calls, and cases that are unlike those before them.
+
+    `cases` are from a run. Without them, the source alone has to do.
+    """
+    by_key = {key: [] for key in tests} | {
+        key: list(group) for key, group in itertools.groupby(cases, lambda case: case["key"])
+    }
+    shown = [key for key in tests if not _is_skipped(tests[key], by_key[key])]
+    urgent = [
+        example
+        for case in [c for c in cases if c["id"] in failing and c["key"] in tests][:_MOST_CASES]
+        for example in _examples(tests[case["key"]], [case], function)
+    ]
+    direct = [key for key in shown if function.name in names_in(tests[key])]
+    each_test = (
+        _examples(tests[key], by_key[key], function) for key in (direct or shown)[:_MOST_TESTS]
+    )
+    rounds = itertools.zip_longest(*each_test)
+    others = [example for each in rounds for example in each if example][:_MOST_EXCERPTS]
+    return [*dict.fromkeys([*urgent[:2], *_varied(others)])]
 
 
-def _examples(test: Def) -> Iterator[str]:
+def _is_skipped(test: Def, cases: list[Result]) -> bool:
+    if cases:
+        return all(each["outcome"] == "skipped" and not each.get("waits_for") for each in cases)
+    return any("skip" in names_in(mark) for mark in test.decorator_list)
+
+
+def _varied(examples: list[str]) -> list[str]:
+    """Each next one adds the most for its length. Of equals, the earlier is taken."""
+    words = {each: set(re.findall(r"\w+|\S", each)) for each in examples}
+    chosen, seen = examples[:1], set(words[examples[0]] if examples else ())
+    rest = [each for each in words if each not in chosen]
+    while rest and len(chosen) < _VARIED:
+        chosen.append(
+            max(rest, key=lambda each: min(len(words[each] - seen), 3) / (80 + len(each)))
+        )
+        rest.remove(chosen[-1])
+        seen |= words[chosen[-1]]
+    return chosen + rest
+
+
+def _examples(test: Def, cases: list[Result], function: Function) -> Iterator[str]:
     statements = test.body[1:] if ast.get_docstring(test) else test.body
-    for values in _parameter_sets(test):
-        filled = [ast.unparse(_Fill(values).visit(copy.deepcopy(each))) for each in statements]
-        if all(isinstance(each, ast.Assert) for each in statements):
-            yield from filled
+    seen = [_parsed(each["values"]) for each in cases[:_MOST_CASES] if each.get("values")]
+    for values in seen or _parameter_sets(test):
+        if all(isinstance(each, ast.Assert) or _is_assertion(each) for each in statements):
+            calling = [each for each in statements if function.name in names_in(each)]
+            yield from (_filled([each], values) for each in calling or statements)
         else:
-            yield "\n".join(filled)
+            yield _filled(statements, values)
 
 
-def _parameter_sets(test: Def) -> list[dict[str, ast.expr]]:
-    """A small model reads `f(2) == 4` far better than a table of parameters."""
+def _is_assertion(statement: ast.stmt) -> bool:
+    return ast.unparse(statement).startswith("self.assert")
+
+
+def _parsed(values: Mapping[str, str]) -> Values:
+    found: Values = {}
+    for name, text in values.items():
+        with contextlib.suppress(SyntaxError):
+            if isinstance(statement := parse(text).body[0], ast.Expr):
+                found[name] = statement.value
+    return found
+
+
+def _filled(statements: list[ast.stmt], values: Values) -> str:
+    """A small model reads `f(2) == 4` far better than names. What may change keeps its name."""
+    tree = ast.Module(copy.deepcopy(statements), [])
+    nodes = [node for node in ast.walk(tree) if isinstance(node, ast.Name | ast.Attribute)]
+    uses = Counter(name for node in nodes if (name := ast.unparse(node)) in values)
+    kept = {ast.unparse(node) for node in nodes if not isinstance(node.ctx, ast.Load)}
+    kept |= {
+        ast.unparse(n.value) for n in ast.walk(tree) if isinstance(n, ast.Subscript | ast.Attribute)
+    }
+    kept |= {
+        n for n, count in uses.items() if count > 1 and not isinstance(values[n], ast.Constant)
+    }
+    above = [f"{name} = {ast.unparse(values[name])}" for name in uses if name in kept]
+    inline = {name: values[name] for name in uses if name not in kept}
+    return "\n".join([*above, ast.unparse(_Fill(inline).visit(tree))])
+
+
+def _parameter_sets(test: Def) -> list[Values]:
     for mark in test.decorator_list:
         if not (isinstance(mark, ast.Call) and "parametrize" in names_in(mark.func)):
             continue
@@ -39,8 +117,8 @@ def _parameter_sets(test: Def) -> list[dict[str, ast.expr]]:
         except (ValueError, IndexError):
             continue
         names = given.replace(",", " ").split() if isinstance(given, str) else given
-        sets: list[dict[str, ast.expr]] = []
-        for row in getattr(mark.args[-1], "elts", [])[:20]:
+        sets: list[Values] = []
+        for row in getattr(mark.args[-1], "elts", [])[:_MOST_CASES]:
             is_param = isinstance(row, ast.Call) and "param" in names_in(row.func)
             cells = row.args if is_param else getattr(row, "elts", []) if len(names) > 1 else [row]
             sets.append(dict(zip(names, cells, strict=False)))
@@ -49,45 +127,11 @@ def _parameter_sets(test: Def) -> list[dict[str, ast.expr]]:
 
 
 class _Fill(ast.NodeTransformer):
-    def __init__(self, values: dict[str, ast.expr]) -> None:
+    def __init__(self, values: Values) -> None:
         self._values = values
 
-    def visit_Name(self, node: ast.Name) -> ast.expr:
-        return self._values.get(node.id, node) if isinstance(node.ctx, ast.Load) else node
+    def visit_Name(self, node: ast.Name) -> ast.AST:
+        return self._values.get(node.id, node)
 
-
-def are_independent(
-    index: Index, relevant: RelevantTests, target: Path, function: Function
-) -> bool:
-    """Whether the source shows no place where one test could leave state for the next."""
-    if function.parents or function.node.decorator_list:
-        return False
-    root = index.workspace.root
-    conftests = {
-        f / "conftest.py"
-        for p in relevant.filter.files
-        for f in p.parents
-        if f.is_relative_to(root)
-    }
-    for path in (target, *relevant.filter.files, *filter(Path.exists, conftests)):
-        tree = function.module.tree if path == target else index.workspace.tree(path)
-        if tree is None or not all(_is_stateless(index, node, path, target) for node in tree.body):
-            return False
-    return True
-
-
-def _is_stateless(index: Index, node: ast.stmt, path: Path, target: Path) -> bool:
-    if isinstance(node, ast.ImportFrom):
-        return set(index.resolve(node.module or "", node.level, path)) <= {target}
-    if isinstance(node, ast.Import):
-        return all(set(index.resolve(alias.name, 0, path)) <= {target} for alias in node.names)
-    if isinstance(node, Def):
-        defaults = [*node.args.defaults, *filter(None, node.args.kw_defaults)]
-        marks_only = all("parametrize" in names_in(each) for each in node.decorator_list)
-        uses_global = any(isinstance(each, ast.Global) for each in ast.walk(node))
-        return (
-            marks_only
-            and not uses_global
-            and all(isinstance(each, ast.Constant) for each in defaults)
-        )
-    return isinstance(node, ast.Expr | ast.Assign) and isinstance(node.value, ast.Constant)
+    def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
+        return self._values.get(ast.unparse(node)) or self.generic_visit(node)

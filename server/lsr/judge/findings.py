@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from lsr.core.errors import LsrError
-from lsr.core.verdict import Verdict
+from lsr.core.verdict import NotRun, Verdict
 from lsr.judge.basis import Basis
 from lsr.judge.runner import TestFilter
 from lsr.source.function import Function
 from lsr.workspace.pytest_config import CONFIG_FILES
-from lsr_sandbox.messages import Context, Result
+from lsr_sandbox.messages import Context, LiveNames, Result
 
 CONTEXTS: tuple[Context, ...] = ("", "shared", "file", "all")
 
@@ -36,6 +36,8 @@ class RelevantTests:
     is_given: bool
     called_at_import: bool = False
     blockers: list[LsrError] = field(default_factory=list)
+    set_aside: tuple[NotRun, ...] = ()
+    names: list[LiveNames] = field(default_factory=list)
     idle_exclusions: list[str] = field(default_factory=list)
     # For tests that have joined, and are known to need more than `test_timeout`.
     deadlines: dict[str, float] = field(default_factory=dict)

@@ -6,9 +6,10 @@ import dataclasses
 import functools
 from collections.abc import Sequence
 
-from lsr.core.protocols import ShouldStop
+from lsr.core.protocols import Insight, ShouldStop
 from lsr.core.verdict import Attempt, Program, Verdict
 from lsr.judge.confirmation import confirm
+from lsr.judge.insight import TestInsight
 from lsr.judge.recheck import recheck
 from lsr.judge.runner import RunLimits
 from lsr.judge.suite import Suite
@@ -16,7 +17,8 @@ from lsr.source.edit import compile_error
 from lsr.source.function import Function, is_placeholder
 from lsr.source.imports import missing_imports, visible_names
 from lsr.source.lookup_table import is_lookup_table
-from lsr.source.prefix import canonical, close_prefix, may_yet_yield
+from lsr.source.names import Names
+from lsr.source.prefix import canonical, close_prefix, is_fragment, may_yet_yield
 from lsr.source.text import parse
 from lsr_sandbox.messages import Report
 
@@ -32,8 +34,16 @@ _ANY_BODY = ("return None\n", "return object()\n")
 class TestJudge:
     __test__ = False
 
-    def __init__(self, suite: Suite, test_sources: Sequence[str], independent: bool) -> None:
+    def __init__(
+        self,
+        suite: Suite,
+        test_sources: Sequence[str],
+        independent: bool,
+        names: Names | None = None,
+    ) -> None:
         """`independent` says that no test can leave state behind for the next one."""
+        names = names or Names(suite.function)
+        self.insight, self._importable = TestInsight(suite, names), names.importable
         self._suite, self._function = suite, suite.function
         self._test_sources, self._independent = test_sources, independent
         self._full_deadline = suite.runner.worker.settings.test_timeout
@@ -50,9 +60,10 @@ class TestJudge:
     def judge(self, body: str, patient: bool = False, to_beat: float = 0.0) -> Attempt:
         if body in self._refuted:
             return self._refuted[body]
-        program = Program(body, missing_imports(self._function, body))
+        program = self._program(body)
         if error := compile_error(self._function, body):
-            return Attempt(program, self._suite.all_failed(error))
+            verdict = dataclasses.replace(self._suite.all_failed(error), is_fragment=True)
+            return Attempt(program, verdict)
         if _says_nothing(body):
             return Attempt(program, self._suite.all_failed("The body is only a placeholder."))
         # The likeliest body may be right and simply slow.
@@ -75,8 +86,12 @@ class TestJudge:
             indifferent=len(passed & self._indifferent) if 0 < verdict.share < 1 else 0,
             provisional=self._was_hurried(report) and not verdict.objection,
             unconfirmed=verdict.is_pass,
+            is_fragment=bool(verdict.failures) and is_fragment(self._function, body),
         )
         return Attempt(program, verdict)
+
+    def _program(self, body: str) -> Program:
+        return Program(body, missing_imports(self._function, body, self._importable))
 
     def works_on(self, body: str, to_beat: float = 0.0) -> bool:
         return False
@@ -145,10 +160,11 @@ class TestJudge:
             min(self._full_deadline, _PREFIX_DEADLINE),
             until="failure" if self._independent else "unwritten",
         )
-        report = self._run(Program(closed, missing_imports(self._function, closed)), limits)
+        report = self._run(self._program(closed), limits)
         # A hang or a crash proves nothing: the lines may be slow, or the process was killed.
         failed = (each for each in report["results"] if each["outcome"] == "failed")
         failed = (each for each in failed if not (each["is_context"] or each["escaped"]))
+        failed = (each for each in failed if not each.get("waits_for"))
         return next((each["message"] for each in failed if not each.get("unwritten")), "")
 
     def _worth_checking(self) -> bool:
@@ -178,6 +194,8 @@ class TestJudge:
 
 class DraftJudge:
     """For a function without tests: it adds the imports and vouches for nothing."""
+
+    insight = Insight()
 
     def __init__(self, function: Function) -> None:
         self._function = function

@@ -18,6 +18,7 @@ class ParallelJudge:
 
     def __init__(self, main: TestJudge, lanes: int, should_stop: ShouldStop) -> None:
         self._main, self._most_lanes, self._should_stop = main, lanes, should_stop
+        self.insight = main.insight
         self._threads = ThreadPoolExecutor(lanes, "lsr-tests")
         self._closing = threading.Event()
         # Each lane's latest work.

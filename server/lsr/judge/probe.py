@@ -9,7 +9,7 @@ from lsr.core.errors import LsrError
 from lsr.judge.blockers import blocker
 from lsr.judge.findings import CONTEXTS, RelevantTests, is_within
 from lsr.judge.runner import RunLimits, Runner, TestFilter, startup_failure
-from lsr_sandbox.messages import Failure, Result
+from lsr_sandbox.messages import Failure, LiveNames, Result
 
 # Once a test has called the function, the search for more goes on for this long.
 _LINGER_SECONDS = 1.0
@@ -24,6 +24,7 @@ class Probe:
         self.errors: dict[Path, Failure] = {}
         self.import_callers: set[tuple[str, int]] = set()
         self.other_copy = ""
+        self.names: list[LiveNames] = []
         self.is_complete = True
 
     @property
@@ -46,7 +47,9 @@ class Probe:
         )
 
     def _limits(self, ends: float) -> RunLimits:
-        return RunLimits(self._settings.test_timeout, ends=ends, restarts=1000, tripwire=True)
+        return RunLimits(
+            self._settings.test_timeout, ends=ends, restarts=1000, tripwire=True, observe="values"
+        )
 
     def _run(self, wanted: TestFilter, limits: RunLimits, within: Sequence[str] = ()) -> None:
         if not (wanted.files or wanted.whole or wanted.docstring):
@@ -56,6 +59,7 @@ class Probe:
         self.import_callers |= {(path, line) for path, line in report.get("import_callers", [])}
         self.other_copy = self.other_copy or report.get("other_copy", "")
         self.results += report["results"]
+        self.names += [report["names"]] if "names" in report else []
         if report["end"] not in ("done", "out-of-time") and not report["cases"]:
             files = wanted.files or self.runner.index.test_files[:1] or [self.runner.path]
             self.errors.update(dict.fromkeys(files, startup_failure(report)))

@@ -17,7 +17,7 @@ class RecordedJudge:
 
     def __init__(self, judge: Judge, basis: Basis, function: Function, recording: Recording):
         self._judge, self._recording = judge, recording
-        self._about = digest_of(basis, function)
+        self._about, self.insight = digest_of(basis, function), judge.insight
 
     def judge(self, body: str, patient: bool = False, to_beat: float = 0.0) -> Attempt:
         """Every test runs, so that the verdict serves any search."""
@@ -52,7 +52,10 @@ def digest_of(basis: Basis, function: Function) -> str:
 
 def recorded_attempt(recording: Recording, question: object, run: Callable[[], Attempt]) -> Attempt:
     row = _replay(recording, question, lambda: dataclasses.asdict(run()))
-    tests = tuple(TestResult(**test) for test in row["verdict"]["tests"])
+    tests = tuple(
+        TestResult(**{**test, "waits_for": tuple(test.get("waits_for", ()))})
+        for test in row["verdict"]["tests"]
+    )
     program = Program(row["program"]["body"], tuple(row["program"]["imports"]))
     not_run = tuple(NotRun(**each) for each in row["verdict"].get("not_run", ()))
     hidden = tuple(row["verdict"].get("hidden_variables", ()))

@@ -7,16 +7,20 @@ from typing import Literal
 
 from lsr.core.protocols import ShouldStop
 from lsr.core.verdict import Program
+from lsr.judge.waiting import Waiting
 from lsr.judge.worker import Worker
 from lsr.source.edit import function_alone, module_with
-from lsr.source.function import Function, decorator_names
+from lsr.source.function import Function, Module, decorator_names
+from lsr.source.text import split_lines
 from lsr.workspace.command import Command
 from lsr.workspace.index import Index
+from lsr.workspace.stubs import stubs_near
 from lsr_sandbox.messages import (
     Collect,
     Context,
     Failure,
     Limits,
+    Observe,
     Report,
     Result,
     SessionRequest,
@@ -26,6 +30,7 @@ from lsr_sandbox.messages import (
 )
 
 IMPORT_TIMEOUT = 30.0
+_NO_FUNCTION = Module("def _(): ...", "").functions[0]
 # These never look at what kind of function they wrap, so its code can be swapped for any kind.
 _INDIFFERENT = {"property", "classmethod", "staticmethod", "contextmanager", "cached_property"}
 
@@ -59,6 +64,8 @@ class RunLimits:
     likely: tuple[str, ...] = ()
     hurry: Literal["", "if-late", "now"] = ""
     linger: float = 0
+    observe: Observe = ""
+    only: tuple[str, ...] = ()
 
     def message(self, done: Iterable[int] = ()) -> Limits:
         return Limits(
@@ -72,16 +79,19 @@ class RunLimits:
             likely=list(self.likely),
             hurry=self.hurry,
             linger=self.linger,
+            observe=self.observe,
+            only=list(self.only),
             done=list(done),
         )
 
 
 class Runner:
     def __init__(
-        self, index: Index, command: Command, path: Path, function: Function, worker: Worker
+        self, index: Index, command: Command, path: Path, function: Function | None, worker: Worker
     ) -> None:
         workspace = self.workspace = index.workspace
         self.index, self.command = index, command
+        self._has_function, function = bool(function), function or _NO_FUNCTION
         self.path, self.function, self.worker = path, function, worker
         # Files and folders whose import has hung or ended the process.
         self._unloadable: dict[str, Failure] = {}
@@ -89,6 +99,10 @@ class Runner:
         # A search goes on while the user types: it keeps the texts that it started with.
         self._buffers = {str(each): text for each, text in workspace.buffers.items()}
         self._import_root, self._module = workspace.import_name(path)
+        lines = range(function.first_line, function.last_line + 1)
+        stubs = stubs_near(index, path) if self._has_function else []
+        others = [s for s in stubs if s.path != path or s.function.node.lineno not in lines]
+        self.waiting = Waiting(others, function.is_stub)
 
     def fresh(self, wanted: TestFilter, program: Program | None, limits: RunLimits) -> Report:
         """Import the workspace again, with the program in place or the function as it stands."""
@@ -140,11 +154,15 @@ class Runner:
         files = {*wanted.files, *(self.index.test_files if wanted.whole else ())}
         # A module with tests beside its functions is a test file, if those are all that it has.
         own = [self.path] if self.path in wanted.files else []
+        stubs = {str(stub.path): stub.function.module.original for stub in self.waiting.stubs}
+        moved = line - function.node.lineno, len(split_lines(text)) - len(split_lines(stands[0]))
         return {
-            "texts": {**self._buffers, str(self.path): text},
+            "texts": {**stubs, **self._buffers}
+            | ({str(self.path): text} if self._has_function else {}),
+            "stubs": self.waiting.marks(self.path, function, *moved),
             "target": {
                 "path": str(self.path),
-                "line": line,
+                "line": line * self._has_function,
                 "lines": [function.first_line, function.node.lineno],
                 "name": function.name,
                 "qualname": function.qualname,
@@ -184,6 +202,8 @@ class Runner:
             restarts -= bool(report.get("called") or not limits.ends)
         report["cases"] = cases
         report["results"] = [{**cases[n], **each} for n, each in results.items() if n < len(cases)]
+        is_whole = request["kind"] != "swap" and request["collect"]["whole"]
+        self.waiting.settle(report["results"], is_whole)
         return report
 
 

@@ -122,8 +122,12 @@ class Suite:
         tests = (*(_result(each) for each in results if not each.get("escaped")), *more)
         not_run = [NotRun(test.id, test.message) for test in tests if test.outcome == "skipped"]
         not_run += [NotRun(each["id"], ESCAPED) for each in results if each.get("escaped")]
-        verdict = Verdict(tests, not_run=tuple(not_run))
-        if verdict.is_pass and not (called_at_import or any(r.get("called") for r in results)):
+        verdict = Verdict(tests, not_run=(*not_run, *self.relevant.set_aside))
+        calling = {result["outcome"] for result in results if result.get("called")}
+        if verdict.is_pass and not (called_at_import or "passed" in calling):
+            if calling and verdict.waits_for:  # Tests that pass without it say nothing of it.
+                others = tuple(test for test in tests if test.outcome != "passed")
+                return dataclasses.replace(verdict, tests=others)
             return dataclasses.replace(verdict, objection="no test called it")
         return verdict
 
@@ -174,6 +178,10 @@ def _result(result: Result) -> TestResult:
         actual=result.get("actual", ""),
         raised=result.get("raised", ""),
         refusal=result.get("refusal", ""),
+        output=result.get("output", ""),
+        body_line=result.get("raised_on", -1) + 1,
+        waits_for=tuple(result.get("waits_for", ())),
+        is_xfail="xfail" in result and result["outcome"] == "passed",
     )
 
 

@@ -19,6 +19,7 @@ from lsr.lsp.documents import Document, path_of
 from lsr.lsp.editor import Editor
 from lsr.lsp.messages import Result, Status
 from lsr.lsp.model_thread import ModelThread
+from lsr.lsp.plans import Plans, place_of
 from lsr.lsp.problems import Problems
 from lsr.lsp.searches import Searches
 
@@ -29,6 +30,7 @@ _STATUS_OF: dict[Code, Status] = {"no-tests": "no-tests", "no-model": "no-model"
 _MEANS_FOR: dict[Code | None, str] = {
     "interpreter": "the `python` setting",
     "blocked-test": 'the command\'s "exclude"',
+    "waiting": "Generate all stubs",
     "slow-discovery": 'the command\'s "tests"',
 }
 
@@ -37,7 +39,7 @@ class Commands:
     def __init__(
         self, editor: Editor, model: ModelThread, searches: Searches, problems: Problems
     ) -> None:
-        self._model = model
+        self._model, self._plans = model, Plans(editor, model)
         self._editor, self._searches, self._problems = editor, searches, problems
         self._client, self.log_file = editor.client, ""
         # Its own thread, so that a check need not wait for a search.
@@ -49,6 +51,10 @@ class Commands:
             "lsr.resume": lambda argument, token: searches.resume(
                 token, bool(argument.get("another"))
             ),
+            "lsr.generateAll": lambda argument, token: self._plan(argument, token, False, False),
+            "lsr.makePass": lambda argument, token: self._plan(argument, token, True, False),
+            "lsr.create": lambda argument, token: self._plan(argument, token, True, True),
+            "lsr.apply": lambda _argument, _token: self._plans.apply(),
             "lsr.check": self._check,
             "lsr.tests": self._tests,
             "lsr.models": self._models,
@@ -109,7 +115,22 @@ class Commands:
         return document, dataclasses.replace(target, tests=tests, exclude=exclude)
 
     async def _search(self, argument: Argument, token: Token, mode: Mode) -> Result:
-        return await self._searches.start(*await self._target(argument), mode, token)
+        document, target = await self._target(argument)
+        self._plans.cancel()
+        return await self._searches.start(document, target, mode, token)
+
+    async def _plan(self, argument: Argument, token: Token, at_line: bool, create: bool) -> Result:
+        try:
+            uri, position = str(argument["uri"]), argument.get("position") if at_line else None
+            line = int(position["line"]) if position else None
+        except (KeyError, TypeError, ValueError, OverflowError):
+            raise LsrError('This command takes one argument: {"uri", "position"}.') from None
+        target = await place_of(self._editor, uri, line)
+        is_for_a_test = at_line and not create and line is not None
+        if is_for_a_test and await asyncio.to_thread(self._client.is_one_function, target):
+            raise LsrError("There is no test here", "put the cursor in one")
+        self._searches.dismiss()
+        return await self._plans.start(target, token, create)
 
     async def _check(self, argument: Argument, token: Token) -> Result:
         document, target = await self._target(argument)

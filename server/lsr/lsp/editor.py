@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import uuid
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -31,11 +31,13 @@ class Editor:
         self.client = EditorClient(self.warn_once)
         self._said: set[str] = set()
 
-    def store(self, uri: str, version: int | None, text: str) -> None:
+    @property
+    def encoding(self) -> str:
         encoding = self.server.workspace.position_encoding or "utf-16"
-        self.documents[uri] = Document(
-            uri, version, text.removeprefix("\ufeff"), getattr(encoding, "value", encoding)
-        )
+        return str(getattr(encoding, "value", encoding))
+
+    def store(self, uri: str, version: int | None, text: str) -> None:
+        self.documents[uri] = Document(uri, version, text.removeprefix("\ufeff"), self.encoding)
         self._share_buffers()
 
     def close(self, uri: str) -> None:
@@ -104,6 +106,20 @@ class Editor:
             )
             raise LsrError("LSR works on files that tests can import", f"{remedy}")
         return Target(document.path, _locator(document, line), root, await self.settings(document))
+
+    async def apply(self, edits: Mapping[Document, list[types.TextEdit]], label: str) -> bool:
+        workspace = self.server.client_capabilities.workspace
+        edit = types.WorkspaceEdit(changes={each.uri: edits[each] for each in edits})
+        if workspace and workspace.workspace_edit and workspace.workspace_edit.document_changes:
+            # With the version, the client itself refuses an edit that arrives too late.
+            name = types.OptionalVersionedTextDocumentIdentifier
+            edit = types.WorkspaceEdit(
+                document_changes=[
+                    types.TextDocumentEdit(name(each.uri, each.version), edits[each]) for each in edits
+                ]
+            )
+        params = types.ApplyWorkspaceEditParams(edit, label)
+        return (await asyncio.shield(self.server.workspace_apply_edit_async(params))).applied
 
     def say(self, message: str, kind: types.MessageType = types.MessageType.Info) -> None:
         self.server.window_show_message(types.ShowMessageParams(kind, without_links(message)))

@@ -1,6 +1,7 @@
 """Code lenses and code actions. They only read the workspace, and never run it."""
 
 import asyncio
+import contextlib
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,12 +14,13 @@ from lsr.lsp.documents import Document
 from lsr.lsp.editor import Editor
 
 GENERATE_TITLE = "Generate function with LSR"
+ACTION_KINDS = _FIX, _REWRITE = types.CodeActionKind.QuickFix, types.CodeActionKind.RefactorRewrite
 _ROOT_SECONDS = 10.0
 Actions = Sequence[types.Command | types.CodeAction]
 
 
-def _command(title: str, name: str, document: Document, function: Function) -> types.Command:
-    position = {"line": function.node.lineno - 1, "character": 0}
+def _command(title: str, name: str, document: Document, line: int) -> types.Command:
+    position = {"line": line - 1, "character": 0}
     return types.Command(title, name, arguments=[{"uri": document.uri, "position": position}])
 
 
@@ -45,35 +47,47 @@ class CodeLenses:
             return []
         counts = await asyncio.to_thread(self._editor.client.count_tests, root, path, stubs)
         second = "lsr.chooseTests" if self._editor.streams else "lsr.check"
+        every = [(f"Generate all {len(stubs)} stubs", "lsr.generateAll")] * (len(stubs) > 1)
         return [
             types.CodeLens(
-                document.line_range(stub.first_line - 1), _command(title, name, document, stub)
+                document.line_range(stub.first_line - 1),
+                _command(title, name, document, stub.node.lineno),
             )
             for stub, count in zip(stubs, counts, strict=True)
-            for title, name in ((GENERATE_TITLE, "lsr.generate"), (_known(count), second))
+            for title, name in (
+                (GENERATE_TITLE, "lsr.generate"),
+                (_known(count), second),
+                *(every if stub is stubs[0] else ()),
+            )
         ]
 
-    def actions(self, document: Document, line: int) -> Actions:
-        try:
-            function = (
-                document.module.at_line(line + 1) if document.module and document.path else None
-            )
-        except LsrError:
+    async def actions(self, document: Document, line: int) -> Actions:
+        root, path, client = self._root_of(document), document.path, self._editor.client
+        if not (document.module and root and path):
             return []
-        if function is None:
-            return []
-        choices = [(GENERATE_TITLE, "lsr.generate")]
-        if not function.is_stub:
-            choices += [
-                ("Fix function with LSR", "lsr.fix"),
-                ("Run against workspace tests", "lsr.check"),
-            ]
-        commands = [_command(title, name, document, function) for title, name in choices]
+        missing, is_test_file = await asyncio.to_thread(
+            lambda: (client.missing_at(root, path, line + 1), client.is_test_file(root, path))
+        )
+        fixes = [(f"Create {' and '.join(missing)} with LSR", "lsr.create")] * bool(missing)
+        actions = [(_command(*each, document, line + 1), _FIX) for each in fixes]
+        with contextlib.suppress(LsrError):
+            function = document.module.at_line(line + 1)
+            choices = _choices(function, is_test_file)
+            actions += [(_command(*c, document, function.node.lineno), _REWRITE) for c in choices]
         text = self._editor.server.client_capabilities.text_document
         if not (text and text.code_action and text.code_action.code_action_literal_support):
-            return commands
-        kind = types.CodeActionKind.RefactorRewrite
-        return [types.CodeAction(command.title, kind, command=command) for command in commands]
+            return [command for command, _ in actions]
+        return [types.CodeAction(each.title, kind, command=each) for each, kind in actions]
+
+
+def _choices(function: Function, is_test_file: bool) -> list[tuple[str, str]]:
+    if is_test_file and function.name.startswith("test"):
+        return [("Make this test pass", "lsr.makePass")]
+    choices = [(GENERATE_TITLE, "lsr.generate")]
+    if not function.is_stub:
+        return [*choices, ("Fix function with LSR", "lsr.fix"), ("Run against workspace tests", "lsr.check")]
+    has_others = any(f.awaits_body and f is not function for f in function.module.functions)
+    return choices + [("Generate all stubs", "lsr.generateAll")] * has_others
 
 
 def _known(count: int) -> str:

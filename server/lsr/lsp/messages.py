@@ -32,6 +32,17 @@ class NotRun(TypedDict):
     reason: str
 
 
+class FunctionOutcome(TypedDict):
+    target: str
+    status: Status
+    message: str
+
+
+class ChangedFile(TypedDict):
+    uri: str
+    text: str
+
+
 class Result(TypedDict):
     status: Status
     message: str
@@ -39,6 +50,8 @@ class Result(TypedDict):
     passed: NotRequired[int]
     total: NotRequired[int]
     notRun: NotRequired[list[NotRun]]
+    functions: NotRequired[list[FunctionOutcome]]
+    files: NotRequired[list[ChangedFile]]
     name: NotRequired[str]
     tests: NotRequired[list[str]]
     models: NotRequired[list[ModelEntry]]

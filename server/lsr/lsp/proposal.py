@@ -83,11 +83,4 @@ class Proposal:
         if not (document and edits and self.progress.verified):
             return False
         self.dismissed = True
-        workspace = self.editor.server.client_capabilities.workspace
-        edit = types.WorkspaceEdit(changes={document.uri: edits})
-        if workspace and workspace.workspace_edit and workspace.workspace_edit.document_changes:
-            # With the version, the client itself refuses an edit that arrives too late.
-            name = types.OptionalVersionedTextDocumentIdentifier(document.uri, document.version)
-            edit = types.WorkspaceEdit(document_changes=[types.TextDocumentEdit(name, edits)])
-        params = types.ApplyWorkspaceEditParams(edit, "Generate function with LSR")
-        return (await asyncio.shield(self.editor.server.workspace_apply_edit_async(params))).applied
+        return await self.editor.apply({document: edits}, "Generate function with LSR")

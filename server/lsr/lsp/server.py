@@ -17,7 +17,7 @@ from lsr.api.setup import log
 from lsr.lsp import display, messages
 from lsr.lsp.commands import Commands
 from lsr.lsp.editor import Editor
-from lsr.lsp.lenses import Actions, CodeLenses
+from lsr.lsp.lenses import ACTION_KINDS, Actions, CodeLenses
 from lsr.lsp.model_thread import ModelThread
 from lsr.lsp.problems import Problems
 from lsr.lsp.protocol import Protocol, keep_refusals_out_of_stderr
@@ -119,9 +119,9 @@ async def _lenses(ls: Server, params: types.CodeLensParams) -> list[types.CodeLe
     return await ls.lenses.lenses(document) if document else []
 
 
-def _actions(ls: Server, params: types.CodeActionParams) -> Actions:
+async def _actions(ls: Server, params: types.CodeActionParams) -> Actions:
     document = ls.editor.documents.get(params.text_document.uri)
-    return ls.lenses.actions(document, params.range.start.line) if document else []
+    return await ls.lenses.actions(document, params.range.start.line) if document else []
 
 
 async def _complete(ls: Server, params: types.InlineCompletionParams) -> types.InlineCompletionList:
@@ -170,7 +170,7 @@ _FEATURES: dict[str, tuple[Any, object]] = {
     types.TEXT_DOCUMENT_CODE_LENS: (_lenses, None),
     types.TEXT_DOCUMENT_CODE_ACTION: (
         _actions,
-        types.CodeActionOptions([types.CodeActionKind.RefactorRewrite]),
+        types.CodeActionOptions(list(ACTION_KINDS)),
     ),
     types.TEXT_DOCUMENT_INLINE_COMPLETION: (_complete, types.InlineCompletionOptions()),
     "lsr/cursor": (_cursor, None),

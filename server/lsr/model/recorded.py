@@ -5,7 +5,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from lsr.core.protocols import Model, NextTokens, Prefix, Prompt, ShouldStop, Token, TokenId
+from lsr.core.protocols import (
+    Model,
+    NextTokens,
+    Prefix,
+    Prompt,
+    Reading,
+    ShouldStop,
+    Token,
+    TokenId,
+)
 from lsr.core.recording import Recording
 
 # Not by the measured speed, so that a search takes the same steps on any machine.
@@ -57,6 +66,11 @@ class RecordedModel:
             [(Token(number, piece.encode("latin-1")), logit) for number, piece, logit in rows]
             for rows in (recording.get(questions[prefix]) for prefix in prefixes)
         ]
+
+    def read(self, prompt: Prompt, should_stop: ShouldStop | None = None) -> list[Reading]:
+        """Not recorded: it is one batch."""
+        self._count(self.encode(prompt))
+        return self._model.read(prompt)
 
     def _count(self, prefix: Prefix) -> None:
         seen = self._seen

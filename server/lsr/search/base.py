@@ -90,18 +90,18 @@ class Strategy(abc.ABC):
         for each in self.pool.untested:
             # The first is the likeliest to pass, and should not wait for a new sandbox.
             may_wait = each in self._awaited and self.pool.best is not None
-            if not (may_wait and self.judge.works_on(each.body, self._to_beat)):
+            if not (may_wait and self.judge.works_on(each.body, self.to_beat)):
                 return each
         return None
 
     @property
-    def _to_beat(self) -> float:
+    def to_beat(self) -> float:
         best = self.pool.best
         return best.reward if best and not (best.passes or self.needs_exact_rewards) else 0.0
 
     def test(self, candidate: Candidate, patient: bool = False) -> None:
         is_retest = candidate.attempt is not None
-        self.pool.record(candidate, self.judge.judge(candidate.body, patient, self._to_beat))
+        self.pool.record(candidate, self.judge.judge(candidate.body, patient, self.to_beat))
         for node in self._awaited.pop(candidate, ()):
             node.backpropagate(candidate)
         was_last = not patient and not any(each.attempt for each in self.pool.untested)

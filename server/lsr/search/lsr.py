@@ -6,13 +6,14 @@ import re
 from lsr.core.protocols import Feedback, Prompt
 from lsr.search import base
 from lsr.search.steps import Steps, result_of
+from lsr.search.tokens import ASTRAY
 from lsr.search.tree import Node
 from lsr.search.untried import Continuation, Deviations
 from lsr.search.writer import Rollout
 from lsr.source.lines import reindent
 from lsr.source.prefix import close_prefix
 
-PARTS = ("reward", "refine", "prune", "merge", "deviate")
+PARTS = ("reward", "refine", "prune", "merge", "deviate", "names", "edits", "lines")
 # The default m. At the paper's 3, too many rollouts are sent below lines that lead nowhere.
 _CHILDREN = 8
 # How much a doubtful likeliest token counts against the deviations that come after it.
@@ -46,6 +47,9 @@ class LineSearch(base.Strategy):
             node = self.add_line(rollout, line)
             if not rollout.is_over:
                 yield from self.check_line(rollout)
+            elif node.pruned and self.pool.best:
+                node.backpropagate(None)
+                self.rollouts += 1
             elif not node.ends_program:  # Else it is a known program, ended by another token.
                 node.ends_program = True
                 self.submit(rollout.text, node)
@@ -92,12 +96,22 @@ class LineSearch(base.Strategy):
     def add_line(self, rollout: Rollout, line: str) -> Node:
         """Hang the line in the tree. Its parent keeps the tokens that the rollout passed over."""
         parent, ways = rollout.node, []
+        is_checked = line and self.uses("names")
+        fault = self.judge.insight.fault_in(reindent(rollout.text)) if is_checked else None
+        rollout.is_astray = False
         for place in rollout.passed:
+            if fault and not rollout.is_astray:  # What deviates after a bad name keeps that name.
+                rollout.is_astray = fault.text.encode() in place.text[len(parent.prefix.encode()) :]
+                rollout.weight *= ASTRAY if rollout.is_astray else 1
             ways.append(Deviations(place, rollout.feedback, rollout.weight, self.writer.rng))
             rollout.weight *= place.choices[0][1] ** _DOUBT
         rollout.passed.clear()
         parent.keep_open(*ways)
         node = rollout.node = parent.child(line) if line else parent
+        if fault and not rollout.is_astray:
+            rollout.is_astray, rollout.weight = True, rollout.weight * ASTRAY
+        if fault and fault.is_sure:
+            node.pruned = fault.reason
         if rollout.feedback and not node.visits:
             node.refined_from = rollout.feedback.failure
         self.grow(1 + len(ways), node)
@@ -107,13 +121,13 @@ class LineSearch(base.Strategy):
         """Set the rollout aside if it only repeats another, or can no longer pass."""
         node = rollout.node
         if self.uses("merge") and self._is_repeat(rollout):
-            self._set_aside(rollout, _REPEAT)
+            self.set_aside(rollout, _REPEAT)
             return
-        if not node.visits and _MAY_FAIL_A_TEST.search(node.line):
+        if not (node.visits or node.pruned) and _MAY_FAIL_A_TEST.search(node.line):
             yield from self.prune_if_hopeless(node)
         # The first rollout goes on regardless, so that there is a whole body to show.
-        if node.pruned and self.pool.best:
-            self._set_aside(rollout, 1)
+        if (node.pruned or rollout.is_astray) and self.pool.best:
+            self.set_aside(rollout, 1)
             if not node.visits:
                 node.backpropagate(None)
                 self.rollouts += 1
@@ -162,7 +176,7 @@ class LineSearch(base.Strategy):
         self._seen.add(key)
         return False
 
-    def _set_aside(self, rollout: Rollout, factor: float) -> None:
+    def set_aside(self, rollout: Rollout, factor: float) -> None:
         self.writer.stop(rollout)
         way = Continuation(rollout.place, rollout.feedback, rollout.weight * factor)
         rollout.node.keep_open(way)

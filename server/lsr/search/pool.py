@@ -47,8 +47,17 @@ class Pool:
     def is_solved(self) -> bool:
         return self.best is not None and self.best.passes and self._is_wanted(self.best)
 
+    @property
+    def is_blocked(self) -> bool:
+        """Each test waits for another function, so no body can be told from the best."""
+        attempt = self.best.attempt if self.best and self.best.is_current else None
+        return attempt is not None and attempt.verdict.only_waits and not attempt.verdict.total
+
+    def find(self, canonical_key: str) -> Candidate | None:
+        return self._by_key.get(_digest(canonical_key))
+
     def add(self, body: str, canonical_key: str) -> Candidate:
-        key = hashlib.blake2b(canonical_key.encode(errors="replace"), digest_size=16).digest()
+        key = _digest(canonical_key)
         if key not in self._by_key:
             self._by_key[key] = Candidate(body)
             self.untested.append(self._by_key[key])
@@ -97,4 +106,9 @@ class Pool:
         # Among equal rewards, a wrong answer is nearer the mark than a crash or a placeholder.
         answers = any(test.actual for test in verdict.tests)
         is_wanted = self._is_wanted(candidate)
-        return candidate.is_current, verdict.reward, verdict.share, is_wanted, answers
+        is_whole = not verdict.is_fragment
+        return candidate.is_current, verdict.reward, verdict.share, is_wanted, is_whole, answers
+
+
+def _digest(canonical_key: str) -> bytes:
+    return hashlib.blake2b(canonical_key.encode(errors="replace"), digest_size=16).digest()

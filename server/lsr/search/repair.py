@@ -1,37 +1,162 @@
-"""Fixing with `lsr`: the tree starts as the present body, and any of its lines may be wrong."""
+"""Fixing with `lsr`: first the edits that one reading suggests, then new lines among the old."""
+
+import functools
+import heapq
+from collections import deque
 
 from lsr.core.protocols import Prompt
+from lsr.core.verdict import Attempt
+from lsr.search.edits import Edit, edits_of
 from lsr.search.lsr import LineSearch
-from lsr.search.steps import Steps
+from lsr.search.pool import Candidate
+from lsr.search.steps import Steps, result_of
+from lsr.search.tree import Node
 from lsr.search.untried import Continuation
 from lsr.search.writer import Rollout
+from lsr.source.lines import reindent
+from lsr.source.merging import Merge, logical_lines
+
+# Edits cost no tokens, so these many come before any rollout. The rest take turns with the model.
+_EDITS_FIRST = 40
+# A body that fails fewer tests is read and edited in turn, at this cost and this often.
+_COST_OF_A_SECOND_EDIT, _MOST_READINGS = 1.5, 4
+# A rollout that has written so many new lines is set aside, with this share of its weight.
+_MOST_NEW_LINES, _REWRITING = 3, 0.1
+_LEAST_PRIORITY = 0.02
 
 
 class Repair(LineSearch):
     def set_up(self) -> None:
         super().set_up()
-        path = self.path_of(self.present)
-        lines = [node.line for node in path[1:]]
-        # For each node that an old line follows, the old lines after that one.
-        self._rest = {node: "".join(lines[at + 1 :]) for at, node in enumerate(path[:-1] or path)}
+        self._old = logical_lines(reindent(self.present, self.context.indent))
+        # For each node of the present body, how many old lines lead up to it.
+        self._kept = {node: count for count, node in enumerate(self.path_of(self.present))}
+        self._edits: list[Edit] = []
+        self._whole: deque[tuple[str, Node]] = deque()
+        self._tried: set[int] = set()
+        # The bodies that have been read, with the verdict that an edit of each must improve.
+        self._read: dict[bytes, Attempt] = {}
+
+    def run(self) -> Steps[None]:
+        for call in super().run():
+            yield call
+            yield from self._try_whole_programs()
+            if call:
+                yield from self._try_an_edit()
+        while self._edits or self._whole:
+            yield from self._try_whole_programs()
+            yield from self._try_an_edit()
 
     def open_root(self) -> Steps[None]:
-        yield from self._try(self.present)
-        for node in self._rest:
+        self._present = present = yield from self.evaluate(self.present)
+        self.path_of(self.present)[-1].backpropagate(present)
+        self.rollouts += 1
+        suspicion = yield from self._read_for_edits(present, 0)
+        for _ in range(_EDITS_FIRST):
+            yield from self._try_an_edit()
+        for node, count in self._kept.items():
             if node.parent:
                 yield from self.prune_if_hopeless(node)
-            node.keep_open(Continuation(Prompt(self.context, None, node.prefix), None, 1))
+            # A line may be missing after the last one that ran, too.
+            first, last = ("".join(self._old[:n]).count("\n") for n in (count, count + 1))
+            near = (suspicion.get(line, 0.0) for line in range(first - 1, last))
+            priority = max(_LEAST_PRIORITY, *near) if suspicion else 1
+            node.keep_open(Continuation(Prompt(self.context, None, node.prefix), None, priority))
 
     def check_line(self, rollout: Rollout) -> Steps[None]:
         node = rollout.node
-        if node in self._rest and not rollout.feedback:
+        if node in self._kept and not rollout.feedback:
             self.writer.stop(rollout)  # It wrote the old line, after which others start.
             return
         yield from super().check_line(rollout)
-        if node.parent and (rest := self._rest.get(node.parent)) and not node.pruned:
-            yield from self._try(rollout.text + rest)  # Perhaps only this line was wrong.
+        new, kept = next(
+            (n, self._kept[a]) for n, a in enumerate(node.lineage()) if a in self._kept
+        )
+        if node.pruned or not 0 < new <= _MOST_NEW_LINES:
+            return
+        for replaced in dict.fromkeys([new, 0, 1]):
+            if rest := "".join(self._old[kept + replaced :]):
+                yield from self._try(rollout.text + rest, self._present.attempt)
+        if new == _MOST_NEW_LINES and rollout in self.writer.rollouts and not rollout.feedback:
+            self.set_aside(rollout, _REWRITING)
 
-    def _try(self, text: str) -> Steps[None]:
-        candidate = yield from self.evaluate(text)
-        self.path_of(text)[-1].backpropagate(candidate)
+    def submit(self, text: str, end: Node) -> None:
+        self._whole.append((text, end))
         self.rollouts += 1
+
+    def forget_verdicts(self) -> None:
+        super().forget_verdicts()
+        self._tried = set()
+        edits = getattr(self, "_rejected", [])  # Other tests may accept what these did not.
+        self._rejected: list[Edit] = []
+        for edit in edits:
+            heapq.heappush(self._edits, edit)
+
+    def _try_whole_programs(self) -> Steps[None]:
+        while self._whole:
+            text, end = self._whole.popleft()
+            end.backpropagate((yield from self._try(text, None)))
+
+    def _try_an_edit(self) -> Steps[None]:
+        while self._edits:
+            edit = heapq.heappop(self._edits)
+            if self.judge.insight.is_worth_a_run(reindent(edit.result)):
+                self._rejected.append(edit)
+                yield from self._try(edit.result, self._read[edit.text], is_edit=True)
+                return
+
+    def _try(
+        self, text: str, to_mend: Attempt | None, is_edit: bool = False
+    ) -> Steps[Candidate | None]:
+        """Only what passes a test that `to_mend` fails joins the pool. Most edits do not."""
+        body = reindent(text)
+        key = hash((self.judge.canonical_key(body), to_mend is None))
+        if key in self._tried:
+            return None
+        self._tried.add(key)
+        if to_mend and not (yield from result_of(lambda: self.judge.insight.mends(body, to_mend))):
+            return None
+        best = self.pool.best
+        if is_edit:
+            candidate = yield from self.evaluate(body)
+        else:
+            candidate = yield from result_of(functools.partial(self._pool_smallest, body))
+        if to_mend:
+            self.path_of(candidate.body)[-1].backpropagate(candidate)
+        if best and best.reward < candidate.reward < 1:
+            yield from self._read_for_edits(candidate, _COST_OF_A_SECOND_EDIT)
+        return candidate
+
+    def _pool_smallest(self, body: str) -> Candidate:
+        """With the old comments, and of a pass only the changes that the tests need."""
+        merge, undone = Merge(self.present, body), set[int]()
+        body = reindent(merge.text())
+        if known := self.pool.find(self.judge.canonical_key(body)):
+            return known
+        attempt = self.judge.judge(body, False, self.to_beat)
+        try:
+            for change in merge.changes if attempt.verdict.share == 1 else ():
+                if len(undone) + 1 < len(merge.changes):
+                    smaller = self.judge.judge(reindent(merge.text({*undone, change})), False, 1)
+                    if smaller.verdict.share == 1:
+                        attempt, undone = smaller, {*undone, change}
+        finally:  # A cancel must not lose the pass.
+            body = attempt.program.body
+            candidate = self.pool.add(body, self.judge.canonical_key(body))
+            self.pool.record(candidate, attempt)
+        return candidate
+
+    def _read_for_edits(self, candidate: Candidate, cost: float) -> Steps[dict[int, float]]:
+        """Gives how suspect each of its lines is."""
+        written, attempt = reindent(candidate.body, self.context.indent), candidate.attempt
+        if not attempt or len(self._read) >= _MOST_READINGS:
+            return {}
+        suspicion: dict[int, float] = {}
+        if self.uses("lines"):
+            suspicion = yield from result_of(lambda: self.judge.insight.suspicion(attempt))
+        if self.uses("edits"):
+            readings = yield from self.writer.read(Prompt(self.context, None, written))
+            self._read[written.encode(errors="replace")] = attempt
+            self._edits += edits_of(written, readings, suspicion, cost)
+            heapq.heapify(self._edits)
+        return suspicion

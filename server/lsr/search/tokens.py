@@ -6,11 +6,13 @@ from collections import OrderedDict
 from collections.abc import Hashable
 from dataclasses import dataclass
 
-from lsr.core.protocols import NextTokens, Prefix, Prompt, Token, TokenId
+from lsr.core.protocols import Insight, NextTokens, Prefix, Prompt, Token, TokenId
 from lsr.search.constraints import without_filler
 
 # Beyond this many, the least recently used answers go, unless a place still needs them.
 MOST_ANSWERS = 4096
+# What is left of the chance of a name that seems not to exist.
+ASTRAY = 0.03
 
 
 class Answer:
@@ -56,13 +58,20 @@ class TokenCache:
         self._answers: OrderedDict[Hashable, Answer] = OrderedDict()
         self._starts: OrderedDict[Prompt, Place] = OrderedDict()
         self._vocabulary: dict[Token, Token] = {}
+        self.insight = Insight()
 
     def learn(self, place: Place, top: NextTokens) -> None:
         top = without_filler(top, place.text, place.forced)
         odds = [math.exp(logit - top[0][1]) for _, logit in top]
-        total = sum(odds)
-        place.answer.options = tuple(self._vocabulary.setdefault(token, token) for token, _ in top)
-        place.answer.probabilities = array("f", (each / total for each in odds))
+        text, skip, total = place.text.decode(errors="ignore"), len(place.forced), sum(odds)
+        # The others gain nothing by it, so the search backs away from where all is unlikely.
+        for number, (token, _) in enumerate(top):
+            if self.insight.leads_astray(text, token.piece[skip:].decode(errors="ignore")):
+                odds[number] *= ASTRAY
+        order = sorted(range(len(top)), key=lambda number: -odds[number])
+        tokens = (top[number][0] for number in order)
+        place.answer.options = tuple(self._vocabulary.setdefault(each, each) for each in tokens)
+        place.answer.probabilities = array("f", (odds[number] / total for number in order))
 
     def after(self, place: Place, token: Token) -> Place:
         forced = place.forced[len(token.piece) :]

@@ -16,6 +16,7 @@ from lsr.core.protocols import (
     Prefix,
     Prompt,
     PromptContext,
+    Reading,
     ShouldStop,
     Token,
 )
@@ -41,6 +42,8 @@ class Rollout:
     # Where the likeliest token was taken since the last line.
     passed: list[Place] = field(default_factory=list)
     is_over: bool = False
+    # Its last line has a name that seems not to exist.
+    is_astray: bool = False
     draw: Draw | None = None
 
     def take_line(self) -> str | None:
@@ -106,6 +109,18 @@ class Writer:
             for place, top in zip(unknown, answers, strict=True):
                 if top:
                     self.cache.learn(place, top)
+
+    def read(self, prompt: Prompt) -> Steps[list[Reading]]:
+        def counted() -> list[Reading]:
+            before = self.model.evaluated
+            try:
+                return self.model.read(prompt, self.should_stop)
+            finally:
+                self.tokens += self.model.evaluated - before
+
+        # The start of the prompt first, in steps that a cancel does not lose.
+        yield from self.learn([(yield from self.place_of(Prompt(prompt.context)))])
+        return (yield from result_of(counted))
 
     def _walk(self, rollout: Rollout) -> str | None:
         """Follow known answers to the next line, or to where the model has to be asked."""

@@ -3,14 +3,17 @@
 import ast
 import copy
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from lsr.core.protocols import PromptContext
-from lsr.source.function import Def, Function, Scope
+from lsr.source.function import Def, Function, Scope, is_placeholder
+from lsr.source.lines import comments_in
 
 # Gives the parsed workspace module that an import names: (dotted name, leading dots).
 ModuleReader = Callable[[str, int], ast.Module | None]
+# The project's names that the module lacks, each with its import line and its definition.
+Importable = Mapping[str, tuple[str, ast.stmt]]
 
 _CHARS_PER_TOKEN = 3.2
 _MOST_TESTS = 4
@@ -22,6 +25,10 @@ _COMMON_SHARE = 0.25
 # Less context than this is as soon read again, and is best seen just above the function.
 _LEAST_WORTH_CACHING = 200
 _STEP = "    "
+_LONGEST_ASSIGNMENT = 200
+_NO_HINT = re.compile(
+    r"(?i)^(todo|fixme)\b:?\s*(implement( (this|me))?\.?$)?|^(noqa|type:|pragma|pylint:).*"
+)
 
 
 @dataclass(frozen=True)
@@ -33,19 +40,25 @@ class _Piece:
 
 
 def prompt_context_for(
-    function: Function, tests: Sequence[str], read: ModuleReader, tokens: int
+    function: Function,
+    tests: Sequence[str],
+    read: ModuleReader,
+    tokens: int,
+    project: Importable | None = None,
 ) -> PromptContext:
     """The signature and docstring always go in; tests, then the nearest context, share the rest."""
     margin = _STEP * len(function.parents)
     signature = _indented(_header(function.node), margin)
-    docstring = _indented(_quoted(function.docstring), margin + _STEP) if function.docstring else ""
+    words = "\n".join(filter(None, [function.docstring, *_hints(function)]))
+    docstring = _indented(_quoted(words), margin + _STEP) if words else ""
     room = max(tokens * _CHARS_PER_TOKEN - len(signature) - len(docstring), tokens)
     unshown = (test for test in tests if test.removeprefix("assert ") not in function.docstring)
     shown = _fitting(unshown, room * 0.45)[:_MOST_TESTS]
     room -= sum(map(len, shown))
 
-    wanted = _words(" ".join([signature, docstring, *shown]))
-    pieces = list(dict.fromkeys(_pieces(function, wanted, read)))
+    task = " ".join([signature, docstring, *shown])
+    lacking = _lacking(project or {}, set(re.findall(r"\w+", task)))
+    pieces = list(dict.fromkeys([*lacking, *_pieces(function, _words(task), read)]))
     common = _common(pieces, tokens * _CHARS_PER_TOKEN * _COMMON_SHARE, room)
     room -= sum(len(piece.text) for piece in common)
     own = set()
@@ -64,6 +77,29 @@ def prompt_context_for(
     return PromptContext(
         function.qualname, tuple(shown), preamble, signature, docstring, margin + _STEP, background
     )
+
+
+def _hints(function: Function) -> list[str]:
+    """The comments in a stub, other than a bare reminder to write it."""
+    start, end = function.span
+    texts = comments_in(function.module.text[start:end]) if function.is_stub else []
+    hints = (_NO_HINT.sub("", text.strip("# \r")).strip() for text in texts)
+    return [hint for hint in hints if hint]
+
+
+def _lacking(project: Importable, named: set[str]) -> Iterator[_Piece]:
+    for name, (line, node) in project.items():
+        if name in named and not _is_stub(node):
+            yield _Piece(line, 0, 2.5)
+            yield _Piece(_outline(node) if isinstance(node, Scope) else _assignment(node), 0, 2.4)
+
+
+def _is_stub(node: ast.stmt) -> bool:
+    """A model that is shown empty bodies writes empty bodies."""
+    is_refusal = isinstance(node, Def) and isinstance(node.body[-1], ast.Raise)
+    if is_refusal and "NotImplemented" not in ast.unparse(node):
+        return False
+    return isinstance(node, Def) and is_placeholder(node.body)
 
 
 def _common(pieces: list[_Piece], share: float, room: float) -> list[_Piece]:
@@ -108,13 +144,14 @@ def _pieces(function: Function, wanted: set[str], read: ModuleReader) -> Iterato
     scopes: list[ast.Module | Scope] = [function.module.tree, *function.parents]
     for depth, scope in enumerate(scopes):
         for node in scope.body:
-            if node is function.node or node in function.parents:
+            if node is function.node or node in function.parents or _is_stub(node):
                 continue
             if isinstance(node, ast.Import | ast.ImportFrom):
                 if getattr(node, "module", "") != "__future__":
                     yield _Piece(ast.unparse(node), depth, 2.5, is_common=True)
                 for helper in _imported_helpers(node, read):
-                    yield _Piece(_outline(helper), depth, relevance(helper.name, node) + 0.4)
+                    if not _is_stub(helper):
+                        yield _Piece(_outline(helper), depth, relevance(helper.name, node) + 0.4)
             elif isinstance(node, Def) and node.name in ("__init__", "__post_init__") and depth:
                 yield _Piece(_constructor(node), depth, 5, is_common=True)
             elif isinstance(node, Scope):
@@ -152,20 +189,19 @@ def _header(node: Scope) -> str:
 
 
 def _outline(node: Scope) -> str:
-    """Short helpers appear whole: a model that is shown empty bodies writes empty bodies."""
+    """Short helpers appear whole. Longer ones get no dots, which the model would copy."""
     summary = (ast.get_docstring(node) or "").partition("\n")[0]
     parts = [_quoted(summary)] if summary else []
     if isinstance(node, Def):
         code = "\n".join(map(ast.unparse, node.body[1:] if summary else node.body))
-        is_worth_showing = 0 < len(code) <= _LONGEST_BODY and "NotImplemented" not in code
-        parts.append(code if is_worth_showing and code != "pass" else "...")
+        parts += [code] if len(code) <= _LONGEST_BODY else []
     else:
         for member in node.body[:12]:
             if isinstance(member, ast.Assign | ast.AnnAssign):
                 parts.append(_assignment(member))
             elif isinstance(member, Def) and member.name == "__init__":
                 parts.append(_constructor(member))
-            elif isinstance(member, Def) and not member.name.startswith("_"):
+            elif isinstance(member, Def) and not (member.name.startswith("_") or _is_stub(member)):
                 parts.append(_header(member) + " ...")
     return _header(node) + "\n" + _indented("\n".join(parts) or "...", _STEP).rstrip("\n")
 
@@ -180,8 +216,28 @@ def _constructor(node: Def) -> str:
 
 
 def _assignment(node: ast.stmt) -> str:
+    """Of a long table, the first rows, which show its shape."""
     text = ast.unparse(node)
-    return text if len(text) <= 200 else text.partition(" = ")[0] + " = ..."
+    name, _, value = text.partition(" = ")
+    for rows in (3, 1) if len(text) > _LONGEST_ASSIGNMENT else ():
+        value = ast.unparse(_Shortened(rows).visit(copy.deepcopy(node))).partition(" = ")[2]
+        value = value.replace("...: ...", "...")
+        if len(value) <= _LONGEST_ASSIGNMENT:
+            break
+        value = "..."
+    return f"{name} = {value}" if value else text
+
+
+class _Shortened(ast.NodeTransformer):
+    def __init__(self, rows: int) -> None:
+        self._rows = rows
+
+    def generic_visit(self, node: ast.AST) -> ast.AST:
+        is_table = isinstance(node, ast.List | ast.Tuple | ast.Set | ast.Dict)
+        for field in ("elts", "keys", "values") if is_table else ():
+            if len(items := getattr(node, field, [])) > self._rows + 1:
+                setattr(node, field, [*items[: self._rows], ast.Constant(...)])
+        return super().generic_visit(node)
 
 
 def _quoted(docstring: str) -> str:

@@ -2,29 +2,20 @@
 
 import ast
 import contextlib
-import difflib
 import re
+from collections.abc import Iterable
 
 from lsr.core.errors import LsrError
 from lsr.core.verdict import Program
 from lsr.source.function import Def, Function, Module
 from lsr.source.lines import reindent, rows
-from lsr.source.text import Edit, apply_edits, parse, quietly, split_lines, with_unix_newlines
+from lsr.source.text import Edit, apply_edits, parse, quietly, with_unix_newlines
 
 
 def edits_for(function: Function, program: Program) -> list[Edit]:
     """Edits to the user's text: the body first, then the imports if there are any."""
     at = function.module.original_offset
     return [Edit(at(edit.start), at(edit.end), edit.text) for edit in _edits(function, program)]
-
-
-def diff_for(function: Function, program: Program, name: str) -> str:
-    before = function.module.original
-    after = apply_edits(before, edits_for(function, program))
-    lines = difflib.unified_diff(split_lines(before), split_lines(after), name, name)
-    return "".join(
-        line if line[-1] in "\r\n" else f"{line}\n\\ No newline at end of file\n" for line in lines
-    )
 
 
 def module_with(function: Function, program: Program) -> tuple[str, int]:
@@ -96,17 +87,19 @@ def compiling_start(function: Function, body: str) -> str:
 
 def _edits(function: Function, program: Program) -> list[Edit]:
     edits = [_body_edit(function, program.body)]
-    if program.imports:
-        at = _import_offset(function)
-        newline = _newline_near(function.module, at)
-        edits.append(Edit(at, at, "".join(line + newline for line in program.imports)))
-    return edits
+    return [*edits, import_edit(function.module, program.imports)] if program.imports else edits
+
+
+def import_edit(module: Module, lines: Iterable[str]) -> Edit:
+    at = _import_offset(module)
+    newline = newline_near(module, at)
+    return Edit(at, at, "".join(line + newline for line in lines))
 
 
 def _body_edit(function: Function, body: str) -> Edit:
     module, (start, end) = function.module, function.span
     base, unit = function.indentation
-    newline = _newline_near(module, start)
+    newline = newline_near(module, start)
     code = reindent(with_unix_newlines(body), base, unit).removesuffix("\n") or f"{base}pass"
     text = ("\n" + code).replace("\n", newline)
     if function.is_one_liner:
@@ -119,15 +112,14 @@ def _body_edit(function: Function, body: str) -> Edit:
     return Edit(start, end, text)
 
 
-def _newline_near(module: Module, offset: int) -> str:
+def newline_near(module: Module, offset: int) -> str:
     pattern = re.compile(r"\r\n|\r|\n")
     found = pattern.search(module.text, offset) or pattern.search(module.text)
     return found[0] if found else "\n"
 
 
-def _import_offset(function: Function) -> int:
+def _import_offset(module: Module) -> int:
     """After the leading imports, or else the docstring, the shebang and the coding line."""
-    module = function.module
     line = 0
     for number, node in enumerate(module.tree.body):
         is_docstring = number == 0 and ast.get_docstring(module.tree) is not None

@@ -62,6 +62,11 @@ class Module:
             if "overload" not in decorator_names(node)
         ]
 
+    @cached_property
+    def starting_at(self) -> dict[tuple[int, str], "Function"]:
+        """By the first line and the name, as a code object has them."""
+        return {(function.first_line, function.name): function for function in self.functions}
+
     def named(self, name: str) -> "Function":
         found = [function for function in self.functions if function.qualname == name] or [
             function for function in self.functions if function.qualname.endswith("." + name)
@@ -109,6 +114,11 @@ class Function:
         return ".".join(scope.name for scope in (*self.parents, self.node))
 
     @property
+    def namesakes(self) -> list["Function"]:
+        """Itself included. A getter and its setter, say, share a name."""
+        return [each for each in self.module.functions if each.qualname == self.qualname]
+
+    @property
     def first_line(self) -> int:
         return min([self.node.lineno, *(each.lineno for each in self.node.decorator_list)])
 
@@ -147,6 +157,11 @@ class Function:
         bases = {ast.unparse(base) for base in self.owner.bases} if self.owner else set()
         abstract = any("abstract" in name for name in decorator_names(self.node))
         return self.is_stub and not abstract and not any("Protocol" in base for base in bases)
+
+    @property
+    def promises_a_value(self) -> bool:
+        returns = getattr(self.node.returns, "value", self.node.returns) is not None
+        return returns or bool(re.match(r"(?i)(return|yield)s?\b", self.docstring))
 
     @cached_property
     def header_end(self) -> int:

@@ -1,10 +1,10 @@
-"""The standard-library imports that a body uses and its module lacks."""
+"""The imports that a body uses and its module lacks."""
 
 import ast
 import builtins
 import functools
 import importlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from lsr.source.function import Function, Scope
 from lsr.source.text import parse
@@ -22,12 +22,15 @@ _MODULES = frozenset(
 _TOO_PLAIN = frozenset({"e", "count", "time", "date", "field", "fields", "error", "Error", "dist"})
 
 
-def missing_imports(function: Function, body: str) -> tuple[str, ...]:
+def missing_imports(
+    function: Function, body: str, importable: Mapping[str, str] | None = None
+) -> tuple[str, ...]:
+    """Of the standard library, and of the project's names that `importable` has a line for."""
     try:
         tree = parse(body)
     except SyntaxError:
         return ()
-    known = {*visible_names(function), *_bound_in(tree)}
+    known = {*visible_names(function), *bound_in(tree)}
     attributes = {
         node.value.id: node.attr
         for node in ast.walk(tree)
@@ -35,12 +38,18 @@ def missing_imports(function: Function, body: str) -> tuple[str, ...]:
     }
     lines = set()
     for name in {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)} - known:
-        if name in _MODULES and hasattr(importlib.import_module(name), attributes.get(name, "")):
+        if importable and name in importable and "*" not in known:
+            lines.add(importable[name])
+        elif name in _MODULES and hasattr(importlib.import_module(name), attributes.get(name, "")):
             lines.add(f"import {name}")
         elif name in _offered_names() and (name not in _TOO_PLAIN or name in attributes):
             # A star import may already supply the name, and ours would hide it.
             lines |= set() if "*" in known else {f"from {_offered_names()[name]} import {name}"}
     return tuple(sorted(lines, key=lambda line: (line.startswith("from"), line)))
+
+
+def is_standard_name(name: str) -> bool:
+    return name in _offered_names() and name not in _TOO_PLAIN
 
 
 @functools.cache
@@ -58,17 +67,17 @@ def _offered_names() -> dict[str, str]:
 def visible_names(function: Function) -> frozenset[str]:
     """The names that have a meaning at the start of the body."""
     tree = function.module.tree
-    names = {*vars(builtins), *_bound_in(tree, enter_scopes=False), *_bound_in(function.node.args)}
+    names = {*vars(builtins), *bound_in(tree, enter_scopes=False), *bound_in(function.node.args)}
     for node in ast.walk(tree):
         if isinstance(node, ast.Global):
             names.update(node.names)
     for parent in function.parents:
         if not isinstance(parent, ast.ClassDef):
-            names.update(_bound_in(parent))
+            names.update(bound_in(parent))
     return frozenset(names)
 
 
-def _bound_in(node: ast.AST, enter_scopes: bool = True) -> Iterator[str]:
+def bound_in(node: ast.AST, enter_scopes: bool = True) -> Iterator[str]:
     for child in ast.iter_child_nodes(node):
         if isinstance(child, ast.Name) and isinstance(child.ctx, ast.Store):
             yield child.id
@@ -82,4 +91,4 @@ def _bound_in(node: ast.AST, enter_scopes: bool = True) -> Iterator[str]:
         elif isinstance(child, Scope | ast.ExceptHandler | ast.MatchAs) and child.name:
             yield child.name
         if enter_scopes or not isinstance(child, Scope | ast.Lambda | ast.comprehension):
-            yield from _bound_in(child, enter_scopes)
+            yield from bound_in(child, enter_scopes)

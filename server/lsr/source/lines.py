@@ -60,6 +60,14 @@ def ends_in_string(text: str) -> bool:
     return any(token.lastgroup for token in _TOKEN.finditer(text))
 
 
+def without_comments(text: str) -> str:
+    return _TOKEN.sub(lambda token: "" if token[0].startswith("#") else token[0], text)
+
+
+def comments_in(text: str) -> list[str]:
+    return [token[0] for token in _TOKEN.finditer(text) if token[0].startswith("#")]
+
+
 def colon_after(text: str, start: int) -> int:
     """The offset just past the colon that ends the `def` or `class` header at `start`."""
     depth = 0

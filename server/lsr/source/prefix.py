@@ -43,6 +43,18 @@ def may_yet_yield(function: Function, prefix: str) -> bool:
     )
 
 
+def is_fragment(function: Function, body: str) -> bool:
+    """Whether a body that compiles stops short: on a name just set, or with no result."""
+    tree = parse(body)
+    last = tree.body[-1]
+    if any(isinstance(node, ast.Global | ast.Nonlocal) for node in ast.walk(tree)):
+        return False
+    if isinstance(last, ast.Assign) and all(isinstance(each, ast.Name) for each in last.targets):
+        return True
+    giving = (n for n in ast.walk(tree) if isinstance(n, ast.Return | ast.Yield | ast.YieldFrom))
+    return function.promises_a_value and not (isinstance(last, ast.Raise) or any(giving))
+
+
 def canonical(code: str, visible: frozenset[str]) -> str:
     """One spelling for code that differs only in layout, comments and its new variables' names.
 

@@ -128,6 +128,16 @@ class Index:
             if not _TEST_CODE.search(f"/{path.relative_to(root).as_posix()}")
         ]
 
+    def is_code(self, path: Path) -> bool:
+        return path in self._code_file_set
+
+    @functools.cached_property
+    def _code_file_set(self) -> frozenset[Path]:
+        return frozenset(self.code_files)
+
+    def files_with(self, word: str) -> list[Path]:
+        return [path for path in self._sources if self.mentions(path, word)]
+
     @functools.cached_property
     def _importers(self) -> dict[Path, set[Path]]:
         importers = defaultdict(set)

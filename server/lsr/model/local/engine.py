@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsr.core.errors import LsrError, Stopped
-from lsr.core.protocols import NextTokens, Prefix, Prompt, ShouldStop, Token
+from lsr.core.protocols import NextTokens, Prefix, Prompt, Reading, ShouldStop, Token
 from lsr.core.settings import Settings
 from lsr.model.local import offload, threads
 from lsr.model.local.kv_cache import KvCache
@@ -20,6 +20,7 @@ from lsr.model.local.tokenizer import Tokenizer
 _TOP_K = 40
 # A token this far below the best logit is a hundred thousand times less likely.
 _WIDEST_GAP = 12
+_READING_SLICE, _MOST_OTHERS = 64, 10
 
 
 class LocalEngine:
@@ -63,6 +64,31 @@ class LocalEngine:
             self._likeliest(found[number], prefix.forced) if number in found else None
             for number, prefix in enumerate(prefixes)
         ]
+
+    def read(self, prompt: Prompt, should_stop: ShouldStop | None = None) -> list[Reading]:
+        tokens, start = self.tokenizer.encode_whole(prompt)
+        pieces, text = self.model.pieces, prompt.written.encode(errors="replace")
+        spelled = b"".join(pieces[token] for token in tokens[start:])
+        if not spelled.endswith(text):
+            return []
+        every = self.cache.read(
+            tokens[:-1], start - 1, _READING_SLICE, lambda rows: self._decode(rows, should_stop)
+        )
+        readings = [self._reading(*pair) for pair in zip(tokens[start:], every, strict=True)]
+        if extra := len(spelled) - len(text):  # The first token begins on the line before.
+            readings[0] = Reading(readings[0].piece[extra:], readings[0].log_chance, ())
+        return readings
+
+    def _reading(self, token: int, logits: Logits) -> Reading:
+        most = float(logits.max())
+        total = most + float(np.log(np.exp(logits - most).sum()))
+        others = [
+            (other.piece, logit - total)
+            for other, logit in self._likeliest(logits, b"")
+            if other.piece and other.id != token
+        ]
+        chance = float(logits[token]) - total
+        return Reading(self.model.pieces[token], chance, tuple(others[:_MOST_OTHERS]))
 
     def _decode(self, entries: Sequence[Entry], should_stop: ShouldStop | None) -> list[Logits]:
         self.model.use_threads(self._governor.threads)

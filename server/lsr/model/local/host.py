@@ -1,5 +1,6 @@
 """The model's process. It answers one call at a time and exits when its input ends."""
 
+import contextlib
 import os
 import pickle
 import signal
@@ -9,8 +10,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from lsr.core.errors import LsrError
-from lsr.core.protocols import NextTokens, Prefix, Prompt
+from lsr.core.errors import LsrError, Stopped
+from lsr.core.protocols import NextTokens, Prefix, Prompt, Reading
 from lsr.core.settings import Settings
 from lsr.model.local.offload import Plan
 from lsr.model.local.pace import Pace
@@ -66,6 +67,13 @@ class Host:
         before = engine.cache.evaluated
         answers = engine.next_tokens(prefixes, self._should_stop if may_ask else None)
         return answers, engine.cache.evaluated - before, engine.pace
+
+    def read(self, prompt: Prompt) -> tuple[list[Reading] | None, int]:
+        """None after a stop; and how many tokens it took."""
+        engine, before, readings = self._engine, self._engine.cache.evaluated, None
+        with contextlib.suppress(Stopped):
+            readings = engine.read(prompt, self._should_stop)
+        return readings, engine.cache.evaluated - before
 
     def _should_stop(self) -> bool:
         if time.monotonic() < self._asks_at:

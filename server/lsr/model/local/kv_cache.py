@@ -1,7 +1,7 @@
 """Evaluates many token sequences at once, and never the same prefix twice while it is cached."""
 
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from lsr.core.errors import LsrError
 from lsr.model.local.llama.model import SEQUENCES, CacheFullError, Entry, Logits, Model
@@ -61,6 +61,17 @@ class KvCache:
         logits = self._decode(entries, decode, busy=growing)
         self._held.update(growing)
         return dict(zip(arrived, logits, strict=True))
+
+    def read(self, tokens: Tokens, start: int, size: int, decode: Decode) -> Iterator[Logits]:
+        """The logits after each token from `start` on. Each is valid until the next is taken."""
+        source, known = self._longest_match(tokens[:start])
+        sequence = self._claim(source, known, busy={})
+        for first in range(known, len(tokens), size):
+            end = min(first + size, len(tokens))
+            entries = [Entry(tokens[at], at, sequence, at >= start) for at in range(first, end)]
+            logits = self._decode(entries, decode, busy={sequence: ()})
+            self._held[sequence] = tokens[:end]
+            yield from logits
 
     def _longest_match(self, tokens: Tokens) -> tuple[int | None, int]:
         for sequence, held in reversed(self._held.items()):

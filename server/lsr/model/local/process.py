@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any, cast
 
 from lsr.core import log
-from lsr.core.errors import LsrError, ModelCrashError
-from lsr.core.protocols import NextTokens, Notify, Prefix, Prompt, ShouldStop
+from lsr.core.errors import LsrError, ModelCrashError, Stopped
+from lsr.core.protocols import NextTokens, Notify, Prefix, Prompt, Reading, ShouldStop
 from lsr.core.settings import Settings
 from lsr.model.local.host import SHOULD_STOP
 from lsr.model.local.offload import Plan
@@ -184,6 +184,13 @@ class LocalModel:
         )
         self.evaluated += tokens
         return list(answers)
+
+    def read(self, prompt: Prompt, should_stop: ShouldStop | None = None) -> list[Reading]:
+        readings, tokens = self.call("read", prompt, should_stop=should_stop or _never)
+        self.evaluated += tokens
+        if readings is None:
+            raise Stopped
+        return list(readings)
 
     def forget(self) -> None:
         self.call("forget")

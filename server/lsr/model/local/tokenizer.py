@@ -46,6 +46,14 @@ class Tokenizer:
             "shorten its docstring",
         )
 
+    def encode_whole(self, prompt: Prompt) -> tuple[Tokens, int]:
+        """The prompt with all its written lines, and how many tokens lie wholly before those."""
+        chat, answer = prompts.conversation(prompt.context, prompt.feedback)
+        tokens = self.chat(chat, answer + prompt.written)
+        written = len(prompt.written.encode(errors="replace"))
+        start = len(self._backed_up(tokens, written).tokens)
+        return tokens if len(tokens) <= _LONGEST_PROMPT else tokens[:start], start
+
     def encode_cursor(self, before: str, after: str) -> Prefix:
         tokenize = self.vocabulary.tokenize
         if self.vocabulary.fim:

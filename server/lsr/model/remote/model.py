@@ -17,6 +17,7 @@ from lsr.core.protocols import (
     Prefix,
     Prompt,
     PromptContext,
+    Reading,
     ShouldStop,
     Token,
 )
@@ -159,6 +160,10 @@ class RemoteModel:
         tokens = ask("/tokenize", {"model": self._name, "messages": chat}).get("tokens")
         text = ask("/detokenize", {"model": self._name, "tokens": tokens}) if tokens else {}
         return str(text.get("prompt") or prompts.without_template(chat))
+
+    def read(self, prompt: Prompt, should_stop: ShouldStop | None = None) -> list[Reading]:
+        """Servers give no alternatives for a prompt's own tokens."""
+        return []
 
     def forget(self) -> None:
         """The server's prefix cache is its own affair. Prompts are counted anew."""

@@ -1,0 +1,63 @@
+"""How likely the real bodies of projects' functions are under a prompt, and what it costs.
+
+python -m benchmarks.prompts dump OUT <the arguments of `lsr bench project`>    with any commit
+python -m benchmarks.prompts score FILE...    against the first
+"""
+
+import dataclasses
+import json
+import statistics
+import sys
+from pathlib import Path
+
+from lsr import LsrError, Settings
+from lsr.api import preparing
+from lsr.api.measuring import MeasuringClient
+from lsr.api.target import basis_of, function_of
+from lsr.bench.statistics import paired
+from lsr.cli.bench import project_exercises
+from lsr.cli.main import build_parser
+from lsr.core.protocols import Prompt, PromptContext
+from lsr.source.lines import reindent, without_comments
+
+
+def dump(out: str, *words: str) -> None:
+    options, rows = build_parser().parse_args(["bench", "project", "--out", out, *words]), {}
+    with MeasuringClient(print) as client:
+        for each in project_exercises(client, options):
+            target, buffers = each.target, {each.target.path: each.text}
+            parts = target, basis_of(target, buffers), function_of(target, buffers)
+            try:
+                context = preparing.with_tests(client.resources, *parts, lambda: False, None)[0]
+            except LsrError as error:
+                print(each.id, error)
+            else:
+                rows[each.id] = dataclasses.asdict(context), function_of(target, {}).body
+    Path(out).write_text(json.dumps(rows))
+
+
+def score(*files: str) -> None:
+    dumps = [json.loads(Path(file).read_text()) for file in files]
+    names, base = sorted(set.intersection(*map(set, dumps))), list[float]()
+    with MeasuringClient(print) as client:
+        model = client.resources.models.get(Settings(model="smollm2-360m"))
+        for file, rows in zip(files, dumps, strict=True):
+            nats, tokens = [], []
+            for fields, body in (rows[name] for name in names):
+                context = PromptContext(**{**fields, "tests": tuple(fields["tests"])})
+                code = (line.rstrip() for line in without_comments(body).splitlines())
+                written = reindent("\n".join(filter(None, code)), context.indent)
+                readings = model.read(Prompt(context, None, written))
+                nats.append(-sum(each.log_chance for each in readings[1:-1]))
+                tokens.append(len(model.encode(Prompt(context)).tokens))
+            base = base or nats
+            change = paired(list(zip(nats, base, strict=True)), lambda new, old: new - old)
+            print(
+                f"{file}, {len(names)} functions: {statistics.mean(tokens):.0f} prompt tokens, "
+                f"{statistics.mean(nats):.1f} nats ({change:+.1f}), "
+                f"{sum(each < 8 for each in nats)} under 8"
+            )
+
+
+if __name__ == "__main__":
+    {"dump": dump, "score": score}[sys.argv[1]](*sys.argv[2:])

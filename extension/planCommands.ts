@@ -1,0 +1,94 @@
+// The commands that change several functions: one preview, and then one edit.
+import * as vscode from "vscode";
+import type { Connection } from "./connection";
+import type { ChangedFile, Result } from "./protocol";
+import { chooseModel } from "./setup";
+
+const SCHEME = "lsr-preview";
+const TITLE = "LSR's changes";
+const { showErrorMessage, showInformationMessage, showWarningMessage } = vscode.window;
+
+export class PlanCommands implements vscode.Disposable {
+  private readonly texts = new Map<string, string>();
+  private readonly provider = vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
+    provideTextDocumentContent: (uri) => this.texts.get(uri.toString()),
+  });
+  private previews = 0;
+
+  constructor(private readonly connection: Connection) {}
+
+  async run(command: string, argument: object | undefined) {
+    if (!argument) return;
+    await this.closePreview();
+    const result = await vscode.window.withProgress(
+      { location: vscode.ProgressLocation.Notification, title: "LSR", cancellable: true },
+      (progress, cancel) =>
+        this.connection.executeWithProgress(command, argument, progress, cancel),
+    );
+    if (result.files) await this.openPreview(result.files);
+    // Not awaited: the command is over, whether or not the user answers the message.
+    this.followUp(result, () => this.run(command, argument)).catch(
+      (error: unknown) => void showErrorMessage(String(error)),
+    );
+  }
+
+  async apply() {
+    // First, or the undo would belong to the preview.
+    const [first] = this.texts.keys();
+    await this.closePreview();
+    if (first) await vscode.window.showTextDocument(fileOf(vscode.Uri.parse(first)));
+    const result = await this.connection.execute("lsr.apply");
+    if (result.status !== "ok") void showWarningMessage(result.message);
+  }
+
+  private async followUp(result: Result, again: () => Promise<void>) {
+    const { status, message, files, functions = [] } = result;
+    if (status === "no-model") return (await chooseModel(this.connection)) ? again() : undefined;
+    if (status === "error") return void showErrorMessage(message);
+    if (status === "cancelled" && !files) return;
+    for (const each of functions) this.connection.log.info(each.message);
+    const preview = this.previews;
+    const show = status === "passed" ? showInformationMessage : showWarningMessage;
+    const buttons = [...(files ? ["Apply", "Discard"] : []), ...(functions.length ? ["Why"] : [])];
+    let choice: string | undefined;
+    while ((choice = await show(message, ...buttons)) === "Why") this.connection.log.show(true);
+    if (preview !== this.previews) return;
+    if (choice === "Apply") await this.apply();
+    else if (choice === "Discard") await this.closePreview();
+  }
+
+  private async openPreview(files: ChangedFile[]) {
+    const rows = files.map(({ uri, text }) => {
+      const file = vscode.Uri.parse(uri);
+      const query = JSON.stringify({ uri, preview: this.previews });
+      const changed = file.with({ scheme: SCHEME, query });
+      this.texts.set(changed.toString(), text);
+      return [file, file, changed];
+    });
+    await vscode.commands.executeCommand("setContext", "lsr.hasPreview", true);
+    await vscode.commands.executeCommand("vscode.changes", TITLE, rows);
+  }
+
+  private async closePreview() {
+    this.previews++;
+    const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
+    await vscode.window.tabGroups.close(tabs.filter((tab) => tab.label.startsWith(TITLE)));
+    this.texts.clear();
+    await vscode.commands.executeCommand("setContext", "lsr.hasPreview", false);
+  }
+
+  dispose() {
+    this.provider.dispose();
+  }
+}
+
+function fileOf(changed: vscode.Uri): vscode.Uri {
+  return vscode.Uri.parse((JSON.parse(changed.query) as { uri: string }).uri);
+}
+
+/** From the Test Explorer, which passes its item. */
+export function placeOfTest({ uri, range }: vscode.TestItem): object | undefined {
+  if (!uri) return void showInformationMessage("Choose a test, or a file of tests.");
+  const position = range && { line: range.start.line, character: 0 };
+  return { uri: uri.toString(), position };
+}

@@ -1,0 +1,58 @@
+"""A live value as short code, for a model to read."""
+
+from __future__ import annotations
+
+import dataclasses
+import enum
+import itertools
+import os
+import re
+import types
+from collections.abc import Iterable
+from typing import Any
+
+_MOST_ITEMS, _DEEPEST, _LONGEST = 12, 3, 200
+_BRACKETS = {list: "[{}]", tuple: "({})", set: "{{{}}}", frozenset: "frozenset({{{}}})"}
+
+
+def spelled(value: Any, root: str) -> str:
+    """Or "", if it would tell nothing, or differ from run to run."""
+    try:
+        text = _spelled(value, root, 0)
+    except Exception:
+        return ""
+    return "" if text == "..." or len(text) > _LONGEST else text
+
+
+def _spelled(value: Any, root: str, depth: int) -> str:
+    def inner(part: Any) -> str:
+        return _spelled(part, root, depth + 1)
+
+    kind = type(value)
+    if kind in (str, bytes):
+        return repr(value) if len(value) <= _LONGEST // 2 else f"{value[:40]!r} + ..."
+    if depth > _DEEPEST or isinstance(value, types.ModuleType):
+        return "..."
+    if isinstance(value, (type, types.FunctionType, types.BuiltinFunctionType)):
+        return "..." if "<" in value.__qualname__ else value.__qualname__
+    if isinstance(value, enum.Enum):
+        return f"{kind.__name__}.{value.name}"
+    if kind is dict:
+        return "{" + _listed(f"{inner(k)}: {inner(v)}" for k, v in value.items()) + "}"
+    if kind in _BRACKETS and value:
+        items = sorted(map(inner, value)) if kind in (set, frozenset) else map(inner, value)
+        return _BRACKETS[kind].format(_listed(items) + "," * (kind is tuple and len(value) == 1))
+    if isinstance(value, os.PathLike):
+        path = os.fsdecode(value)
+        is_own = path.startswith(os.path.join(root, ""))
+        return f"Path({os.path.relpath(path, root)!r})" if is_own else "..."
+    if dataclasses.is_dataclass(value):
+        names = (field.name for field in dataclasses.fields(value) if field.repr)
+        return f"{kind.__name__}({_listed(f'{n}={inner(getattr(value, n))}' for n in names)})"
+    text = re.sub(r"\bdatetime\.(?=\w+\()", "", repr(value))
+    return "..." if "\n" in text or re.search(r" at 0x|\bid='?\d{6}|lsr-\w{8}", text) else text
+
+
+def _listed(items: Iterable[str]) -> str:
+    first = list(itertools.islice(items, _MOST_ITEMS + 1))
+    return ", ".join(first if len(first) <= _MOST_ITEMS else [*first[:4], "..."])

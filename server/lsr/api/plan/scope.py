@@ -1,0 +1,223 @@
+"""From what the user named to the functions to work on, and to what their tests need."""
+
+import contextlib
+import dataclasses
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from lsr.api.plan.jobs import Job, Texts
+from lsr.api.results import Mode
+from lsr.api.target import Target, basis_of, function_of, module_of
+from lsr.core.errors import LsrError
+from lsr.core.protocols import ShouldStop
+from lsr.core.verdict import NotRun
+from lsr.judge.cache import runner_for, worker_for
+from lsr.judge.findings import is_within
+from lsr.judge.survey import Surveyor
+from lsr.source.function import Function, Module
+from lsr.workspace.files import Workspace
+from lsr.workspace.index import Index
+from lsr.workspace.missing import missing_in
+from lsr.workspace.stubs import stubs_in, stubs_near
+
+_MOST_SUSPECTS = 3
+_ALL_LINES = range(1, 2**31)
+
+
+def names_one_function(target: Target, buffers: Mapping[Path, str]) -> bool:
+    """And not a folder, a file, a class or a test."""
+    if not target.locator or _is_class(target, module_of(target, buffers)):
+        return False
+    return not _test_named(Index(Workspace(target.root, buffers)), target)
+
+
+@contextlib.contextmanager
+def surveying(
+    near: Target, tests: Sequence[str], buffers: Mapping[Path, str], should_stop: ShouldStop
+) -> Iterator[Surveyor]:
+    """Of the project that holds the file."""
+    basis = basis_of(dataclasses.replace(near, tests=tuple(tests)), buffers)
+    workspace = Workspace(near.root, basis.version.unsaved)
+    with contextlib.closing(worker_for(basis)) as worker:
+        runner = runner_for(basis, None, workspace, worker, should_stop)
+        yield Surveyor(runner, tests, near.exclude)
+
+
+class Scope:
+    def __init__(self, texts: Texts, should_stop: ShouldStop, only_looks: bool = False) -> None:
+        """If it `only_looks`, it makes no stub and suspects no function."""
+        self._texts, self._should_stop, self._only_looks = texts, should_stop, only_looks
+        self.jobs: list[Job] = []
+        # The tests that the user wants to pass, by their ids' beginnings.
+        self.goals: list[str] = []
+        # For each red test of a workspace, the labels of the stubs that it needs.
+        self.needs: dict[Path, dict[str, list[str]]] = {}
+        self.not_run: list[NotRun] = []
+
+    def add(self, targets: Sequence[Target], mode: Mode, create: bool = False) -> None:
+        found: list[Job] = []
+        for target in targets:
+            index = self._index(target)
+            if create:
+                self._create(index, target)
+            elif test := _test_named(index, target):
+                self._add_goal(index, target, test)
+            elif target.locator and not _is_class(
+                target, module_of(target, index.workspace.buffers)
+            ):
+                self._join(Job(target, function_of(target, index.workspace.buffers), mode))
+            elif mode == "fix":
+                raise LsrError("Only a function or a test can be fixed", "name one as PATH::NAME")
+            else:
+                found += filter(self._join, self._stubs_of(index, target))
+        for root in dict.fromkeys(job.target.root for job in self.jobs):
+            if root not in self.needs:
+                self._survey([job for job in self.jobs if job.target.root == root], found)
+
+    def add_stub(self, like: Target, label: str) -> None:
+        file, _, name = label.partition("::")
+        target = dataclasses.replace(like, path=like.root / file, locator=name)
+        for job in self._stubs_of(self._index(like), dataclasses.replace(target, locator="")):
+            if job.name == name:
+                self._join(job)
+
+    def tests_of(self, job: Job) -> dict[str, list[str]]:
+        """Each with the other stubs that it needs."""
+        needs, label = self.needs.get(job.target.root, {}), job.label
+        return {
+            test: [other for other in labels if other != label]
+            for test, labels in needs.items()
+            if label in labels
+        }
+
+    def _index(self, target: Target) -> Index:
+        return Index(Workspace(target.root, self._texts.buffers({})))
+
+    def _join(self, job: Job) -> bool:
+        places = ((each.target.path, each.function.first_line) for each in self.jobs)
+        if is_new := (job.target.path, job.function.first_line) not in places:
+            self.jobs.append(job)
+        return is_new
+
+    def _stubs_of(self, index: Index, target: Target) -> list[Job]:
+        files = [path for path in index.code_files if path.is_relative_to(target.path)]
+        for path in files if target.path.is_dir() else [target.path]:
+            if not index.workspace.module(path):
+                try:
+                    module_of(dataclasses.replace(target, path=path), index.workspace.buffers)
+                except LsrError as error:
+                    if path == target.path:
+                        raise
+                    self.not_run.append(NotRun(index.workspace.relative(path), str(error)))
+        return [
+            Job(dataclasses.replace(target, path=stub.path), stub.function)
+            for stub in stubs_in(index, files if target.path.is_dir() else [target.path])
+            if not target.locator or stub.function.qualname.startswith(f"{target.locator}.")
+        ]
+
+    def _survey(self, jobs: list[Job], found: list[Job]) -> None:
+        """Of those that were only `found` in a file, the ones that do their job already leave."""
+        near, index = jobs[0].target, self._index(jobs[0].target)
+        listed = [
+            *stubs_in(index, (job.target.path for job in jobs)),
+            *stubs_near(index, near.path),
+        ]
+        with surveying(near, near.tests, index.workspace.buffers, self._should_stop) as surveyor:
+            survey = surveyor.survey(list(dict.fromkeys(listed)))
+        self.needs[near.root] = survey.needs
+        self.not_run += survey.not_run
+        for job in jobs:
+            function, file = job.function, job.label.partition("::")[0]
+            if ">>>" in function.docstring and function.is_stub:
+                module = index.workspace.import_name(job.target.path)[1]
+                survey.needs.setdefault(f"{file}::{module}.{job.name}", [job.label])
+            is_bare = function.body.strip() == "pass" and not function.docstring
+            is_idle = job.label in survey.deliberate or (is_bare and not self.tests_of(job))
+            if job in found and is_idle:
+                self.jobs.remove(job)
+
+    def _create(self, index: Index, target: Target) -> None:
+        line = target.locator if isinstance(target.locator, int) else 0
+        if not (wanted := missing_in(index, target.path, range(line, line + 1))):
+            raise LsrError(
+                f"No function is missing at {target.path.name}:{line}",
+                "name a line that calls or imports one, as PATH:LINE; its module must exist",
+            )
+        self._texts.created += missing_in(index, target.path, range(line, line + 1), True)
+        for new in wanted:
+            self.add_stub(target, f"{index.workspace.relative(new.path)}::{new.qualname}")
+
+    def _add_goal(self, index: Index, target: Target, test: str) -> None:
+        files = [path for path in index.test_files if path.is_relative_to(target.path)]
+        function = _outermost(target, index.workspace.module(target.path))
+        lines = range(function.first_line, function.last_line + 1) if function else _ALL_LINES
+        for file in () if self._only_looks else files:
+            self._texts.created += missing_in(index, file, lines, all_imports=True)
+        self.goals.append(test)
+        index = self._index(target)
+        tested = (p for p in index.code_files if not index.reaching(p).isdisjoint(files))
+        near = dataclasses.replace(target, path=next(tested, files[0]))
+        stubs = stubs_in(index, (new.path for new in self._texts.created))
+        stubs = list(dict.fromkeys([*stubs, *stubs_near(index, near.path)]))
+        with surveying(near, target.tests, index.workspace.buffers, self._should_stop) as surveyor:
+            survey = surveyor.survey(stubs)
+            self.needs[target.root] = survey.needs
+            own = [each for each in survey.results if is_within(each["id"], [test])]
+            unrun = [
+                e for e in survey.not_run if is_within(test, [e.id]) or is_within(e.id, [test])
+            ]
+            if all(each["outcome"] == "skipped" and not each.get("waits_for") for each in own):
+                reasons = [*(each.reason for each in unrun), *(each["message"] for each in own)]
+                reason = next(iter(reasons), "The project's test command does not collect it.")
+                raise LsrError(f"{test} did not run. {reason.rstrip('.')}", "mend that first")
+            self.not_run += unrun
+            for label in (label for each in own for label in survey.needs.get(each["id"], ())):
+                self.add_stub(target, label)
+            failing = [each for each in own if each["outcome"] not in ("passed", "skipped")]
+            for key in () if self._only_looks else dict.fromkeys(each["key"] for each in failing):
+                self._add_suspects(target, key, surveyor.suspects(key))
+
+    def _add_suspects(
+        self, target: Target, test: str, suspects: list[tuple[Path, Function]]
+    ) -> None:
+        if not suspects:
+            raise LsrError(
+                f"{test} fails without running a function of the project to its end",
+                "mend the test, or name the function to fix",
+            )
+        for path, function in suspects[:_MOST_SUSPECTS]:
+            self._join(Job(dataclasses.replace(target, path=path), function, "fix", test))
+
+
+def _is_class(target: Target, module: Module) -> bool:
+    scopes = (scope for each in module.functions for scope in [each.qualname.rpartition(".")[0]])
+    is_function = any(each.qualname == target.locator for each in module.functions)
+    return not is_function and target.locator in scopes
+
+
+def _outermost(target: Target, module: Module | None) -> Function | None:
+    """A parametrized case stands for its whole test."""
+    locator = target.locator
+    for function in module.functions if module and locator else ():
+        if isinstance(locator, int) and function.first_line <= locator <= function.last_line:
+            return function
+        if isinstance(locator, str) and function.qualname == locator.partition("[")[0]:
+            return function
+    return None
+
+
+def _test_named(index: Index, target: Target) -> str:
+    """The id of a test, or of a class, a file or a folder of them; or ""."""
+    name, module = index.workspace.relative(target.path), index.workspace.module(target.path)
+    if target.path.is_dir():
+        has_code = any(path.is_relative_to(target.path) for path in index.code_files)
+        has_tests = any(path.is_relative_to(target.path) for path in index.test_files)
+        return name if has_tests and not has_code else ""
+    if index.is_code(target.path) or not (module and index.is_test_file(target.path)):
+        return ""
+    if function := _outermost(target, module):
+        is_test = function.name.startswith("test")
+        return f"{name}::{function.qualname.replace('.', '::')}" if is_test else ""
+    if isinstance(target.locator, str) and target.locator:
+        return f"{name}::{target.locator.replace('.', '::')}" * _is_class(target, module)
+    return name

@@ -1,0 +1,207 @@
+"""Solves a scope's functions in a workable order, each over the bodies found so far."""
+
+import copy
+import dataclasses
+import random
+import threading
+from collections.abc import Generator, Iterator
+
+from lsr.api.plan.jobs import Bodies, Job, Texts
+from lsr.api.plan.scope import Scope, surveying
+from lsr.api.resources import Resources
+from lsr.api.results import PlanProgress, Progress
+from lsr.api.search import Search
+from lsr.api.state import State
+from lsr.api.target import function_of
+from lsr.core.errors import LsrError
+from lsr.core.verdict import names_of
+from lsr.judge.findings import is_within
+from lsr.search.base import Parameters
+
+# A function gets this much of its budget at first. It may be easier once the others are written.
+_FIRST_SHARE = 0.4
+# And at most this much each time that a later function's failure points back to it.
+_GOING_BACK_SHARE = 0.25
+_LEAST_SECONDS = 0.05
+# These would end every other search in the same way.
+_FATAL = ("no-model", "model-crashed", "interpreter")
+Turn = Generator[PlanProgress, None, bool]
+
+
+class Solver:
+    def __init__(
+        self, resources: Resources, scope: Scope, texts: Texts, seed: int, cancel: threading.Event
+    ) -> None:
+        self._scope, self._texts, self._seed, self._cancel = scope, texts, seed, cancel
+        # The same model and sandboxes, with texts of its own.
+        self._resources = copy.copy(resources)
+        self._resources.running = None
+        self.running: Search | None = None
+        # In the order in which they were first solved or set aside.
+        self._written: dict[Job, None] = {}
+
+    @property
+    def bodies(self) -> Bodies:
+        return {job: job.program for job in self._written if job.program}
+
+    def solve(self) -> Iterator[PlanProgress]:
+        for share in (_FIRST_SHARE, 1.0) if len(self._scope.jobs) > 1 else (1.0,):
+            while (yield from self._round(share)):
+                pass
+
+    def settle(self, has_changed: bool) -> Iterator[PlanProgress]:
+        """Test again each body whose surroundings are not those in which it passed."""
+        doubted = set(self.bodies) if has_changed else set()
+        chances = dict.fromkeys(self._scope.jobs, 3)
+        while job := next((j for j in self.bodies if j in doubted or self._is_unsettled(j)), None):
+            doubted.discard(job)
+            chances[job] -= 1
+            lost = [other.name for other in job.beside if not other.program]
+            job.program, job.tentative = None, None
+            if chances[job] < 0 or self._cancel.is_set() or not (yield from self._turn(job, 0)):
+                job.progress = dataclasses.replace(job.progress, is_stale=job.verdict.is_pass)
+                if lost or job.verdict.is_pass:
+                    others = f"an unproven body of {names_of(lost)}" if lost else "other bodies"
+                    job.message = f"{job.name} passed only beside {others}."
+
+    def _is_unsettled(self, job: Job) -> bool:
+        """A body that was added later has been confirmed by all tests that reach it."""
+        now = {other: program for other, program in self.bodies.items() if other is not job}
+        if job.verdict.waits_for and not self._cancel.is_set():
+            return now != job.beside
+        return not job.beside.items() <= now.items()
+
+    def _round(self, share: float) -> Turn:
+        """Each function that has reason to gets a turn. Whether that has changed anything."""
+        has_changed, done = False, set[Job]()
+        while due := [j for j in self._scope.jobs if j not in done and self._is_due(j, share)]:
+            job = min(due, key=self._rank)
+            done.add(job)
+            was_known, job.tried = job in self._written, (share, self._around(job))
+            is_solved = yield from self._turn(job, share * job.target.settings.budget - job.spent)
+            is_solved = is_solved or (yield from self._go_back(job))
+            has_changed |= is_solved or (job in self._written and not was_known)
+        return has_changed
+
+    def _is_due(self, job: Job, share: float) -> bool:
+        mended = {other.suspected_by for other in self.bodies} - {""}
+        if job.program or job.suspected_by in mended or self._cancel.is_set():
+            return False
+        if job.error and job.tried:
+            return job.tried[1] != self._around(job)
+        has_time = share * job.target.settings.budget - job.spent > _LEAST_SECONDS
+        is_new = job.tried != (share, self._around(job))
+        return is_new and (has_time or bool(job.verdict.waits_for))
+
+    def _rank(self, job: Job) -> tuple[bool, bool, int]:
+        """First what all its tests can judge, then what some can and most are waiting for."""
+        is_ready = self._readiness(job)
+        return not any(is_ready), not all(is_ready), 0 if all(is_ready) else -len(is_ready)
+
+    def _readiness(self, job: Job) -> list[bool]:
+        """For each of its tests, whether the other stubs that it needs are written."""
+        written = {other.label for other in self.bodies}
+        return [written.issuperset(others) for others in self._scope.tests_of(job).values()]
+
+    def _around(self, job: Job) -> Bodies:
+        """A function that no test can judge alone is searched together with tentative bodies."""
+        bodies = {other: program for other, program in self.bodies.items() if other is not job}
+        if any(self._readiness(job)):
+            return bodies
+        partners = {label for others in self._scope.tests_of(job).values() for label in others}
+        return bodies | {
+            other: other.tentative
+            for other in self._written
+            if other.tentative and not other.program and other is not job
+            if other.label in partners or job.label in other.verdict.waits_for
+        }
+
+    def _go_back(self, job: Job) -> Turn:
+        """Its best body may be right, and an earlier one, which all its failures run, wrong."""
+        best, verdict, around = job.progress.best, job.verdict, self._around(job)
+        failing = [test for test in verdict.failures if not test.waits_for]
+        is_broken = verdict.is_fragment or any(test.raised == "NameError" for test in failing)
+        if not (best and failing and around) or is_broken or self._cancel.is_set():
+            return False
+        bodies, tests = {**around, job: best.program}, [test.id for test in failing[:5]]
+        buffers = self._texts.buffers(bodies)
+        with surveying(job.target, job.target.tests, buffers, self._cancel.is_set) as surveyor:
+            reached = surveyor.reached_by(tests)
+        for earlier in reversed(list(around)) if reached else ():
+            budget = earlier.target.settings.budget
+            seconds = min(budget - earlier.spent, _GOING_BACK_SHARE * budget)
+            if not all((earlier.target.path, earlier.name) in each for each in reached):
+                continue
+            kept = earlier.progress, earlier.message, earlier.error
+            others = {other: program for other, program in bodies.items() if other is not earlier}
+            if (yield from self._turn(earlier, seconds, others)):
+                return (yield from self._turn(job, 0))
+            latest = earlier.progress
+            earlier.progress, earlier.message, earlier.error = kept
+            counts = {"tokens": latest.tokens, "candidates": latest.candidates}
+            earlier.progress = dataclasses.replace(earlier.progress, **counts)  # type: ignore[arg-type]
+        return False
+
+    def _turn(self, job: Job, seconds: float, around: Bodies | None = None) -> Turn:
+        """Whether it passes. Without seconds, only the bodies that it has are tested."""
+        around = self._around(job) if around is None else around
+        try:
+            self._resources.buffers = self._texts.buffers(around)
+            yield from self._search(job, seconds)
+        except LsrError as error:
+            if error.code in _FATAL:
+                raise
+            job.error, job.message = error, str(error)
+            job.progress = dataclasses.replace(job.progress, best=None)
+            return False
+        finally:
+            self.running = None
+        job.error = None
+        if job.progress.verified:
+            job.program, job.beside = job.progress.program, around
+        elif job.verdict.only_waits and not job.progress.is_stale:
+            job.tentative = job.progress.program
+        if job.program or job.tentative:
+            self._written.setdefault(job)
+        self._widen(job)
+        return job.progress.verified
+
+    def _search(self, job: Job, seconds: float) -> Iterator[PlanProgress]:
+        resources, writes = self._resources, seconds > _LEAST_SECONDS
+        target = job.located(resources.buffers)
+        settings = (
+            dataclasses.replace(target.settings, budget=seconds) if writes else target.settings
+        )
+        if job.search is None:
+            function, rng = function_of(target, resources.buffers), random.Random(self._seed)
+            state = State(resources, target, function, job.mode, Parameters(), rng)
+            job.search = Search(state, previews=False)
+        search = job.search
+        search.target = dataclasses.replace(target, settings=settings)
+        self.running = search.resume() if writes else search.retest()
+        for progress in search:
+            if self._cancel.is_set() or (writes and self._awaits_a_helper(progress)):
+                search.cancel()
+            yield PlanProgress(job.name, progress, len(self.bodies), len(self._scope.jobs))
+        result = search.wait()
+        job.progress, job.message = result.progress, result.message
+        job.spent += (seconds - result.progress.seconds_left) * writes
+        job.seconds += result.progress.seconds
+
+    def _awaits_a_helper(self, progress: Progress) -> bool:
+        """Then the helper's turn comes first, if it has not had one."""
+        if not (progress.best and progress.best.verdict.only_waits) or progress.is_stale:
+            return False
+        tried = {job.label for job in self._scope.jobs if job.tried}
+        known = {job.label for job in self._scope.jobs}
+        helpers = {label for test in progress.best.verdict.failures for label in test.waits_for}
+        return bool(helpers - tried) and bool(self._scope.goals or helpers <= known)
+
+    def _widen(self, job: Job) -> None:
+        """To make a test pass, any stub that turns out to be in the way is written too."""
+        goals = self._scope.goals
+        for test in job.verdict.tests if goals else ():
+            for label in test.waits_for:
+                is_known = any(other.label == label for other in self._scope.jobs)
+                if not is_known and (test.outcome == "failed" or is_within(test.id, goals)):
+                    self._scope.add_stub(job.target, label)

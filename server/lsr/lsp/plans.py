@@ -1,0 +1,95 @@
+"""Work on several functions, which ends in one edit of the workspace."""
+
+import asyncio
+import dataclasses
+from collections.abc import Callable
+from pathlib import Path
+
+from lsprotocol import types
+
+from lsr.api import LsrError, Plan, PlanResult, Target
+from lsr.api.editing import edits_between
+from lsr.lsp import display
+from lsr.lsp.documents import Document
+from lsr.lsp.editor import Editor
+from lsr.lsp.messages import ChangedFile, FunctionOutcome, Result
+from lsr.lsp.model_thread import ModelThread
+
+Token = types.ProgressToken | None
+
+
+class Plans:
+    def __init__(self, editor: Editor, model: ModelThread) -> None:
+        self._editor, self._model = editor, model
+        self._running: Plan | None = None
+        self._on_offer: Plan | None = None
+
+    def cancel(self) -> None:
+        if self._running:
+            self._running.cancel()
+
+    async def start(self, target: Target, token: Token, create: bool = False) -> Result:
+        self.cancel()
+        plan = self._running = self._editor.client.plan([target], create=create)
+        self._model.idle_unload = target.settings.idle_unload
+        async with self._editor.progress("LSR", token, plan.cancel) as report:
+            result = await self._model.run(lambda: self._run(plan, report))
+        answer = Result(status=result.status, message=result.message)
+        answer["functions"] = [
+            FunctionOutcome(target=each.target, status=each.status, message=each.message)
+            for each in result.functions
+        ]
+        self._on_offer = plan if plan.texts() and result.status != "stale" else None
+        if self._editor.streams and self._on_offer:
+            answer["files"] = [
+                ChangedFile(uri=self._document(path, before).uri, text=after)
+                for path, (before, after) in plan.texts().items()
+            ]
+        elif not self._editor.streams:
+            left = (each.message for each in result.functions if each.status != "passed")
+            answer["message"] = " ".join([result.message, *left])
+            if self._on_offer and result.status != "cancelled":
+                applied = await self.apply()
+                return answer if applied["status"] == "ok" else applied
+        return answer
+
+    async def apply(self) -> Result:
+        """As one edit, which one undo takes back."""
+        plan, editor = self._on_offer, self._editor
+        if plan is None:
+            raise LsrError("There is nothing to apply", "run Generate all stubs")
+        stale = Result(status="stale", message="The workspace has changed; run the command again.")
+        if await asyncio.to_thread(lambda: plan.is_stale):
+            return stale
+        edits = {}
+        for path, (before, after) in plan.texts().items():
+            document = self._document(path, before)
+            if document.text != before:
+                return stale
+            edits[document] = [document.text_edit(edit) for edit in edits_between(before, after)]
+        if not await editor.apply(edits, "Generate with LSR"):
+            return Result(status="stale", message="The editor did not take the edit.")
+        self._on_offer = None
+        return Result(status="ok", message="Applied.")
+
+    def _run(self, plan: Plan, report: Callable[[str], None]) -> PlanResult:
+        assert self._editor.loop
+        for event in plan:
+            label = display.label(event.progress, "generate")
+            text = f"{event.solved} of {event.total} done; {event.name}: {label}"
+            self._editor.loop.call_soon_threadsafe(report, text if event.name else label)
+        return plan.wait()
+
+    def _document(self, path: Path, text: str) -> Document:
+        opened = (each for each in self._editor.documents.values() if each.path == path)
+        return next(opened, None) or Document(path.as_uri(), None, text, self._editor.encoding)
+
+
+async def place_of(editor: Editor, uri: str, line: int | None) -> Target:
+    """A line, a file or a folder, which need not be open."""
+    path = Document(uri, None, "").path
+    if path is None or not path.exists():
+        raise LsrError("LSR works on files that tests can import", "save this one as a .py file")
+    inside = Document((path / "_").as_uri() if path.is_dir() else uri, None, "")
+    target = Target(path, "", editor.root_of(inside) or path, await editor.settings(inside))
+    return target if line is None else dataclasses.replace(target, locator=line + 1)
