@@ -28,6 +28,26 @@ export interface NotRun {
   reason: string;
 }
 
+export interface FunctionOutcome {
+  target: string;
+  status:
+    | "passed"
+    | "failed"
+    | "no-tests"
+    | "no-model"
+    | "unverified"
+    | "cancelled"
+    | "stale"
+    | "ok"
+    | "error";
+  message: string;
+}
+
+export interface ChangedFile {
+  uri: string;
+  text: string;
+}
+
 export interface Result {
   status:
     | "passed"
@@ -47,11 +67,14 @@ export interface Result {
     | "model-crashed"
     | "interpreter"
     | "blocked-test"
+    | "waiting"
     | "slow-discovery"
     | "function-gone";
   passed?: number;
   total?: number;
   notRun?: NotRun[];
+  functions?: FunctionOutcome[];
+  files?: ChangedFile[];
   name?: string;
   tests?: string[];
   models?: ModelEntry[];

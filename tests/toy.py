@@ -18,12 +18,16 @@ class ToyModel:
     """Each body is less likely than the one before, unless `bodies` maps them to weights.
 
     `refined` is what it writes after feedback. If `endless`, it also knows `return -N` for any N.
+    `answers` has other bodies for some functions, by their names.
     """
 
     gives_probabilities, can_draw, spare_cores, spare_rows = True, False, 0, 1
 
-    def __init__(self, bodies, refined=(), suggestion="", width=2, pause=0.0, endless=False):
+    def __init__(
+        self, bodies, refined=(), suggestion="", width=2, pause=0.0, endless=False, answers=None
+    ):
         self._bodies, self._refined = _weighed(bodies), _weighed(refined)
+        self._answers = {name: _weighed(each) for name, each in (answers or {}).items()}
         self._suggestion, self._pause, self._endless = suggestion, pause, endless
         self._width, self.evaluated = width, 0
         self.prompts, self.asked = [], []
@@ -36,7 +40,7 @@ class ToyModel:
         self.prompts.append(prompt)
         text = prompt.written or prompt.context.indent
         head = f"{prompt.context.indent}|{bool(prompt.feedback)}|{hash(prompt.context)}"
-        head += f"|{hash(prompt.feedback)}"
+        head += f"|{hash(prompt.feedback)}|{prompt.context.name}"
         return Prefix((head.encode(), text[:-1].encode()), text[-1:].encode())
 
     def encode_cursor(self, before, after):
@@ -75,6 +79,7 @@ class ToyModel:
             return [(self._suggestion + "\n", 1)]
         indent, is_refining = head.split("|")[:2]
         bodies = self._refined if is_refining == "True" and self._refined else self._bodies
+        bodies = self._answers.get(head.rpartition("|")[2], bodies)
         texts = [(reindent(body, indent) + "```", weight) for body, weight in bodies.items()]
         if self._endless:
             terms = re.match(rf"{indent}return( - \d)*", written)

@@ -12,7 +12,12 @@ from collections.abc import Iterable
 from typing import Any
 
 _MOST_ITEMS, _DEEPEST, _LONGEST = 12, 3, 200
-_BRACKETS = {list: "[{}]", tuple: "({})", set: "{{{}}}", frozenset: "frozenset({{{}}})"}
+_BRACKETS: dict[type, str] = {
+    list: "[{}]",
+    tuple: "({})",
+    set: "{{{}}}",
+    frozenset: "frozenset({{{}}})",
+}
 
 
 def spelled(value: Any, root: str) -> str:

@@ -6,7 +6,7 @@ import pytest
 from lsr.cli.main import main
 from lsr.core.errors import LsrError
 from lsr.core.verdict import Program
-from lsr.workspace.saving import write
+from tests.cli.support import write
 
 CHECK_FIELDS = {"status", "passed", "total", "tests", "not_run", "message"}
 GENERATE_FIELDS = CHECK_FIELDS | {"body", "imports", "candidates", "tokens", "seconds"}

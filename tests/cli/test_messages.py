@@ -11,7 +11,7 @@ import pytest
 
 from lsr.cli.main import main
 from lsr.core.verdict import Program
-from lsr.workspace.saving import write
+from tests.cli.support import write
 from tests.waiting import until
 
 

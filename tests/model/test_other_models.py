@@ -2,19 +2,16 @@
 
 import random
 
-import gguf
 import pytest
 
 from lsr.core.errors import LsrError
 from lsr.core.protocols import Prefix, Prompt, PromptContext, Token
 from lsr.core.settings import Settings
-from lsr.model.local import calibration
 from lsr.model.local.engine import LocalEngine
 from lsr.model.local.llama.model import CONTEXT_TOKENS, SEQUENCES
 from lsr.model.local.llama.vocabulary import Vocabulary
 from lsr.model.local.tokenizer import Tokenizer
 from lsr.model.prompts import conversation
-from lsr.model.store.catalogue import Recipe
 from lsr.search.writer import Writer
 from tests.model import tiny_models
 from tests.model.test_engine import CONTEXT, written
@@ -99,22 +96,6 @@ def test_a_full_cache_evicts_old_sequences_but_not_a_searchs_prompt(tmp_path):
             cost_of(Prefix((first,) * length))
     assert engine.cache.evaluated > CONTEXT_TOKENS
     assert cost_of(prompt) == 1 and cost_of(Prefix((0,) * 1500)) > 1400
-
-
-def test_calibration_weighs_each_input_of_each_matrix_and_changes_the_rounding(tmp_path):
-    source, weights = tiny_models.make(tmp_path / "a.gguf", "llama"), {}
-    importance = calibration.measured(source)
-    assert len(importance) == 8 and all(each.std() > 0 for each in importance.values())
-    for is_calibrated in (False, True):
-        target = tmp_path / f"{is_calibrated}.gguf"
-        calibration.quantize_by(
-            Recipe("Q4_0", (("attn_k", "Q8_0"),), is_calibrated), source, target
-        )
-        tensors = {each.name: each for each in gguf.GGUFReader(target).tensors}
-        kinds = [tensors[f"blk.0.attn_{name}.weight"].tensor_type.name for name in "qk"]
-        assert kinds == ["Q4_0", "Q8_0"]
-        weights[is_calibrated] = tensors["blk.0.attn_q.weight"].data.tobytes()
-    assert weights[False] != weights[True]
 
 
 def test_a_recurrent_model_is_refused_with_the_reason(tmp_path):

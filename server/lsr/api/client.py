@@ -9,6 +9,7 @@ from typing import Self
 from lsr.api.plan.plan import Plan
 from lsr.api.plan.scope import names_one_function
 from lsr.api.plan.status import status_of
+from lsr.api.preparing import with_tests
 from lsr.api.resources import Resources
 from lsr.api.results import Check, Mode, Stubs
 from lsr.api.search import Search
@@ -20,6 +21,7 @@ from lsr.core.verdict import Program, Verdict
 from lsr.judge.confirmation import full_check
 from lsr.judge.findings import is_within
 from lsr.judge.suite import Suite
+from lsr.model import prompts
 from lsr.search.base import Parameters
 from lsr.source.edit import edits_for, refuse_whole_definition
 from lsr.source.imports import missing_imports
@@ -50,6 +52,16 @@ class Client:
         function = function_of(target, self.resources.buffers)
         rng = random.Random(seed)
         return Search(State(self.resources, target, function, mode, Parameters(), rng))
+
+    def prompt(self, target: Target, *, mode: Mode = "generate") -> str:
+        """What a search would first show the model, without its chat template. Needs no model."""
+        resources = self.resources
+        parts = basis_of(target, resources.buffers), function_of(target, resources.buffers)
+        with resources.turn:
+            context, _ = with_tests(resources, target, *parts, lambda: False, None, mode == "fix")
+        chat, answer = prompts.conversation(context, None)
+        turns = [*chat, {"role": "assistant", "content": answer}]
+        return "\n\n".join(f"[{turn['role']}]\n{turn['content']}" for turn in turns)
 
     def plan(
         self,

@@ -18,6 +18,8 @@ from lsr.cli.options import targets_from
 def run(options: argparse.Namespace) -> int:
     targets, mode = targets_from(options), _mode(options)
     with Client(functools.cache(report.say)) as client:
+        if options.show_prompt:
+            return _show_prompt(client, targets, mode, options.json)
         if len(targets) == 1 and not options.create and client.is_one_function(targets[0]):
             return _one(client.generate(targets[0], mode=mode, seed=options.seed), options)
         plan = client.plan(targets, mode=mode, create=options.create, seed=options.seed)
@@ -26,6 +28,17 @@ def run(options: argparse.Namespace) -> int:
 
 def _mode(options: argparse.Namespace) -> Mode:
     return "fix" if options.fix else "generate"
+
+
+def _show_prompt(client: Client, targets: list[Target], mode: Mode, as_json: bool) -> int:
+    if len(targets) > 1 or not client.is_one_function(targets[0]):
+        raise LsrError("A prompt belongs to one function", "name it as PATH::NAME")
+    prompt = client.prompt(targets[0], mode=mode)
+    if not as_json:
+        print(report.plain(prompt), end="")
+        return 0
+    fields = {**_fields(Progress("finished")), "written": False, "prompt": prompt}
+    return report.one(report.Outcome("passed", Verdict(), "No search was made.", fields), True)
 
 
 def _one(search: Search, options: argparse.Namespace) -> int:

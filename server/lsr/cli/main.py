@@ -148,6 +148,9 @@ def build_parser() -> argparse.ArgumentParser:
     generate.add_argument("--fix", action="store_true", help="start from the present body")
     generate.add_argument("--write", action="store_true", help="save the bodies that pass")
     generate.add_argument(
+        "--show-prompt", action="store_true", help="print what the model would read, and stop"
+    )
+    generate.add_argument(
         "--create", action="store_true", help="make the function that PATH:LINE calls or imports"
     )
 

@@ -154,8 +154,8 @@ class Verdict:
         if any(test.outcome == "timeout" for test in self.tests):
             text += " A test ran out of time; if it is only slow, raise `test_timeout`."
         if self.is_pass and (marked := [t.id for t in self.tests if t.is_xfail]):
-            more = f" and {len(marked) - 1} more" if len(marked) > 1 else ""
-            text += f" Remove the xfail mark from {marked[0]}{more}."
+            others = f" and {len(marked) - 1} more" if len(marked) > 1 else ""
+            text += f" Remove the xfail mark from {marked[0]}{others}."
         if self.unrelated:
             others = "test fails" if self.unrelated == 1 else "tests fail"
             text += f" {self.unrelated} other {others} with or without this body."

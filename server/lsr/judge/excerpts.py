@@ -5,7 +5,7 @@ import contextlib
 import copy
 import itertools
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from lsr.source.function import Def, Function
@@ -29,9 +29,9 @@ def excerpts(
 
     `cases` are from a run. Without them, the source alone has to do.
     """
-    by_key = {key: [] for key in tests} | {
-        key: list(group) for key, group in itertools.groupby(cases, lambda case: case["key"])
-    }
+    by_key = defaultdict[str, list[Result]](list)
+    for case in cases:
+        by_key[case["key"]].append(case)
     shown = [key for key in tests if not _is_skipped(tests[key], by_key[key])]
     urgent = [
         example

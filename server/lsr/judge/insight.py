@@ -60,15 +60,12 @@ class TestInsight(Insight):
         limits = dataclasses.replace(self._suite.limits(), restarts=0, observe="lines")
         results = self._suite.run(attempt.program, limits)["results"]
         self._seconds |= {result["id"]: result["seconds"] for result in results}
-        every = list(rows(body))
-        first = next((number for number, row in enumerate(every) if row.starts_statement), 0)
         starts: list[int] = []
-        for number, row in enumerate(every):
+        for number, row in enumerate(rows(body)):
             starts.append(starts[-1] if row.continues else number)
         in_all, in_failing = Counter[int](), Counter[int]()
         for result in results:
-            lines = (first + line for line in result.get("lines", ()))
-            ran = {starts[line] for line in lines if 0 <= line < len(starts)}
+            ran = {starts[line] for line in result.get("lines", ()) if 0 <= line < len(starts)}
             in_all.update(ran)
             in_failing.update(ran if result["outcome"] == "failed" else ())
         scores = {line: count / math.sqrt(in_all[line]) for line, count in in_failing.items()}

@@ -22,8 +22,8 @@ def names_for(
         is_open = re.search(r"init|^_*set|^__new__", function.name) or not members[own]
         members[own].update(["*"] if is_open else used)
     # A private name is spelled differently outside its class.
-    for names in members.values():
-        names.update([re.sub(r"^_\w+?(?=__)", "", name) for name in names])
+    for known in members.values():
+        known.update([re.sub(r"^_\w+?(?=__)", "", name) for name in known])
     return Names(
         function,
         frozenset(name for each in seen for name in each["globals"]),

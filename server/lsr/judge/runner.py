@@ -11,6 +11,7 @@ from lsr.judge.waiting import Waiting
 from lsr.judge.worker import Worker
 from lsr.source.edit import function_alone, module_with
 from lsr.source.function import Function, Module, decorator_names
+from lsr.source.lines import rows
 from lsr.source.text import split_lines
 from lsr.workspace.command import Command
 from lsr.workspace.index import Index
@@ -109,7 +110,7 @@ class Runner:
         collect = self._collect(wanted, program)
         request = SessionRequest(kind="fresh", collect=collect, limits=limits.message())
         while True:
-            report = self._run(request, limits, [])
+            report = self._run(request, limits, [], program)
             stuck = report.get("importing", "")
             is_blameless = report["end"] in ("timeout", "crashed") and not report.get("called")
             if not (is_blameless and limits.ends and stuck) or stuck in self._unloadable:
@@ -145,7 +146,7 @@ class Runner:
             any_kind=set(decorator_names(self.function.node)) <= _INDIFFERENT,
         )
         request = SwapRequest(kind="swap", swap=swap, limits=limits.message())
-        return self._run(request, limits, cases)
+        return self._run(request, limits, cases, program)
 
     def _collect(self, wanted: TestFilter, program: Program | None) -> Collect:
         function = self.function
@@ -183,7 +184,11 @@ class Runner:
         }
 
     def _run(
-        self, request: SessionRequest | SwapRequest, limits: RunLimits, cases: list[Result]
+        self,
+        request: SessionRequest | SwapRequest,
+        limits: RunLimits,
+        cases: list[Result],
+        program: Program | None,
     ) -> Report:
         """The worker's report, with each result joined to its case."""
         results: dict[int, Result] = {}
@@ -202,9 +207,20 @@ class Runner:
             restarts -= bool(report.get("called") or not limits.ends)
         report["cases"] = cases
         report["results"] = [{**cases[n], **each} for n, each in results.items() if n < len(cases)]
+        _count_from_the_top(report["results"], program.body if program else self.function.body)
         is_whole = request["kind"] != "swap" and request["collect"]["whole"]
         self.waiting.settle(report["results"], is_whole)
         return report
+
+
+def _count_from_the_top(results: list[Result], body: str) -> None:
+    """The sandbox counts a body's lines from its first statement, and not its first comment."""
+    first = next((number for number, row in enumerate(rows(body)) if row.starts_statement), 0)
+    for result in results:
+        if "raised_on" in result:
+            result["raised_on"] += first
+        if "lines" in result:
+            result["lines"] = [first + line for line in result["lines"]]
 
 
 def how_it_ended(report: Report) -> str:

@@ -115,7 +115,8 @@ class Editor:
             name = types.OptionalVersionedTextDocumentIdentifier
             edit = types.WorkspaceEdit(
                 document_changes=[
-                    types.TextDocumentEdit(name(each.uri, each.version), edits[each]) for each in edits
+                    types.TextDocumentEdit(name(each.uri, each.version), edits[each])
+                    for each in edits
                 ]
             )
         params = types.ApplyWorkspaceEditParams(edit, label)

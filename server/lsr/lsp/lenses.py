@@ -85,7 +85,11 @@ def _choices(function: Function, is_test_file: bool) -> list[tuple[str, str]]:
         return [("Make this test pass", "lsr.makePass")]
     choices = [(GENERATE_TITLE, "lsr.generate")]
     if not function.is_stub:
-        return [*choices, ("Fix function with LSR", "lsr.fix"), ("Run against workspace tests", "lsr.check")]
+        return [
+            *choices,
+            ("Fix function with LSR", "lsr.fix"),
+            ("Run against workspace tests", "lsr.check"),
+        ]
     has_others = any(f.awaits_body and f is not function for f in function.module.functions)
     return choices + [("Generate all stubs", "lsr.generateAll")] * has_others
 

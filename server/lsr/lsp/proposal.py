@@ -1,6 +1,5 @@
 """What a search proposes, as it applies to the document right now."""
 
-import asyncio
 from dataclasses import dataclass
 
 from lsprotocol import types

@@ -92,14 +92,18 @@ class Suggestions:
 
             await self._quietly(target.settings, work, superseded)
 
+    @property
+    def _is_searching(self) -> bool:
+        return self._searches.is_running or self._client.resources.is_searching
+
     def _take_turn(self) -> Callable[[], bool]:
         """One request in flight: returns a test for whether this one should give way."""
         turn = self._latest = self._latest + 1
-        return lambda: self._latest != turn or self._searches.is_running
+        return lambda: self._latest != turn or self._is_searching
 
     def _may_run(self, settings: Settings) -> bool:
         is_broken = self._failures.get(settings, 0) >= _MOST_FAILURES
-        return settings.suggestions and not is_broken and not self._searches.is_running
+        return settings.suggestions and not is_broken and not self._is_searching
 
     async def _quietly(
         self, settings: Settings, work: Callable[[], str], superseded: Callable[[], bool]

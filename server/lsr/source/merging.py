@@ -22,8 +22,8 @@ def logical_lines(body: str) -> list[str]:
 class Merge:
     def __init__(self, old: str, new: str) -> None:
         self._old, self._new = logical_lines(old), logical_lines(new)
-        codes = ([_code(line) for line in lines] for lines in (self._old, self._new))
-        self._parts = difflib.SequenceMatcher(None, *codes, autojunk=False).get_opcodes()
+        before, after = ([_code(line) for line in lines] for lines in (self._old, self._new))
+        self._parts = difflib.SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
         self.changes = [number for number, part in enumerate(self._parts) if part[0] != "equal"]
 
     def text(self, undone: Collection[int] = ()) -> str:

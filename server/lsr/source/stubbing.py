@@ -23,11 +23,13 @@ def header_for(name: str, calls: Sequence[ast.Call], first: str, is_async: bool)
     names = [first] if first else []
     for place in range(max(map(len, plain), default=0)):
         # A call that stops short may give this one by its name.
+        longer = (call for call, given in zip(calls, plain, strict=True) if len(given) > place)
+        beside = {each.arg for call in longer for each in call.keywords}
         by_name = (
             each.arg
             for call, given in zip(calls, plain, strict=True)
-            for each in call.keywords[:1]
-            if len(given) == place and each.arg and each.arg not in names
+            for each in call.keywords
+            if len(given) == place and each.arg in (set(keywords) - beside - {*names})
         )
         given = [arguments[place] for arguments in plain if len(arguments) > place]
         names.append(next(by_name, None) or _unused(_name_for(given), [*names, *keywords, name]))

@@ -190,7 +190,7 @@ class Scope:
 
 
 def _is_class(target: Target, module: Module) -> bool:
-    scopes = (scope for each in module.functions for scope in [each.qualname.rpartition(".")[0]])
+    scopes = {each.qualname.rpartition(".")[0] for each in module.functions}
     is_function = any(each.qualname == target.locator for each in module.functions)
     return not is_function and target.locator in scopes
 

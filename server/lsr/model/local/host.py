@@ -15,7 +15,6 @@ from lsr.core.protocols import NextTokens, Prefix, Prompt, Reading
 from lsr.core.settings import Settings
 from lsr.model.local.offload import Plan
 from lsr.model.local.pace import Pace
-from lsr.model.store.catalogue import Recipe
 
 # Sent in the middle of a call, which the answer True ends.
 SHOULD_STOP = "should stop?"
@@ -42,10 +41,10 @@ class Host:
             "gpus": [gpu.name for gpu in library.gpus()],
         }
 
-    def quantize(self, source: Path, target: Path, recipe: Recipe) -> None:
-        from lsr.model.local import calibration
+    def quantize(self, source: Path, target: Path, kind: str) -> None:
+        from lsr.model.local.llama import library
 
-        calibration.quantize_by(recipe, source, target)
+        library.quantize(source, target, kind)
 
     def load(self, path: Path, settings: Settings) -> Plan:
         from lsr.model.local.engine import LocalEngine

@@ -6,17 +6,6 @@ from lsr.core.settings import DEFAULT_MODEL
 
 
 @dataclass(frozen=True)
-class Recipe:
-    """How to quantize safetensors."""
-
-    kind: str
-    # Patterns of tensor names that get another type.
-    types: tuple[tuple[str, str], ...] = ()
-    # Whether to round with most care the weights that matter to Python code.
-    is_calibrated: bool = False
-
-
-@dataclass(frozen=True)
 class Listing:
     name: str
     repository: str
@@ -25,14 +14,6 @@ class Listing:
     gigabytes: float
     download_gigabytes: float
     licence: str = "Apache-2.0"
-    # In place of `quantization`, on an x86 CPU. Its fast kernels are for four bits only.
-    with_avx2: Recipe | None = None
-
-
-# The keys, the values and the output are small, and suffer most from rounding.
-_MIXED = Recipe(
-    "Q4_0", (("token_embd|attn_[kv]", "Q8_0"), ("ffn_down", "Q4_K")), is_calibrated=True
-)
 
 
 CATALOGUE = {
@@ -43,14 +24,7 @@ CATALOGUE = {
         Listing("qwen2.5-coder-7b", "Qwen/Qwen2.5-Coder-7B-Instruct-GGUF", "Q4_K_M", 4.7, 4.7),
         Listing("granite-4.0-micro", "ibm-granite/granite-4.0-micro-GGUF", "Q4_K_M", 2.1, 2.1),
         Listing("smollm2-135m", "HuggingFaceTB/SmolLM2-135M-Instruct", "Q8_0", 0.15, 0.3),
-        Listing(
-            "smollm2-360m",
-            "HuggingFaceTB/SmolLM2-360M-Instruct",
-            "Q8_0",
-            0.4,
-            0.7,
-            with_avx2=_MIXED,
-        ),
+        Listing("smollm2-360m", "HuggingFaceTB/SmolLM2-360M-Instruct", "Q8_0", 0.4, 0.7),
         Listing("smollm2-1.7b", "HuggingFaceTB/SmolLM2-1.7B-Instruct", "Q4_0", 1.0, 3.4),
     ]
 }

@@ -18,7 +18,7 @@ from lsr.core.errors import LsrError
 from lsr.model.local.process import ModelProcess
 from lsr.model.store import convert
 from lsr.model.store import files as store
-from lsr.model.store.catalogue import Listing, Recipe, listed
+from lsr.model.store.catalogue import listed
 from lsr.model.store.gguf_file import require_gguf
 
 # (What is being done, bytes done, bytes in all). It may raise, to cancel.
@@ -64,7 +64,7 @@ def _prepare(name: str, staging: Path, on_progress: OnProgress) -> None:
             source.fetch(_choose(ggufs, kind, repository), staging / "model")
             require_gguf(min((staging / "model").glob("*.gguf")))
         else:
-            _convert(source, files, (kind or "Q8_0").upper(), listing, staging)
+            _convert(source, files, (kind or "Q8_0").upper(), staging)
     except hub.errors.HfHubHTTPError as error:
         raise LsrError(
             f"The hub refuses {repository} (HTTP {error.response.status_code})",
@@ -91,9 +91,7 @@ def _choose(files: list[str], kind: str, repository: str) -> list[str]:
     raise LsrError(f"{repository} has no {kind} file", f"it has {', '.join(files[:8])}")
 
 
-def _convert(
-    source: "_Source", files: list[str], kind: str, listing: Listing | None, staging: Path
-) -> None:
+def _convert(source: "_Source", files: list[str], kind: str, staging: Path) -> None:
     weights = [file for file in files if file.endswith(".safetensors") and "/" not in file]
     if not weights or not set(convert.DESCRIPTIONS) <= set(files):
         raise LsrError(f"{source.repository} has no GGUF or safetensors model", "check the name")
@@ -102,17 +100,12 @@ def _convert(
     source.fetch(list(convert.DESCRIPTIONS), staging)
     convert.require_convertible(staging, source.repository)
     source.fetch(weights, staging, extra_room=2)
+    source.on_progress(f"Converting to GGUF, {kind}", 0, 0)
+    convert.convert(staging, staging / "unquantized")
+    (staging / "model").mkdir(exist_ok=True)
+    name = f"{source.repository.rpartition('/')[2]}-{kind}.gguf"
     with contextlib.closing(ModelProcess()) as process:
-        recipe = Recipe(kind)
-        if listing and listing.with_avx2 and "AVX2 = 1" in process.call("runtime")["features"]:
-            recipe, kind = listing.with_avx2, "mixed"
-        source.on_progress(f"Converting to GGUF, {kind}", 0, 0)
-        convert.convert(staging, staging / "unquantized")
-        # An interrupted run may have left a file of another kind.
-        shutil.rmtree(staging / "model", ignore_errors=True)
-        (staging / "model").mkdir()
-        name = f"{source.repository.rpartition('/')[2]}-{kind}.gguf"
-        process.call("quantize", staging / "unquantized", staging / "model" / name, recipe)
+        process.call("quantize", staging / "unquantized", staging / "model" / name, kind)
 
 
 class _Source:

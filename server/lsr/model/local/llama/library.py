@@ -83,3 +83,11 @@ def cpu_function(name: str, result: Any, *parameters: Any) -> Any:
 
 def last_error() -> str:
     return recent_errors[0] if recent_errors else "no reason given"
+
+
+def quantize(source: Path, target: Path, kind: str) -> None:
+    start()
+    options = lib.llama_model_quantize_default_params()
+    options.ftype = getattr(lib, f"LLAMA_FTYPE_MOSTLY_{kind}")
+    if lib.llama_model_quantize(os.fsencode(source), os.fsencode(target), ctypes.byref(options)):
+        raise LsrError(f"Quantizing failed ({last_error()})", "check the free disk space")

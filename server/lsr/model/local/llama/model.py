@@ -56,8 +56,7 @@ def _keep_threads(context: Any, count: int) -> ctypes.c_void_p:
 class Model(Vocabulary):
     """Weights and one context, whose KV cache all sequences share."""
 
-    def __init__(self, path: Path, threads: int, gpu_layers: int = 0, watch: Any = None) -> None:
-        """`watch` is a callback for each step of the computation."""
+    def __init__(self, path: Path, threads: int, gpu_layers: int = 0) -> None:
         super().__init__(path, gpu_layers, weights=True)
         if lib.llama_model_is_recurrent(self._model) or lib.llama_model_is_hybrid(self._model):
             super().close()
@@ -71,8 +70,6 @@ class Model(Vocabulary):
         options.n_batch = options.n_ubatch = LARGEST_BATCH
         options.n_threads = options.n_threads_batch = threads
         options.swa_full = True  # Sliding-window models must keep old positions, to branch there.
-        if watch:
-            options.cb_eval = watch
         self._context: Any = lib.llama_init_from_model(self._model, options)
         if not self._context:
             super().close()

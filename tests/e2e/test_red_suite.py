@@ -1,0 +1,87 @@
+"""From a red suite to green in VS Code. The toy model knows the answers."""
+
+import json
+import shlex
+import sys
+
+import pytest
+from playwright.sync_api import expect
+
+from tests import library
+from tests.e2e import vscode
+from tests.e2e.support import ROOT
+
+pytestmark = pytest.mark.e2e
+
+NEW_TEST = "from library import books\n\n\ndef test_shout():\n    assert books.shout('a') == 'A'\n"
+# Stands in for the Python extension, which the Test Explorer's items come from.
+EXPLORER = """const vscode = require("vscode");
+exports.activate = () => {
+  const controller = vscode.tests.createTestController("own", "Own");
+  const uri = vscode.Uri.joinPath(vscode.workspace.workspaceFolders[0].uri, "tests/test_books.py");
+  const item = controller.createTestItem("one", "test_long_books", uri);
+  item.range = new vscode.Range(6, 0, 7, 0);
+  controller.items.add(item);
+};"""
+
+
+@pytest.fixture(scope="module")
+def window(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("red-suite")
+    workspace, server = library.copy_to(folder / "library"), folder / "server"
+    answers = json.dumps({"bodies": ["return text.upper()"], "answers": library.ANSWERS})
+    words = shlex.join([sys.executable, "-m", "tests.lsp.toy_server", answers])
+    server.write_text(f"#!/bin/sh\ncd {shlex.quote(str(ROOT))} && exec {words}\n")
+    server.chmod(0o755)
+    (explorer := folder / "extensions/tests.explorer-1.0.0").mkdir(parents=True)
+    manifest = {"name": "explorer", "publisher": "tests", "version": "1.0.0", "main": "main.js"}
+    manifest |= {"engines": {"vscode": "^1.91.0"}, "activationEvents": ["*"]}
+    (explorer / "package.json").write_text(json.dumps(manifest))
+    (explorer / "main.js").write_text(EXPLORER)
+    settings = {"lsr.serverPython": str(server), "lsr.python": sys.executable}
+    with vscode.launch(folder, workspace, settings | {"files.refactoring.autoSave": False}) as made:
+        yield made
+
+
+def sources(window):
+    window.command("File: Save All Files")
+    expect(window.page.locator(".tab.dirty")).to_have_count(0)
+    return {path.name: path.read_text() for path in window.workspace.glob("library/*.py")}
+
+
+def test_a_test_in_the_explorer_is_made_to_pass(window):
+    window.open("tests/test_books.py", 1)
+    window.command("Testing: Focus on Test Explorer View")
+    window.page.locator(".test-explorer .monaco-list-row", has_text="test_long").click(
+        button="right"
+    )
+    window.page.get_by_role("menuitem", name="Make this test pass").click(delay=200)
+    window.toast("passes with the new Book.is_long").get_by_text("Discard").click()
+    expect(window.page.locator(".tab", has_text="LSR's changes")).to_have_count(0)
+    window.command("View: Show Explorer")
+
+
+def test_all_stubs_end_in_one_preview_and_one_undo(window):
+    window.open("library/shelf.py", 1)
+    before = sources(window)
+    window.page.locator(".explorer-item", has_text="library").first.click(button="right")
+    window.page.get_by_role("menuitem", name="Generate all stubs").click(delay=200)
+    toast = window.toast("7 of 7 functions pass")
+    expect(window.page.locator(".multiDiffEditor")).to_contain_text("self.pages")
+    window.screenshot("all-stubs")
+    toast.get_by_text("Apply").click()
+    window.shows("self.pages > 500")
+    assert sources(window) != before and library.is_green(window.workspace)
+    window.press("Control+z")
+    window.page.get_by_role("button", name="Undo in 3 Files").click()
+    window.shows("NotImplementedError")
+    assert sources(window) == before
+
+
+def test_a_missing_function_is_created_from_its_call(window):
+    (window.workspace / "tests/test_new.py").write_text(NEW_TEST)
+    window.open("tests/test_new.py", 5)
+    window.command("Create the missing function")
+    window.toast("1 of 1 function passes").get_by_text("Apply").click()
+    expect(window.page.locator(".tab.dirty")).to_have_count(1)
+    assert sources(window)["books.py"].endswith("def shout(text):\n    return text.upper()\n")

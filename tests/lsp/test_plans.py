@@ -1,0 +1,55 @@
+import asyncio
+
+from lsprotocol import types
+
+TWO = "def f(x):\n    pass\n\n\ndef g(x):\n    pass\n"
+TESTS = "from m import f, g\ndef test_f(): assert f(5) == 10\ndef test_g(): assert g(f(5)) == 20\n"
+
+
+async def titles(client, uri, line):
+    at = types.Range(types.Position(line, 0), types.Position(line, 0))
+    params = types.CodeActionParams(
+        types.TextDocumentIdentifier(uri), at, types.CodeActionContext([])
+    )
+    return [each.title for each in await client.lsp.text_document_code_action_async(params)]
+
+
+async def test_a_plain_client_gets_all_stubs_as_one_edit(doubling, connect):
+    doubling.write({"m.py": TWO, "test_m.py": TESTS})
+    client = await connect("return x * 2")
+    assert "Generate all stubs" in await titles(client, client.uri, 0)
+    assert (await client.run("lsr.generateAll"))["status"] == "passed"
+    (edit,) = client.applied
+    assert client.with_edits(edit.changes[client.uri][::-1]) == TWO.replace("pass", "return x * 2")
+
+
+async def test_a_preview_is_applied_only_while_it_holds(doubling, connect):
+    doubling.write({"m.py": TWO, "test_m.py": TESTS})
+    client = await connect("return x * 2", streams=True)
+    result = await client.run("lsr.generateAll", uri=doubling.root.as_uri())
+    assert result["files"] == [{"uri": client.uri, "text": TWO.replace("pass", "return x * 2")}]
+    client.edit("# mine\n" + TWO)
+    assert (await client.run("lsr.apply"))["status"] == "stale" and not client.applied
+    client.edit(TWO)
+    assert (await client.run("lsr.apply"))["status"] == "ok" and len(client.applied) == 1
+
+
+async def test_actions_in_a_test_create_the_function_or_make_it_pass(doubling, connect):
+    text = "import m\ndef test_new():\n    assert m.triple(2) == 6\n"
+    uri = (doubling.write({"test_new.py": text}).root / "test_new.py").as_uri()
+    client = await connect("return number * 3")
+    client.open(uri, text)
+    assert await titles(client, uri, 2) == ["Create triple with LSR", "Make this test pass"]
+    for command in ("lsr.create", "lsr.makePass"):
+        assert (await client.run(command, 2, uri=uri))["status"] == "passed"
+        edited = client.with_edits(client.applied.pop().changes[client.uri])
+        assert edited.endswith("def triple(number):\n    return number * 3\n")
+    assert (await client.run("lsr.makePass"))["status"] == "error"
+
+
+async def test_another_search_ends_a_plan(doubling, connect):
+    doubling.write({"m.py": TWO, "test_m.py": TESTS.replace("20", "'never'")})
+    client = await connect("return x * 2", streams=True, endless=True)
+    plan = client.run("lsr.generateAll")
+    await asyncio.sleep(0.5)
+    assert (await client.run())["status"] == "passed" and (await plan)["status"] == "cancelled"
