@@ -8,8 +8,8 @@ from lsr.core.errors import LsrError
 from lsr.core.verdict import Program
 from tests.cli.support import write
 
-CHECK_FIELDS = {"status", "passed", "total", "tests", "not_run", "message"}
-GENERATE_FIELDS = CHECK_FIELDS | {"body", "imports", "candidates", "tokens", "seconds"}
+CHECK_FIELDS = {"status", "passed", "total", "tests", "not_run", "message", "imports", "written"}
+GENERATE_FIELDS = CHECK_FIELDS | {"body", "candidates", "tokens", "seconds"}
 
 
 @pytest.mark.parametrize(
@@ -40,7 +40,7 @@ def test_check_does_not_load_llama_cpp(doubling):
     ("words", "cause"),
     [
         (["nothing.py::f"], "nothing.py"),
-        (["m.py"], "PATH::NAME"),
+        (["m.py f"], "PATH::NAME"),
         (["m.py::g"], "no function named g"),
         (["test_m.py:1"], "outside any function"),
         (["broken.py::f"], "syntax error on line 1"),

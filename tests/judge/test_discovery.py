@@ -166,7 +166,7 @@ def test_skips_and_expected_failures_are_listed_but_not_counted(doubling):
                 def test_skips_itself():
                     f(1)
                     pytest.skip()
-                @pytest.mark.xfail(strict=True)
+                @pytest.mark.xfail(strict=True, reason="It overflows.")
                 def test_expected(): f(1)
                 """
         }
@@ -232,20 +232,6 @@ def test_when_the_docstrings_examples_count(project, body, files, counted):
         ({"m.py": "import missing_package\n" + STUB}, "No module named 'missing_package'"),
         ({"pytest.ini": "[pytest]\naddopts = --absent-plugin-flag"}, "--absent-plugin-flag"),
         ({"test_m.py": "from m import f\ndef test_it(db): f(1)"}, "fixture 'db' not found"),
-        (
-            {
-                "m.py": STUB + STUB.replace("f(", "g("),
-                "test_m.py": calling("from m import f, g", "g(1) or f"),
-            },
-            "NotImplementedError",
-        ),
-        (
-            {
-                "m.py": STUB + STUB.replace("f(", "g("),
-                "test_m.py": calling("from m import f, g", "f(1) and g"),
-            },
-            "calls g, which is a stub",
-        ),
     ],
 )
 def test_other_reasons_for_failure_are_named_before_a_search(doubling, files, words):

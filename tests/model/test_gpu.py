@@ -47,6 +47,8 @@ def test_as_many_layers_as_fit_unless_a_setting_says_otherwise(real_model, monke
         return offload.plan(real_model, megabytes << 20, Settings(**chosen))
 
     monkeypatch.setattr(cores, "usable_cores", lambda *_: 6)
+    monkeypatch.setattr(cores, "allowed_cpus", lambda: range(8))
+    assert planned(0, threads=99).threads == 8
     assert planned(0, threads=4) == offload.Plan(0, 33, offload.CPU_WIDTH, 4, spare_cores=2)
     assert 0 < planned(700).layers < 33
     assert planned(8000, threads=4) == offload.Plan(33, 33, offload.GPU_WIDTH, 4, spare_cores=5)

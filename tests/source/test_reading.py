@@ -108,9 +108,11 @@ def test_the_brief_holds_what_a_person_would_read_even_in_a_huge_module():
     filler = "".join(f"def other{n}(a):\n    return a + {n}\n" for n in range(2500))
     text = (
         f"from tax import vat_rate\n{filler}class Cart:\n    def __init__(self):\n        self.items = []\n"
-        '    def add(self, item): ...\n    def total(self) -> int:\n        """Sum, with the vat rate."""\n'
+        '    def add(self, item): self.items += [item]\n    def total(self) -> int:\n        """Sum, with the vat rate."""\n'
     )
-    helper = ast.parse('def vat_rate(country: str) -> float:\n    """The rate."""\n')
+    helper = ast.parse(
+        'def vat_rate(country: str) -> float:\n    """The rate."""\n    return 0.2\n'
+    )
     brief = prompt_context_for(
         Module(text, "m.py").named("total"),
         ["assert Cart().total() == 0"],

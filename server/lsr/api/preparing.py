@@ -66,7 +66,7 @@ def with_tests(
 
 @contextlib.contextmanager
 def on_spare_cores(
-    judge: Judge, cores: int, settings: Settings, should_stop: ShouldStop
+    resources: Resources, judge: Judge, cores: int, settings: Settings, should_stop: ShouldStop
 ) -> Iterator[Judge]:
     # Such tests may share a file, a port or a database, and spoil one another.
     may_collide = settings.allow_write or settings.allow_network
@@ -74,6 +74,7 @@ def on_spare_cores(
         yield judge
         return
     with contextlib.closing(ParallelJudge(judge, min(cores, _MOST_LANES), should_stop)) as parallel:
+        resources.lanes.add(parallel)
         yield parallel
 
 

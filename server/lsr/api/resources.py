@@ -1,6 +1,7 @@
 """What a client owns, and its searches borrow."""
 
 import threading
+import weakref
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from lsr.core.protocols import Notify
 from lsr.core.recording import Recording
 from lsr.judge.cache import SuiteCache
 from lsr.judge.findings import Memory
+from lsr.judge.parallel import ParallelJudge
 from lsr.model.holder import ModelHolder
 from lsr.workspace.guesses import Guesses
 from lsr.workspace.index import Index
@@ -20,6 +22,8 @@ class Resources:
         self.models = ModelHolder(notify, recording)
         self.findings = Memory()
         self.search_suites = SuiteCache(notify, self.findings)
+        # A run that nobody iterates to its end cannot close its own.
+        self.lanes = weakref.WeakSet[ParallelJudge]()
         # Held while the model or a search's suite is in use.
         self.turn = threading.RLock()
         # The cancel of the run in progress.
@@ -49,6 +53,8 @@ class Resources:
         if running := self.running:
             running.set()
         with self.turn, self.check_turn:
+            for lanes in self.lanes:
+                lanes.close()
             self.search_suites.close()
             self.check_suites.close()
             self.findings.forget()

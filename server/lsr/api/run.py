@@ -16,6 +16,7 @@ from lsr.core import log
 from lsr.core.errors import LsrError, ModelCrashError, Stopped
 from lsr.core.protocols import Judge, PromptContext
 from lsr.judge.basis import Basis
+from lsr.judge.parallel import ParallelJudge
 from lsr.model.holder import identity_of
 from lsr.model.local.warming import Warming
 from lsr.search.base import Strategy
@@ -125,7 +126,7 @@ class Run:
         strategy.writer.should_stop, settings = self._should_stop, self._target.settings
         with (
             preparing.on_spare_cores(
-                judge, spare_cores, settings, self._should_stop
+                state.resources, judge, spare_cores, settings, self._should_stop
             ) as strategy.judge,
             self._clock.running(),
         ):
@@ -159,6 +160,9 @@ class Run:
             while True:
                 with contextlib.suppress(Stopped):
                     yield from self._write(strategy, changes)
+                if isinstance(lanes := strategy.judge, ParallelJudge):
+                    for each in [c for c in pool.untested if lanes.has_finished(c.body)]:
+                        strategy.test(each)
                 best = pool.best
                 if self._is_overtaken or self.cancel.is_set() or not best:
                     break

@@ -103,6 +103,9 @@ class TestJudge:
         twin._slowest, twin._have_passed = dict(self._slowest), set(self._have_passed)
         return twin
 
+    def warm_up(self) -> None:
+        self._suite.warm_up()
+
     def close(self) -> None:
         self._suite.runner.worker.close(wait=False)
 

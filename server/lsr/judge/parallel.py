@@ -1,8 +1,10 @@
 """Testing several bodies in the background, on cores that the model leaves free."""
 
+import re
 import threading
 import time
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from typing import Any
 
 from lsr.core.errors import LsrError, Stopped
 from lsr.core.protocols import ShouldStop
@@ -11,6 +13,8 @@ from lsr.judge.judge import TestJudge
 
 # The model waits for a check of a prefix, so those get only this share of the time.
 _CHECKING_SHARE, _FREE_CHECKING_SECONDS = 0.1, 0.3
+# Sandboxes may share what lies outside the workspace, such as named shared memory.
+_COLLISION = re.compile(r"FileExistsError|already in use")
 
 
 class ParallelJudge:
@@ -22,31 +26,41 @@ class ParallelJudge:
         self._threads = ThreadPoolExecutor(lanes, "lsr-tests")
         self._closing = threading.Event()
         # Each lane's latest work.
-        self._lanes: dict[TestJudge, Future[Attempt]] = {}
+        self._lanes: dict[TestJudge, Future[Any]] = {}
         self._begun: dict[str, Future[Attempt]] = {}
         self._began, self._checking = time.monotonic(), 0.0
 
     def works_on(self, body: str, to_beat: float = 0.0) -> bool:
+        """No body waits for a lane's imports: until one is warm, `main` is the quicker."""
         if body in self._begun:
             return not self._begun[body].done()
         lane = next((lane for lane, work in self._lanes.items() if work.done()), None)
-        if lane is None and len(self._lanes) >= self._most_lanes:
-            return False
-        lane = lane or self._main.twin(self._closing.is_set)
-        work = self._threads.submit(lane.judge, body, False, to_beat)
-        self._begun[body] = self._lanes[lane] = work
-        return True
+        if lane:
+            work = self._threads.submit(lane.judge, body, False, to_beat)
+            self._begun[body] = self._lanes[lane] = work
+        for _ in range(self._most_lanes - len(self._lanes)):
+            new = self._main.twin(self._closing.is_set)
+            self._lanes[new] = self._threads.submit(new.warm_up)
+        return lane is not None
+
+    def has_finished(self, body: str) -> bool:
+        work = self._begun.get(body)
+        return work is not None and work.done() and not work.exception()
 
     def judge(self, body: str, patient: bool = False, to_beat: float = 0.0) -> Attempt:
+        if not self._lanes:
+            return self._main.judge(body, patient, to_beat)
         if work := self._begun.get(body):
             while not wait([work], timeout=0.02).done:
                 if self._should_stop():
                     raise Stopped
-            try:
-                return self._begun.pop(body).result()
-            except LsrError:  # There may be no room for more sandboxes.
-                self._most_lanes = 0
-                self._end_lanes()
+            del self._begun[body]
+        if not (work and isinstance(work.exception(), LsrError)):  # No room for more sandboxes.
+            attempt = work.result() if work else self._main.judge(body, patient, to_beat)
+            if not any(_COLLISION.search(test.message) for test in attempt.verdict.failures):
+                return attempt
+        self._most_lanes = 0
+        self._end_lanes()
         return self._main.judge(body, patient, to_beat)
 
     def confirm(self, attempt: Attempt) -> Attempt:

@@ -38,6 +38,8 @@ class Repair(LineSearch):
         self._read: dict[bytes, Attempt] = {}
 
     def run(self) -> Steps[None]:
+        if not self.root.visits:
+            yield from self.open_root()
         for call in super().run():
             yield call
             yield from self._try_whole_programs()

@@ -201,8 +201,9 @@ def _outline(node: Scope) -> str:
                 parts.append(_assignment(member))
             elif isinstance(member, Def) and member.name == "__init__":
                 parts.append(_constructor(member))
-            elif isinstance(member, Def) and not (member.name.startswith("_") or _is_stub(member)):
-                parts.append(_header(member) + " ...")
+            elif isinstance(member, Def) and not member.name.startswith("_"):
+                is_interface = "Protocol" in _header(node) or "abstract" in _header(member)
+                parts += [_header(member) + " ..."] * (is_interface or not _is_stub(member))
     return _header(node) + "\n" + _indented("\n".join(parts) or "...", _STEP).rstrip("\n")
 
 

@@ -93,13 +93,20 @@ class LocalEngine:
     def _decode(self, entries: Sequence[Entry], should_stop: ShouldStop | None) -> list[Logits]:
         self.model.use_threads(self._governor.threads)
         before = self._read()
-        logits = self.model.decode(entries, should_stop)
+        try:
+            logits = self.model.decode(entries, should_stop)
+        except Stopped:
+            self.pace.note_abort(len(entries), self._note_time_since(before))
+            raise
+        self.pace.note(len(entries), self._note_time_since(before))
+        return logits
+
+    def _note_time_since(self, before: threads.Reading) -> float:
         after = self._read()
         self.seconds += after.wall - before.wall
-        self.pace.note(len(entries), after.wall - before.wall)
         if not self.plan.layers:  # Threads that wait for a GPU have not lost their cores.
             self._governor.note(before, after)
-        return logits
+        return after.wall - before.wall
 
     def _likeliest(self, logits: NDArray[np.float32], forced: bytes) -> NextTokens:
         among = self.tokenizer.fitting(forced) if forced else None

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import pickle
+import select
 import signal
 import sys
 import time
@@ -18,7 +19,7 @@ from lsr.model.local.pace import Pace
 
 # Sent in the middle of a call, which the answer True ends.
 SHOULD_STOP = "should stop?"
-_ASKING_SECONDS = 0.06
+_ASKING_SECONDS, _PATIENCE = 0.06, 1.0
 
 
 class Host:
@@ -26,8 +27,13 @@ class Host:
 
     def __init__(self, replies: BinaryIO) -> None:
         self._replies, self._asks_at = replies, 0.0
+        self._is_unanswered = False
 
     def send(self, message: object) -> None:
+        if self._is_unanswered:
+            self._is_unanswered = False
+            with contextlib.suppress(EOFError):
+                pickle.load(sys.stdin.buffer)
         pickle.dump(message, self._replies)
         self._replies.flush()
 
@@ -77,8 +83,14 @@ class Host:
     def _should_stop(self) -> bool:
         if time.monotonic() < self._asks_at:
             return False
+        if self._is_unanswered:
+            return True
         try:
             self.send(SHOULD_STOP)
+            # The other threads spin meanwhile, and the parent may have been suspended.
+            if os.name == "posix" and not select.select([sys.stdin], [], [], _PATIENCE)[0]:
+                self._is_unanswered = True
+                return True
             answer = bool(pickle.load(sys.stdin.buffer))
         except (OSError, EOFError):
             return True

@@ -42,7 +42,8 @@ def plan(model: Path, free_gpu_bytes: int, settings: Settings) -> Plan:
         if free_gpu_bytes
         else 0
     )
-    threads = settings.threads or cores.default_threads()
+    # More threads than CPUs would spin while they wait for one another.
+    threads = min(settings.threads, len(cores.allowed_cpus())) or cores.default_threads()
     width, busy = (GPU_WIDTH, 1) if layers == total else (CPU_WIDTH, threads)
     spare = max(0, cores.usable_cores() - busy)
     return Plan(layers, total, settings.batch or width, threads, spare)

@@ -19,17 +19,24 @@ class Pace:
     # For each token of a large batch, and for a batch of one; 0 until that is known.
     token_seconds: float = _SHORT_SECONDS / (2 * _SMALLEST_SLICE)
     lone_seconds: float = 0.0
+    is_measured: bool = False
 
     def note(self, tokens: int, seconds: float) -> None:
         if tokens == 1:  # The quickest, since a busy moment says nothing of spare rows.
             self.lone_seconds = min(self.lone_seconds or seconds, seconds)
         elif tokens >= _ROW_GROUP:
-            share = min(1.0, tokens / 64)
+            share = min(1.0, tokens / 64) if self.is_measured else 1.0
+            self.is_measured = True
             self.token_seconds += share * (max(seconds, 1e-4) / tokens - self.token_seconds)
+
+    def note_abort(self, tokens: int, seconds: float) -> None:
+        """The batch would have taken longer still. The next is short, so that some work is kept."""
+        self.token_seconds = max(self.token_seconds, seconds / tokens)
+        self.is_measured = False
 
     def slice(self, is_long: bool, most: int) -> int:
         """Of a prompt."""
-        seconds = _LONG_SECONDS if is_long else _SHORT_SECONDS
+        seconds = _LONG_SECONDS if is_long and self.is_measured else _SHORT_SECONDS
         return max(_SMALLEST_SLICE, self._fitting(seconds, most))
 
     def width(self, finished: int, most: int) -> int:

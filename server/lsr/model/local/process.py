@@ -186,11 +186,13 @@ class LocalModel:
         return list(answers)
 
     def read(self, prompt: Prompt, should_stop: ShouldStop | None = None) -> list[Reading]:
-        readings, tokens = self.call("read", prompt, should_stop=should_stop or _never)
-        self.evaluated += tokens
-        if readings is None:
-            raise Stopped
-        return list(readings)
+        should_stop = should_stop or _never
+        while not should_stop():
+            readings, tokens = self.call("read", prompt, should_stop=should_stop)
+            self.evaluated += tokens
+            if readings is not None:
+                return list(readings)
+        raise Stopped
 
     def forget(self) -> None:
         self.call("forget")

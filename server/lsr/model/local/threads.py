@@ -25,8 +25,10 @@ def reader() -> Callable[[], Reading]:
     cpus = set(allowed_cpus())
 
     def read() -> Reading:
-        times = enumerate(psutil.cpu_times(percpu=True))
-        idle = sum(each.idle + getattr(each, "iowait", 0) for cpu, each in times if cpu in cpus)
+        times = psutil.cpu_times(percpu=True)
+        # A container may list only its own CPUs, under other numbers.
+        ours = times if len(times) <= len(cpus) else [t for n, t in enumerate(times) if n in cpus]
+        idle = sum(each.idle + getattr(each, "iowait", 0) for each in ours)
         return Reading(time.perf_counter(), time.process_time(), idle)
 
     return read
