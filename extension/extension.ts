@@ -31,12 +31,16 @@ export function activate(context: vscode.ExtensionContext) {
     fixFunction: () => onFunction.search("lsr.fix", atCursor()),
     checkFunction: () => onFunction.check(atCursor()),
     generateAllStubs: (uri?: unknown) =>
-      plans.run("lsr.generateAll", uri instanceof vscode.Uri ? { uri: uri.toString() } : atCursor()),
+      plans.run(
+        "lsr.generateAll",
+        uri instanceof vscode.Uri ? { uri: uri.toString() } : atCursor(),
+      ),
     makeTestPass: (item?: vscode.TestItem) =>
       plans.run("lsr.makePass", item?.id ? placeOfTest(item) : atCursor()),
     createFunction: () => plans.run("lsr.create", atCursor()),
     applyChanges: () => plans.apply(),
-    chooseTests: (target?: Target) => onFunction.chooseTests(target?.position ? target : atCursor()),
+    chooseTests: (target?: Target) =>
+      onFunction.chooseTests(target?.position ? target : atCursor()),
     keepSearching: () => onFunction.search("lsr.resume", { another: false }),
     anotherSolution: () => onFunction.search("lsr.resume", { another: true }),
     cancel: () => {

@@ -33,12 +33,12 @@ export class PlanCommands implements vscode.Disposable {
   }
 
   async apply() {
-    // First, or the undo would belong to the preview.
     const [first] = this.texts.keys();
     await this.closePreview();
-    if (first) await vscode.window.showTextDocument(fileOf(vscode.Uri.parse(first)));
     const result = await this.connection.execute("lsr.apply");
-    if (result.status !== "ok") void showWarningMessage(result.message);
+    if (result.status !== "ok") return void showWarningMessage(result.message);
+    // An undo needs one of the changed files in front.
+    if (first) await vscode.window.showTextDocument(fileOf(vscode.Uri.parse(first)));
   }
 
   private async followUp(result: Result, again: () => Promise<void>) {
@@ -58,12 +58,12 @@ export class PlanCommands implements vscode.Disposable {
   }
 
   private async openPreview(files: ChangedFile[]) {
-    const rows = files.map(({ uri, text }) => {
+    const rows = files.map(({ uri, text, isNew }) => {
       const file = vscode.Uri.parse(uri);
       const query = JSON.stringify({ uri, preview: this.previews });
       const changed = file.with({ scheme: SCHEME, query });
       this.texts.set(changed.toString(), text);
-      return [file, file, changed];
+      return [file, isNew ? undefined : file, changed];
     });
     await vscode.commands.executeCommand("setContext", "lsr.hasPreview", true);
     await vscode.commands.executeCommand("vscode.changes", TITLE, rows);

@@ -46,6 +46,7 @@ export interface FunctionOutcome {
 export interface ChangedFile {
   uri: string;
   text: string;
+  isNew: boolean;
 }
 
 export interface Result {

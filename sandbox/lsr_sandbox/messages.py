@@ -62,6 +62,7 @@ class Target(TypedDict):
 
 class Collect(TypedDict):
     texts: dict[str, str]  # Laid over the files at these paths.
+    new_files: list[str]  # Those of the texts that are not on disk yet.
     target: Target
     stubs: dict[str, list[tuple[int, int]]]  # In some of those texts: each one's line and number.
     # What the user's command would be: `manage.py test` with this script, or else pytest.

@@ -25,7 +25,7 @@ def test_check_with_a_body(doubling, body, status, word, passed):
     code, result = doubling.write({"body.txt": body}).cli("check", "m.py:1", "--body", "body.txt")
     assert (code, set(result)) == (status, CHECK_FIELDS)
     assert (result["status"], result["passed"], result["total"]) == (word, passed, 2)
-    assert [set(test) for test in result["tests"]] == [{"id", "outcome", "message"}] * 2
+    assert [set(test) > {"id", "outcome", "message"} for test in result["tests"]] == [True] * 2
 
 
 def test_check_does_not_load_llama_cpp(doubling):

@@ -27,7 +27,9 @@ async def test_a_preview_is_applied_only_while_it_holds(doubling, connect):
     doubling.write({"m.py": TWO, "test_m.py": TESTS})
     client = await connect("return x * 2", streams=True)
     result = await client.run("lsr.generateAll", uri=doubling.root.as_uri())
-    assert result["files"] == [{"uri": client.uri, "text": TWO.replace("pass", "return x * 2")}]
+    assert result["files"] == [
+        {"uri": client.uri, "text": TWO.replace("pass", "return x * 2"), "isNew": False}
+    ]
     client.edit("# mine\n" + TWO)
     assert (await client.run("lsr.apply"))["status"] == "stale" and not client.applied
     client.edit(TWO)

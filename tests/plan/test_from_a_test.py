@@ -100,3 +100,27 @@ def test_a_test_of_a_missing_module_says_so(project, model):
     project.write({"m.py": "", "test_m.py": "from gone import f\ndef test_it(): assert f()\n"})
     status, result = project.cli("generate", "test_m.py::test_it")
     assert status == 2 and "No module named 'gone'" in result["message"]
+
+
+@pytest.mark.parametrize(
+    ("test", "made"),
+    [
+        ("from shop.report import twice\ndef test_it(): assert twice(4) == 8", "shop/report.py"),
+        ("from shop import report\ndef test_it(): assert report.twice(4) == 8", "shop/report.py"),
+        ("from report import twice\ndef test_it(): assert twice(4) == 8", "report.py"),
+    ],
+)
+def test_a_missing_module_is_made_only_with_the_write(project, model, test, made):
+    model("return number * 2")
+    before = project.write({"shop/__init__.py": "", "test_report.py": test}).snapshot()
+    assert project.cli("generate", "test_report.py")[0] == 0 and project.snapshot() == before
+    assert project.cli("generate", "test_report.py", "--write")[0] == 0 and is_green(project.root)
+    assert (project.root / made).read_text() == "def twice(number):\n    return number * 2\n"
+
+
+def test_an_installed_module_is_never_hidden_by_a_new_one(project, model):
+    model("return 1")
+    test = "from psutil import cpu_count\ndef test_it(): assert cpu_count()\n"
+    before = project.write({"m.py": "", "test_psutil.py": test}).snapshot()
+    assert project.cli("generate", "test_psutil.py", "--write")[0] == 0
+    assert project.snapshot() == before

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from lsr.api.state import State
 from lsr.judge.basis import Basis
+from lsr.workspace.files import is_there
 
 HEARTBEAT_SECONDS = 0.25
 # An edit is taken up once the user has paused for this long.
@@ -30,7 +31,7 @@ class Changes:
         state, began = self._state, time.monotonic()
         now = state.look()
         self._next_look = began + max(HEARTBEAT_SECONDS, 20 * (time.monotonic() - began))
-        if state.target != self._target or not state.target.path.is_file():
+        if state.target != self._target or not is_there(state.target.path, now.version.unsaved):
             return True
         last, since = self._seen
         assert state.basis

@@ -13,7 +13,7 @@ from lsr.core.protocols import Notify
 from lsr.core.settings import Settings
 from lsr.judge.basis import Basis
 from lsr.source.function import Function, Module, decorator_names
-from lsr.workspace.files import Workspace, id_from_root
+from lsr.workspace.files import Workspace, id_from_root, is_there
 from lsr.workspace.roots import find_project, find_root
 
 _FORMS = "write PATH::NAME or PATH:LINE"
@@ -106,7 +106,7 @@ def function_of(target: Target, buffers: Mapping[Path, str]) -> Function:
 def follow(function: Function, target: Target, buffers: Mapping[Path, str]) -> Function:
     """The same function in the present text, wherever it has moved."""
     remedy = "put it back, or start another search"
-    if not target.path.is_file():
+    if not is_there(target.path, buffers):
         raise LsrError(f"{function.module.name} has been deleted or moved", remedy, "function-gone")
     before, now = (
         [each for each in module.functions if each.qualname == function.qualname]

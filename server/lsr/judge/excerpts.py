@@ -17,6 +17,7 @@ Values = dict[str, ast.expr]
 _MOST_TESTS, _MOST_CASES, _MOST_EXCERPTS = 50, 20, 200
 # Only so many can be shown, and so only these are worth choosing for variety.
 _VARIED = 8
+_STRING = r"'[^'\n]*'|\"[^\"\n]*\""
 
 
 def excerpts(
@@ -55,16 +56,27 @@ def _is_skipped(test: Def, cases: list[Result]) -> bool:
 
 def _varied(examples: list[str]) -> list[str]:
     """Each next one adds the most for its length. Of equals, the earlier is taken."""
-    words = {each: set(re.findall(r"\w+|\S", each)) for each in examples}
+    words = {each: _features(each) for each in examples}
     chosen, seen = examples[:1], set(words[examples[0]] if examples else ())
     rest = [each for each in words if each not in chosen]
     while rest and len(chosen) < _VARIED:
         chosen.append(
-            max(rest, key=lambda each: min(len(words[each] - seen), 3) / (80 + len(each)))
+            max(rest, key=lambda each: min(len(words[each] - seen), 4) / (80 + len(each)))
         )
         rest.remove(chosen[-1])
         seen |= words[chosen[-1]]
     return chosen + rest
+
+
+def _features(example: str) -> set[str]:
+    """Its words, and of its strings the kinds of character, which matter more than their words."""
+    strings = re.findall(_STRING, example)
+    kinds = {
+        "'" + re.sub("[A-Z]", "A", re.sub(r"[a-z]", "a", re.sub(r"\d", "0", c)))
+        for s in strings
+        for c in s
+    }
+    return {*re.findall(r"\w+|\S", re.sub(_STRING, " ", example)), *strings[:1], *kinds}
 
 
 def _examples(test: Def, cases: list[Result], function: Function) -> Iterator[str]:

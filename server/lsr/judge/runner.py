@@ -99,6 +99,7 @@ class Runner:
         self.should_stop: ShouldStop = lambda: False
         # A search goes on while the user types: it keeps the texts that it started with.
         self._buffers = {str(each): text for each, text in workspace.buffers.items()}
+        self._new_files = [str(each) for each in workspace.new_files]
         self._import_root, self._module = workspace.import_name(path)
         lines = range(function.first_line, function.last_line + 1)
         stubs = stubs_near(index, path) if self._has_function else []
@@ -160,6 +161,7 @@ class Runner:
         return {
             "texts": {**stubs, **self._buffers}
             | ({str(self.path): text} if self._has_function else {}),
+            "new_files": self._new_files,
             "stubs": self.waiting.marks(self.path, function, *moved),
             "target": {
                 "path": str(self.path),

@@ -52,6 +52,12 @@ class Surveyor:
         not_run = [*unloadable_files(runner, report), *never_reached(runner, report, done)]
         return Survey(needs, deliberate, report["results"], not_run)
 
+    def load_errors(self, file: Path) -> list[str]:
+        report = self._runner.list_cases(
+            TestFilter((file,), whole=self._runner.index.is_code(file))
+        )
+        return [error["message"] for error in report["errors"]]
+
     def reached_by(self, tests: Sequence[str]) -> list[set[tuple[Path, str]]]:
         """For each of these tests that fails, the files and dotted names of what it runs."""
         results = self._run(tests, "functions")["results"]

@@ -110,15 +110,14 @@ class Editor:
     async def apply(self, edits: Mapping[Document, list[types.TextEdit]], label: str) -> bool:
         workspace = self.server.client_capabilities.workspace
         edit = types.WorkspaceEdit(changes={each.uri: edits[each] for each in edits})
+        new = [types.CreateFile(each.uri) for each in edits if each.path and not each.path.exists()]
         if workspace and workspace.workspace_edit and workspace.workspace_edit.document_changes:
             # With the version, the client itself refuses an edit that arrives too late.
             name = types.OptionalVersionedTextDocumentIdentifier
-            edit = types.WorkspaceEdit(
-                document_changes=[
-                    types.TextDocumentEdit(name(each.uri, each.version), edits[each])
-                    for each in edits
-                ]
-            )
+            changes = [types.TextDocumentEdit(name(d.uri, d.version), edits[d]) for d in edits]
+            edit = types.WorkspaceEdit(document_changes=[*new, *changes])
+        elif new:
+            raise LsrError(f"This editor cannot create {new[0].uri}", "make it, and run again")
         params = types.ApplyWorkspaceEditParams(edit, label)
         return (await asyncio.shield(self.server.workspace_apply_edit_async(params))).applied
 

@@ -41,6 +41,7 @@ class FunctionOutcome(TypedDict):
 class ChangedFile(TypedDict):
     uri: str
     text: str
+    isNew: bool
 
 
 class Result(TypedDict):

@@ -42,7 +42,9 @@ class Plans:
         self._on_offer = plan if plan.texts() and result.status != "stale" else None
         if self._editor.streams and self._on_offer:
             answer["files"] = [
-                ChangedFile(uri=self._document(path, before).uri, text=after)
+                ChangedFile(
+                    uri=self._document(path, before).uri, text=after, isNew=not path.exists()
+                )
                 for path, (before, after) in plan.texts().items()
             ]
         elif not self._editor.streams:

@@ -18,16 +18,17 @@ def edits_between(before: str, after: str) -> list[Edit]:
     ]
 
 
-def unified_diff(files: Mapping[str, tuple[str, str]]) -> str:
-    """Each file's name, with its text before and after. `patch -p0` and `git apply` take it."""
+def unified_diff(files: Mapping[str, tuple[str | None, str]]) -> str:
+    """Each file's name, with its text before, if any, and after. For `patch -p0` or `git apply`."""
     # git drops the first folder of a name.
     prefix = "./" if any("/" in name for name in files) else ""
     diff = ""
     for name, texts in files.items():
         header = prefix + name + "\t" * (" " in name)
-        before, after = ([row + "\n" for row in text.split("\n")] for text in texts)
+        before, after = ([row + "\n" for row in (text or "").split("\n")] for text in texts)
         for rows in (before, after):
             last = rows.pop()
             rows += [f"{last}\\ No newline at end of file\n"] * (last != "\n")
-        diff += "".join(difflib.unified_diff(before, after, header, header))
+        source = "/dev/null" if texts[0] is None else header
+        diff += "".join(difflib.unified_diff(before, after, source, header))
     return diff

@@ -38,6 +38,10 @@ def id_from_root(test: str, root: Path, locate: Callable[[str], Path]) -> str:
     return _relative(locate(name), root) + separator + rest
 
 
+def is_there(path: Path, buffers: Mapping[Path, str]) -> bool:
+    return path.is_file() or isinstance(buffers.get(path), NewFile)
+
+
 def _relative(path: Path, root: Path) -> str:
     return Path(os.path.relpath(path, root)).as_posix()
 
@@ -103,6 +107,12 @@ def stamp_of(path: Path) -> tuple[int, ...] | None:
     return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_dev, status.st_ino
 
 
+class NewFile(str):
+    """The buffer of a file that is yet to be made. That of a deleted file brings nothing back."""
+
+    __slots__ = ()
+
+
 def _module_of(text: str) -> Module:
     return Module(text, "")
 
@@ -122,8 +132,13 @@ class Workspace:
         """The Python files, and the text files that may hold doctests."""
         files = self._files
         if files is None:
-            files = self._files = sorted(filter(is_source, walk(self.root)))
+            files = self._files = sorted({*filter(is_source, walk(self.root)), *self.new_files})
         return files
+
+    @property
+    def new_files(self) -> list[Path]:
+        new = (path for path, text in self.buffers.items() if isinstance(text, NewFile))
+        return [path for path in new if path.is_relative_to(self.root)]
 
     def text(self, path: Path) -> str:
         if path in self.buffers:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from lsr.source.function import Def
+from lsr.source.function import Def, Module
 from lsr.source.imports import bound_in, is_standard_name
 from lsr.source.stubbing import header_for
 from lsr.workspace.importable import import_line
@@ -70,11 +70,17 @@ class _Finder:
         return self._lacking(home, name, name, line)
 
     def _lacking(self, home: Path, name: str, spelling: str, line: str = "") -> Missing | None:
-        module = self._index.workspace.module(home)
-        if not module or not self._index.is_code(home) or name[0].isupper() or name == "*":
+        module = self._index.workspace.module(home) if self._index.is_code(home) else None
+        if not (module := module or (None if home.exists() else Module("", ""))):
             return None
+        owners = (node.value for node in ast.walk(self._tree) if isinstance(node, ast.Attribute))
+        is_no_function = name[0].isupper() or name == "*" or spelling in map(ast.unparse, owners)
         is_submodule = home.stem == "__init__" and self._index.resolve(name, 1, home)
-        if is_submodule or {name, "*", "__getattr__"} & {*bound_in(module.tree, False)}:
+        if (
+            is_no_function
+            or is_submodule
+            or {name, "*", "__getattr__"} & {*bound_in(module.tree, False)}
+        ):
             return None
         calls = [each for each in self._calls() if ast.unparse(each.func) == spelling]
         return Missing(name, home, "", self._header(name, calls, ""), self._path, line)
@@ -142,14 +148,30 @@ class _Finder:
         ]
         stem = self._path.stem.removeprefix("test_").removesuffix("_test")
         named = [path for path in self._index.code_files if path.stem == stem]
-        used = [path for path in sources if path and self._index.is_code(path)]
+        used = [
+            path for path in sources if path and (self._index.is_code(path) or not path.exists())
+        ]
         return max([*named, *used], key=lambda p: (p in named, used.count(p)), default=None)
 
     def _resolved(self, name: str, level: int, importer: Path) -> Path | None:
-        paths = self._index.resolve(name, level, importer)
+        paths = self._index.resolve(name, level, importer) or self._to_be_made(name, level)
         return min(
             paths, key=lambda path: (path.parent != importer.parent, len(path.parts)), default=None
         )
+
+    def _to_be_made(self, name: str, level: int) -> list[Path]:
+        """A module of a package of the project, or the one that these tests are named after."""
+        package, _, last = name.rpartition(".")
+        if package or level:
+            found = self._index.resolve(package, level, self._path)
+            inits = [p for p in found if p.stem == "__init__"]
+            is_bound = any(
+                last in bound_in(self._index.workspace.tree(p) or self._tree) for p in inits
+            )
+            return [] if is_bound else [path.with_name(f"{last}.py") for path in inits]
+        root = self._index.workspace.root
+        is_subject = self._path.stem == f"test_{last}"
+        return [(root / "src" if (root / "src").is_dir() else root) / f"{last}.py"] * is_subject
 
     def _calls(self) -> Iterator[ast.Call]:
         return (node for node in ast.walk(self._tree) if isinstance(node, ast.Call))

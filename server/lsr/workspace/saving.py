@@ -25,6 +25,9 @@ def write_all(changes: Sequence[Change]) -> None:
     """Whatever can be seen to stand in the way of one file stops all of them."""
     ready: dict[Path, bytes] = {}
     for change in changes:
+        if not (change.before or change.path.exists()):
+            ready[change.path] = apply_edits("", change.edits).encode()
+            continue
         path, data = change.path, read_source(change.path)
         if decode(data, str(path)) != change.before:
             raise LsrError(
@@ -37,7 +40,7 @@ def write_all(changes: Sequence[Change]) -> None:
         ready[path] = edit_bytes(data, change.edits, str(path))
     for number, (path, data) in enumerate(ready.items()):
         try:
-            _replace(path, data)
+            _replace(path, data) if path.exists() else _create(path, data)
         except OSError as error:
             raise _unwritable(path, error.strerror, list(ready)[:number]) from None
 
@@ -52,8 +55,14 @@ def patch_of(changes: Sequence[Change]) -> bytes:
             if decode(data, "") == change.before:
                 versions = data, edit_bytes(data, change.edits, "")
         name = os.fsencode(Path(os.path.relpath(change.path)).as_posix()).decode("latin-1")
-        files[name] = versions[0].decode("latin-1"), versions[1].decode("latin-1")
+        before = versions[0].decode("latin-1") if change.path.exists() else None
+        files[name] = before, versions[1].decode("latin-1")
     return unified_diff(files).encode("latin-1")
+
+
+def _create(path: Path, data: bytes) -> None:
+    with path.open("xb") as file:
+        file.write(data)
 
 
 def _replace(path: Path, data: bytes) -> None:

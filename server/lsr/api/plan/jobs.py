@@ -17,7 +17,7 @@ from lsr.source.edit import edits_for
 from lsr.source.function import Function, Module
 from lsr.source.stubbing import with_import, with_stub
 from lsr.source.text import apply_edits
-from lsr.workspace.files import Workspace
+from lsr.workspace.files import NewFile, Workspace
 from lsr.workspace.missing import Missing
 
 
@@ -85,7 +85,8 @@ class Texts:
         self.created: list[Missing] = []
 
     def present(self, path: Path) -> str:
-        return Workspace(path.parent, self._resources.buffers).text(path)
+        is_new = not path.exists() and any(new.path == path for new in self.created)
+        return "" if is_new else Workspace(path.parent, self._resources.buffers).text(path)
 
     def changed(self, bodies: Bodies) -> dict[Path, str]:
         texts: dict[Path, str] = {}
@@ -108,4 +109,6 @@ class Texts:
         return {path: text for path, text in texts.items() if text != self.present(path)}
 
     def buffers(self, bodies: Bodies) -> dict[Path, str]:
-        return {**self._resources.buffers, **self.changed(bodies)}
+        changed = self.changed(bodies).items()
+        texts = {path: text if path.exists() else NewFile(text) for path, text in changed}
+        return {**self._resources.buffers, **texts}

@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import os
+import re
 import threading
 from collections.abc import Generator, Iterator, Sequence
 from pathlib import Path
@@ -194,4 +195,6 @@ class Plan:
         if unrun := self._scope.not_run:
             more = f", and {len(unrun) - 1} more" if len(unrun) > 1 else ""
             text += f" Not run: {unrun[0].id} ({unrun[0].reason.rstrip('.')}){more}."
+            if re.search("No module named|cannot import name", unrun[0].reason):
+                text += " If it needs a new function, make that test pass."
         return text

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from lsr.judge.survey import Surveyor
 from lsr.source.function import Function, Module
 from lsr.workspace.files import Workspace
 from lsr.workspace.index import Index
-from lsr.workspace.missing import missing_in
+from lsr.workspace.missing import Missing, missing_in
 from lsr.workspace.stubs import stubs_in, stubs_near
 
 _MOST_SUSPECTS = 3
@@ -26,7 +27,7 @@ _ALL_LINES = range(1, 2**31)
 
 def names_one_function(target: Target, buffers: Mapping[Path, str]) -> bool:
     """And not a folder, a file, a class or a test."""
-    if not target.locator or _is_class(target, module_of(target, buffers)):
+    if target.locator == "" or _is_class(target, module_of(target, buffers)):
         return False
     return not _test_named(Index(Workspace(target.root, buffers)), target)
 
@@ -62,7 +63,7 @@ class Scope:
                 self._create(index, target)
             elif test := _test_named(index, target):
                 self._add_goal(index, target, test)
-            elif target.locator and not _is_class(
+            elif target.locator != "" and not _is_class(
                 target, module_of(target, index.workspace.buffers)
             ):
                 self._join(Job(target, function_of(target, index.workspace.buffers), mode))
@@ -141,18 +142,29 @@ class Scope:
         if not (wanted := missing_in(index, target.path, range(line, line + 1))):
             raise LsrError(
                 f"No function is missing at {target.path.name}:{line}",
-                "name a line that calls or imports one, as PATH:LINE; its module must exist",
+                "name a line that calls or imports one, as PATH:LINE",
             )
-        self._texts.created += missing_in(index, target.path, range(line, line + 1), True)
-        for new in wanted:
+        self._lay(target, missing_in(index, target.path, range(line, line + 1), True))
+        for new in (each for each in wanted if each in self._texts.created):
             self.add_stub(target, f"{index.workspace.relative(new.path)}::{new.qualname}")
+
+    def _lay(self, target: Target, missing: list[Missing]) -> None:
+        """A module that no file shows may be installed, or compiled. Only an import can tell."""
+        self._texts.created += [new for new in missing if new.path.exists()]
+        for path in dict.fromkeys(new.path for new in missing if not new.path.exists()):
+            wanted = [new for new in missing if new.path == path]
+            near = dataclasses.replace(target, path=path)
+            with surveying(near, (), self._texts.buffers({}), self._should_stop) as surveyor:
+                errors = " ".join(surveyor.load_errors(wanted[0].user))
+            if re.search(rf"(No module named|cannot import name) '([\w.]*\.)?{path.stem}'", errors):
+                self._texts.created += wanted
 
     def _add_goal(self, index: Index, target: Target, test: str) -> None:
         files = [path for path in index.test_files if path.is_relative_to(target.path)]
         function = _outermost(target, index.workspace.module(target.path))
         lines = range(function.first_line, function.last_line + 1) if function else _ALL_LINES
         for file in () if self._only_looks else files:
-            self._texts.created += missing_in(index, file, lines, all_imports=True)
+            self._lay(target, missing_in(index, file, lines, all_imports=True))
         self.goals.append(test)
         index = self._index(target)
         tested = (p for p in index.code_files if not index.reaching(p).isdisjoint(files))
@@ -220,4 +232,4 @@ def _test_named(index: Index, target: Target) -> str:
         return f"{name}::{function.qualname.replace('.', '::')}" if is_test else ""
     if isinstance(target.locator, str) and target.locator:
         return f"{name}::{target.locator.replace('.', '::')}" * _is_class(target, module)
-    return name
+    return name if target.locator == "" else ""
