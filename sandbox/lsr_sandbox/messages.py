@@ -124,6 +124,7 @@ class Failure(TypedDict, total=False):
     path: str
     message: str
     refusal: str
+    stopped_by: int  # The number of the stub that raised.
     variables: list[str]  # Hidden ones that the workspace has asked for.
 
 
@@ -154,10 +155,9 @@ class Result(Failure, total=False):
     functions: list[tuple[str, int, str]]  # Each one's file, first line and name.
     values: dict[str, str]
     xfail: str  # The reason on its mark, which the outcome disregards.
-    # By their numbers: the stubs that it reached, those that the body did, and the one that raised.
+    # By their numbers: the stubs that it reached, and those that the body did.
     stubs: list[int]
     helpers: list[int]
-    stopped_by: int
     waits_for: list[str]  # The server fills this in.
 
 

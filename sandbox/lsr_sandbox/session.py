@@ -116,6 +116,8 @@ class Session:
 
     def import_failed(self, path: str, error: BaseException) -> None:
         failure: Failure = {"path": path, "message": error_text(error), **cause_of(error)}
+        if "stopped_by" in (reached := stubs.reached(error)):
+            failure["stopped_by"] = reached["stopped_by"]
         self._tell({"errors": [failure], **self._import_facts()})
 
     def file_skipped(self, path: str, reason: str) -> None:

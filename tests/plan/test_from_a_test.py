@@ -124,3 +124,39 @@ def test_an_installed_module_is_never_hidden_by_a_new_one(project, model):
     before = project.write({"m.py": "", "test_psutil.py": test}).snapshot()
     assert project.cli("generate", "test_psutil.py", "--write")[0] == 0
     assert project.snapshot() == before
+
+
+@pytest.mark.parametrize(
+    ("code", "test"),
+    [
+        ("globals()['twice'] = abs", "from m import twice\ndef test(): assert twice(1)"),
+        ("X = 1", "import m, pytest\ndef test():\n    with pytest.raises(AttributeError): m.old()"),
+        ("class C: pass\nC.f = abs", "from m import C\ndef test(): assert C().f(1)"),
+    ],
+)
+def test_nothing_is_created_for_a_green_test(project, model, code, test):
+    model("return 1")
+    before = project.write({"m.py": code, "test_m.py": test}).snapshot()
+    assert project.cli("generate", "test_m.py", "--write")[0] == 0 and project.snapshot() == before
+
+
+def test_each_named_test_must_pass_in_the_end(project, model):
+    model(answers={"f": ["return x * 2"], "g": ["return x + 1"]})
+    code = "def f(x):\n    return x * 3\ndef g(x):\n    return x + 2\n"
+    tests = "from m import f, g\ndef test_1(): assert f(2) == 4 and g(1)\ndef test_2(): assert g(1) == 2\n"
+    project.write({"m.py": code, "tests/test_m.py": tests, "tests/test_b.py": "import nosuchlib"})
+    status, result = project.cli("generate", "tests", "--write")
+    assert status == 1 and [each["id"] for each in result["not_run"]] == ["tests/test_b.py"]
+    (project.root / "tests/test_b.py").unlink()
+    assert project.cli("generate", "tests", "--write")[0] == 0 and is_green(project.root)
+
+
+def test_a_stub_that_is_called_at_import(project, model):
+    model("return number * 2")
+    project.write({"m.py": "X = make(2)\n", "test_m.py": "import m\ndef test(): assert m.X == 4\n"})
+    assert project.cli("generate", "m.py:1", "--create", "--write")[0] == 0 and is_green(
+        project.root
+    )
+    project.write({"m.py": "def make(number):\n    raise NotImplementedError\nX = make(2)\n"})
+    assert project.cli("status", "--check")[0] == 1
+    assert project.cli("generate", "test_m.py", "--write")[0] == 0 and is_green(project.root)

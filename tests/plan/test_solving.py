@@ -106,7 +106,7 @@ def test_one_read_only_file_stops_every_write(library, model):
 
 
 @pytest.mark.parametrize("tool", ["git apply", "patch -p0 --binary"])
-@pytest.mark.parametrize("head", [b"\xef\xbb\xbf", b"# coding: latin-1\r\n# caf\xe9\r\n\r\n"])
+@pytest.mark.parametrize("head", [b"\xef\xbb\xbf", b"# coding: latin-1, caf\xe9\r\n"])
 def test_the_diff_applies_to_files_as_they_are_saved(project, model, monkeypatch, tool, head):
     model(answers={"f": ["return math.floor(x)"], "g": ["return x"]})
     source = head + STUBS.strip().replace("\n", "\r\n").encode()
@@ -117,3 +117,13 @@ def test_the_diff_applies_to_files_as_they_are_saved(project, model, monkeypatch
     assert plan.wait().status == "passed"
     subprocess.run(tool.split(), input=plan.patch(), check=True)
     assert is_green(project.root) and (project.root / "a b/m.py").read_bytes().startswith(head)
+
+
+@pytest.mark.parametrize("target", ["m.py::f", "m.py"])
+def test_a_function_that_is_meant_to_do_nothing_hides_no_failure(project, model, target):
+    model(answers={"f": ["return 2", "return x + 1"], "log": ["print(x)"]})
+    code = "def log(x):\n    pass\ndef f(x):\n    raise NotImplementedError\n"
+    tests = "from m import *\ndef test_1(): assert f(1) == 2\ndef test_2():\n    log(5)\n    assert f(5) == 6\n"
+    project.write({"m.py": code, "test_m.py": tests})
+    assert project.cli("generate", target, "--write")[0] == 0 and is_green(project.root)
+    assert (project.root / "m.py").read_text().startswith("def log(x):\n    pass\n")

@@ -55,6 +55,8 @@ class Target:
             raise LsrError(f"{name} names no function, file or folder", _FORMS)
         if not (path.is_file() or (path.is_dir() and not parts)):
             raise LsrError(f"{given_path} is not a file", "check the path")
+        if not parts and path.is_file() and path.suffix not in (".py", ".pyw", ""):
+            raise LsrError(f"{name} is not a Python file", "name one, or a folder")
         project = find_project(path / "_" if path.is_dir() else path, Path.cwd().resolve())
         root = find_root(project)
         for test in tests:

@@ -79,6 +79,7 @@ def several(
         if name in _SUMMED:
             fields[name] = sum((each[name] for each in functions), copy.copy(nothing))
         fields.setdefault(name, nothing)
+    fields["not_run"] = list({each["id"]: each for each in fields["not_run"]}.values())
     print(json.dumps({**fields, "functions": functions}))
     return _EXIT_STATUS[whole.status]
 

@@ -80,6 +80,10 @@ def is_within(test: str, names: Iterable[str]) -> bool:
     return any(test == n or test.startswith((f"{n}::", f"{n}/", f"{n}[")) for n in names)
 
 
+def overlap(first: str, second: str) -> bool:
+    return is_within(first, [second]) or is_within(second, [first])
+
+
 class Memory:
     """The latest findings, for checks and searches alike.
 

@@ -104,7 +104,7 @@ class Runner:
         lines = range(function.first_line, function.last_line + 1)
         stubs = stubs_near(index, path) if self._has_function else []
         others = [s for s in stubs if s.path != path or s.function.node.lineno not in lines]
-        self.waiting = Waiting(others, function.is_stub)
+        self.waiting = Waiting(others, function if self._has_function else None)
 
     def fresh(self, wanted: TestFilter, program: Program | None, limits: RunLimits) -> Report:
         """Import the workspace again, with the program in place or the function as it stands."""

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from lsr.core.verdict import NotRun
-from lsr.judge.findings import is_within
+from lsr.judge.findings import is_within, overlap
 from lsr.judge.gaps import never_reached, unloadable_files
 from lsr.judge.runner import RunLimits, Runner, TestFilter
 from lsr.judge.waiting import Waiting
@@ -37,26 +37,41 @@ class Surveyor:
     def survey(self, stubs: list[Stub]) -> Survey:
         """First as things stand. Then the red tests again, with stubs that agree to all."""
         runner = self._runner
-        waiting = runner.waiting = Waiting(stubs, is_unwritten=True)
+        waiting = runner.waiting = Waiting(stubs, None)
         report = self._run(self._tests)
         red = [each for each in report["results"] if each.get("waits_for")]
         needs = {each["id"]: each["waits_for"] for each in red}
+        for error in (each for each in report["errors"] if "stopped_by" in each):
+            file = runner.workspace.relative(Path(error["path"] or runner.workspace.root))
+            needs[file] = [waiting.stubs[error["stopped_by"]].label]
         unwritten = {label for labels in needs.values() for label in labels}
         deliberate = {stubs[number].label for number in waiting.deliberate} - unwritten
-        runner.waiting = Waiting([s for s in stubs if s.label not in deliberate], is_unwritten=True)
+        runner.waiting = Waiting([s for s in stubs if s.label not in deliberate], None)
         for result in self._run([r["key"] for r in red], "stand-ins")["results"] if red else ():
             if result["id"] in needs:
                 reached = (runner.waiting.stubs[number].label for number in result.get("stubs", ()))
                 needs[result["id"]] = [*dict.fromkeys([*needs[result["id"]], *reached])]
         done = {each["id"] for each in report["results"]}
         not_run = [*unloadable_files(runner, report), *never_reached(runner, report, done)]
+        not_run = [each for each in not_run if each.id not in needs]
         return Survey(needs, deliberate, report["results"], not_run)
 
-    def load_errors(self, file: Path) -> list[str]:
-        report = self._runner.list_cases(
-            TestFilter((file,), whole=self._runner.index.is_code(file))
-        )
-        return [error["message"] for error in report["errors"]]
+    def complaints(self, stubs: list[Stub]) -> str:
+        """Why the tests fail or do not load, even with stubs that agree to all."""
+        self._runner.waiting = Waiting(stubs, None)
+        self._runner.waiting.deliberate.update(range(len(stubs)))  # So no failure is set aside.
+        messages = [*(report := self._run(self._tests, "stand-ins"))["errors"], *report["results"]]
+        return "\n".join(each.get("message", "") for each in messages)
+
+    def outcomes(self) -> tuple[dict[str, bool], list[NotRun]]:
+        """Whether each test or unloadable file passes, and those that give no verdict."""
+        report, runner = self._run(self._tests), self._runner
+        results, done = report["results"], {each["id"] for each in report["results"]}
+        missing = [*unloadable_files(runner, report), *never_reached(runner, report, done)]
+        missing = [m for m in missing if any(overlap(m.id, test) for test in self._tests)]
+        skipped = [NotRun(r["id"], r["message"]) for r in results if r["outcome"] == "skipped"]
+        passes = {r["id"]: r["outcome"] == "passed" for r in results if r["outcome"] != "skipped"}
+        return passes | dict.fromkeys((each.id for each in missing), False), [*missing, *skipped]
 
     def reached_by(self, tests: Sequence[str]) -> list[set[tuple[Path, str]]]:
         """For each of these tests that fails, the files and dotted names of what it runs."""

@@ -16,9 +16,11 @@ _SAYS_UNWRITTEN = re.compile(
 
 
 class Waiting:
-    def __init__(self, stubs: list[Stub], is_unwritten: bool) -> None:
-        """`is_unwritten` is about the function under test, which is not among the stubs."""
-        self.stubs, self._is_unwritten = stubs[:MOST_STUBS], is_unwritten
+    def __init__(self, stubs: list[Stub], function: Function | None) -> None:
+        """The function under test, if there is one, is not among the stubs."""
+        self.stubs, self._has_function = stubs[:MOST_STUBS], function is not None
+        self._is_unwritten = function is None or function.is_stub
+        self._doubtful = {stub.label for stub in stubs if stub.is_doubtful}
         # Those that a passing test reaches: they do what they should.
         self.deliberate: set[int] = set()
 
@@ -45,12 +47,18 @@ class Waiting:
             if result["outcome"] == "failed" and helpers:
                 result["waits_for"] = helpers
                 result["message"] = f"The body calls {names_of(helpers)}, not written yet."
+            elif result["outcome"] == "failed" and others and self._may_fail_anyway(result, others):
+                result["waits_for"] = others
+                result["message"] += f" (It may be waiting for {names_of(others)}.)"
             elif result["outcome"] == "failed" and others:
                 result["waits_for"], result["outcome"] = others, "skipped"
                 result["message"] = f"It waits for {names_of(others)}."
             if "xfail" in result and not self._counts(result):
                 result["outcome"], result["message"] = "skipped", "Marked as expected to fail."
                 result.pop("waits_for", None)
+
+    def _may_fail_anyway(self, result: Result, labels: list[str]) -> bool:
+        return bool(result.get("called")) and self._doubtful.issuperset(labels)
 
     def _unwritten(self, result: Result, numbers: list[int]) -> list[str]:
         def is_unwritten(number: int) -> bool:
@@ -63,6 +71,7 @@ class Waiting:
         return [self.stubs[number].label for number in numbers if is_unwritten(number)]
 
     def _counts(self, result: Result) -> bool:
-        reason = result["xfail"]
-        says_so = _SAYS_UNWRITTEN.search(reason) or (self._is_unwritten and not reason)
-        return bool(says_so and (result.get("called") or result.get("waits_for")))
+        is_reached = bool(result.get("called") or result.get("waits_for"))
+        if _SAYS_UNWRITTEN.search(result["xfail"]):
+            return is_reached or not self._has_function
+        return is_reached and self._is_unwritten and not result["xfail"]

@@ -1,12 +1,13 @@
 """A new stub, with parameters that fit the calls of it."""
 
 import ast
+import itertools
 import keyword
 import re
 from collections.abc import Sequence
 
 from lsr.source.edit import import_edit, newline_near
-from lsr.source.function import Module
+from lsr.source.function import Module, Scope
 from lsr.source.text import Edit, apply_edits
 
 _NAME_OF_KIND: dict[type, str] = {
@@ -60,11 +61,16 @@ def header_for(name: str, calls: Sequence[ast.Call], first: str, is_async: bool)
 
 
 def with_stub(module: Module, owner: str, header: str) -> str:
-    """The file's text with it: last in the class, or else before a `__main__` block."""
+    """The file's text with it: last in the class, or else before what may call it at import."""
     classes = (node for node in module.tree.body if isinstance(node, ast.ClassDef))
     scope = next((node for node in classes if node.name == owner), None)
     unit = module.functions[0].indentation[1] if module.functions else "    "
-    above = [node for node in module.tree.body if not _is_main_block(node)][-1:]
+    name = header.rpartition("def ")[2].partition("(")[0]
+    above = [*itertools.takewhile(lambda node: not _needs(node, name), module.tree.body)][-1:]
+    if module.tree.body and not (above or scope):
+        text = f"{header}\n{unit}raise NotImplementedError\n\n\n"
+        edit = import_edit(module, text.splitlines())
+        return _edited(module, [edit])
     margin, gap, index = "", 2 * bool(module.text.strip()), module.index
     at = len(module.text.rstrip())
     if scope:
@@ -93,8 +99,11 @@ def _edited(module: Module, edits: list[Edit]) -> str:
     return apply_edits(module.original, [Edit(at(e.start), at(e.end), e.text) for e in edits])
 
 
-def _is_main_block(node: ast.stmt) -> bool:
-    return isinstance(node, ast.If) and "__name__" in ast.unparse(node.test)
+def _needs(node: ast.stmt, name: str) -> bool:
+    """Whether running this statement at import may call the function."""
+    is_main = isinstance(node, ast.If) and "__name__" in ast.unparse(node.test)
+    uses = any(getattr(each, "id", "") == name for each in ast.walk(node))
+    return is_main or (uses and not isinstance(node, Scope))
 
 
 def _name_for(arguments: list[ast.expr]) -> str:

@@ -2,6 +2,8 @@
 
 import ast
 import builtins
+import itertools
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,6 +28,15 @@ class Missing:
     @property
     def qualname(self) -> str:
         return f"{self.owner}.{self.name}".lstrip(".")
+
+    def is_named_in(self, messages: str) -> bool:
+        """As what an import or a call has not found."""
+        owner = rf"'{self.owner}' (object )?" if self.owner else r"module '[\w.]+' "
+        complaint = rf"(cannot import name|{owner}has no attribute|NameError: name) '{self.name}'"
+        module = rf"(No module named|cannot import name) '([\w.]*\.)?{self.path.stem}'"
+        return bool(
+            re.search(complaint if self.path.exists() else f"{complaint}|{module}", messages)
+        )
 
 
 def missing_in(index: Index, path: Path, lines: range, all_imports: bool = False) -> list[Missing]:
@@ -110,7 +121,8 @@ class _Finder:
             return spelling
         conftests = (folder / "conftest.py" for folder in self._path.parents[:3])
         for tree in filter(None, [self._tree, *map(self._index.workspace.tree, conftests)]):
-            for node in ast.walk(tree):
+            around = (n for n in ast.walk(tree) if isinstance(n, Def) and _holds(n, value))
+            for node in itertools.chain(*map(ast.walk, around), ast.walk(tree)):
                 if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) == spelling:
                     return self._class_of(node.value, depth + 1)
                 is_fixture = isinstance(node, Def) and node.name == spelling
@@ -154,7 +166,8 @@ class _Finder:
         return max([*named, *used], key=lambda p: (p in named, used.count(p)), default=None)
 
     def _resolved(self, name: str, level: int, importer: Path) -> Path | None:
-        paths = self._index.resolve(name, level, importer) or self._to_be_made(name, level)
+        found = [path.resolve() for path in self._index.resolve(name, level, importer)]
+        paths = found or self._to_be_made(name, level)
         return min(
             paths, key=lambda path: (path.parent != importer.parent, len(path.parts)), default=None
         )
@@ -185,6 +198,10 @@ def _imports(tree: ast.Module | None) -> Iterator[tuple[ast.stmt, ast.alias]]:
     for node in ast.walk(tree) if tree else ():
         if isinstance(node, ast.Import | ast.ImportFrom):
             yield from ((node, alias) for alias in node.names)
+
+
+def _holds(function: Def, value: ast.expr) -> bool:
+    return value in ast.walk(function)
 
 
 def _touches(node: ast.stmt | ast.expr, lines: range) -> bool:

@@ -26,6 +26,8 @@ class Stub:
     function: Function
     # `PATH::NAME`, from the workspace's root.
     label: str
+    # A bare `pass` whose value nobody uses. A test that fails after it may well fail for the body.
+    is_doubtful: bool
 
     @property
     def may_be_meant_to_do_nothing(self) -> bool:
@@ -46,7 +48,12 @@ def stubs_near(index: Index, target: Path) -> list[Stub]:
 def stubs_in(index: Index, files: Iterable[Path]) -> list[Stub]:
     workspace = index.workspace
     return [
-        Stub(path, function, f"{workspace.relative(path)}::{function.qualname}")
+        Stub(
+            path,
+            function,
+            f"{workspace.relative(path)}::{function.qualname}",
+            _is_doubtful(index, function),
+        )
         for path in dict.fromkeys(files)
         if (module := workspace.module(path))
         for function in module.functions
@@ -60,6 +67,15 @@ def is_unwritten(function: Function) -> bool:
     # A dispatcher's own body is the case that no implementation covers.
     dispatches = any("dispatch" in ast.unparse(each) for each in function.node.decorator_list)
     return function.awaits_body and not (is_refusal or dispatches)
+
+
+def _is_doubtful(index: Index, function: Function) -> bool:
+    name, is_bare = function.name, function.body.strip() == "pass" and not function.docstring
+    gives_a_value = name.startswith("__") and not re.search("init|set|del|exit", name)
+    if not is_bare or function.promises_a_value or gives_a_value or function.node.decorator_list:
+        return False
+    as_a_value = re.compile(rf"(?m)(?:[=(\[,]|\b(?:assert|return|in|if))\s*[\w.()]*\b{name}\(")
+    return not any(as_a_value.search(index.text(path)) for path in index.files_with(name))
 
 
 def _may_hold_one(text: str) -> bool:

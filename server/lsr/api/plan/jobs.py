@@ -26,8 +26,8 @@ class Job:
     target: Target
     function: Function  # As it was at the start.
     mode: Mode = "generate"
-    # Set if it is one of several that may be why this test fails.
-    suspected_by: str = ""
+    # The tests for whose failure it is one of several possible reasons.
+    suspected_by: set[str] = field(default_factory=set)
     search: Search | None = None
     spent: float = 0.0
     seconds: float = 0.0

@@ -16,7 +16,6 @@ from lsr.api.results import FunctionResult, Mode, PlanProgress, PlanResult, Prog
 from lsr.api.target import Target, basis_of
 from lsr.core.errors import LsrError, Stopped
 from lsr.core.verdict import names_of
-from lsr.judge.findings import is_within
 from lsr.model.holder import identity_of
 from lsr.source.diff import edits_between, unified_diff
 from lsr.workspace.pytest_config import CONFIG_FILES
@@ -42,6 +41,7 @@ class Plan:
         self._solver = Solver(resources, self._scope, self._texts, seed, self._cancel)
         self._versions: list[Version] = []
         self._changes: dict[Path, tuple[str, str]] = {}
+        self._unmet: list[str] = []
         self._error: Exception | None = None
         self._events = self._run(mode, create)
 
@@ -58,14 +58,13 @@ class Plan:
             pass
         if self._error:
             raise self._error
-        mended = {job.suspected_by for job in self._solver.bodies} - {""}
-        jobs = [job for job in self._scope.jobs if job.program or job.suspected_by not in mended]
+        jobs = [job for job in self._scope.jobs if not self._solver.is_cleared(job)]
         status: Status = "passed"
         if self._cancel.is_set():
             status = "cancelled"
         elif self._changes and self.is_stale:
             status = "stale"
-        elif not all(job.program for job in jobs) or self._unmet_goals() or self._is_blind(jobs):
+        elif not all(job.program for job in jobs) or self._unmet or self._is_blind(jobs):
             status = "failed"
         functions = tuple(map(self._result_of, jobs))
         return PlanResult(status, self._summary(jobs), functions, tuple(self._scope.not_run))
@@ -126,6 +125,8 @@ class Plan:
             for _ in range(_MOST_RETESTS):
                 has_changed, self._versions = self.is_stale, self._look()
                 yield from solver.settle(has_changed)
+                with contextlib.suppress(Stopped):
+                    self._unmet = self._scope.unmet_goals(solver.bodies)
                 changed = self._texts.changed(solver.bodies)
                 self._changes = {p: (self._texts.present(p), text) for p, text in changed.items()}
                 if not self.is_stale:
@@ -146,15 +147,7 @@ class Plan:
         return any(search.disregards(path) for search in searches)
 
     def _is_blind(self, jobs: list[Job]) -> bool:
-        return not jobs and bool(self._scope.not_run)
-
-    def _unmet_goals(self) -> list[str]:
-        """The tests that the user asked for, and that still wait."""
-        passed = {
-            t.id for job in self._solver.bodies for t in job.verdict.tests if t.outcome == "passed"
-        }
-        red = (test for needs in self._scope.needs.values() for test in needs)
-        return [test for test in red if is_within(test, self._scope.goals) and test not in passed]
+        return not (jobs or self._scope.goals) and bool(self._scope.not_run)
 
     def _result_of(self, job: Job) -> FunctionResult:
         message, status = job.message or f"{job.name} did not get its turn.", job.verdict.status
@@ -180,14 +173,14 @@ class Plan:
             return "Cancelled."
         text = f"{len(solved)} of {count} function{'s pass' if count != 1 else ' passes'}"
         text += f"; left: {names_of(left)}." if left else "."
-        if goals and not (left or self._unmet_goals()):
+        if goals and not (left or self._unmet):
             text = (
                 f"{goals} passes with the new {names_of(solved)}."
                 if jobs
                 else f"{goals} already passes."
             )
         elif goals:
-            text = f"{goals} does not pass yet. {text}"
+            text = f"{next(iter(self._unmet), goals)} does not pass yet." + f" {text}" * bool(jobs)
         elif not jobs:
             text = "There is no stub to write."
         if created := [new.qualname for new in self._texts.created if new.qualname not in solved]:

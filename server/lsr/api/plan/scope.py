@@ -1,25 +1,25 @@
 """From what the user named to the functions to work on, and to what their tests need."""
 
+import ast
 import contextlib
 import dataclasses
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from lsr.api.plan.jobs import Job, Texts
+from lsr.api.plan.jobs import Bodies, Job, Texts
 from lsr.api.results import Mode
 from lsr.api.target import Target, basis_of, function_of, module_of
 from lsr.core.errors import LsrError
 from lsr.core.protocols import ShouldStop
 from lsr.core.verdict import NotRun
 from lsr.judge.cache import runner_for, worker_for
-from lsr.judge.findings import is_within
+from lsr.judge.findings import is_within, overlap
 from lsr.judge.survey import Surveyor
 from lsr.source.function import Function, Module
 from lsr.workspace.files import Workspace
 from lsr.workspace.index import Index
 from lsr.workspace.missing import Missing, missing_in
-from lsr.workspace.stubs import stubs_in, stubs_near
+from lsr.workspace.stubs import Stub, stubs_in, stubs_near
 
 _MOST_SUSPECTS = 3
 _ALL_LINES = range(1, 2**31)
@@ -51,6 +51,7 @@ class Scope:
         self.jobs: list[Job] = []
         # The tests that the user wants to pass, by their ids' beginnings.
         self.goals: list[str] = []
+        self._goal_places: dict[Target, list[str]] = {}
         # For each red test of a workspace, the labels of the stubs that it needs.
         self.needs: dict[Path, dict[str, list[str]]] = {}
         self.not_run: list[NotRun] = []
@@ -91,12 +92,38 @@ class Scope:
             if label in labels
         }
 
+    def unmet_goals(self, bodies: Bodies) -> list[str]:
+        """The tests that were asked for and fail with these bodies, by a run of their own."""
+        unmet, buffers = [], self._texts.buffers(bodies)
+        self.not_run = [each for each in self.not_run if not self.goals]
+        for near, tests in self._goal_places.items():
+            with surveying(near, tests, buffers, self._should_stop) as surveyor:
+                passes, not_run = surveyor.outcomes()
+            unmet += [test for test in passes if not passes[test]]
+            self.not_run += not_run
+        return unmet
+
+    def passes_as_it_is(self, job: Job, bodies: Bodies) -> bool:
+        """For a stub that may be meant to do nothing."""
+        tests = [*self.tests_of(job), *(test.id for test in job.verdict.tests)]
+        if not tests or job.function.body.strip() != "pass" or job.function.docstring:
+            return False
+        buffers = self._texts.buffers(
+            {other: bodies[other] for other in bodies if other is not job}
+        )
+        with surveying(job.target, tests, buffers, self._should_stop) as surveyor:
+            passes, not_run = surveyor.outcomes()
+        return bool(passes) and all(passes.values()) and not not_run
+
     def _index(self, target: Target) -> Index:
         return Index(Workspace(target.root, self._texts.buffers({})))
 
+    def _known_as(self, job: Job) -> list[Job]:
+        place = job.target.path, job.function.first_line
+        return [each for each in self.jobs if (each.target.path, each.function.first_line) == place]
+
     def _join(self, job: Job) -> bool:
-        places = ((each.target.path, each.function.first_line) for each in self.jobs)
-        if is_new := (job.target.path, job.function.first_line) not in places:
+        if is_new := not self._known_as(job):
             self.jobs.append(job)
         return is_new
 
@@ -138,52 +165,59 @@ class Scope:
                 self.jobs.remove(job)
 
     def _create(self, index: Index, target: Target) -> None:
-        line = target.locator if isinstance(target.locator, int) else 0
-        if not (wanted := missing_in(index, target.path, range(line, line + 1))):
+        if not isinstance(line := target.locator, int):
+            raise LsrError("A function is created from a line", "name its call as PATH:LINE")
+        wanted = missing_in(index, target.path, range(line, line + 1))
+        self._texts.created += [new for new in wanted if new.path.exists()]
+        tests = [index.workspace.relative(target.path)] * index.is_test_file(target.path)
+        self._lay(target, tests, missing_in(index, target.path, range(line, line + 1), True))
+        if not (wanted := [new for new in wanted if new in self._texts.created]):
             raise LsrError(
                 f"No function is missing at {target.path.name}:{line}",
-                "name a line that calls or imports one, as PATH:LINE",
+                "name a line that calls or imports one",
             )
-        self._lay(target, missing_in(index, target.path, range(line, line + 1), True))
-        for new in (each for each in wanted if each in self._texts.created):
+        for new in wanted:
             self.add_stub(target, f"{index.workspace.relative(new.path)}::{new.qualname}")
 
-    def _lay(self, target: Target, missing: list[Missing]) -> None:
-        """A module that no file shows may be installed, or compiled. Only an import can tell."""
-        self._texts.created += [new for new in missing if new.path.exists()]
-        for path in dict.fromkeys(new.path for new in missing if not new.path.exists()):
-            wanted = [new for new in missing if new.path == path]
-            near = dataclasses.replace(target, path=path)
-            with surveying(near, (), self._texts.buffers({}), self._should_stop) as surveyor:
-                errors = " ".join(surveyor.load_errors(wanted[0].user))
-            if re.search(rf"(No module named|cannot import name) '([\w.]*\.)?{path.stem}'", errors):
-                self._texts.created += wanted
+    def _lay(self, target: Target, tests: list[str], guesses: list[Missing]) -> None:
+        """Only what a run complains of. Reading cannot see what is made at run time."""
+        while guesses := [new for new in guesses if new not in self._texts.created]:
+            near, index = dataclasses.replace(target, path=guesses[0].path), self._index(target)
+            with surveying(near, tests, index.workspace.buffers, self._should_stop) as surveyor:
+                complaints = surveyor.complaints(self._stubs_around(index, near))
+            if not (named := [new for new in guesses if new.is_named_in(complaints)]):
+                return
+            self._texts.created += named
+
+    def _stubs_around(self, index: Index, near: Target) -> list[Stub]:
+        created = stubs_in(index, (new.path for new in self._texts.created))
+        return list(dict.fromkeys([*created, *stubs_near(index, near.path)]))
 
     def _add_goal(self, index: Index, target: Target, test: str) -> None:
         files = [path for path in index.test_files if path.is_relative_to(target.path)]
         function = _outermost(target, index.workspace.module(target.path))
         lines = range(function.first_line, function.last_line + 1) if function else _ALL_LINES
-        for file in () if self._only_looks else files:
-            self._lay(target, missing_in(index, file, lines, all_imports=True))
+        if not self._only_looks:
+            self._lay(target, [test], [n for f in files for n in missing_in(index, f, lines, True)])
         self.goals.append(test)
         index = self._index(target)
         tested = (p for p in index.code_files if not index.reaching(p).isdisjoint(files))
         near = dataclasses.replace(target, path=next(tested, files[0]))
-        stubs = stubs_in(index, (new.path for new in self._texts.created))
-        stubs = list(dict.fromkeys([*stubs, *stubs_near(index, near.path)]))
+        self._goal_places.setdefault(near, []).append(test)
         with surveying(near, target.tests, index.workspace.buffers, self._should_stop) as surveyor:
-            survey = surveyor.survey(stubs)
+            survey = surveyor.survey(self._stubs_around(index, near))
             self.needs[target.root] = survey.needs
             own = [each for each in survey.results if is_within(each["id"], [test])]
-            unrun = [
-                e for e in survey.not_run if is_within(test, [e.id]) or is_within(e.id, [test])
+            labels = [
+                n for name, needs in survey.needs.items() if overlap(name, test) for n in needs
             ]
-            if all(each["outcome"] == "skipped" and not each.get("waits_for") for each in own):
+            unrun = [each for each in survey.not_run if overlap(each.id, test)]
+            if not labels and all(each["outcome"] == "skipped" for each in own):
                 reasons = [*(each.reason for each in unrun), *(each["message"] for each in own)]
                 reason = next(iter(reasons), "The project's test command does not collect it.")
                 raise LsrError(f"{test} did not run. {reason.rstrip('.')}", "mend that first")
             self.not_run += unrun
-            for label in (label for each in own for label in survey.needs.get(each["id"], ())):
+            for label in dict.fromkeys(labels):
                 self.add_stub(target, label)
             failing = [each for each in own if each["outcome"] not in ("passed", "skipped")]
             for key in () if self._only_looks else dict.fromkeys(each["key"] for each in failing):
@@ -198,11 +232,13 @@ class Scope:
                 "mend the test, or name the function to fix",
             )
         for path, function in suspects[:_MOST_SUSPECTS]:
-            self._join(Job(dataclasses.replace(target, path=path), function, "fix", test))
+            self._join(job := Job(dataclasses.replace(target, path=path), function, "fix"))
+            self._known_as(job)[0].suspected_by.add(test)
 
 
 def _is_class(target: Target, module: Module) -> bool:
     scopes = {each.qualname.rpartition(".")[0] for each in module.functions}
+    scopes |= {node.name for node in module.tree.body if isinstance(node, ast.ClassDef)}
     is_function = any(each.qualname == target.locator for each in module.functions)
     return not is_function and target.locator in scopes
 

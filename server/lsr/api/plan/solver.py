@@ -48,6 +48,9 @@ class Solver:
         for share in (_FIRST_SHARE, 1.0) if len(self._scope.jobs) > 1 else (1.0,):
             while (yield from self._round(share)):
                 pass
+            for job in [j for j in self._scope.jobs if self._scope.passes_as_it_is(j, self.bodies)]:
+                self._scope.jobs.remove(job)
+                self._written.pop(job, None)
 
     def settle(self, has_changed: bool) -> Iterator[PlanProgress]:
         """Test again each body whose surroundings are not those in which it passed."""
@@ -56,7 +59,7 @@ class Solver:
         while job := next((j for j in self.bodies if j in doubted or self._is_unsettled(j)), None):
             doubted.discard(job)
             chances[job] -= 1
-            lost = [other.name for other in job.beside if not other.program]
+            lost = [other.name for other in job.beside if other not in self.bodies]
             job.program, job.tentative = None, None
             if chances[job] < 0 or self._cancel.is_set() or not (yield from self._turn(job, 0)):
                 job.progress = dataclasses.replace(job.progress, is_stale=job.verdict.is_pass)
@@ -64,10 +67,17 @@ class Solver:
                     others = f"an unproven body of {names_of(lost)}" if lost else "other bodies"
                     job.message = f"{job.name} passed only beside {others}."
 
+    def is_cleared(self, job: Job) -> bool:
+        """Other functions have mended each test that it was suspected for."""
+        verdicts = (other.verdict for other in self.bodies if other is not job)
+        passed = [test.id for each in verdicts for test in each.tests if test.outcome == "passed"]
+        mended = {key for key in job.suspected_by if any(is_within(t, [key]) for t in passed)}
+        return bool(mended) and mended == job.suspected_by and not job.program
+
     def _is_unsettled(self, job: Job) -> bool:
         """A body that was added later has been confirmed by all tests that reach it."""
         now = {other: program for other, program in self.bodies.items() if other is not job}
-        if job.verdict.waits_for and not self._cancel.is_set():
+        if job.verdict.not_run and not self._cancel.is_set():
             return now != job.beside
         return not job.beside.items() <= now.items()
 
@@ -84,8 +94,7 @@ class Solver:
         return has_changed
 
     def _is_due(self, job: Job, share: float) -> bool:
-        mended = {other.suspected_by for other in self.bodies} - {""}
-        if job.program or job.suspected_by in mended or self._cancel.is_set():
+        if job.program or self.is_cleared(job) or self._cancel.is_set():
             return False
         if job.error and job.tried:
             return job.tried[1] != self._around(job)
