@@ -31,7 +31,8 @@ def window(tmp_path_factory):
     workspace, server = library.copy_to(folder / "library"), folder / "server"
     answers = json.dumps({"bodies": ["return text.upper()"], "answers": library.ANSWERS})
     words = shlex.join([sys.executable, "-m", "tests.lsp.toy_server", answers])
-    server.write_text(f"#!/bin/sh\ncd {shlex.quote(str(ROOT))} && exec {words}\n")
+    setting_up = f"export PYTEST_DISABLE_PLUGIN_AUTOLOAD=1; cd {shlex.quote(str(ROOT))}"
+    server.write_text(f"#!/bin/sh\n{setting_up} && exec {words}\n")
     server.chmod(0o755)
     (explorer := folder / "extensions/tests.explorer-1.0.0").mkdir(parents=True)
     manifest = {"name": "explorer", "publisher": "tests", "version": "1.0.0", "main": "main.js"}
