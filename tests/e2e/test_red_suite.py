@@ -44,7 +44,9 @@ def window(tmp_path_factory):
         yield made
 
 
-def sources(window):
+def sources(window, changed=0):
+    """Saved, once the changed files have their tabs."""
+    expect(window.page.locator(".tab.dirty")).to_have_count(changed)
     window.command("File: Save All Files")
     expect(window.page.locator(".tab.dirty")).to_have_count(0)
     return {path.name: path.read_text() for path in window.workspace.glob("library/*.py")}
@@ -72,11 +74,10 @@ def test_all_stubs_end_in_one_preview_and_one_undo(window):
     window.screenshot("all-stubs")
     toast.get_by_text("Apply").click()
     window.shows("self.pages > 500")
-    assert sources(window) != before and library.is_green(window.workspace)
+    assert sources(window, 3) != before and library.is_green(window.workspace)
     window.press("Control+z")
-    window.page.get_by_role("button", name="Undo in 3 Files").click()
     window.shows("NotImplementedError")
-    assert sources(window) == before
+    assert sources(window, 3) == before
 
 
 def test_a_missing_function_is_created_from_its_call(window):
@@ -84,5 +85,5 @@ def test_a_missing_function_is_created_from_its_call(window):
     window.open("tests/test_new.py", 5)
     window.command("Create the missing function")
     window.toast("1 of 1 function passes").get_by_text("Apply").click()
-    expect(window.page.locator(".tab.dirty")).to_have_count(1)
-    assert sources(window)["books.py"].endswith("def shout(text):\n    return text.upper()\n")
+    window.shows("class Book")
+    assert sources(window, 1)["books.py"].endswith("def shout(text):\n    return text.upper()\n")

@@ -106,7 +106,7 @@ def test_one_read_only_file_stops_every_write(library, model):
 
 
 @pytest.mark.parametrize("tool", ["git apply", "patch -p0 --binary"])
-@pytest.mark.parametrize("head", [b"\xef\xbb\xbf", b"# coding: latin-1, caf\xe9\r\n"])
+@pytest.mark.parametrize("head", [b"\xef\xbb\xbf", b"# coding: latin-1\r\n'caf\xe9'\r\n"])
 def test_the_diff_applies_to_files_as_they_are_saved(project, model, monkeypatch, tool, head):
     model(answers={"f": ["return math.floor(x)"], "g": ["return x"]})
     source = head + STUBS.strip().replace("\n", "\r\n").encode()
