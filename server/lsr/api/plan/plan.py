@@ -155,7 +155,8 @@ class Plan:
         others = [[*set(each) - written] for each in self._scope.tests_of(job).values()]
         if job.program:
             message = f"{job.name} {job.verdict.summary()}."
-            message += dataclasses.replace(job.verdict, unrelated=0).qualifications()
+            own = tuple(each for each in job.verdict.not_run if each not in self._scope.not_run)
+            message += dataclasses.replace(job.verdict, unrelated=0, not_run=own).qualifications()
         elif others and all(others):
             needed = names_of(sorted({label for each in others for label in each}))
             message, status = f"{job.name} cannot be tested without {needed}.", "failed"

@@ -61,7 +61,8 @@ class Solver:
             chances[job] -= 1
             lost = [other.name for other in job.beside if other not in self.bodies]
             job.program, job.tentative = None, None
-            if chances[job] < 0 or self._cancel.is_set() or not (yield from self._turn(job, 0)):
+            may_try = chances[job] >= 0 and not self._cancel.is_set()
+            if not (may_try and (yield from self._turn(job, 0, self.bodies))):
                 job.progress = dataclasses.replace(job.progress, is_stale=job.verdict.is_pass)
                 if lost or job.verdict.is_pass:
                     others = f"an unproven body of {names_of(lost)}" if lost else "other bodies"
