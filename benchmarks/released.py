@@ -41,7 +41,7 @@ def attempt(python: str, exercise: Exercise, client: MeasuringClient, planned: R
 
 
 def main(python: str, *words: str) -> None:
-    options = build_parser().parse_args(["bench", "project", *words])
+    options = build_parser().parse_args(["bench", "project", "--budget=20", *words])
     out = Path(options.out)
     done = {run.task for run in read_runs([out])} if out.exists() else set()
     with MeasuringClient(lambda _: None) as client:

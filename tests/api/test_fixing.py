@@ -63,3 +63,11 @@ def test_the_real_model_mends_an_operator(project, real_model):
     project.write({"m.py": source + body.replace("\n", "\n    "), "test_m.py": test})
     result = project.search("m.py::count_even", "fix", model=str(real_model)).wait()
     assert result.status == "passed" and "# even" in result.progress.program.body
+
+
+def test_a_line_is_written_anew_from_the_token_that_surprised_the_model(project, model):
+    toy = model(RIGHT.replace("x * 2", "sum([x, x])").replace("return y", "return None"))
+    buggy = RIGHT.replace("x * 2", "None")
+    body = with_body(project, buggy).search(mode="fix").wait().progress.program.body
+    assert body == buggy.replace("None", "sum([x, x])")
+    assert any(prompt.written.endswith("y =") for prompt in toy.prompts)

@@ -33,9 +33,34 @@ def edits_of(
     """`suspicion` is by line, from 0. If it has any, a line that it lacks is hardly at fault."""
     text = written.encode(errors="replace")
     for own_cost, start, end, new in (*_of_tokens(readings), *_of_lines(written)):
-        line = text.count(b"\n", 0, start + text.startswith(b"\n", start))
-        share = suspicion.get(line, 0) if suspicion else 1
-        yield Edit(cost + own_cost - math.log(max(share, _LEAST_SUSPICION)), start, end, new, text)
+        yield Edit(
+            cost + own_cost - math.log(_share(text, start, suspicion)), start, end, new, text
+        )
+
+
+def surprises(
+    written: str, readings: Sequence[Reading], suspicion: Mapping[int, float]
+) -> list[tuple[str, float]]:
+    """The text up to each token that the model would not have written, the most suspect first.
+
+    Each has a priority, of which the highest is 1.
+    """
+    text, start, found = written.encode(errors="replace"), 0, []
+    for reading in readings:
+        doubt = (
+            max((chance for _, chance in reading.others), default=-math.inf) - reading.log_chance
+        )
+        before = text[:start].decode(errors="ignore")
+        if doubt > 0 and before.strip() and "#" not in before.rpartition("\n")[2]:
+            found.append((before, doubt * _share(text, start, suspicion)))
+        start += len(reading.piece)
+    found.sort(key=lambda each: -each[1])
+    return [(before, (score / found[0][1]) ** 2) for before, score in found]
+
+
+def _share(text: bytes, at: int, suspicion: Mapping[int, float]) -> float:
+    line = text.count(b"\n", 0, at + text.startswith(b"\n", at))
+    return max(suspicion.get(line, 0), _LEAST_SUSPICION) if suspicion else 1
 
 
 def _of_tokens(readings: Sequence[Reading]) -> Iterator[tuple[float, int, int, bytes]]:

@@ -13,7 +13,7 @@ from lsr.search.writer import Rollout
 from lsr.source.lines import reindent
 from lsr.source.prefix import close_prefix
 
-PARTS = ("reward", "refine", "prune", "merge", "deviate", "names", "edits", "lines")
+PARTS = ("reward", "refine", "prune", "merge", "deviate", "names", "edits", "lines", "surprise")
 # The default m. At the paper's 3, too many rollouts are sent below lines that lead nowhere.
 _CHILDREN = 8
 # How much a doubtful likeliest token counts against the deviations that come after it.

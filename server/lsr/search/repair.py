@@ -4,9 +4,9 @@ import functools
 import heapq
 from collections import deque
 
-from lsr.core.protocols import Prompt
+from lsr.core.protocols import Prompt, Reading
 from lsr.core.verdict import Attempt
-from lsr.search.edits import Edit, edits_of
+from lsr.search.edits import Edit, edits_of, surprises
 from lsr.search.lsr import LineSearch
 from lsr.search.pool import Candidate
 from lsr.search.steps import Steps, result_of
@@ -22,6 +22,10 @@ _EDITS_FIRST = 40
 _COST_OF_A_SECOND_EDIT, _MOST_READINGS = 1.5, 4
 # A rollout that has written so many new lines is set aside, with this share of its weight.
 _MOST_NEW_LINES, _REWRITING = 3, 0.1
+# Most bugs are in one line, so a rollout gives way after each statement, with this share.
+_ONE_MORE_LINE = 0.3
+# A line is written anew from so many of the tokens that surprised the model, before any other.
+_MOST_SURPRISES, _FROM_ITS_START = 4, 0.3
 _LEAST_PRIORITY = 0.02
 
 
@@ -53,7 +57,7 @@ class Repair(LineSearch):
         self._present = present = yield from self.evaluate(self.present)
         self.path_of(self.present)[-1].backpropagate(present)
         self.rollouts += 1
-        suspicion = yield from self._read_for_edits(present, 0)
+        suspicion, readings = yield from self._read_for_edits(present, 0)
         for _ in range(_EDITS_FIRST):
             yield from self._try_an_edit()
         for node, count in self._kept.items():
@@ -63,7 +67,13 @@ class Repair(LineSearch):
             first, last = ("".join(self._old[:n]).count("\n") for n in (count, count + 1))
             near = (suspicion.get(line, 0.0) for line in range(first - 1, last))
             priority = max(_LEAST_PRIORITY, *near) if suspicion else 1
+            priority *= _FROM_ITS_START if readings else 1
             node.keep_open(Continuation(Prompt(self.context, None, node.prefix), None, priority))
+        old = "".join(self._old)
+        found = surprises(old, readings, suspicion) if self.uses("surprise") else []
+        for start, priority in found[:_MOST_SURPRISES]:
+            node = [each for each in self._kept if start.startswith(each.prefix)][-1]
+            node.keep_open(Continuation(Prompt(self.context, None, start), None, priority))
 
     def check_line(self, rollout: Rollout) -> Steps[None]:
         node = rollout.node
@@ -79,8 +89,11 @@ class Repair(LineSearch):
         for replaced in dict.fromkeys([new, 0, 1]):
             if rest := "".join(self._old[kept + replaced :]):
                 yield from self._try(rollout.text + rest, self._present.attempt)
-        if new == _MOST_NEW_LINES and rollout in self.writer.rollouts and not rollout.feedback:
-            self.set_aside(rollout, _REWRITING)
+        if rollout in self.writer.rollouts and not rollout.feedback:
+            if new == _MOST_NEW_LINES:
+                self.set_aside(rollout, _REWRITING)
+            elif not node.line.rstrip().endswith(":"):
+                self.set_aside(rollout, _ONE_MORE_LINE)
 
     def submit(self, text: str, end: Node) -> None:
         self._whole.append((text, end))
@@ -148,11 +161,14 @@ class Repair(LineSearch):
             self.pool.record(candidate, attempt)
         return candidate
 
-    def _read_for_edits(self, candidate: Candidate, cost: float) -> Steps[dict[int, float]]:
-        """Gives how suspect each of its lines is."""
+    def _read_for_edits(
+        self, candidate: Candidate, cost: float
+    ) -> Steps[tuple[dict[int, float], list[Reading]]]:
+        """Gives how suspect each of its lines is, and the reading."""
         written, attempt = reindent(candidate.body, self.context.indent), candidate.attempt
         if not attempt or len(self._read) >= _MOST_READINGS:
-            return {}
+            return {}, []
+        readings: list[Reading] = []
         suspicion: dict[int, float] = {}
         if self.uses("lines"):
             suspicion = yield from result_of(lambda: self.judge.insight.suspicion(attempt))
@@ -161,4 +177,4 @@ class Repair(LineSearch):
             self._read[written.encode(errors="replace")] = attempt
             self._edits += edits_of(written, readings, suspicion, cost)
             heapq.heapify(self._edits)
-        return suspicion
+        return suspicion, readings
