@@ -15,7 +15,8 @@ announce:
 	@echo "  - a model from Hugging Face: Qwen2.5-Coder-1.5B (1.1 GB), or else SmolLM2-360M (0.7 GB)"
 
 # The tests of the main path use a real model, which is downloaded once.
-test: setup
+test: setup node_modules/.ready
+	npm run --silent test
 	$(BIN)/lsr model pull smollm2-360m
 	$(BIN)/python -m pytest
 

@@ -29,9 +29,9 @@ from benchmarks.projects import environment_for
 
 from lsr import Client, Program, Settings, Target
 from lsr.api.target import basis_of, function_of
-from lsr.bench.mutants import mutants
 from lsr.source.edit import module_with
 from lsr.source.function import Function, Module
+from lsr.source.mutants import mutants
 
 Row = dict[str, Any]
 FUNCTIONS_EACH = 6

@@ -37,26 +37,31 @@ export class Connection implements vscode.Disposable {
   }
 
   async execute(command: string, argument: object = {}): Promise<Result> {
-    if ((await this.client()).state === State.Stopped) await this.stop();
-    return (await this.client()).sendRequest("workspace/executeCommand", {
+    return (await this.running()).sendRequest("workspace/executeCommand", {
       command,
       arguments: [argument],
     });
   }
 
+  private async running(): Promise<LanguageClient> {
+    if ((await this.client()).state === State.Stopped) await this.stop();
+    return this.client();
+  }
+
+  /** Without `progress`, the server's reports go nowhere, and not to a second status item. */
   async executeWithProgress(
     command: string,
     argument: object,
-    progress: vscode.Progress<{ message?: string }>,
-    cancel: vscode.CancellationToken,
+    progress?: vscode.Progress<{ message?: string }>,
+    cancel?: vscode.CancellationToken,
   ): Promise<Result> {
-    const client = await this.client();
+    const client = await this.running();
     const workDoneToken = randomUUID();
     const listeners = [
       client.onProgress(WorkDoneProgress.type, workDoneToken, ({ message }) =>
-        progress.report({ message }),
+        progress?.report({ message }),
       ),
-      cancel.onCancellationRequested(() =>
+      cancel?.onCancellationRequested(() =>
         this.notify("window/workDoneProgress/cancel", { token: workDoneToken }),
       ),
     ];
@@ -67,7 +72,7 @@ export class Connection implements vscode.Disposable {
         workDoneToken,
       });
     } finally {
-      for (const each of listeners) each.dispose();
+      for (const each of listeners) each?.dispose();
     }
   }
 

@@ -5,6 +5,7 @@ import { atCursor, FunctionCommands } from "./functionCommands";
 import { Ghost } from "./ghost";
 import { placeOfTest, PlanCommands } from "./planCommands";
 import type { Target } from "./protocol";
+import { type Answer, Review } from "./review";
 import * as setup from "./setup";
 import { Status } from "./status";
 import { SearchTree } from "./treeView";
@@ -15,9 +16,13 @@ let running: Connection | undefined;
 export function activate(context: vscode.ExtensionContext) {
   const connection = (running = new Connection(context));
   const dismiss = () => connection.notify("lsr/dismiss");
-  const ghost = new Ghost(context.extension.id, dismiss);
+  const ghost = new Ghost(context.extension.id, async ({ answers }) => {
+    await dismiss();
+    if (answers) await review.saveTests();
+  });
   const status = new Status();
   const onFunction = new FunctionCommands(connection, ghost, status);
+  const review: Review = new Review(connection, onFunction);
   connection.isShowingSearch = (document) => ghost.isShowing(document);
   const plans = new PlanCommands(connection);
   connection.onServerCommand = (name, target) => {
@@ -30,6 +35,18 @@ export function activate(context: vscode.ExtensionContext) {
     generateFunction: () => onFunction.search("lsr.generate", atCursor()),
     fixFunction: () => onFunction.search("lsr.fix", atCursor()),
     checkFunction: () => onFunction.check(atCursor()),
+    showExamples: () => onFunction.search("lsr.examples", atCursor()),
+    answerExample: (answer: Answer = "right", number?: number) => review.answer(answer, number),
+    answerRight: () => review.answer("right"),
+    answerWrong: () => review.answer("wrong"),
+    answerSkip: () => review.answer("skip"),
+    saveTests: () => review.saveTests(),
+    accept: async (byKey?: boolean) => {
+      if (!(await ghost.accept()) && byKey) await vscode.commands.executeCommand("tab");
+    },
+    showResult: () => ghost.reveal(),
+    restartServer: () => setup.restart(connection),
+    toggleSuggestions: () => setup.toggleSuggestions(),
     generateAllStubs: (uri?: unknown) =>
       plans.run(
         "lsr.generateAll",
@@ -63,12 +80,14 @@ export function activate(context: vscode.ExtensionContext) {
     ghost,
     status,
     plans,
+    review,
     new SearchTree(connection, () => ghost.reveal()),
     connection.onProgress((progress) => {
       ghost.show(progress);
       status.show(progress);
-      if (progress?.verified)
-        void vscode.commands.executeCommand("setContext", "lsr.hasSolved", true);
+      review.show(progress);
+      if (progress?.candidates) void setup.tick("hasModel");
+      if (progress?.verified) void setup.tick("hasSolved");
     }),
     reportRestingCursor(connection),
     ...Object.entries(commands).map(([name, run]) =>

@@ -8,6 +8,8 @@ import type { Status } from "./status";
 
 const { showErrorMessage, showInformationMessage, showWarningMessage } = vscode.window;
 
+type Argument = Target | { another: boolean };
+
 export class FunctionCommands {
   constructor(
     private readonly connection: Connection,
@@ -15,31 +17,48 @@ export class FunctionCommands {
     private readonly status: Status,
   ) {}
 
-  /** Generate, fix, draft or resume. */
-  async search(command: string, argument: Target | { another: boolean } | undefined) {
+  /** Generate, fix, draft, resume or show examples. */
+  async search(command: string, argument: Argument | undefined) {
     if (!argument) return;
+    // A preview tab would close at the next click on a file.
+    if ("uri" in argument) await vscode.commands.executeCommand("workbench.action.keepEditor");
+    this.offerNext(await this.run(command, argument), command, argument);
+  }
+
+  /** Gives what is wrong with the answer's value, or "". */
+  async answer(argument: { call: string; answer: string; value: string }): Promise<string> {
+    await this.ghost.reveal();
+    const result = await this.run("lsr.answer", argument);
+    if (result.code === "bad-answer") return result.message;
+    if (result.status !== "passed") this.offerNext(result, "lsr.resume", { another: false });
+    return "";
+  }
+
+  private async run(command: string, argument: object): Promise<Result> {
     this.status.busy("starting…");
     this.ghost.expectResult();
-    const result = await this.connection.execute(command, argument).catch((error: unknown) => {
-      this.status.show(undefined);
-      throw error;
-    });
-    if (!["passed", "failed", "stale", "unverified", "cancelled"].includes(result.status))
-      this.status.show(undefined);
-    // Not awaited: the command is over, whether or not the user answers the message.
+    try {
+      return await this.connection.executeWithProgress(command, argument);
+    } finally {
+      this.status.settle();
+    }
+  }
+
+  /** Not awaited: the command is over, whether or not the user answers the message. */
+  private offerNext(result: Result, command: string, argument: Argument) {
     this.followUp(result, command, argument).catch(
       (error: unknown) => void showErrorMessage(String(error)),
     );
   }
 
-  private async followUp(result: Result, command: string, argument: Target | { another: boolean }) {
+  private async followUp(result: Result, command: string, argument: Argument) {
     const { status, message } = result;
     const goOn = async (next: string, nextArgument: typeof argument) => {
       await this.ghost.reveal();
       await this.search(next, nextArgument);
     };
     if (status === "passed") {
-      if (await showInformationMessage(message, "Another solution"))
+      if (command !== "lsr.examples" && (await showInformationMessage(message, "Another solution")))
         await goOn("lsr.resume", { another: true });
     } else if (status === "failed" || status === "stale") {
       if (await showWarningMessage(message, "Keep searching"))

@@ -1,108 +1,136 @@
-// Shows the best body as ghost text. Ghost text can only insert, so the old body is struck
-// through, the new one is offered after it, and accepting deletes the old one.
+// Draws the best body as ghost text. Ghost text can only insert, so the old lines are struck
+// through, the new ones are offered after them, and accepting deletes the old ones.
 import * as vscode from "vscode";
 import type { TextEdit } from "vscode-languageclient/node";
+import { GhostState, type Picture, type View } from "./ghostState";
+import { Marks, rangeOf } from "./marks";
 import type { SearchProgress } from "./protocol";
 
 const [major = 0, minor = 0] = vscode.version.split(".").map(Number);
 const canTriggerOneProvider = major > 1 || minor >= 114;
+// VS Code hides ghost text when the editor loses the focus, and tells nobody when that returns.
+const RETRIGGER_MILLISECONDS = 400;
 
-const rangeOf = ({ range: { start, end } }: TextEdit) =>
-  new vscode.Range(start.line, start.character, end.line, end.character);
+function viewOf({ document, selection }: vscode.TextEditor): View {
+  return {
+    uri: document.uri.toString(),
+    version: document.version,
+    cursor: selection.active,
+    textOf: (range) => document.getText(rangeOf({ range })),
+  };
+}
 
 export class Ghost implements vscode.Disposable {
-  private progress: SearchProgress | undefined;
+  private readonly state = new GhostState();
+  private readonly marks = new Marks();
   private provider: vscode.Disposable | undefined;
-  private offered = "";
+  private offered: { key: string; edits: TextEdit[] } | undefined;
+  /** When VS Code accepts by itself, the server's dismissal may overtake the rest of the edit. */
+  private lastOffer: SearchProgress | undefined;
+  /** What is left to do if the last change turns out to be VS Code's "Accept Word". */
+  private rest: TextEdit[] | undefined;
   private refreshing = Promise.resolve();
-  /** Set by a command: the cursor goes to the ghost once, and then is the user's again. */
-  private takesCursor = false;
-  private readonly replaced = vscode.window.createTextEditorDecorationType({ opacity: "0.45" });
-  private readonly struck = vscode.window.createTextEditorDecorationType({
-    textDecoration: "line-through",
-  });
-  private readonly label = vscode.window.createTextEditorDecorationType({});
+  private readonly timer = setInterval(() => {
+    if (this.offered && canTriggerOneProvider) void this.trigger();
+  }, RETRIGGER_MILLISECONDS);
   private readonly subscriptions: vscode.Disposable[];
 
   constructor(
     private readonly extensionId: string,
-    onAccepted: () => Promise<void>,
+    private readonly onAccepted: (progress: SearchProgress) => Promise<void>,
   ) {
     this.subscriptions = [
-      this.replaced,
-      this.struck,
-      this.label,
-      vscode.commands.registerCommand("lsr.finishAccepting", async (edits: TextEdit[]) => {
-        const editor = vscode.window.activeTextEditor;
-        this.show(undefined);
-        await editor?.edit((builder) => finishAccepting(builder, edits), {
-          undoStopBefore: false,
-          undoStopAfter: true,
-        });
-        await onAccepted();
-      }),
+      this.marks,
+      vscode.commands.registerCommand("lsr.finishAccepting", ([body, ...imports]: TextEdit[]) =>
+        this.apply(body ? [{ ...body, newText: "" }, ...imports] : [], true),
+      ),
       vscode.window.onDidChangeActiveTextEditor(() => this.refresh(true)),
+      vscode.window.onDidChangeVisibleTextEditors(() => this.refresh(false)),
+      vscode.workspace.onDidChangeTextDocument((event) => this.textChanged(event)),
       vscode.window.onDidChangeTextEditorSelection((event) => this.cursorMoved(event)),
     ];
   }
 
   isShowing(document: vscode.TextDocument): boolean {
+    const { progress } = this.state;
     return (
-      this.progress?.uri === document.uri.toString() &&
-      (this.progress.state === "running" || this.isAtGhost())
+      progress?.uri === document.uri.toString() && (progress.state === "running" || !!this.offered)
     );
   }
 
   expectResult() {
-    this.takesCursor = true;
+    const editor = vscode.window.activeTextEditor;
+    if (editor) this.state.expectResult(editor.selection.active);
+    else this.state.bringBack();
   }
 
   show(progress: SearchProgress | undefined) {
-    this.progress = progress?.state === "dismissed" ? undefined : progress;
+    this.state.show(progress);
     this.refresh(false);
   }
 
   /** Bring the cursor, and with it the ghost text, back to the function. */
   async reveal() {
-    if (!this.progress) return;
-    await vscode.window.showTextDocument(vscode.Uri.parse(this.progress.uri), {
+    const { progress } = this.state;
+    if (!progress) return;
+    await vscode.window.showTextDocument(vscode.Uri.parse(progress.uri), {
       viewColumn: this.editorOfSearch()?.viewColumn,
+      preview: false,
     });
-    this.takesCursor = true;
+    this.state.bringBack();
     this.refresh(true);
+  }
+
+  /** Whether there was anything to accept. It does not depend on the ghost text being drawn. */
+  async accept(): Promise<boolean> {
+    const editor = this.editorOfSearch();
+    if (!editor || !this.state.isCurrent(viewOf(editor))) return false;
+    await this.apply(this.state.editsFor(viewOf(editor)), false);
+    return true;
+  }
+
+  private async apply(edits: TextEdit[], continuesAnEdit: boolean) {
+    const editor = continuesAnEdit ? vscode.window.activeTextEditor : this.editorOfSearch();
+    const progress = this.state.progress ?? this.lastOffer;
+    const isApplied = await editor?.edit(
+      (builder) => {
+        for (const edit of edits) {
+          builder.delete(rangeOf(edit));
+          builder.insert(rangeOf(edit).end, edit.newText);
+        }
+      },
+      { undoStopBefore: !continuesAnEdit, undoStopAfter: true },
+    );
+    if (!isApplied || !progress) return;
+    this.show(undefined);
+    await this.onAccepted(progress);
   }
 
   private editorOfSearch() {
     const editors = [vscode.window.activeTextEditor, ...vscode.window.visibleTextEditors];
     return editors.find(
-      (editor) => editor && editor.document.uri.toString() === this.progress?.uri,
+      (editor) => editor && editor.document.uri.toString() === this.state.progress?.uri,
     );
   }
 
-  /** The edits, unless they were made for a text that has changed since. */
-  private editsFor(document: vscode.TextDocument | undefined): TextEdit[] {
-    const progress = this.progress;
-    return progress &&
-      progress.uri === document?.uri.toString() &&
-      progress.version === document.version
-      ? progress.edits
-      : [];
-  }
-
-  private isAtGhost(): boolean {
-    const editor = vscode.window.activeTextEditor;
-    const [body] = this.editsFor(editor?.document);
-    return !!editor && !!body && rangeOf(body).end.isEqual(editor.selection.active);
+  private textChanged({ document, contentChanges: [change] }: vscode.TextDocumentChangeEvent) {
+    if (!change || document.uri.toString() !== this.lastOffer?.uri) return;
+    const [body, ...imports] = this.offered?.edits ?? [];
+    const isStart = !!body && change.range.isEmpty && change.range.end.isEqual(rangeOf(body).end);
+    this.rest = undefined;
+    if (!isStart || !body.newText.startsWith(change.text) || body.newText === change.text) return;
+    const end = document.positionAt(change.rangeOffset + change.text.length);
+    this.rest = [{ range: { start: body.range.start, end }, newText: body.newText }, ...imports];
   }
 
   private cursorMoved({ kind, textEditor }: vscode.TextEditorSelectionChangeEvent) {
-    const { Keyboard, Mouse } = vscode.TextEditorSelectionChangeKind;
-    if (kind === Keyboard || kind === Mouse) this.takesCursor = false;
-    const [body] = this.editsFor(textEditor.document);
-    // A click anywhere in the struck-out body is a return to the ghost.
-    if (kind === Mouse && body && textEditor.selection.isEmpty)
-      this.takesCursor = rangeOf(body).contains(textEditor.selection);
-    if (this.progress) this.refresh(true);
+    const { rest } = this;
+    this.rest = undefined;
+    // A body is accepted whole. Typing, the mouse and other extensions all have a kind.
+    if (rest && kind === undefined) return void this.apply(rest, true);
+    if (kind === vscode.TextEditorSelectionChangeKind.Mouse && textEditor.selection.isEmpty)
+      this.state.click(viewOf(textEditor));
+    if (this.state.progress) this.refresh(true);
   }
 
   /** One refresh at a time; each reads the latest state, so the latest text wins. */
@@ -112,12 +140,10 @@ export class Ghost implements vscode.Disposable {
 
   private async draw(force: boolean) {
     const editor = this.editorOfSearch();
-    const edits = this.editsFor(editor?.document);
-    const [body] = edits;
-    this.decorate(editor, body);
-    if (editor && body && this.takesCursor) {
-      this.takesCursor = false;
-      const { end } = rangeOf(body);
+    const picture = editor && this.state.picture(viewOf(editor));
+    this.marks.draw(editor, this.state.progress, picture);
+    if (editor && picture?.takesCursor) {
+      const { end } = rangeOf(picture.change);
       editor.selection = new vscode.Selection(end, end);
       editor.revealRange(
         new vscode.Range(end, end.translate(3)),
@@ -125,97 +151,51 @@ export class Ghost implements vscode.Disposable {
       );
     }
     const isHere = !!editor && editor === vscode.window.activeTextEditor;
-    await vscode.commands.executeCommand(
-      "setContext",
-      "lsr.searchShown",
-      isHere && (this.progress?.state === "running" || !!body),
-    );
-    await vscode.commands.executeCommand("setContext", "lsr.atGhost", this.isAtGhost());
-    const offer = this.isAtGhost() ? JSON.stringify([editor?.document.version, edits]) : "";
-    if (offer === this.offered && !(force && offer)) return;
-    this.offered = offer;
+    const isAtGhost = isHere && !!picture?.isAtGhost;
+    await vscode.commands.executeCommand("setContext", "lsr.searchShown", isHere);
+    await vscode.commands.executeCommand("setContext", "lsr.atGhost", isAtGhost);
+    await this.offer(isAtGhost ? picture : undefined, editor?.document.version, force);
+  }
+
+  private async offer(picture: Picture | undefined, version: number | undefined, force: boolean) {
+    const edits = picture ? [picture.change, ...picture.imports] : [];
+    const key = picture && JSON.stringify([version, edits]);
+    if (key === this.offered?.key && !(force && key)) return;
+    this.offered = key ? { key, edits } : undefined;
+    this.lastOffer = key ? this.state.progress : this.lastOffer;
     // VS Code caches a request by its providers, so only a new provider gets asked again.
     const previous = this.provider;
-    this.provider = offer ? this.register() : undefined;
+    this.provider = key ? this.register(edits, version) : undefined;
     previous?.dispose();
-    if (!offer || !canTriggerOneProvider)
+    if (!key || !canTriggerOneProvider)
       await vscode.commands.executeCommand("editor.action.inlineSuggest.hide");
+    if (key) await this.trigger();
+  }
+
+  private trigger() {
     const only = canTriggerOneProvider
       ? { explicit: false, providerId: `${this.extensionId}:*` }
       : undefined;
-    if (offer) await vscode.commands.executeCommand("editor.action.inlineSuggest.trigger", only);
+    return vscode.commands.executeCommand("editor.action.inlineSuggest.trigger", only);
   }
 
-  private register(): vscode.Disposable {
+  private register(edits: TextEdit[], version: number | undefined): vscode.Disposable {
+    const [body] = edits;
+    const uri = this.state.progress?.uri;
     return vscode.languages.registerInlineCompletionItemProvider("python", {
       provideInlineCompletionItems: (document, position) => {
-        const edits = this.editsFor(document);
-        const [body] = edits;
-        if (!body || !rangeOf(body).end.isEqual(position)) return [];
+        const isCurrent = document.uri.toString() === uri && document.version === version;
+        if (!body || !isCurrent || !rangeOf(body).end.isEqual(position)) return [];
         const command = { title: "", command: "lsr.finishAccepting", arguments: [edits] };
-        return [
-          new vscode.InlineCompletionItem(
-            body.newText,
-            new vscode.Range(position, position),
-            command,
-          ),
-        ];
+        const here = new vscode.Range(position, position);
+        return [new vscode.InlineCompletionItem(body.newText, here, command)];
       },
     });
   }
 
-  private decorate(editor: vscode.TextEditor | undefined, body: TextEdit | undefined) {
-    for (const other of vscode.window.visibleTextEditors) {
-      other.setDecorations(this.replaced, other === editor && body ? [rangeOf(body)] : []);
-      other.setDecorations(
-        this.struck,
-        other === editor && body ? struckLines(other.document, body) : [],
-      );
-      other.setDecorations(
-        this.label,
-        other === editor && body ? [this.labelAt(rangeOf(body).end)] : [],
-      );
-    }
-  }
-
-  private labelAt(position: vscode.Position): vscode.DecorationOptions {
-    const color = new vscode.ThemeColor(
-      this.progress?.verified ? "testing.iconPassed" : "editorWarning.foreground",
-    );
-    const after = {
-      contentText: `LSR: ${this.progress?.label ?? ""}`,
-      color,
-      margin: "0 0 0 2em",
-      fontStyle: "italic",
-    };
-    return { range: new vscode.Range(position, position), renderOptions: { after } };
-  }
-
   dispose() {
+    clearInterval(this.timer);
     this.provider?.dispose();
     for (const each of this.subscriptions) each.dispose();
   }
-}
-
-/** The new body is in by now, just after the old one, so the server's ranges still hold. */
-function finishAccepting(builder: vscode.TextEditorEdit, [body, ...imports]: TextEdit[]) {
-  if (body) builder.delete(rangeOf(body));
-  for (const edit of imports) builder.replace(rangeOf(edit), edit.newText);
-}
-
-/** The old body's lines that the new one does not keep. */
-function struckLines(document: vscode.TextDocument, body: TextEdit): vscode.Range[] {
-  const whole = rangeOf(body);
-  const kept = new Set(body.newText.split(/\r?\n/));
-  const lines = Array.from({ length: whole.end.line - whole.start.line + 1 }, (_, n) =>
-    document.lineAt(whole.start.line + n),
-  );
-  return lines
-    .filter((line) => !kept.has(line.text))
-    .flatMap(
-      (line) =>
-        line.range
-          .with(line.range.start.with(undefined, line.firstNonWhitespaceCharacterIndex))
-          .intersection(whole) ?? [],
-    );
 }

@@ -28,6 +28,20 @@ export interface NotRun {
   reason: string;
 }
 
+export interface BodyWarning {
+  kind: string;
+  line: number;
+  message: string;
+}
+
+export interface Example {
+  call: string;
+  outcome: string;
+  why: string;
+  shown: string;
+  others: string[];
+}
+
 export interface FunctionOutcome {
   target: string;
   status:
@@ -70,10 +84,14 @@ export interface Result {
     | "blocked-test"
     | "waiting"
     | "slow-discovery"
-    | "function-gone";
+    | "function-gone"
+    | "bad-answer"
+    | "download-refused";
   passed?: number;
   total?: number;
   notRun?: NotRun[];
+  warnings?: BodyWarning[];
+  examples?: Example[];
   functions?: FunctionOutcome[];
   files?: ChangedFile[];
   name?: string;
@@ -96,6 +114,11 @@ export interface SearchProgress {
   candidates: number;
   secondsLeft: number;
   edits: TextEdit[];
+  lines: number[];
+  warnings: BodyWarning[];
+  examples: Example[];
+  note: string;
+  answers: number;
 }
 
 export interface TreeNode {

@@ -3,20 +3,25 @@ import * as vscode from "vscode";
 import type { Connection } from "./connection";
 import type { ModelEntry } from "./protocol";
 
-function describe(model: ModelEntry) {
+/** A step of the walkthrough. */
+export async function tick(step: "hasModel" | "hasSolved") {
+  await vscode.commands.executeCommand("setContext", `lsr.${step}`, true);
+}
+
+function describe(model: ModelEntry, chosen: string | undefined) {
   const size = model.downloaded ? "downloaded" : `${model.downloadGigabytes} GB download`;
   return {
     label: model.name,
-    description: `${size} · ${model.licence}${model.recommended ? " · recommended for this machine" : ""}`,
+    description: `${model.name === chosen ? "$(check) in use · " : ""}${size} · ${model.licence}${model.recommended ? " · recommended for this machine" : ""}`,
     model,
   };
 }
 
 /** Whether the user now has a model. */
 export async function chooseModel(connection: Connection): Promise<boolean> {
-  const { models = [] } = await connection.execute("lsr.models");
+  const { models = [], chosen } = await connection.execute("lsr.models");
   const rank = (model: ModelEntry) => 2 * Number(model.downloaded) + Number(model.recommended);
-  const items = models.sort((a, b) => rank(b) - rank(a)).map(describe);
+  const items = models.sort((a, b) => rank(b) - rank(a)).map((each) => describe(each, chosen));
   const title =
     "LSR needs a model. It is downloaded once, from Hugging Face, and runs on this machine.";
   const picked = await vscode.window.showQuickPick(items, { title, ignoreFocusOut: true });
@@ -31,13 +36,35 @@ export async function chooseModel(connection: Connection): Promise<boolean> {
       (progress, cancel) =>
         connection.executeWithProgress("lsr.pull", { name: picked.label }, progress, cancel),
     );
-    if (result.status === "error") void vscode.window.showErrorMessage(result.message);
+    if (result.status === "error") {
+      const again = await vscode.window.showErrorMessage(result.message, "Choose another model");
+      return !!again && chooseModel(connection);
+    }
     if (result.status !== "ok") return false;
   }
   await vscode.workspace
     .getConfiguration("lsr")
     .update("model", picked.label, vscode.ConfigurationTarget.Global);
+  await tick("hasModel");
   return true;
+}
+
+export async function restart(connection: Connection) {
+  await connection.stop();
+  await connection.client();
+  vscode.window.setStatusBarMessage("LSR has restarted.", 5000);
+}
+
+/** Where it is set now, so that the change takes effect. */
+export async function toggleSuggestions() {
+  const settings = vscode.workspace.getConfiguration("lsr");
+  const isOn = !settings.get("suggestions");
+  await settings.update(
+    "suggestions",
+    isOn,
+    settings.inspect("suggestions")?.workspaceValue === undefined,
+  );
+  vscode.window.setStatusBarMessage(`LSR's suggestions are ${isOn ? "on" : "off"}.`, 5000);
 }
 
 export async function openExample(context: vscode.ExtensionContext) {

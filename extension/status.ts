@@ -9,6 +9,8 @@ export class Status implements vscode.Disposable {
     100,
   );
 
+  private last: SearchProgress | undefined;
+
   constructor() {
     this.item.name = "LSR";
     this.item.command = "lsr.showSearch";
@@ -20,7 +22,13 @@ export class Status implements vscode.Disposable {
     this.item.show();
   }
 
+  /** A command has ended, perhaps without any progress. */
+  settle() {
+    this.show(this.last);
+  }
+
   show(progress: SearchProgress | undefined) {
+    this.last = progress;
     if (!progress || progress.state === "dismissed") return this.item.hide();
     const parts = [progress.label];
     if (progress.candidates) parts.push(`${progress.candidates} tried`);

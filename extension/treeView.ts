@@ -9,6 +9,7 @@ const SCHEME = "lsr-node";
 export class SearchTree implements vscode.TreeDataProvider<TreeNode>, vscode.Disposable {
   private nodes: TreeNode[] = [];
   private details = "";
+  private revealed: number | undefined;
   private timer: NodeJS.Timeout | undefined;
   private readonly changed = new vscode.EventEmitter<undefined>();
   private readonly detailsChanged = new vscode.EventEmitter<vscode.Uri>();
@@ -39,6 +40,10 @@ export class SearchTree implements vscode.TreeDataProvider<TreeNode>, vscode.Dis
   getChildren(parent?: TreeNode): TreeNode[] {
     const id = (parent ?? this.nodes[0])?.id;
     return this.nodes.filter((node) => node.parent === id);
+  }
+
+  getParent(node: TreeNode): TreeNode | undefined {
+    return this.nodes.find((each) => each.id === node.parent && each.parent !== null);
   }
 
   getTreeItem(node: TreeNode): vscode.TreeItem {
@@ -79,6 +84,11 @@ export class SearchTree implements vscode.TreeDataProvider<TreeNode>, vscode.Dis
     this.nodes = tree.nodes;
     this.view.description = tree.name;
     this.changed.fire(undefined);
+    const starred = tree.nodes.findLast((node) => node.best && node.parent !== null);
+    // Only when it changes, so that the user can scroll away.
+    if (!starred || starred.id === this.revealed || !this.view.visible) return;
+    this.revealed = starred.id;
+    await this.view.reveal(starred, { select: false });
   }
 
   private async showDetails(node: TreeNode) {

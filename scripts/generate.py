@@ -15,6 +15,7 @@ ROOT = Path(__file__).resolve().parent.parent
 _JSON_TYPES = {str: "string", bool: "boolean", int: "integer", float: "number"}
 _TYPESCRIPT_TYPES = {**_JSON_TYPES, int: "number", types.NoneType: "null"}
 _LINKS = {"model": " [Choose a model](command:lsr.chooseModel)"}
+_EVERYDAY = ["lsr", "best-of-n", "greedy"]
 _LONGEST_LINE = 100
 
 
@@ -34,13 +35,19 @@ def manifest(text: str) -> str:
 
 def _property(name: str) -> dict[str, Any]:
     about, default = ABOUT[name], DEFAULTS[name]
-    found = {
+    found: dict[str, Any] = {
         "type": _JSON_TYPES[type(default)],
         "default": int(default) if isinstance(default, float) else default,
-        "scope": "machine-overridable" if about.scope == "editor" else "resource",
+        # In a remote window, VS Code ignores a machine's setting in the user's own file.
+        "scope": "resource",
         "markdownDescription": about.help + _LINKS.get(name, ""),
     }
-    if about.choices:
+    if about.scope == "editor":
+        found["ignoreSync"] = True
+    if name == "strategy":  # The research strategies stay valid, but are not on offer.
+        found["pattern"], found["examples"] = f"^({'|'.join(about.choices)})$", _EVERYDAY
+        found["markdownDescription"] += f" Usually one of `{'`, `'.join(_EVERYDAY)}`."
+    elif about.choices:
         found["enum"] = about.choices
     if type(default) is int:
         found["minimum"], found["maximum"] = about.range

@@ -10,6 +10,7 @@ import types
 import warnings
 from collections.abc import Iterator
 
+from lsr_sandbox.messages import Swap
 from lsr_sandbox.watch import instrument
 
 _KIND = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
@@ -27,11 +28,9 @@ def live_functions(path: str, name: str, lines: list[int]) -> list[types.Functio
     ]
 
 
-def swap(
-    functions: list[types.FunctionType], source: str, line: int, imports: list[str], any_kind: bool
-) -> bool:
-    """Give the functions the code in `source`. False if only a new import would be faithful."""
-    old = functions[0].__code__
+def swap(functions: list[types.FunctionType], wanted: Swap, line: int) -> bool:
+    """Give the functions that code. False if only a new import would be faithful."""
+    old, source = functions[0].__code__, wanted["source"]
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         tree = ast.parse(source)
@@ -44,10 +43,10 @@ def swap(
         )
         if new.co_freevars != old.co_freevars:
             return False
-        if (new.co_flags ^ old.co_flags) & _KIND and not any_kind:
+        if (new.co_flags ^ old.co_flags) & _KIND and not wanted["any_kind"]:
             return False
         for function in functions:
-            exec("\n".join(imports), function.__globals__)
+            exec("\n".join(wanted["imports"]), function.__globals__)
             function.__code__ = new
     return True
 

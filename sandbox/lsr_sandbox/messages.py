@@ -22,8 +22,8 @@ Until = Literal["", "failure", "unwritten"]
 # that use one of the same objects.
 Context = Literal["", "shared", "file", "all"]
 # What to note of each test: the values and names that it uses, or the lines or functions that it
-# runs. With "stand-ins", a stub gives a value that agrees with everything.
-Observe = Literal["", "values", "lines", "functions", "stand-ins"]
+# runs, or its calls. With "stand-ins", a stub gives a value that agrees with everything.
+Observe = Literal["", "values", "lines", "functions", "calls", "stand-ins"]
 MOST_STUBS = 4096
 
 
@@ -86,6 +86,45 @@ class Swap(TypedDict):
     any_kind: bool
 
 
+class Trial(TypedDict):
+    """Calls to make in place of the tests. Each body's outcomes come as one test's result."""
+
+    bodies: list[Swap]
+    calls: list[tuple[str, str]]  # Two expressions: one that prepares, and the call.
+    exact: int  # The outcomes of so many bodies are wanted in full.
+    seconds: float  # For each body.
+    is_hurried: bool  # Whether to count lines, and give up a long call.
+
+
+class Argument(TypedDict):
+    name: str  # The parameter's.
+    prefix: str  # A keyword and "=", or nothing.
+    literal: str
+
+
+class _Call(TypedDict):
+    setup: list[str]  # Statements that make `self`.
+    arguments: list[Argument]
+
+
+class Seed(_Call, total=False):
+    """A call that a test made."""
+
+    opaque: str  # The type that keeps it from being written down.
+    gave: str
+    raised: bool
+    is_lazy: bool  # It gave an iterator.
+    changed: list[str]  # Parameters, and attributes as `self.NAME`.
+
+
+class Gave(TypedDict, total=False):
+    text: str  # The repr, or "raises ValueError".
+    literal: str  # An expression that equals it.
+    error: str  # The exception's class, or its nearest base that can be imported.
+    is_unreadable: bool  # Then `text` only serves to compare.
+    lines: list[int]
+
+
 class Limits(TypedDict):
     deadline: float
     deadlines: dict[str, float]
@@ -100,6 +139,7 @@ class Limits(TypedDict):
     # After the first call and the likely keys, go on for only this many seconds; 0 for all tests.
     linger: float
     observe: Observe
+    trial: Trial | None
     only: list[str]  # If any, the ids of the tests to run, beside those that give context.
     done: list[int]  # The numbers of the tests that an earlier, interrupted run has done.
 
@@ -154,6 +194,8 @@ class Result(Failure, total=False):
     lines: list[int]
     functions: list[tuple[str, int, str]]  # Each one's file, first line and name.
     values: dict[str, str]
+    seeds: list[Seed]
+    gave: list[Gave]
     xfail: str  # The reason on its mark, which the outcome disregards.
     # By their numbers: the stubs that it reached, and those that the body did.
     stubs: list[int]
@@ -182,6 +224,9 @@ class Report(TypedDict, total=False):
     import_callers: list[tuple[str, int]]
     other_copy: str
     names: LiveNames
+    # Of the names in seeds and literals: each one's module, and each enum's members.
+    origins: dict[str, str]
+    members: dict[str, list[str]]
     deadline: float  # For the next part.
     is_setting_up: (
         bool  # Until the function is called, the next part may take as long as an import.

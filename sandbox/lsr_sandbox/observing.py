@@ -11,9 +11,11 @@ from collections.abc import Callable
 from typing import Any
 
 from lsr_sandbox import live_names
+from lsr_sandbox.calls import Recorder
 from lsr_sandbox.cases import Case
 from lsr_sandbox.messages import LiveNames, Observe, Report, Result
 from lsr_sandbox.spelling import spelled
+from lsr_sandbox.trials import Trials
 from lsr_sandbox.watch import watch
 
 _LONGEST_OUTPUT = 2000
@@ -25,6 +27,8 @@ class Observer:
     def __init__(self, wanted: Observe, root: str) -> None:
         self._wanted, self._root = wanted, root
         self._names = LiveNames(globals=[], members={}, keywords={}, complete=[])
+        self.recorder: Recorder | None = None
+        self.trials: Trials | None = None
         self._callers = 0
         self._found: Result = {}
         self._more: Report = {}
@@ -43,11 +47,19 @@ class Observer:
             watch.on_call = self._follow_lines
         elif self._wanted == "functions":
             sys.settrace(lambda frame, *_: self._codes.add(frame.f_code))
+        elif self.recorder:
+            self.recorder.begin()
 
     def end(self, result: Result) -> Report:
         """What to tell of the test that has just ended."""
-        if self._wanted in ("lines", "functions"):
+        if self._wanted in ("lines", "functions", "calls"):
             sys.settrace(None)
+        if self.recorder:
+            self._found["seeds"] = self.recorder.end()
+        if self.trials:
+            self._found["gave"] = self.trials.gave
+        if speller := self.recorder or self.trials:
+            self._more = {"origins": speller.literals.origins, "members": speller.literals.members}
         if self._lines:
             self._found["lines"] = sorted(self._lines)
         if self._codes:

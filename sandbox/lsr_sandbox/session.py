@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import gc
+import importlib
 import io
 import os
 import sys
@@ -23,6 +24,7 @@ from lsr_sandbox import (
     throwaway,
     variables,
 )
+from lsr_sandbox.calls import Recorder
 from lsr_sandbox.cases import Case, Ending, cause_of, describe, error_text, listed
 from lsr_sandbox.channel import Inbox, send
 from lsr_sandbox.messages import (
@@ -38,6 +40,7 @@ from lsr_sandbox.messages import (
 from lsr_sandbox.observing import Observer
 from lsr_sandbox.overlay import Overlay
 from lsr_sandbox.schedule import Schedule, clock
+from lsr_sandbox.trials import Trials
 from lsr_sandbox.watch import Flag, watch
 
 _exit = os._exit
@@ -61,7 +64,9 @@ class Session:
         self._collect = request["collect"]
         self._events, self._requests = events, requests
         self._target = self._collect["target"]
-        self._overlay = Overlay(self._collect, request["kind"] == "warm", config["scratch"])
+        is_swappable = request["kind"] == "warm" or bool(request["limits"]["trial"])
+        self._overlay = Overlay(self._collect, is_swappable, config["scratch"])
+        self._functions: list[FunctionType] = []
         self._skipped_files: list[Case] = []
         self._deadline = 0.0
         self._is_covered = "throw-away" in config["layers"]
@@ -142,19 +147,18 @@ class Session:
             self._run_cases(
                 cases if self.request["kind"] == "fresh" else [], self.request["limits"]
             )
-        functions = candidate.live_functions(
-            self._target["path"], self._target["name"], self._target["lines"]
-        )
+        target = self._target
+        self._functions = candidate.live_functions(target["path"], target["name"], target["lines"])
         # Threads that an import has started would be missing in a forked child.
         has_threads = threading.active_count() > 1
-        is_unfit = watch.has(Flag.CALLED) or has_threads or not (functions and can_fork)
+        is_unfit = watch.has(Flag.CALLED) or has_threads or not (self._functions and can_fork)
         if is_unfit or self._requests is None:
             self._finish("unswappable")
         gc.collect()
         gc.freeze()  # Or each child's first collection would copy every page.
         self._tell({"end": "ready"})
         while request := self._requests.receive():
-            self._fork_for(request, cases, functions)
+            self._fork_for(request, cases)
         _exit(0)
 
     def _selected(self, cases: list[Case]) -> list[Case]:
@@ -179,16 +183,12 @@ class Session:
             "other_copy": str(loaded) if is_other else "",
         }
 
-    def _fork_for(
-        self, request: SwapRequest, cases: list[Case], functions: list[FunctionType]
-    ) -> None:
+    def _fork_for(self, request: SwapRequest, cases: list[Case]) -> None:
         def swap_and_run() -> None:
             self._tell({"pid": os.getpid()})
-            swap = request["swap"]
-            source, line = swap["source"], self._target["lines"][1]
-            if not candidate.swap(functions, source, line, swap["imports"], swap["any_kind"]):
+            if not candidate.swap(self._functions, request["swap"], self._target["lines"][1]):
                 self._finish("mismatch")
-            self._overlay.show_in_tracebacks(source)
+            self._overlay.show_in_tracebacks(request["swap"]["source"])
             self._run_cases(cases, request["limits"])
 
         assert self._requests
@@ -205,6 +205,12 @@ class Session:
         watch.set(Flag.TRIPWIRE, limits["tripwire"])
         watch.set(Flag.STAND_INS, limits["observe"] == "stand-ins")
         observer = Observer(limits["observe"], self.config["root"])
+        if limits["observe"] == "calls" and self._live():
+            observer.recorder = Recorder(self._live()[0], self._target["qualname"])
+        if limits["trial"]:
+            observer.trials = Trials(limits["trial"], self._target, self._live())
+            cases = observer.trials.cases()
+            self._tell({"cases": listed(cases)})
         schedule, pid = Schedule(cases, limits), os.getpid()
         for number, following in schedule:
             case = cases[number]
@@ -240,6 +246,17 @@ class Session:
         opened = guard.data_read_in(self.config["root"])
         self._tell({"variables": variables.missed(), "opened": opened})
         self._finish("done")
+
+    def _live(self) -> list[FunctionType]:
+        """The function objects, even if only a test would import their module."""
+        target = self._target
+        for may_import in (False, True):
+            with contextlib.suppress(Exception):
+                if may_import and not self._functions:
+                    importlib.import_module(target["module"])
+            where = target["path"], target["name"], sorted([target["lines"][0], target["line"]])
+            self._functions = self._functions or candidate.live_functions(*where)
+        return self._functions
 
     def _tell(self, part: Report) -> None:
         send(self._events, part)

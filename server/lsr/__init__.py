@@ -8,8 +8,10 @@ from lsr.core.version import __version__
 if TYPE_CHECKING:
     from lsr.api import (
         Attempt,
+        BodyWarning,
         Check,
         Client,
+        Example,
         FunctionResult,
         LsrError,
         ModelMissingError,
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
         Program,
         Progress,
         Result,
+        Review,
         Search,
         Settings,
         Stubs,
@@ -32,8 +35,10 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Attempt",
+    "BodyWarning",
     "Check",
     "Client",
+    "Example",
     "FunctionResult",
     "LsrError",
     "ModelMissingError",
@@ -45,6 +50,7 @@ __all__ = [
     "Program",
     "Progress",
     "Result",
+    "Review",
     "Search",
     "Settings",
     "StubStatus",

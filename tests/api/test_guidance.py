@@ -86,8 +86,7 @@ def test_faults_are_sure_only_where_the_set_of_names_is_complete(prepared):
 
 def test_the_search_takes_a_real_attribute_before_a_likelier_made_up_one(box, model):
     model("return len(self.things) + 42", "return len(self.items) + 42")
-    end = box.search("m.py::Box.f").wait().progress
-    assert end.verified and end.candidates == 1
+    assert next(each for each in box.search("m.py::Box.f") if each.verified).candidates == 1
 
 
 def test_a_fragment_is_called_one(doubling, model):

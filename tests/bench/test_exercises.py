@@ -1,9 +1,9 @@
 import pytest
 
-from lsr.bench.mutants import mutants
 from lsr.bench.results import read_runs
 from lsr.cli.main import main
 from lsr.source.function import Module
+from lsr.source.mutants import mutants
 
 CODE = 'def f(x):\n    """Twice."""\n    return x * 2  # so\n\ndef g():\n    """Untested."""\n    return 1\n'
 

@@ -5,13 +5,13 @@ from lsr.bench.results import read_runs
 from lsr.cli.main import main
 
 
-def write_tasks(folder):
+def write_tasks(folder, solution="SECRET"):
     """Four tasks in MBPP+'s format, whose hidden test tells adding two from doubling."""
     rows = [
         {
             "task_id": number,
             "prompt": "Double x.",
-            "code": "def f(x):\n  return SECRET",
+            "code": f"def f(x):\n  return {solution}",
             "test_imports": [],
             "test_list": ["assert f(2) == 4"],
             "test": "assert f(77) == 154",

@@ -9,6 +9,7 @@ from lsr.core.verdict import Program
 from tests.cli.support import write
 
 CHECK_FIELDS = {"status", "passed", "total", "tests", "not_run", "message", "imports", "written"}
+CHECK_FIELDS |= {"warnings", "examples", "examples_note"}
 GENERATE_FIELDS = CHECK_FIELDS | {"body", "candidates", "tokens", "seconds"}
 
 

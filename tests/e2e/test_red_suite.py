@@ -1,15 +1,12 @@
 """From a red suite to green in VS Code. The toy model knows the answers."""
 
 import json
-import shlex
-import sys
 
 import pytest
 from playwright.sync_api import expect
 
 from tests import library
 from tests.e2e import vscode
-from tests.e2e.support import ROOT
 
 pytestmark = pytest.mark.e2e
 
@@ -28,18 +25,13 @@ exports.activate = () => {
 @pytest.fixture(scope="module")
 def window(tmp_path_factory):
     folder = tmp_path_factory.mktemp("red-suite")
-    workspace, server = library.copy_to(folder / "library"), folder / "server"
-    answers = json.dumps({"bodies": ["return text.upper()"], "answers": library.ANSWERS})
-    words = shlex.join([sys.executable, "-m", "tests.lsp.toy_server", answers])
-    setting_up = f"export PYTEST_DISABLE_PLUGIN_AUTOLOAD=1; cd {shlex.quote(str(ROOT))}"
-    server.write_text(f"#!/bin/sh\n{setting_up} && exec {words}\n")
-    server.chmod(0o755)
+    workspace = library.copy_to(folder / "library")
+    settings = vscode.with_toy(folder, bodies=["return text.upper()"], answers=library.ANSWERS)
     (explorer := folder / "extensions/tests.explorer-1.0.0").mkdir(parents=True)
     manifest = {"name": "explorer", "publisher": "tests", "version": "1.0.0", "main": "main.js"}
     manifest |= {"engines": {"vscode": "^1.91.0"}, "activationEvents": ["*"]}
     (explorer / "package.json").write_text(json.dumps(manifest))
     (explorer / "main.js").write_text(EXPLORER)
-    settings = {"lsr.serverPython": str(server), "lsr.python": sys.executable}
     with vscode.launch(folder, workspace, settings | {"files.refactoring.autoSave": False}) as made:
         yield made
 

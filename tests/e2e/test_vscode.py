@@ -100,7 +100,7 @@ def test_check_then_fix(window):
     expect(window.page.locator(".squiggly-warning").first).to_be_visible()
     window.command("Fix function with LSR")
     window.toast("count_even passes 3 tests")
-    window.ghost("return")
+    assert "return" not in window.ghost("%")
     window.screenshot("fix")
     window.press("Tab")
     window.shows("% 2 == 1", visible=False)

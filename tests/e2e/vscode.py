@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -14,7 +15,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.e2e.support import ROOT, SCREENSHOTS, free_port, program, service
 
-TIMEOUT = 120_000
+TIMEOUT = int(os.environ.get("LSR_E2E_MILLISECONDS", 120_000))
 _QUIET = "gpu quic background-networking component-update sync".split()
 _GHOST = ".ghost-text-decoration, .ghost-text-decoration-preview, .suggest-preview-text .view-line"
 # Records every ghost text that is drawn, however briefly.
@@ -84,8 +85,17 @@ class Window:
         self.page.screenshot(path=SCREENSHOTS / f"{name}.png", animations="disabled")
 
 
+def with_toy(folder, **toy):
+    """Settings under which the extension starts the real server with a toy model."""
+    words = shlex.join([sys.executable, "-m", "tests.lsp.toy_server", json.dumps(toy)])
+    setting_up = f"export PYTEST_DISABLE_PLUGIN_AUTOLOAD=1; cd {shlex.quote(str(ROOT))}"
+    (server := folder / "server").write_text(f"#!/bin/sh\n{setting_up} && exec {words}\n")
+    server.chmod(0o755)
+    return {"lsr.serverPython": str(server), "lsr.python": sys.executable}
+
+
 @contextlib.contextmanager
-def launch(folder, workspace, settings):
+def launch(folder, workspace, settings, keys=()):
     """With an empty home folder, and only Python and a few basic tools on PATH: no compiler."""
     (vsix,) = (ROOT / "dist").glob("*.vsix")
     code = Path(program("code-server"))
@@ -116,6 +126,7 @@ def launch(folder, workspace, settings):
         "files.autoSave": "off",
     }
     (folder / "data/User/settings.json").write_text(json.dumps(quiet | settings))
+    (folder / "data/User/keybindings.json").write_text(json.dumps(keys))
     base = [code, "--user-data-dir", folder / "data", "--extensions-dir", folder / "extensions"]
     subprocess.run([*base, "--install-extension", vsix], env=environment, check=True)
     address = f"127.0.0.1:{free_port()}"

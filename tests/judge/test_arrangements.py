@@ -80,7 +80,7 @@ def test_the_right_body_passes_and_others_fail(project, kind):
     project.write({"m.py": source, "test_m.py": tests})
     before = project.snapshot()
     suite = project.suite(f"m.py::{name}")
-    judge = TestJudge(suite, [], independent=False)
+    judge = TestJudge(suite, independent=False)
     verdicts = [
         suite.check(None),
         *(judge.judge(each).verdict for each in ("return 0", body, "return 1")),
@@ -125,7 +125,7 @@ PASSING = [
 
 @pytest.mark.parametrize("independent", [False, True])
 def test_no_prefix_of_a_passing_program_is_cut(doubling, independent):
-    judge = TestJudge(doubling.suite(), [], independent)
+    judge = TestJudge(doubling.suite(), independent)
     for body in PASSING:
         assert judge.judge(body).verdict.share == 1
         lines = body.splitlines(keepends=True)
@@ -141,18 +141,6 @@ def test_a_prefix_that_may_yet_yield_is_not_cut(project):
     project.write(
         {"m.py": "def f(x): ...", "test_m.py": "import m\ndef test_it(): assert list(m.f(0)) == []"}
     )
-    judge = TestJudge(project.suite(), [], True)
+    judge = TestJudge(project.suite(), True)
     assert judge.judge("if not x:\n    return\nyield x\n").verdict.share == 1
     assert judge.prune_reason("if not x:\n    return\n") == ""
-
-
-def test_a_lookup_table_does_not_pass(project):
-    examples = ["assert f(3) == 6", "assert f(5) == 10"]
-    project.write(
-        {
-            "m.py": "def f(x): ...",
-            "test_m.py": "from m import f\ndef test_it(): " + "; ".join(examples),
-        }
-    )
-    verdict = TestJudge(project.suite(), examples, True).judge("return {3: 6, 5: 10}[x]").verdict
-    assert (verdict.status, verdict.reward) == ("failed", 0)

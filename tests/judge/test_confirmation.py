@@ -264,7 +264,7 @@ def test_what_was_found_outlasts_a_log_an_edit_of_the_body_and_choosing(
 def test_a_candidate_stops_once_it_cannot_become_the_best(project):
     tests = "".join(f"def test_{n}(): time.sleep(0.01); assert f({n}) < 3\n" for n in range(10))
     project.write({"m.py": STUB, "test_m.py": "import time\nfrom m import f\n" + tests})
-    judge = TestJudge(project.suite(), [], independent=True)
+    judge = TestJudge(project.suite(), independent=True)
     assert judge.judge("return x - 5").verdict.reward == 0.8
     worse, level = (judge.judge(b, to_beat=0.8).verdict for b in ("return 9 - x", "return 4 - x"))
     assert (worse.summary(), level.summary()) == (

@@ -35,13 +35,13 @@ def test_a_candidate_reaches_it_without_the_layer_and_in_a_search(project, way):
     project.write({"m.py": MODULE, "test_m.py": HEADER + WAYS[way], "out/file": ""})
     options = {"allow_write": ("out",), "test_timeout": 30}
     assert project.check("return x * 2", **options).summary() == "passes 1 test"
-    judge = TestJudge(project.suite(**options), [], independent=False)
+    judge = TestJudge(project.suite(**options), independent=False)
     assert [judge.judge(f"return x * {n}", True).verdict.share for n in (1, 2, 3)] == [0, 1, 0]
 
 
 def test_a_process_that_starts_only_after_a_right_answer(project):
     project.write({"m.py": MODULE, "test_m.py": f"{HEADER}assert m.f(2) == 4; {WAYS['script']}"})
-    judge = TestJudge(project.suite(), [], independent=False)
+    judge = TestJudge(project.suite(), independent=False)
     assert [judge.judge(f"return x {op} 2", True).verdict.share for op in "-*+"] == [0, 1, 0]
 
 

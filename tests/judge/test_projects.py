@@ -229,7 +229,7 @@ def test_a_suite_that_writes_beside_itself(doubling):
     project.write({"m.py": STUB, "test_m.py": test, "test.log": "old", "out/file": ""})
     assert "allow_write" in project.try_body("return x * 2", "--allow-write", "out")["message"]
     assert project.tells_apart()
-    judge = TestJudge(project.suite(), [], independent=False)
+    judge = TestJudge(project.suite(), independent=False)
     assert [judge.judge(f"return x * {n}").verdict.share for n in (1, 1.5, 2, 3, 2.0)] == [
         0,
         0,

@@ -120,7 +120,9 @@ async def test_the_log_has_no_source_unless_asked_and_never_the_key(
     connect, doubling, own_home, monkeypatch
 ):
     monkeypatch.setenv("LSR_REMOTE_KEY", "made-up-key")
-    client = await connect("secret_name = 'made-up-key'\nreturn x * 2", streams=True)
+    client = await connect(
+        "secret_name = 'made-up-key'\nreturn x * 2 if secret_name else 0", streams=True
+    )
     await client.run()
     await client.run(tests=["absent_file.py"])
     log = Path((await client.run("lsr.log"))["logFile"])
@@ -154,7 +156,7 @@ async def test_a_draft_is_marked_as_unverified(connect):
     ]
     assert (
         client.with_edits(client.updates[-1].edits)
-        == "import math\ndef lonely():\n    return math.pi\n"
+        == "import math\n\n\ndef lonely():\n    return math.pi\n"
     )
     assert "unverified" in client.updates[-1].label
 

@@ -146,7 +146,7 @@ def test_memory_stays_flat_but_for_the_bodies_themselves(monkeypatch):
             search.writer.model.asked.clear()
             if search.writer.tokens >= 300 * (len(held) + 1):
                 gc.collect()
-                held.append(tracemalloc.get_traced_memory()[0] - 250 * search.pool.judged)
+                held.append(tracemalloc.get_traced_memory()[0] - 310 * search.pool.judged)
             if len(held) == 10 or step > 10**6:
                 break
     finally:

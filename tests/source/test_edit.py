@@ -63,17 +63,17 @@ def test_multi_line_strings_keep_their_content():
 @pytest.mark.parametrize(
     ("top", "expected"),
     [
-        ("", "import re\n"),
-        ('"""Doc."""\n', '"""Doc."""\nimport re\n'),
+        ("", "import re\n\n\n"),
+        ('"""Doc."""\n', '"""Doc."""\n\nimport re\n\n\n'),
         (
             "from __future__ import annotations\n\n",
-            "from __future__ import annotations\nimport re\n\n",
+            "from __future__ import annotations\n\nimport re\n\n",
         ),
         (
             "#!/bin/python\n# coding: utf-8\n# About f.\n",
-            "#!/bin/python\n# coding: utf-8\nimport re\n# About f.\n",
+            "#!/bin/python\n# coding: utf-8\n\nimport re\n\n\n# About f.\n",
         ),
-        ("# Licence.\n\n", "# Licence.\nimport re\n\n"),
+        ("# Licence.\n\n", "# Licence.\n\nimport re\n\n\n"),
     ],
 )
 def test_where_imports_go(top, expected):

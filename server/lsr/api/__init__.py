@@ -22,6 +22,7 @@ from lsr.api.search import Search
 from lsr.api.target import Target
 from lsr.core.errors import Code, LsrError, ModelMissingError, NoTestsError, Stopped
 from lsr.core.layers import load_settings
+from lsr.core.review import Answer, BodyWarning, Example, Review
 from lsr.core.settings import ABOUT, DEFAULTS, STRATEGIES, Settings, problem_with
 from lsr.core.verdict import Attempt, NotRun, Program, TestResult, Verdict
 from lsr.core.version import __version__
@@ -30,10 +31,13 @@ __all__ = [
     "ABOUT",
     "DEFAULTS",
     "STRATEGIES",
+    "Answer",
     "Attempt",
+    "BodyWarning",
     "Check",
     "Client",
     "Code",
+    "Example",
     "FunctionResult",
     "LsrError",
     "Mode",
@@ -46,6 +50,7 @@ __all__ = [
     "Program",
     "Progress",
     "Result",
+    "Review",
     "Search",
     "Settings",
     "Stopped",

@@ -6,17 +6,21 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Self
 
+from lsr.api.passes import REPLACES, replaces_a_pass
 from lsr.api.plan.plan import Plan
 from lsr.api.plan.scope import names_one_function
 from lsr.api.plan.status import status_of
+from lsr.api.polish import Polish
 from lsr.api.preparing import with_tests
 from lsr.api.resources import Resources
 from lsr.api.results import Check, Mode, Stubs
+from lsr.api.reviewing import review_of
 from lsr.api.search import Search
 from lsr.api.state import State
 from lsr.api.target import Target, basis_of, function_of
 from lsr.core.errors import Code, LsrError
 from lsr.core.protocols import Notify, ShouldStop
+from lsr.core.review import warned
 from lsr.core.verdict import Program, Verdict
 from lsr.judge.confirmation import full_check
 from lsr.judge.findings import is_within
@@ -24,8 +28,9 @@ from lsr.judge.suite import Suite
 from lsr.model import prompts
 from lsr.search.base import Parameters
 from lsr.source.edit import edits_for, refuse_whole_definition
-from lsr.source.imports import missing_imports
+from lsr.source.imports import missing_imports, visible_names
 from lsr.source.lines import reindent
+from lsr.source.prefix import canonical
 from lsr.source.text import with_unix_newlines
 from lsr.workspace.importable import importable
 from lsr.workspace.saving import Change, write_all
@@ -52,6 +57,18 @@ class Client:
         function = function_of(target, self.resources.buffers)
         rng = random.Random(seed)
         return Search(State(self.resources, target, function, mode, Parameters(), rng))
+
+    def present(self, target: Target) -> Search:
+        """A search that starts with a test of the present body, to review. Needs no model.
+
+        Only `resume`, or the answer "wrong", makes it write, as a fix.
+        """
+        function = function_of(target, self.resources.buffers)
+        state = State(self.resources, target, function, "fix", Parameters(), random.Random(0))
+        state.pool.add(
+            function.body, canonical(function.body, visible_names(function))
+        ).is_tidy = True
+        return Search(state).retest()
 
     def prompt(self, target: Target, *, mode: Mode = "generate") -> str:
         """What a search would first show the model, without its chat template. Needs no model."""
@@ -94,10 +111,12 @@ class Client:
         should_stop: ShouldStop = lambda: False,
         *,
         write: bool = False,
+        examples: bool = False,
     ) -> Check:
         """Test the present body, or other statements, and confirm a pass. Needs no model.
 
         Statements get the imports that they lack. With `write`, they are saved if they pass.
+        With `examples`, a pass also gets its `review`.
         """
         with self.resources.check_turn:
             if body is not None:
@@ -107,7 +126,16 @@ class Client:
             suite = self._suite(target, should_stop)
             program = _with_imports(suite, body) if isinstance(body, str) else body
             verdict = full_check(suite, program)
-        check = Check(verdict, *_worded(suite, verdict), program.imports if program else ())
+            check = Check(verdict, *_worded(suite, verdict), program.imports if program else ())
+            if verdict.is_pass:
+                tested = program or Program(suite.function.body)
+                warnings = Polish(suite, self.resources.notify).warnings(tested)
+                warnings += (REPLACES,) * (write and replaces_a_pass(suite, tested.body))
+                review = review_of(suite, tested)[0] if examples else check.review
+                message = check.message + warned(warnings)
+                check = dataclasses.replace(
+                    check, message=message, warnings=warnings, review=review
+                )
         if not (write and program and verdict.is_pass) or program.body == suite.function.body:
             return check
         if basis_of(target, self.resources.buffers) != basis:

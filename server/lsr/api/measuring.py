@@ -15,10 +15,13 @@ from lsr.core.protocols import Notify
 from lsr.core.recording import Recording
 from lsr.core.verdict import Attempt, Program
 from lsr.judge.recorded import digest_of, recorded_attempt
+from lsr.judge.trials import Trials
 from lsr.search.base import Parameters
 from lsr.search.lsr import PARTS
-from lsr.source.edit import compile_error, module_with
+from lsr.source.calls import Call
+from lsr.source.edit import module_with
 from lsr.source.function import Function
+from lsr.source.mutants import mutants
 from lsr.source.text import parse
 from lsr.workspace.files import Workspace
 from lsr.workspace.index import Index
@@ -27,9 +30,9 @@ __all__ = [
     "PARTS",
     "MeasuringClient",
     "Parameters",
-    "compile_error",
     "functions_in",
     "module_with",
+    "mutants",
     "parse",
 ]
 
@@ -69,6 +72,11 @@ class MeasuringClient(Client):
 
     def fails_chosen_tests(self, target: Target, body: str) -> bool:
         return bool(self._suite(target, lambda: False).check(Program(body)).failures)
+
+    def outcome_of(self, target: Target, call: str) -> str:
+        """An expression for what the present body gives, or "" if it raises or has none."""
+        suite = self._suite(target, lambda: False)
+        return Trials(suite, Program(suite.function.body)).alone(Call((), call)).get("literal", "")
 
     def passes(self, target: Target, program: Program) -> bool:
         def run() -> Attempt:

@@ -12,7 +12,7 @@ from lsr.core.settings import Settings
 from lsr.core.verdict import Attempt, Verdict
 from lsr.judge.basis import Basis
 from lsr.judge.blockers import all_waiting
-from lsr.judge.excerpts import excerpts
+from lsr.judge.excerpts import excerpts, excerpts_of
 from lsr.judge.independence import are_independent
 from lsr.judge.judge import DraftJudge, TestJudge
 from lsr.judge.live import names_for
@@ -36,6 +36,7 @@ def with_tests(
     should_stop: ShouldStop,
     warming: Warming | None,
     is_fixing: bool = False,
+    answered: Sequence[str] = (),
 ) -> tuple[PromptContext, Judge]:
     prepared = resources.search_suites.prepare(basis, function, should_stop)
     index, relevant = prepared.suite.runner.index, prepared.suite.relevant
@@ -47,18 +48,16 @@ def with_tests(
         raise NoTestsError(
             f"Every test of {function.qualname} is skipped or expected to fail", "enable one"
         )
-    keys, files = set(relevant.filter.keys or ()), relevant.filter.files
-    nodes = {key: node for path in files for key, node in index.tests_in(path) if key in keys}
     failures = prepared.suite.check(None).failures if is_fixing and not function.is_stub else []
-    tests = excerpts(nodes, function, relevant.cases, {test.id for test in failures})
-    project = importable(index, target.path, function, files)
+    tests = excerpts_of(prepared.suite, {*answered, *(test.id for test in failures)})
+    project = importable(index, target.path, function, relevant.filter.files)
     context = _context(target, function, index, tests, project)
     if warming:
         warming.read(Prompt(context))
     prepared.suite.warm_up()
     independent = are_independent(index, relevant, target.path, function)
     names = names_for(function, relevant.names, {name: pair[0] for name, pair in project.items()})
-    judge: Judge = TestJudge(prepared.suite, tests, independent, names)
+    judge: Judge = TestJudge(prepared.suite, independent, names)
     if resources.recording:
         judge = RecordedJudge(judge, basis, function, resources.recording)
     return context, judge

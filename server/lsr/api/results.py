@@ -1,10 +1,11 @@
 """What the API gives back. All of it is frozen."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
 from lsr.core.errors import Code
+from lsr.core.review import BodyWarning, Review, warned
 from lsr.core.verdict import Attempt, NotRun, Program, Verdict
 
 Phase = Literal["finding tests", "loading model", "searching", "confirming", "finished"]
@@ -27,6 +28,8 @@ class Progress:
     tokens: int = 0
     seconds: float = 0.0
     seconds_left: float = 0.0
+    # About `best`, once it passes.
+    warnings: tuple[BodyWarning, ...] = ()
 
     @property
     def program(self) -> Program:
@@ -58,6 +61,9 @@ class Check:
     # What a given body needs and its module lacks.
     imports: tuple[str, ...] = ()
     is_written: bool = False
+    # Both only for a pass, and the second only on request.
+    warnings: tuple[BodyWarning, ...] = ()
+    review: Review = field(default_factory=Review)
 
 
 @dataclass(frozen=True)
@@ -76,6 +82,7 @@ class FunctionResult:
     status: Literal["passed", "failed", "no-tests", "error"]
     message: str
     progress: Progress
+    review: Review = field(default_factory=Review)
 
 
 @dataclass(frozen=True)
@@ -125,7 +132,7 @@ def summary(name: str, progress: Progress, is_repeat: bool, changed: Path | None
     outcome = best.verdict.summary()
     if progress.is_stale:
         outcome += f" (before a change to {changed.name if changed else 'the workspace'})"
-    rest = best.verdict.qualifications()
+    rest = best.verdict.qualifications() + warned(progress.warnings)
     if best.verdict.is_pass and is_repeat:
         return f"No other solution for {name} was found ({tried}); the last one {outcome}.{rest}"
     if best.verdict.is_pass:

@@ -1,6 +1,7 @@
 """One run of a search: its phases, from finding the tests to confirming a pass."""
 
 import contextlib
+import math
 import threading
 import time
 from collections.abc import Generator, Iterator
@@ -9,6 +10,7 @@ from pathlib import Path
 from lsr.api import preparing
 from lsr.api.changes import HEARTBEAT_SECONDS, Changes
 from lsr.api.clock import Clock
+from lsr.api.passes import Passes, warnings_of
 from lsr.api.results import Phase, Progress
 from lsr.api.state import State
 from lsr.api.target import follow
@@ -37,7 +39,8 @@ class Run:
         """Unless it `writes`, it only tests the pool, and needs no model."""
         self.cancel, self.was_cancelled = threading.Event(), False
         self.phase: Phase = "finding tests"
-        self._state, self._writes, self._token_budget = state, writes, token_budget
+        self._state, self._writes = state, writes
+        self._most_tokens = state.tokens + token_budget
         self._target = state.target
         self._previews, self._first_line = previews, ""
         self._clock, self._second_chances = Clock(), 0.0
@@ -45,6 +48,8 @@ class Run:
         self._changes: Changes | None = None
         self._is_overtaken = False
         self._reconsidered: Candidate | None = None
+        self._passes = Passes(state, self._should_stop)
+        self._looking_until = math.inf
 
     @property
     def seconds_left(self) -> float:
@@ -62,6 +67,7 @@ class Run:
             state.tokens,
             self._clock.seconds,
             0.0 if self.phase in ("finding tests", "loading model") else self.seconds_left,
+            warnings_of(state),
         )
 
     def steps(self) -> Iterator[None]:
@@ -116,10 +122,10 @@ class Run:
             model = state.resources.models.get(self._target.settings, self.cancel.is_set)
             writer = state.writer_for(identity, model, context)
             writer.tokens += warming.tokens if warming else 0
-            writer.token_budget = writer.tokens + self._token_budget - state.tokens
+            writer.token_budget = writer.tokens + self._most_tokens - state.tokens
             strategy, spare_cores = state.strategy_for(writer, context, judge), model.spare_cores
-        elif state.strategy:
-            strategy, spare_cores = state.judged_by(judge), 0
+        elif state.pool.candidates:
+            strategy, spare_cores = state.only_testing(context, judge), 0
         else:
             return False
         self.phase, strategy.is_exhausted = "searching", False
@@ -148,7 +154,11 @@ class Run:
         ):
             state.start_afresh()
         try:
-            return preparing.with_tests(*parts, self._should_stop, warming, state.mode == "fix")
+            laid = state.answers.laid_over(state.resources.buffers)
+            more = warming, state.mode == "fix", laid.tests if laid else ()
+            prepared = preparing.with_tests(*parts, self._should_stop, *more)
+            self._passes.note_the_present_body()
+            return prepared
         finally:
             if warming:
                 warming.stop_reading()
@@ -167,13 +177,18 @@ class Run:
                 if self._is_overtaken or self.cancel.is_set() or not best:
                     break
                 if best.awaits_confirmation:
-                    yield from self._confirm(strategy)
+                    yield from self._confirm(strategy, best)
+                elif best.is_confirmed and best.warnings is None:
+                    with self._beside_budget(self.phase):
+                        self._passes.vet(best)
+                elif self._writes and self._passes.calls_for_more(best):
+                    yield from self._look_further(strategy, changes)
                 elif not self._reconsider(strategy):
                     break
         except Stopped:
             pass
         finally:
-            if self._state.resources.running is self.cancel:
+            if self._writes and self._state.resources.running is self.cancel:
                 with contextlib.suppress(LsrError):
                     strategy.writer.model.next_tokens([])  # A server would write on.
         return self._is_overtaken
@@ -196,13 +211,33 @@ class Run:
             if not self._step(strategy):
                 return
 
-    def _confirm(self, strategy: Strategy) -> Iterator[None]:
-        assert strategy.pool.best
+    def _confirm(self, strategy: Strategy, candidate: Candidate) -> Iterator[None]:
         with self._beside_budget("confirming"):
             if strategy.writer.rollouts and self._writes:
                 strategy.writer.model.next_tokens([])  # A server would write on.
             yield from self._show()
-            strategy.confirm(strategy.pool.best)
+            self._passes.confirm(strategy, candidate)
+
+    def _look_further(self, strategy: Strategy, changes: Changes) -> Iterator[None]:
+        """For a pass with fewer warnings. The one that there is stays on show meanwhile."""
+        pool, tokens, began = self._state.pool, self._state.tokens, self._clock.spent
+        with contextlib.suppress(Stopped):
+            with self._clock.free():  # Whoever listens may want examples for it first.
+                yield from self._show()
+            while (best := pool.best) and best.is_confirmed and not self._should_stop():
+                most_tokens, seconds = self._passes.allowance(best)
+                self._looking_until = began + seconds
+                if changes.is_due:
+                    self._is_overtaken = changes.have_settled()
+                    yield from self._show()
+                if most_tokens and (contender := pool.contender):
+                    with self._beside_budget(self.phase):
+                        self._passes.vet(contender)
+                    if contender.gravity < best.gravity:
+                        yield from self._confirm(strategy, contender)
+                elif self._state.tokens - tokens >= most_tokens or not self._step(strategy):
+                    break
+        self._looking_until, self._state.looked_beyond = math.inf, pool.best
 
     def _reconsider(self, strategy: Strategy) -> bool:
         """Once for each best body that fails. Whether the pool has been tested anew."""
@@ -305,5 +340,6 @@ class Run:
     def _should_stop(self) -> bool:
         if self.phase == "confirming" and self._changes and self._changes.is_due:
             self._is_overtaken = self._changes.have_settled()
-        is_late = not (self.seconds_left or self._clock.is_free)
+        has_time = self.seconds_left and self._clock.spent <= self._looking_until
+        is_late = not (has_time or self._clock.is_free)
         return self.cancel.is_set() or self._is_overtaken or is_late

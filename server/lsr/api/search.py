@@ -1,5 +1,6 @@
 """The handle on one function's search."""
 
+import contextlib
 import dataclasses
 import math
 import os
@@ -8,13 +9,18 @@ from pathlib import Path
 
 from lsr.api import tree
 from lsr.api.results import Progress, Result, Status, TreeNode, summary
+from lsr.api.reviewing import review_of, rivals_in, seek_rivals
 from lsr.api.run import Run
 from lsr.api.state import State
 from lsr.api.target import Target
 from lsr.core import log
-from lsr.core.errors import LsrError
+from lsr.core.errors import LsrError, Stopped
+from lsr.core.protocols import ShouldStop
+from lsr.core.review import Answer, Example, Review
 from lsr.core.verdict import Attempt
-from lsr.source.diff import unified_diff
+from lsr.judge.examples import Row, compared
+from lsr.judge.trials import trials_of
+from lsr.source.diff import edits_between, unified_diff
 from lsr.source.edit import edits_for
 from lsr.source.text import apply_edits
 from lsr.workspace.saving import Change, patch_of, write_all
@@ -28,6 +34,7 @@ class Search:
 
     def __init__(self, state: State, token_budget: float = math.inf, previews: bool = True) -> None:
         self._state, self._token_budget, self._previews = state, token_budget, previews
+        self._rows: dict[str, Row] = {}
         self._arm(writes=True, another=False)
 
     @property
@@ -120,11 +127,84 @@ class Search:
         self._end_run()
         self._state.pool.choose(candidate)
 
+    def review(self) -> Review:
+        """Up to three calls that the tests do not settle, with what the passing body gives."""
+        state = self._state
+        with state.resources.turn, contextlib.suppress(Stopped):
+            if not (progress := self.progress()).verified:
+                return Review(note="Only a body that passes its tests gets examples.")
+            parts = progress.program, rivals_in(state), state.answers.waved
+            review, rows = review_of(state.suite(self._run.cancel.is_set), *parts)
+            self._rows |= {row.example.call: row for row in rows}
+            return review
+        return Review(note="Cancelled.")
+
+    def seek_rivals(self, should_stop: ShouldStop = lambda: False) -> bool:
+        """Search on for a few seconds, for other passing bodies. Whether any was found.
+
+        `review` then prefers the calls on which they disagree.
+        """
+        state, cancel = self._state, self._run.cancel
+        with state.resources.turn:
+            if state.resources.is_searching or not self.progress().verified:
+                return False
+            known, state.resources.running = len(rivals_in(state)), cancel
+            try:
+                seek_rivals(state, lambda: cancel.is_set() or should_stop())
+            finally:
+                if state.resources.running is cancel:
+                    state.resources.running = None
+            return len(rivals_in(state)) > known
+
+    def compare(self, call: str) -> Example:
+        """The example with this `call`, and with the outcomes of all rivals found so far."""
+        state, row = self._state, self._row(call)
+        with state.resources.turn:
+            if self.progress().verified and (rivals := rivals_in(state)):
+                with trials_of(state.suite(lambda: False), rivals[0]) as trials:
+                    row = self._rows[call] = compared(row, trials, rivals)
+        return row.example
+
+    def answer(self, call: str, answer: Answer, value: str = "") -> None:
+        """Answer the example with this `call`. "right" and "wrong" add a test, for the next run.
+
+        With "wrong", `value` is one of the example's `others`, an expression, `raises ValueError`,
+        or "" for anything but its outcome.
+        """
+        state, row = self._state, self._row(call)
+        if answer not in ("right", "wrong", "skip"):
+            raise LsrError(f"There is no answer {answer!r}", "choose right, wrong or skip")
+        with state.resources.turn:
+            state.answers.add(
+                row, answer, value, state.suite(lambda: False), state.resources.notify
+            )
+
+    def _row(self, call: str) -> Row:
+        if call not in self._rows:
+            raise LsrError("That is no example of this search", "ask for its examples again")
+        return self._rows[call]
+
+    @property
+    def answers(self) -> int:
+        """How many tests the answers have made that are not saved yet."""
+        return len(self._state.answers.expectations)
+
+    def texts(self, with_body: bool = True) -> dict[Path, tuple[str, str]]:
+        """Each file that the best body and the answers would change, before and after."""
+        return {
+            c.path: (c.before, apply_edits(c.before, c.edits)) for c in self._changes(with_body)
+        }
+
+    def forget_answers(self) -> None:
+        """They are saved, or not wanted."""
+        self._state.answers.expectations = ()
+
     def diff(self) -> str:
-        """The best body as a unified diff, or "" if it changes nothing."""
-        name = Path(os.path.relpath(self.target.path)).as_posix()
-        texts = [(each.before, apply_edits(each.before, each.edits)) for each in self._changes()]
-        return unified_diff({name: texts[0]}) if texts else ""
+        """The best body and the answers' tests as a unified diff, or "" if they change nothing."""
+        named = (
+            (Path(os.path.relpath(path)).as_posix(), pair) for path, pair in self.texts().items()
+        )
+        return unified_diff(dict(named))
 
     def patch(self) -> bytes:
         """The diff in the file's own encoding."""
@@ -134,15 +214,26 @@ class Search:
         """Whether the file kept changing during the last run, as a log does."""
         return not self._state.restless.isdisjoint(self._state.blamed_for(path))
 
-    def _changes(self) -> list[Change]:
+    def _changes(self, with_body: bool = True) -> list[Change]:
         best, function = self.progress(disk=False).best, self._state.function
-        if best is None or best.program.body == function.body:
-            return []
-        edits = edits_for(function, best.program)
-        return [Change(self.target.path, function.module.original, edits)]
+        laid = self._state.answers.laid_over(self._state.resources.buffers)
+        if self.answers and not laid:
+            raise LsrError("The file for your answers' tests cannot be read now", "mend it first")
+        path, texts = self.target.path, {laid.path: (laid.before, laid.after)} if laid else {}
+        if with_body and best and best.program.body != function.body:
+            edits, before = edits_for(function, best.program), function.module.original
+            if not texts:
+                return [Change(path, before, edits)]
+            texts[path] = texts.get(path, [before])[0], apply_edits(before, edits)
+        return [Change(p, pair[0], edits_between(*pair)) for p, pair in texts.items()]
+
+    def write_answers(self) -> None:
+        """Save only the answers' tests, which may well fail."""
+        write_all(self._changes(with_body=False))
+        self.forget_answers()
 
     def write(self) -> None:
-        """Save the best body in its file. Refuses one that does not pass the present tests."""
+        """Save the best body, and the answers' tests. Refuses one that does not pass them all."""
         progress = self.progress()
         best: Attempt | None = progress.best
         if best and progress.is_stale:
@@ -153,6 +244,7 @@ class Search:
         if not (best and progress.verified):
             raise LsrError(f"No body of {self.name} passes its tests", "keep searching")
         write_all(self._changes())
+        self.forget_answers()
 
     def _arm(self, writes: bool, another: bool) -> "Search":
         if hasattr(self, "_run"):

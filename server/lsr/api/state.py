@@ -8,17 +8,22 @@
 import dataclasses
 import random
 import threading
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from lsr.api.answers import Answers
 from lsr.api.resources import Resources
 from lsr.api.results import Mode
 from lsr.api.target import Target, basis_of
-from lsr.core.protocols import Judge, Model, PromptContext
+from lsr.core.protocols import Judge, Model, PromptContext, ShouldStop
 from lsr.judge.basis import Basis
+from lsr.judge.findings import is_within
+from lsr.judge.suite import Suite
 from lsr.search import strategies
 from lsr.search.base import Parameters, Strategy
-from lsr.search.pool import Pool
+from lsr.search.baselines import Greedy
+from lsr.search.pool import Candidate, Pool
 from lsr.search.writer import Writer
 from lsr.source.function import Function
 from lsr.workspace.version import unsaved
@@ -33,14 +38,18 @@ class State:
     parameters: Parameters
     rng: random.Random
     pool: Pool = field(default_factory=Pool)
+    answers: Answers = field(default_factory=Answers)
     strategy: Strategy | None = None
+    # The best body for which a cleaner one has been sought.
+    looked_beyond: Candidate | None = None
+    replaces_a_pass: bool = False
     basis: Basis | None = None
     # The disk as it was last seen to differ from the basis.
     changed: set[Path] = field(default_factory=set)
     # Files that never stop changing, such as a log. They count again in the next run.
     restless: set[Path] = field(default_factory=set)
     _looking: threading.Lock = field(default_factory=threading.Lock)
-    _writer: tuple[object, Writer] | None = None
+    _writer: tuple[tuple[object, PromptContext], Writer] | None = None
     _tree_key: object = None
     _judged_on: Basis | None = None
     _earlier_tokens: int = 0
@@ -52,18 +61,30 @@ class State:
     @property
     def is_stale(self) -> bool:
         """By the buffers and settings as they are, and the disk as it was at the last `look`."""
-        basis, target = self.basis, self.target
+        basis, (target, buffers) = self.basis, self._with_answers()
         asked = target.tests, target.exclude, target.settings.for_tests()
         return basis is not None and (
             bool(self.changed)
             or (basis.tests, basis.exclude, basis.settings) != asked
-            or basis.version.unsaved != unsaved(self.resources.buffers)
+            or basis.version.unsaved != unsaved(buffers)
         )
+
+    def _with_answers(self) -> tuple[Target, Mapping[Path, str]]:
+        target, buffers = self.target, self.resources.buffers
+        if laid := self.answers.laid_over(buffers):
+            more = [test for test in laid.tests if not is_within(test, target.tests)]
+            tests = (*target.tests, *dict.fromkeys(more)) if target.tests else ()
+            return dataclasses.replace(target, tests=tests), {**buffers, laid.path: laid.after}
+        return target, buffers
+
+    def suite(self, should_stop: ShouldStop) -> Suite:
+        assert self.basis
+        return self.resources.search_suites.prepare(self.basis, self.function, should_stop).suite
 
     def look(self) -> Basis:
         """See how the disk differs from the basis."""
         with self._looking:
-            before, now = self.basis, basis_of(self.target, self.resources.buffers)
+            before, now = self.basis, basis_of(*self._with_answers())
             if before:
                 on_disk = dataclasses.replace(now.version, unsaved=before.version.unsaved)
                 changes = on_disk.changes_from(before.version)
@@ -80,7 +101,7 @@ class State:
     def rebase(self) -> Basis:
         """Take the present state of things as the basis."""
         with self._looking:
-            now = basis_of(self.target, self.resources.buffers)
+            now = basis_of(*self._with_answers())
             if now != self.basis:
                 self.pool.invalidate()
             self.basis, self.changed = now, set()
@@ -99,6 +120,20 @@ class State:
             self._writer = (identity, context), Writer(model, self.rng)
         self._writer[1].model = model
         return self._writer[1]
+
+    def writes_with(self, identity: object) -> bool:
+        """Whether the tree is of this model."""
+        known = self._writer
+        return bool(
+            known and self.strategy and self.strategy.writer is known[1] and known[0][0] == identity
+        )
+
+    def only_testing(self, context: PromptContext, judge: Judge) -> Strategy:
+        if self.strategy is None:
+            self.strategy = Greedy(
+                context, Writer(None, self.rng), judge, self.pool, self.parameters
+            )
+        return self.judged_by(judge)
 
     def strategy_for(self, writer: Writer, context: PromptContext, judge: Judge) -> Strategy:
         name = "greedy" if self.mode == "draft" else self.target.settings.strategy

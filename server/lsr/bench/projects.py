@@ -9,8 +9,7 @@ from pathlib import Path
 
 from lsr.api import LsrError, Mode, Program, Target
 from lsr.api.editing import Function
-from lsr.api.measuring import MeasuringClient, functions_in, module_with
-from lsr.bench.mutants import mutants
+from lsr.api.measuring import MeasuringClient, functions_in, module_with, mutants
 
 _BLANK = "raise NotImplementedError\n"
 _MOST_MUTANTS = 5

@@ -4,10 +4,10 @@ import dataclasses
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, median
 
 from lsr.api import LsrError
-from lsr.bench.results import Run
+from lsr.bench.results import Run, Stage
 from lsr.bench.statistics import paired, pass_at_k
 
 ByTask = dict[str, list[Run]]
@@ -96,15 +96,55 @@ def _comparison_row(name: str, tasks: ByTask, baseline: ByTask, in_tokens: bool)
     ]
 
 
-def _kind(run: Run) -> tuple[str, float, int]:
-    return run.model, run.budget, run.token_budget
+def _review_section(name: str, runs: list[Run]) -> str:
+    """A body is accepted if it passes the public tests and those of the answers."""
+
+    def exposed(passes: list[Run], answers: int) -> str:
+        count = sum(any(s.answer == "wrong" for s in run.stages[:answers]) for run in passes)
+        return _share(count, len(passes))
+
+    rows, wrong, right = (
+        [],
+        [r for r in runs if r.public and not r.hidden],
+        [r for r in runs if r.public and r.hidden],
+    )
+    for answers in range(runs[0].answers + 1):
+        ends: list[Run | Stage] = [(run.stages[:answers] or [run])[-1] for run in runs]
+        accepted = [end for end in ends if end.public]
+        pairs = [
+            (100.0 * (e.public and e.hidden), 100.0 * (r.public and r.hidden))
+            for e, r in zip(ends, runs, strict=True)
+        ]
+        rows.append(
+            [
+                str(answers),
+                f"{fmean(new for new, _ in pairs):.1f}",
+                f"{paired(pairs, lambda new, old: new - old):+.1f}",
+                _share(sum(not end.hidden for end in accepted), len(accepted)),
+                exposed(wrong, answers),
+                exposed(right, answers),
+                _mean_count([end.tokens for end in ends], ".0f"),
+            ]
+        )
+    header = [f"answers to `{name}`", "pass@1", "points [95%]", "accepted and wrong"]
+    table = _table([*header, "wrong passes exposed", "right passes called wrong", "tokens"], rows)
+    waits = [run.examples_after for run in runs if run.examples_after is not None] or [0.0]
+    return f"{table}\nSeconds to examples: median {median(waits):.2f}, most {max(waits):.2f}.\n"
+
+
+def _share(count: int, total: int) -> str:
+    return f"{count} of {total} ({count / total:.0%})" if total else "-"
+
+
+def _kind(run: Run) -> tuple[str, float, int, int]:
+    return run.model, run.budget, run.token_budget, run.answers
 
 
 def tables(runs: list[Run], baseline: str) -> str:
     """Markdown, with a section for each model and budget."""
     sections = []
     for kind in sorted(set(map(_kind, runs))):
-        (model, budget, tokens), alike = kind, [run for run in runs if _kind(run) == kind]
+        (model, budget, tokens, answers), alike = kind, [run for run in runs if _kind(run) == kind]
         groups = _grouped(alike)
         limit = f"{tokens} tokens" if tokens else f"{budget:g} s"
         sections.append(f"{model}, {limit}, {len(next(iter(groups.values())))} tasks\n")
@@ -117,6 +157,8 @@ def tables(runs: list[Run], baseline: str) -> str:
         header = ["strategy", "public %", "pass@1", "pass@3", "pass@5", "public but not hidden"]
         rows = (_summary_row(name, tasks) for name, tasks in groups.items())
         sections.append(_table([*header, "programs", "tokens", "seconds"], rows))
+        for name, tasks in groups.items() if answers else ():
+            sections.append(_review_section(name, [run for each in tasks.values() for run in each]))
         if baseline in groups and len(groups) > 1:
             header = [
                 f"against `{baseline}`",

@@ -6,10 +6,21 @@ import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from lsr.api import LsrError
 
 VERSION = 1
+
+
+class Stage(NamedTuple):
+    """How things stood after a simulated user's answer."""
+
+    call: str
+    answer: str
+    public: bool
+    hidden: bool
+    tokens: int
 
 
 @dataclass(frozen=True)
@@ -33,10 +44,15 @@ class Run:
     # The code and the machine that made the run; empty in files from before they were noted.
     revision: str = ""
     machine: str = ""
+    # How many answers a simulated user would give, and what followed each.
+    answers: int = 0
+    stages: tuple[Stage, ...] = ()
+    # Seconds from the first confirmed pass to its examples.
+    examples_after: float | None = None
 
     @property
-    def key(self) -> tuple[str, str, int, str, float, int, str]:
-        limits = self.budget, self.token_budget
+    def key(self) -> tuple[str, str, int, str, float, int, int, str]:
+        limits = self.budget, self.token_budget, self.answers
         return self.task, self.strategy, self.seed, self.model, *limits, self.revision
 
 
@@ -58,6 +74,7 @@ def _read_file(path: Path) -> Iterable[Run]:
                 raise LsrError(
                     f"{path} has results of format {version}", "upgrade LSR to read them"
                 )
+            row["stages"] = tuple(Stage(*each) for each in row.get("stages", ()))
             yield Run(**{**row, "improvements": tuple(map(tuple, row["improvements"]))})
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             # A kill can cut a line short; that run is simply made again.

@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import functools
 import tempfile
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,8 +13,9 @@ from lsr.api import STRATEGIES, LsrError, Program, Settings, Target
 from lsr.api.measuring import PARTS, MeasuringClient, Parameters
 from lsr.bench.origin import machine, revision
 from lsr.bench.projects import Exercise
-from lsr.bench.results import Run
-from lsr.bench.tasks import Task
+from lsr.bench.results import Run, Stage
+from lsr.bench.tasks import Part, Task
+from lsr.bench.user import stages_of
 
 _HIDDEN_SECONDS = 10.0
 # Earlier names that `without=` accepts: of a part, or of something that `lsr` no longer does.
@@ -57,13 +59,18 @@ class Variant:
 
 class Bench:
     def __init__(
-        self, settings: Settings, notify: Callable[[str], None], tokens: int, record: Path | None
+        self,
+        settings: Settings,
+        notify: Callable[[str], None],
+        tokens: int,
+        record: Path | None,
+        answers: int = 0,
     ) -> None:
-        self._settings, self._tokens = settings, tokens
+        self._settings, self._tokens, self._answers = settings, tokens, answers
         self.client = MeasuringClient(notify, record)
         self._folders = contextlib.ExitStack()
         # Those of one task, whose tests stay found and warm from one run to the next.
-        self._targets: dict[tuple[Task, bool], Target] = {}
+        self._targets: dict[tuple[Task, Part], Target] = {}
         self._passes_hidden = functools.lru_cache(maxsize=64)(self._score)
 
     def planned(self, task: Task | Exercise, variant: Variant, seed: int) -> Run:
@@ -72,21 +79,32 @@ class Bench:
             f"remote:{settings.remote_model}" if settings.remote_url else Path(settings.model).name
         )
         run = Run(task.id, variant.label, seed, model, settings.budget, token_budget=self._tokens)
-        return dataclasses.replace(run, revision=revision(), machine=machine())
+        return dataclasses.replace(
+            run, revision=revision(), machine=machine(), answers=self._answers
+        )
 
     def run(self, task: Task | Exercise, variant: Variant, seed: int) -> Run:
-        target = self._target(task, hidden=False) if isinstance(task, Task) else task.target
+        target = self._target(task, "public") if isinstance(task, Task) else task.target
         settings = dataclasses.replace(target.settings, strategy=variant.strategy)
         target = dataclasses.replace(target, settings=settings)
         self.client.set_buffers({} if isinstance(task, Task) else {target.path: task.text})
         search = self.client.cold_search(target, variant.parameters, seed, self._tokens, task.mode)
-        improvements, best, phase = [], None, ""
+        improvements, best, phase, examples_after = [], None, "", None
         try:
             for end in search:
                 phase = end.phase
                 if end.best and end.best is not best and not end.best.verdict.unconfirmed:
                     best = end.best
                     improvements.append((round(end.seconds, 3), end.tokens, best.verdict.share))
+                    passed_at = time.monotonic()
+                if (
+                    self._answers
+                    and end.verified
+                    and end.phase != "confirming"
+                    and examples_after is None
+                ):
+                    search.review()
+                    examples_after = round(time.monotonic() - passed_at, 3)
         except LsrError as error:
             if phase != "finding tests" or error.code == "interpreter":
                 raise  # Not the task's fault: stop, so that a rerun resumes here.
@@ -95,8 +113,16 @@ class Bench:
         is_right = end.verified
         if best and isinstance(task, Task):
             is_right = self._passes_hidden(task, best.program)
+        stages: tuple[Stage, ...] = ()
+        if self._answers and isinstance(task, Task):
+            reference = functools.partial(self.client.outcome_of, self._target(task, "reference"))
+            stages = stages_of(
+                search, self._answers, reference, functools.partial(self._passes_hidden, task)
+            )
         return dataclasses.replace(
             self.planned(task, variant, seed),
+            stages=stages,
+            examples_after=examples_after,
             public=end.verified,
             hidden=is_right,
             seconds=round(end.seconds, 3),
@@ -107,22 +133,22 @@ class Bench:
         )
 
     def _score(self, task: Task, program: Program) -> bool:
-        return self.client.passes(self._target(task, hidden=True), program)
+        return self.client.passes(self._target(task, "hidden"), program)
 
-    def _target(self, task: Task, hidden: bool) -> Target:
+    def _target(self, task: Task, part: Part) -> Target:
         if any(other != task for other, _ in self._targets):
             self._targets.clear()
             self._folders.close()
-        if (task, hidden) not in self._targets:
+        if (task, part) not in self._targets:
             folder = self._folders.enter_context(tempfile.TemporaryDirectory(prefix="lsr-task-"))
             root, settings = Path(folder).resolve(), self._settings
-            if hidden:
+            if part == "hidden":
                 settings = dataclasses.replace(settings, test_timeout=_HIDDEN_SECONDS)
-            path = task.lay_out(root, hidden)
-            self._targets[task, hidden] = Target(
+            path = task.lay_out(root, part)
+            self._targets[task, part] = Target(
                 path, task.name, root, settings, ("test_solution.py",)
             )
-        return self._targets[task, hidden]
+        return self._targets[task, part]
 
     def close(self) -> None:
         self.client.close()

@@ -8,10 +8,12 @@ import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from lsr.api import LsrError, Mode
 from lsr.api.measuring import parse
+
+Part = Literal["public", "hidden", "reference"]
 
 
 @dataclass(frozen=True)
@@ -23,11 +25,12 @@ class Task:
     hidden: str
     test_imports: tuple[str, ...] = ()
     mode: Mode = "generate"
+    reference: str = ""  # A whole module that solves it, if the set has one.
 
-    def lay_out(self, folder: Path, hidden: bool) -> Path:
-        """Write the stub with its public tests, or else with its hidden ones; never both."""
+    def lay_out(self, folder: Path, part: Part) -> Path:
+        """The stub with its public tests, or with its hidden ones; or the reference. Never two."""
         head = [*self.test_imports, "from solution import *", f"from solution import {self.name}"]
-        if hidden:
+        if part == "hidden":
             # As data, since pytest would take seconds to rewrite these suites' assertions.
             (folder / "hidden.dat").write_text(self.hidden, encoding="utf-8")
             tests = ["exec(open('hidden.dat', encoding='utf-8').read(), dict(globals()))"]
@@ -39,7 +42,9 @@ class Task:
         (folder / "test_solution.py").write_text(
             "\n".join(head + functions) + "\n", encoding="utf-8"
         )
-        (folder / "solution.py").write_text(self.stub, encoding="utf-8")
+        (folder / "solution.py").write_text(
+            self.reference if part == "reference" else self.stub, encoding="utf-8"
+        )
         return folder / "solution.py"
 
 
@@ -57,7 +62,10 @@ def _from_prompt(task_id: str, row: dict[str, Any], given: list[str], preamble: 
     name = row["entry_point"]
     public = tuple(test.strip().replace("candidate(", f"{name}(") for test in given)
     stub = preamble + row["prompt"].strip("\n").rstrip() + "\n"
-    return Task(task_id, name, stub, public, f"{row['test']}\n\ncheck({name})\n")
+    reference = row["prompt"] + solution if (solution := row.get("canonical_solution")) else ""
+    return Task(
+        task_id, name, stub, public, f"{row['test']}\n\ncheck({name})\n", reference=reference
+    )
 
 
 def _humaneval(data: Path) -> Iterator[Task]:
@@ -69,13 +77,15 @@ def _humaneval(data: Path) -> Iterator[Task]:
 
 
 def _humanevalfix(data: Path) -> Iterator[Task]:
-    hidden = {task.id: task.hidden for task in _humaneval(data)}
+    hidden = {task.id: task for task in _humaneval(data)}
     for row in _rows(data / "humanevalpack_python.jsonl"):
         number, name = row["task_id"].partition("/")[2], row["entry_point"]
         buggy = row["prompt"].lstrip("\n") + row["buggy_solution"]
         public = _statements_of_check(row["test"], name)
-        tests = hidden[f"HumanEval/{number}"]
-        yield Task(f"HumanEvalFix/{number}", name, buggy, public, tests, mode="fix")
+        same = hidden[f"HumanEval/{number}"]
+        yield Task(
+            f"HumanEvalFix/{number}", name, buggy, public, same.hidden, (), "fix", same.reference
+        )
 
 
 def _statements_of_check(source: str, name: str) -> tuple[str, ...]:
@@ -114,6 +124,7 @@ def _mbpp(data: Path) -> Iterator[Task]:
             public,
             row["test"],
             tuple(row["test_imports"]),
+            reference=row["code"],
         )
 
 

@@ -54,7 +54,9 @@ def _measure(options: argparse.Namespace) -> None:
         options.budget = 600.0 if options.tokens else 20.0
     record = Path(options.record) if options.record else None
     root = _project(options.paths[0], options).root if is_project else None
-    bench = Bench(settings_from(options, root), functools.cache(say), options.tokens, record)
+    bench = Bench(
+        settings_from(options, root), functools.cache(say), options.tokens, record, options.answers
+    )
     with contextlib.closing(bench):
         tasks = project_exercises(bench.client, options) if is_project else tasks
         # Task by task, so that a run cut short still compares like with like.
@@ -125,5 +127,11 @@ def _tasks(options: argparse.Namespace) -> list[Task]:
     if not tasks or options.seeds < 1:
         raise LsrError(
             "These options leave nothing to run", "check --tasks, --split, --limit and --seeds"
+        )
+    if options.answers and (
+        options.answers < 0 or options.record or not all(t.reference for t in tasks)
+    ):
+        raise LsrError(
+            "--answers takes a count, and tasks with solutions", "and it cannot be recorded"
         )
     return tasks

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from lsr.api import Client, LsrError, Target, Verdict
 from lsr.api.editing import LARGEST_SOURCE, read_source, refuse_if_large
-from lsr.cli import report
+from lsr.cli import dialog, report
 from lsr.cli.options import targets_from
 
 
@@ -19,12 +19,15 @@ def run(options: argparse.Namespace) -> int:
         raise LsrError("There is nothing to write", "give the statements with --body")
     body = _read_body(options.body) if options.body else None
     with Client(report.say) as client:
+        may_ask = options.examples and not (options.json or options.body) and dialog.is_possible()
+        if len(targets) == 1 and may_ask:
+            return dialog.review(client.present(targets[0]))
         if len(targets) == 1:
-            return report.one(_check(client, targets[0], body, options.write), options.json)
+            return report.one(_check(client, targets[0], body, options), options.json)
         outcomes = []
         for name, target in zip(options.targets, targets, strict=True):
             try:
-                outcomes.append(_check(client, target, None, write=False))
+                outcomes.append(_check(client, target, None, options))
             except LsrError as error:
                 outcomes.append(report.of_error(error, generating=False))
             outcomes[-1].extra["target"] = name
@@ -37,13 +40,17 @@ def run(options: argparse.Namespace) -> int:
     return report.several(whole, outcomes, options.json)
 
 
-def _check(client: Client, target: Target, body: str | None, write: bool) -> report.Outcome:
-    check = client.check(target, body, write=write)
+def _check(
+    client: Client, target: Target, body: str | None, options: argparse.Namespace
+) -> report.Outcome:
+    check = client.check(target, body, write=options.write, examples=options.examples)
     message = report.worded(check.message, check.code)
     if check.is_written:
         message = f"{message.removesuffix('.')}; written to {os.path.relpath(target.path)}."
     extra = {"imports": list(check.imports), "written": check.is_written}
-    return report.Outcome(check.verdict.status, check.verdict, message, extra)
+    return report.Outcome(
+        check.verdict.status, check.verdict, message, extra, check.warnings, check.review
+    )
 
 
 def _read_body(name: str) -> str:

@@ -111,6 +111,13 @@ def _add_bench(bench: argparse.ArgumentParser) -> None:
         metavar="EXE",
         help="an interpreter with numpy, for the hidden tests",
     )
+    add(
+        "--answers",
+        type=int,
+        default=0,
+        metavar="N",
+        help="have a simulated user answer N examples",
+    )
     _add_bench_options(run, "greedy,best-of-n,lsr")
     project = commands.add_parser("project", help="rewrite or mend a project's tested functions")
     add = project.add_argument
@@ -120,7 +127,7 @@ def _add_bench(bench: argparse.ArgumentParser) -> None:
     add("--exclude", action="append", default=[], metavar="PATH", help="leave these tests out")
     _add_settings(project, python="EXE", confirm_timeout="SECONDS")
     _add_bench_options(project, "lsr")
-    project.set_defaults(record=None)
+    project.set_defaults(record=None, answers=0)
     summary = commands.add_parser("report", help="merge result files into tables and a plot")
     summary.add_argument("files", nargs="+", metavar="FILE")
     summary.add_argument("--baseline", default="best-of-n", help="what the others are paired with")
@@ -158,6 +165,9 @@ def build_parser() -> argparse.ArgumentParser:
     _add_target_options(check, _FUNCTION)
     check.add_argument("--body", metavar="FILE", help="try these statements; - reads stdin")
     check.add_argument("--write", action="store_true", help="save that body, if it passes")
+    check.add_argument(
+        "--examples", action="store_true", help="show calls that the tests do not settle"
+    )
 
     status = command("status", help="list the stubs, and what each waits for; needs no model")
     _add_target_options(status, "a class, a file or a folder (the current one)", "*")

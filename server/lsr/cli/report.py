@@ -8,12 +8,22 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from lsr.api import Code, LsrError, Verdict
+from lsr.api import BodyWarning, Code, LsrError, Review, Verdict
 
 _EXIT_STATUS = {"passed": 0, "failed": 1, "no-tests": 1, "error": 2}
 _MOST_LINES, _MOST_LINES_OF_SEVERAL = 10, 2
 _NOTHING = {"body": "", "imports": [], "candidates": 0, "tokens": 0, "seconds": 0.0}
-_SUMMED = ("passed", "total", "tests", "not_run", "imports", "candidates", "tokens", "seconds")
+_SUMMED: tuple[str, ...] = (
+    "passed",
+    "total",
+    "tests",
+    "not_run",
+    "imports",
+    "candidates",
+    "tokens",
+    "seconds",
+)
+_SUMMED += ("warnings", "examples")
 _OF_A_TEST = "id outcome message path line statement expected actual body_line output".split()
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _FLAG_FOR: dict[Code | None, str] = {
@@ -21,6 +31,7 @@ _FLAG_FOR: dict[Code | None, str] = {
     "blocked-test": "--exclude",
     "slow-discovery": "--tests",
     "waiting": "a file or a folder as the target",
+    "download-refused": "the help of `lsr model list`",
 }
 
 
@@ -30,6 +41,8 @@ class Outcome:
     verdict: Verdict
     message: str
     extra: dict[str, Any]
+    warnings: tuple[BodyWarning, ...] = ()
+    review: Review = dataclasses.field(default_factory=Review)
 
     def fields(self) -> dict[str, Any]:
         verdict = self.verdict
@@ -40,6 +53,9 @@ class Outcome:
             "tests": [{name: getattr(t, name) for name in _OF_A_TEST} for t in verdict.tests],
             "not_run": [dataclasses.asdict(each) for each in verdict.not_run],
             "message": self.message,
+            "warnings": [dataclasses.asdict(each) for each in self.warnings],
+            "examples": [dataclasses.asdict(each) for each in self.review.examples],
+            "examples_note": self.review.note,
             **self.extra,
         }
 
@@ -107,8 +123,14 @@ def _in_words(outcome: Outcome, beside_a_diff: bool, most: int) -> None:
     sys.stdout.flush()
     failures = [f"{test.outcome.upper()} {test.id}: {test.message}" for test in verdict.failures]
     unrun = [f"NOT RUN {each.id}: {each.reason}" for each in verdict.not_run]
-    for lines in (failures, unrun if len(unrun) > 1 else []):  # The message names the first.
+    doubts = [f"WARNING {each.worded}" for each in outcome.warnings]
+    # The message names a single one.
+    for lines in (failures, *(each for each in (unrun, doubts) if len(each) > 1)):
         more = [f"... and {len(lines) - most} more."] if len(lines) > most else []
         for line in lines[:most] + more:
             print(plain(line), file=stream)
     print(plain(f"lsr: {outcome.message}" if is_error else outcome.message), file=stream)
+    for number, example in enumerate(outcome.review.examples, 1):
+        print(plain(f"  {number}. {example.worded}  ({example.why})"), file=stream)
+    if outcome.review.note:
+        print(plain(outcome.review.note), file=stream)

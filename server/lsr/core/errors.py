@@ -12,6 +12,8 @@ Code = Literal[
     "waiting",
     "slow-discovery",
     "function-gone",
+    "bad-answer",
+    "download-refused",
 ]
 
 

@@ -8,6 +8,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
+from lsr.judge.suite import Suite
 from lsr.source.function import Def, Function
 from lsr.source.text import parse
 from lsr.workspace.outline import names_in
@@ -46,6 +47,14 @@ def excerpts(
     rounds = itertools.zip_longest(*each_test)
     others = [example for each in rounds for example in each if example][:_MOST_EXCERPTS]
     return [*dict.fromkeys([*urgent[:2], *_varied(others)])]
+
+
+def excerpts_of(suite: Suite, failing: Collection[str] = ()) -> list[str]:
+    """Of its chosen tests."""
+    relevant, index = suite.relevant, suite.runner.index
+    keys, files = set(relevant.filter.keys or ()), relevant.filter.files
+    nodes = {key: node for path in files for key, node in index.tests_in(path) if key in keys}
+    return excerpts(nodes, suite.function, relevant.cases, failing)
 
 
 def _is_skipped(test: Def, cases: list[Result]) -> bool:

@@ -4,7 +4,6 @@ import ast
 import copy
 import dataclasses
 import functools
-from collections.abc import Sequence
 
 from lsr.core.protocols import Insight, ShouldStop
 from lsr.core.verdict import Attempt, Program, Verdict
@@ -16,7 +15,6 @@ from lsr.judge.suite import Suite
 from lsr.source.edit import compile_error
 from lsr.source.function import Function, is_placeholder
 from lsr.source.imports import missing_imports, visible_names
-from lsr.source.lookup_table import is_lookup_table
 from lsr.source.names import Names
 from lsr.source.prefix import canonical, close_prefix, is_fragment, may_yet_yield
 from lsr.source.text import parse
@@ -34,18 +32,12 @@ _ANY_BODY = ("return None\n", "return object()\n")
 class TestJudge:
     __test__ = False
 
-    def __init__(
-        self,
-        suite: Suite,
-        test_sources: Sequence[str],
-        independent: bool,
-        names: Names | None = None,
-    ) -> None:
+    def __init__(self, suite: Suite, independent: bool, names: Names | None = None) -> None:
         """`independent` says that no test can leave state behind for the next one."""
         names = names or Names(suite.function)
         self.insight, self._importable = TestInsight(suite, names), names.importable
         self._suite, self._function = suite, suite.function
-        self._test_sources, self._independent = test_sources, independent
+        self._independent = independent
         self._full_deadline = suite.runner.worker.settings.test_timeout
         self._slowest = {case["key"]: case["seconds"] for case in suite.relevant.cases}
         self._have_passed: set[str] = set()
@@ -74,8 +66,6 @@ class TestJudge:
         report = self._run(program, limits)
         self._is_first = False
         verdict = self._suite.verdict(report)
-        if verdict.share and is_lookup_table(self._function, body, self._test_sources):
-            verdict = dataclasses.replace(verdict, objection="it only repeats the tests' answers")
         if len(report["results"]) == len(report["cases"]):
             self._test_count = len(verdict.tests)
             self._usual_seconds = sum(result["seconds"] for result in report["results"])

@@ -27,6 +27,7 @@ from lsr_sandbox.messages import (
     SessionRequest,
     Swap,
     SwapRequest,
+    Trial,
     Until,
 )
 
@@ -67,6 +68,7 @@ class RunLimits:
     linger: float = 0
     observe: Observe = ""
     only: tuple[str, ...] = ()
+    trial: Trial | None = None
 
     def message(self, done: Iterable[int] = ()) -> Limits:
         return Limits(
@@ -81,6 +83,7 @@ class RunLimits:
             hurry=self.hurry,
             linger=self.linger,
             observe=self.observe,
+            trial=self.trial,
             only=list(self.only),
             done=list(done),
         )
@@ -141,13 +144,15 @@ class Runner:
         return self.worker.ask(request, self.should_stop)
 
     def swap(self, cases: list[Result], program: Program, limits: RunLimits) -> Report:
-        swap = Swap(
+        request = SwapRequest(kind="swap", swap=self.code_of(program), limits=limits.message())
+        return self._run(request, limits, cases, program)
+
+    def code_of(self, program: Program) -> Swap:
+        return Swap(
             source=function_alone(self.function, program.body),
             imports=list(program.imports),
             any_kind=set(decorator_names(self.function.node)) <= _INDIFFERENT,
         )
-        request = SwapRequest(kind="swap", swap=swap, limits=limits.message())
-        return self._run(request, limits, cases, program)
 
     def _collect(self, wanted: TestFilter, program: Program | None) -> Collect:
         function = self.function

@@ -4,6 +4,7 @@ import copy
 import dataclasses
 
 from lsr.core.protocols import ShouldStop
+from lsr.core.settings import Settings
 from lsr.core.verdict import NotRun, Program, TestResult, Verdict
 from lsr.judge.blockers import explained
 from lsr.judge.findings import RelevantTests
@@ -36,10 +37,10 @@ class Suite:
         """Whether candidates are forked from a collected session, and not imported afresh."""
         return self._can_swap and self._warm_cases is not None
 
-    def twin(self, should_stop: ShouldStop) -> "Suite":
+    def twin(self, should_stop: ShouldStop, settings: Settings | None = None) -> "Suite":
         """The same tests in another sandbox, which starts on first use."""
         twin, runner, worker = copy.copy(self), copy.copy(self.runner), self.runner.worker
-        runner.worker = Worker(worker.python, worker.root, worker.settings)
+        runner.worker = Worker(worker.python, worker.root, settings or worker.settings)
         twin.runner, twin._warm_cases, runner.should_stop = runner, None, should_stop
         return twin
 

@@ -28,11 +28,14 @@ class Anchor:
     def has_heading_of(self, other: "Anchor") -> bool:
         return replace(self, whole="") == replace(other, whole="")
 
-    def find(self, document: Document | None, any_body: bool = False) -> Function | None:
+    def find(
+        self, document: Document | None, any_body: bool = False, any_heading: bool = False
+    ) -> Function | None:
         """The function, if it is still there unchanged and the document parses."""
         functions = document.module.functions if document and document.module else []
         for function in (each for each in functions if each.qualname == self.name):
             now = Anchor.to(self.uri, function)
-            if now == self or (any_body and now.has_heading_of(self)):
+            is_in_place = any_heading and now.namesakes_above == self.namesakes_above
+            if now == self or is_in_place or (any_body and now.has_heading_of(self)):
                 return function
         return None

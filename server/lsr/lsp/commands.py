@@ -49,8 +49,11 @@ class Commands:
             "lsr.fix": lambda argument, token: self._search(argument, token, "fix"),
             "lsr.draft": lambda argument, token: self._search(argument, token, "draft"),
             "lsr.resume": lambda argument, token: searches.resume(
-                token, bool(argument.get("another"))
+                token, lambda search: search.resume(another=bool(argument.get("another")))
             ),
+            "lsr.examples": self._examples,
+            "lsr.answer": self._answer,
+            "lsr.saveAnswers": lambda _argument, _token: searches.save_answers(),
             "lsr.generateAll": lambda argument, token: self._plan(argument, token, False, False),
             "lsr.makePass": lambda argument, token: self._plan(argument, token, True, False),
             "lsr.create": lambda argument, token: self._plan(argument, token, True, True),
@@ -119,6 +122,21 @@ class Commands:
         self._plans.cancel()
         return await self._searches.start(document, target, mode, token)
 
+    async def _examples(self, argument: Argument, token: Token) -> Result:
+        document, target = await self._target(argument)
+        self._plans.cancel()
+        return await self._searches.review(document, target, token)
+
+    async def _answer(self, argument: Argument, token: Token) -> Result:
+        call, answer, value = (
+            argument.get("call"),
+            argument.get("answer"),
+            argument.get("value", ""),
+        )
+        if not (isinstance(call, str) and isinstance(value, str)):
+            raise LsrError('This command takes one argument: {"call", "answer", "value"}.')
+        return await self._searches.answer(token, call, answer, value)
+
     async def _plan(self, argument: Argument, token: Token, at_line: bool, create: bool) -> Result:
         try:
             uri, position = str(argument["uri"]), argument.get("position") if at_line else None
@@ -141,7 +159,7 @@ class Commands:
             )
         verdict = check.verdict
         self._problems.show(anchor, verdict, anchor.name)
-        result = display.answer(verdict.status, check.message, verdict)
+        result = display.answer(verdict.status, check.message, verdict, check.warnings)
         if check.code:
             result["code"] = check.code
         return result

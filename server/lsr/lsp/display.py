@@ -1,11 +1,12 @@
 """A search in the user's words: its label, its diagnostics and its tree."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from lsprotocol import types
 
-from lsr.api import Mode, Progress, TestResult, TreeNode, Verdict
+from lsr.api import BodyWarning, Mode, Progress, Review, TestResult, TreeNode, Verdict
 from lsr.lsp import messages
 
 _MOST_DIAGNOSTICS = 20
@@ -28,15 +29,49 @@ def label(progress: Progress, mode: Mode) -> str:
     if progress.best is None:
         return "not tested yet"
     summary = progress.best.verdict.summary() + (_STALE if progress.is_stale else "")
+    if progress.verified:
+        count = len(progress.warnings)
+        summary += f", {count} warning{'s' * (count > 1)}" * bool(count)
+        is_looking = count and progress.phase in ("searching", "confirming")
+        return summary + ", looking further…" * bool(is_looking)
     if progress.phase == "confirming":
         return summary.replace("not confirmed", "confirming with the whole suite…")
     return f"{summary}, {progress.phase}…" if is_preparing else summary
 
 
-def answer(status: messages.Status, message: str, verdict: Verdict) -> messages.Result:
+def answer(
+    status: messages.Status, message: str, verdict: Verdict, doubts: Sequence[BodyWarning]
+) -> messages.Result:
     not_run = [messages.NotRun(id=each.id, reason=each.reason) for each in verdict.not_run]
-    return messages.Result(
-        status=status, message=message, passed=verdict.passed, total=verdict.total, notRun=not_run
+    result = messages.Result(status=status, message=message, notRun=not_run)
+    return {
+        **result,
+        "passed": verdict.passed,
+        "total": verdict.total,
+        "warnings": warnings(doubts),
+    }
+
+
+def warnings(found: Sequence[BodyWarning]) -> list[messages.BodyWarning]:
+    return [{"kind": each.kind, "line": each.line, "message": each.worded} for each in found]
+
+
+def examples(review: Review) -> list[messages.Example]:
+    return [
+        messages.Example(
+            call=e.call, outcome=e.outcome, why=e.why, shown=e.shown, others=[*e.others]
+        )
+        for e in review.examples
+    ]
+
+
+def in_words(review: Review) -> str:
+    """Sentences, each after a space, for a client that can show only messages."""
+    rows = "; ".join(each.worded for each in review.examples)
+    return (
+        f" The tests leave open: {rows}. Answer with a code action."
+        if rows
+        else f" {review.note}".rstrip()
     )
 
 

@@ -12,10 +12,11 @@ from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
 from lsr.api import LsrError, Settings, Target, load_settings
-from lsr.api.editing import EditorClient, find_project, find_root
+from lsr.api.editing import EditorClient, edits_between, find_project, find_root
 from lsr.api.setup import log
 from lsr.lsp.display import without_links
 from lsr.lsp.documents import Document, path_of
+from lsr.lsp.messages import ChangedFile
 
 _SOURCES = (".py", ".pyw", ".pyi", "")
 
@@ -120,6 +121,26 @@ class Editor:
             raise LsrError(f"This editor cannot create {new[0].uri}", "make it, and run again")
         params = types.ApplyWorkspaceEditParams(edit, label)
         return (await asyncio.shield(self.server.workspace_apply_edit_async(params))).applied
+
+    async def apply_texts(self, texts: Mapping[Path, tuple[str, str]], label: str) -> bool:
+        """Each file's text before and after, as one edit. Not if one has changed meanwhile."""
+        edits = {}
+        for path, (before, after) in texts.items():
+            document = self.document_at(path, before)
+            if document.text != before:
+                return False
+            edits[document] = [document.text_edit(edit) for edit in edits_between(before, after)]
+        return await self.apply(edits, label)
+
+    def document_at(self, path: Path, saved_text: str) -> Document:
+        opened = (each for each in self.documents.values() if each.path == path)
+        return next(opened, None) or Document(path.as_uri(), None, saved_text, self.encoding)
+
+    def changed_files(self, texts: Mapping[Path, tuple[str, str]]) -> list[ChangedFile]:
+        return [
+            ChangedFile(uri=self.document_at(path, before).uri, text=after, isNew=not path.exists())
+            for path, (before, after) in texts.items()
+        ]
 
     def say(self, message: str, kind: types.MessageType = types.MessageType.Info) -> None:
         self.server.window_show_message(types.ShowMessageParams(kind, without_links(message)))

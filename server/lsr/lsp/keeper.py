@@ -90,8 +90,9 @@ class Keeper:
             for progress in () if proposal.dismissed else proposal.search.retest():
                 if proposal.dismissed:
                     proposal.search.cancel()
-                elif progress.phase == "confirming":
+                elif progress.phase == "confirming" or progress.verified:
                     loop.call_soon_threadsafe(self._refresh)
+                    proposal.renew_review(progress)
 
         await self._renew_settings()
         try:

@@ -61,7 +61,9 @@ class CodeLenses:
             )
         ]
 
-    async def actions(self, document: Document, line: int) -> Actions:
+    async def actions(
+        self, document: Document, line: int, more: Sequence[types.Command]
+    ) -> Actions:
         root, path, client = self._root_of(document), document.path, self._editor.client
         if not (document.module and root and path):
             return []
@@ -74,6 +76,7 @@ class CodeLenses:
             function = document.module.at_line(line + 1)
             choices = _choices(function, is_test_file)
             actions += [(_command(*c, document, function.node.lineno), _REWRITE) for c in choices]
+        actions += [(command, _REWRITE) for command in more]
         text = self._editor.server.client_capabilities.text_document
         if not (text and text.code_action and text.code_action.code_action_literal_support):
             return [command for command, _ in actions]
@@ -89,6 +92,7 @@ def _choices(function: Function, is_test_file: bool) -> list[tuple[str, str]]:
             *choices,
             ("Fix function with LSR", "lsr.fix"),
             ("Run against workspace tests", "lsr.check"),
+            ("Show what the tests leave open", "lsr.examples"),
         ]
     has_others = any(f.awaits_body and f is not function for f in function.module.functions)
     return choices + [("Generate all stubs", "lsr.generateAll")] * has_others

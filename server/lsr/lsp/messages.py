@@ -32,6 +32,20 @@ class NotRun(TypedDict):
     reason: str
 
 
+class BodyWarning(TypedDict):
+    kind: str
+    line: int
+    message: str
+
+
+class Example(TypedDict):
+    call: str
+    outcome: str
+    why: str
+    shown: str
+    others: list[str]
+
+
 class FunctionOutcome(TypedDict):
     target: str
     status: Status
@@ -51,6 +65,8 @@ class Result(TypedDict):
     passed: NotRequired[int]
     total: NotRequired[int]
     notRun: NotRequired[list[NotRun]]
+    warnings: NotRequired[list[BodyWarning]]
+    examples: NotRequired[list[Example]]
     functions: NotRequired[list[FunctionOutcome]]
     files: NotRequired[list[ChangedFile]]
     name: NotRequired[str]
@@ -73,6 +89,11 @@ class SearchProgress(TypedDict):
     candidates: int
     secondsLeft: int
     edits: list[TextEdit]
+    lines: list[int]
+    warnings: list[BodyWarning]
+    examples: list[Example]
+    note: str
+    answers: int
 
 
 class TreeNode(TypedDict):

@@ -3,16 +3,14 @@
 import asyncio
 import dataclasses
 from collections.abc import Callable
-from pathlib import Path
 
 from lsprotocol import types
 
-from lsr.api import LsrError, Plan, PlanResult, Target
-from lsr.api.editing import edits_between
+from lsr.api import LsrError, Plan, PlanResult, Review, Target
 from lsr.lsp import display
 from lsr.lsp.documents import Document
 from lsr.lsp.editor import Editor
-from lsr.lsp.messages import ChangedFile, FunctionOutcome, Result
+from lsr.lsp.messages import FunctionOutcome, Result
 from lsr.lsp.model_thread import ModelThread
 
 Token = types.ProgressToken | None
@@ -36,17 +34,16 @@ class Plans:
             result = await self._model.run(lambda: self._run(plan, report))
         answer = Result(status=result.status, message=result.message)
         answer["functions"] = [
-            FunctionOutcome(target=each.target, status=each.status, message=each.message)
+            FunctionOutcome(
+                target=each.target,
+                status=each.status,
+                message=each.message + _examples(each.review),
+            )
             for each in result.functions
         ]
         self._on_offer = plan if plan.texts() and result.status != "stale" else None
         if self._editor.streams and self._on_offer:
-            answer["files"] = [
-                ChangedFile(
-                    uri=self._document(path, before).uri, text=after, isNew=not path.exists()
-                )
-                for path, (before, after) in plan.texts().items()
-            ]
+            answer["files"] = self._editor.changed_files(plan.texts())
         elif not self._editor.streams:
             left = (each.message for each in result.functions if each.status != "passed")
             answer["message"] = " ".join([result.message, *left])
@@ -63,13 +60,7 @@ class Plans:
         stale = Result(status="stale", message="The workspace has changed; run the command again.")
         if await asyncio.to_thread(lambda: plan.is_stale):
             return stale
-        edits = {}
-        for path, (before, after) in plan.texts().items():
-            document = self._document(path, before)
-            if document.text != before:
-                return stale
-            edits[document] = [document.text_edit(edit) for edit in edits_between(before, after)]
-        if not await editor.apply(edits, "Generate with LSR"):
+        if not await editor.apply_texts(plan.texts(), "Generate with LSR"):
             return Result(status="stale", message="The editor did not take the edit.")
         self._on_offer = None
         return Result(status="ok", message="Applied.")
@@ -82,9 +73,9 @@ class Plans:
             self._editor.loop.call_soon_threadsafe(report, text if event.name else label)
         return plan.wait()
 
-    def _document(self, path: Path, text: str) -> Document:
-        opened = (each for each in self._editor.documents.values() if each.path == path)
-        return next(opened, None) or Document(path.as_uri(), None, text, self._editor.encoding)
+
+def _examples(review: Review) -> str:
+    return "".join(f" {each.worded}." for each in review.examples)
 
 
 async def place_of(editor: Editor, uri: str, line: int | None) -> Target:

@@ -1,16 +1,18 @@
 """What a search proposes, as it applies to the document right now."""
 
-from dataclasses import dataclass
+import contextlib
+from collections.abc import Callable
+from dataclasses import dataclass, field
 
 from lsprotocol import types
 
-from lsr.api import Mode, Program, Progress, Search, Verdict
+from lsr.api import Attempt, LsrError, Mode, Program, Progress, Review, Search, Verdict
 from lsr.api.editing import Function, compiling_start, edits_for
 from lsr.lsp import display
 from lsr.lsp.anchor import Anchor
 from lsr.lsp.documents import Document
 from lsr.lsp.editor import Editor
-from lsr.lsp.messages import SearchProgress
+from lsr.lsp.messages import ChangedFile, SearchProgress
 
 
 @dataclass(eq=False)
@@ -26,6 +28,33 @@ class Proposal:
     dismissed: bool = False
     # Until its run has begun, the search still holds the state of the run before.
     has_begun: bool = False
+    # It stays on show although it changes nothing: the user has asked for its examples.
+    is_review: bool = False
+    review: Review = field(default_factory=Review)
+    reviewed: Attempt | None = None
+    wants_rivals: bool = True
+
+    def renew_review(self, progress: Progress) -> bool:
+        """On the model's thread. Whether there is something new to show."""
+        is_due = (
+            progress.verified
+            and progress.phase != "confirming"
+            and progress.best is not self.reviewed
+        )
+        if is_due and not self.is_stopped:
+            self.review, self.reviewed = self.search.review(), progress.best
+        return is_due
+
+    def seek_rivals(self, on_news: Callable[[], object]) -> None:
+        """On the model's thread."""
+
+        def should_stop() -> bool:
+            return not self.wants_rivals or self.dismissed or self.search.has_changed
+
+        with contextlib.suppress(LsrError):  # The next run would say it.
+            if not should_stop() and self.search.seek_rivals(should_stop) and not should_stop():
+                self.review = self.search.review()
+                on_news()
 
     def stop(self) -> None:
         self.is_stopped = True
@@ -54,14 +83,16 @@ class Proposal:
         body = compiling_start(function, program.body)
         if not body or body == function.body:
             return []
-        present = function.module.text.splitlines()
-        imports = tuple(line for line in program.imports if line not in present)
-        return [document.text_edit(edit) for edit in edits_for(function, Program(body, imports))]
+        return [
+            document.text_edit(edit) for edit in edits_for(function, Program(body, program.imports))
+        ]
 
     def snapshot(self) -> SearchProgress:
         """The parameters of `lsr/progress`."""
         progress = self.progress
         verdict = progress.best.verdict if progress.best else Verdict()
+        function, is_reviewed = self.function, progress.verified and progress.best is self.reviewed
+        review = self.review if is_reviewed else Review()
         return {
             "uri": self.anchor.uri,
             "version": self.document.version if self.document else None,
@@ -74,12 +105,28 @@ class Proposal:
             "candidates": progress.candidates,
             "secondsLeft": round(progress.seconds_left),
             "edits": self.edits(progress),
+            "lines": [function.first_line - 1, function.last_line - 1] if function else [],
+            "warnings": display.warnings(progress.warnings),
+            "examples": display.examples(review),
+            "note": review.note,
+            "answers": self.search.answers,
         }
 
     async def apply(self) -> bool:
         """For a client that knows only standard LSP."""
+        if self.search.answers:
+            self.dismissed = True
+            return bool(await self.save_answers(with_body=self.progress.verified))
         document, edits = self.document, self.edits()
         if not (document and edits and self.progress.verified):
             return False
         self.dismissed = True
         return await self.editor.apply({document: edits}, "Generate function with LSR")
+
+    async def save_answers(self, with_body: bool = False) -> list[ChangedFile]:
+        """Their tests go to the editor, as an edit. Gives the files that it has taken."""
+        texts = self.search.texts(with_body)
+        if not (texts and await self.editor.apply_texts(texts, "Add tests with LSR")):
+            return []
+        self.search.forget_answers()
+        return self.editor.changed_files(texts)

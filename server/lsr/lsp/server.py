@@ -21,6 +21,7 @@ from lsr.lsp.lenses import ACTION_KINDS, Actions, CodeLenses
 from lsr.lsp.model_thread import ModelThread
 from lsr.lsp.problems import Problems
 from lsr.lsp.protocol import Protocol, keep_refusals_out_of_stderr
+from lsr.lsp.questions import actions_for
 from lsr.lsp.searches import Searches
 from lsr.lsp.suggestions import Suggestions
 
@@ -121,7 +122,10 @@ async def _lenses(ls: Server, params: types.CodeLensParams) -> list[types.CodeLe
 
 async def _actions(ls: Server, params: types.CodeActionParams) -> Actions:
     document = ls.editor.documents.get(params.text_document.uri)
-    return await ls.lenses.actions(document, params.range.start.line) if document else []
+    if document is None:
+        return []
+    line, proposal = params.range.start.line, None if ls.editor.streams else ls.searches.proposal
+    return await ls.lenses.actions(document, line, actions_for(proposal, document, line + 1))
 
 
 async def _complete(ls: Server, params: types.InlineCompletionParams) -> types.InlineCompletionList:

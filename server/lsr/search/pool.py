@@ -1,9 +1,11 @@
 """Every body that was written for a function, with its verdict. It outlives trees and tests."""
 
 import hashlib
+import math
 from collections import deque
 from dataclasses import dataclass
 
+from lsr.core.review import BodyWarning, gravity
 from lsr.core.verdict import Attempt
 
 
@@ -13,6 +15,19 @@ class Candidate:
     # The latest verdict, which is about the present tests only while `is_current`.
     attempt: Attempt | None = None
     is_current: bool = False
+    # How many others were tested before it.
+    number: int = 0
+    is_tidy: bool = False
+    # None until it has been vetted on the present tests.
+    warnings: tuple[BodyWarning, ...] | None = None
+
+    @property
+    def gravity(self) -> int:
+        return gravity(self.warnings or ())
+
+    @property
+    def is_confirmed(self) -> bool:
+        return self.passes and not self.awaits_confirmation
 
     @property
     def reward(self) -> float:
@@ -41,7 +56,7 @@ class Pool:
 
     @property
     def candidates(self) -> list[Candidate]:
-        return list(self._by_key.values())
+        return list(dict.fromkeys(self._by_key.values()))
 
     @property
     def is_solved(self) -> bool:
@@ -63,8 +78,20 @@ class Pool:
             self.untested.append(self._by_key[key])
         return self._by_key[key]
 
+    def reword(self, candidate: Candidate, body: str, canonical_key: str) -> None:
+        """Give it a body that behaves alike. Both then count as known."""
+        candidate.body, candidate.warnings = body, None
+        self._by_key.setdefault(_digest(canonical_key), candidate)
+
+    @property
+    def contender(self) -> Candidate | None:
+        """A pass that may be cleaner than the best one."""
+        passing = (each for each in self.candidates if each.passes and self._is_wanted(each))
+        return next((each for each in passing if each.warnings is None), None)
+
     def record(self, candidate: Candidate, attempt: Attempt) -> None:
-        self.judged += candidate.attempt is None
+        if candidate.attempt is None:
+            candidate.number, self.judged = self.judged, self.judged + 1
         candidate.attempt, candidate.is_current = attempt, True
         for queue in (self.untested, self.provisional):
             if candidate in queue:
@@ -77,7 +104,7 @@ class Pool:
     def invalidate(self) -> None:
         """The tests or the workspace have changed. The best bodies are tested again first."""
         for candidate in self.candidates:
-            candidate.is_current = False
+            candidate.is_current, candidate.warnings = False, None
         self.untested = deque(sorted(self._ranked(), key=lambda each: each is not self.best))
         self.provisional.clear()
 
@@ -105,9 +132,9 @@ class Pool:
         verdict = candidate.attempt.verdict
         # Among equal rewards, a wrong answer is nearer the mark than a crash or a placeholder.
         answers = any(test.actual for test in verdict.tests)
-        is_wanted = self._is_wanted(candidate)
-        is_whole = not verdict.is_fragment
-        return candidate.is_current, verdict.reward, verdict.share, is_wanted, is_whole, answers
+        tests = candidate.is_current, verdict.reward, verdict.share, self._is_wanted(candidate)
+        cleanness = -candidate.gravity if candidate.is_confirmed else -math.inf
+        return *tests, cleanness, not verdict.is_fragment, answers
 
 
 def _digest(canonical_key: str) -> bytes:

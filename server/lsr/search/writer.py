@@ -58,8 +58,11 @@ class Rollout:
 
 
 class Writer:
-    def __init__(self, model: Model, rng: random.Random) -> None:
-        self.model, self.rng = model, rng
+    def __init__(self, model: Model | None, rng: random.Random) -> None:
+        """Without a model, it serves a strategy that only tests what is written."""
+        self.rng = rng
+        if model:
+            self.model = model
         self.cache = TokenCache()
         self.rollouts: list[Rollout] = []
         self.tokens, self.token_budget = 0, math.inf

@@ -83,8 +83,15 @@ def _hints(function: Function) -> list[str]:
     """The comments in a stub, other than a bare reminder to write it."""
     start, end = function.span
     texts = comments_in(function.module.text[start:end]) if function.is_stub else []
-    hints = (_NO_HINT.sub("", text.strip("# \r")).strip() for text in texts)
-    return [hint for hint in hints if hint]
+    return [hint for hint in map(_hint_in, texts) if hint]
+
+
+def is_reminder(comment: str) -> bool:
+    return not _hint_in(comment)
+
+
+def _hint_in(comment: str) -> str:
+    return _NO_HINT.sub("", comment.strip("# \r")).strip()
 
 
 def _lacking(project: Importable, named: set[str]) -> Iterator[_Piece]:

@@ -2,14 +2,13 @@
 
 import ast
 import contextlib
-import re
-from collections.abc import Iterable
 
 from lsr.core.errors import LsrError
 from lsr.core.verdict import Program
-from lsr.source.function import Def, Function, Module
+from lsr.source.function import Def, Function
+from lsr.source.importing import import_edits, newline_near
 from lsr.source.lines import reindent, rows
-from lsr.source.text import Edit, apply_edits, parse, quietly, with_unix_newlines
+from lsr.source.text import Edit, apply_edits, parse, quietly, split_lines, with_unix_newlines
 
 
 def edits_for(function: Function, program: Program) -> list[Edit]:
@@ -20,8 +19,11 @@ def edits_for(function: Function, program: Program) -> list[Edit]:
 
 def module_with(function: Function, program: Program) -> tuple[str, int]:
     """The runnable text of the whole file, and the line of the function's `def` in it."""
-    text = apply_edits(function.module.text, _edits(function, program))
-    return text, function.node.lineno + len(program.imports)
+    text, edits = function.module.text, _edits(function, program)
+    added = sum(
+        len(split_lines(e.text)) - len(split_lines(text[e.start : e.end])) for e in edits[1:]
+    )
+    return apply_edits(text, edits), function.node.lineno + added
 
 
 def function_alone(function: Function, body: str) -> str:
@@ -86,20 +88,17 @@ def compiling_start(function: Function, body: str) -> str:
 
 
 def _edits(function: Function, program: Program) -> list[Edit]:
-    edits = [_body_edit(function, program.body)]
-    return [*edits, import_edit(function.module, program.imports)] if program.imports else edits
-
-
-def import_edit(module: Module, lines: Iterable[str]) -> Edit:
-    at = _import_offset(module)
-    newline = newline_near(module, at)
-    return Edit(at, at, "".join(line + newline for line in lines))
+    top = function.parents[0].lineno if function.parents else function.first_line
+    return [
+        _body_edit(function, program.body),
+        *import_edits(function.module, program.imports, top),
+    ]
 
 
 def _body_edit(function: Function, body: str) -> Edit:
     module, (start, end) = function.module, function.span
     base, unit = function.indentation
-    newline = newline_near(module, start)
+    newline = newline_near(module.text, start)
     code = reindent(with_unix_newlines(body), base, unit).removesuffix("\n") or f"{base}pass"
     text = ("\n" + code).replace("\n", newline)
     if function.is_one_liner:
@@ -110,31 +109,3 @@ def _body_edit(function: Function, body: str) -> Edit:
         rest = module.text[module.index.end_of(function.node) : end]
         text = (rest if rest.lstrip().startswith("#") else "") + text
     return Edit(start, end, text)
-
-
-def newline_near(module: Module, offset: int) -> str:
-    pattern = re.compile(r"\r\n|\r|\n")
-    found = pattern.search(module.text, offset) or pattern.search(module.text)
-    return found[0] if found else "\n"
-
-
-def _import_offset(module: Module) -> int:
-    """After the leading imports, or else the docstring, the shebang and the coding line."""
-    line = 0
-    for number, node in enumerate(module.tree.body):
-        is_docstring = number == 0 and ast.get_docstring(module.tree) is not None
-        if not is_docstring and not isinstance(node, ast.Import | ast.ImportFrom):
-            if node.lineno <= line:  # It shares the last import's line.
-                line = node.end_lineno or line
-            break
-        line = node.end_lineno or line
-    if line == 0:
-        while module.index.line(line).startswith("#"):
-            line += 1
-        if module.index.line(line).strip():
-            # Comments that touch the first statement describe it; two kinds must stay on top.
-            fixed = [
-                n for n in range(min(line, 2)) if re.search(r"^#!|coding[:=]", module.index.line(n))
-            ]
-            line = fixed[-1] + 1 if fixed else 0
-    return module.index.starts[line]

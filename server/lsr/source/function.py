@@ -6,13 +6,13 @@ import difflib
 import itertools
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 from lsr.core.errors import LsrError
 from lsr.source.lines import bodiless_headers, colon_after, reindent
-from lsr.source.text import LineIndex, parse, with_unix_newlines
+from lsr.source.text import Edit, LineIndex, apply_edits, parse, with_unix_newlines
 
 Def = ast.FunctionDef | ast.AsyncFunctionDef
 Scope = Def | ast.ClassDef
@@ -53,6 +53,11 @@ class Module:
 
     def original_offset(self, offset: int) -> int:
         return offset - sum(min(len(_FILLER), offset - at) for at in self._fillers if at < offset)
+
+    def edited(self, edits: Iterable[Edit]) -> str:
+        """The original, with edits that were made for `text`."""
+        at = self.original_offset
+        return apply_edits(self.original, [Edit(at(e.start), at(e.end), e.text) for e in edits])
 
     @cached_property
     def functions(self) -> list["Function"]:

@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterable
 
 from lsr.source.function import Function
+from lsr.source.imports import bound_in
 from lsr.source.text import parse
 
 # Base cases such as `if n == 0: return 1` are honest, so their values never count.
@@ -29,7 +30,8 @@ def is_lookup_table(function: Function, body: str, tests: Iterable[str]) -> bool
         {value for value in inputs - _ORDINARY if value.strip("'") not in prose}
         for inputs in _tested_inputs(function.name, tests)
     ]
-    keys, size = _keys_of_constant_answers(tree)
+    variables = {*bound_in(tree), *bound_in(function.node.args)}
+    keys, size = _keys_of_constant_answers(tree, variables)
     hits = [inputs & keys for inputs in calls if inputs & keys]
     named = set().union(*hits)
     # A table with entries that no test asks for, such as the months, is knowledge.
@@ -37,6 +39,8 @@ def is_lookup_table(function: Function, body: str, tests: Iterable[str]) -> bool
 
 
 def _literal(node: ast.AST | None) -> str | None:
+    if isinstance(node, ast.Call | ast.Attribute) and ast.unparse(node)[0].isupper():
+        return ast.unparse(node)  # An enum's member, or a `Decimal`.
     try:
         return repr(ast.literal_eval(node)) if isinstance(node, ast.expr) else None
     except (ValueError, TypeError, RecursionError):
@@ -69,19 +73,28 @@ def _tested_inputs(name: str, tests: Iterable[str]) -> list[set[str]]:
     return [set(call) for call in {frozenset(call) for call in calls if call}]
 
 
-def _keys_of_constant_answers(tree: ast.AST) -> tuple[set[str], int]:
+def _keys_of_constant_answers(tree: ast.AST, variables: set[str]) -> tuple[set[str], int]:
+    def is_constant(answer: ast.AST | None) -> bool:
+        value = answer.value if isinstance(answer, ast.Return) else answer
+        names = {n.id for n in ast.walk(value) if isinstance(n, ast.Name)} if value else variables
+        return isinstance(value, ast.expr) and names.isdisjoint(variables)
+
     keys: set[str] = set()
     entries = 0
     for node in ast.walk(tree):
         if isinstance(node, ast.If | ast.IfExp):
-            first = node.body[0] if isinstance(node.body, list) else node.body
-            if _literal(first.value if isinstance(first, ast.Return) else first) is None:
+            if not is_constant(node.body[0] if isinstance(node.body, list) else node.body):
                 continue
             entries += 1
             for test in ast.walk(node.test):
-                if isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.Eq):
+                if isinstance(test, ast.Compare) and isinstance(
+                    test.ops[0], ast.Eq | ast.In | ast.Is
+                ):
                     keys |= _literals([test.left, *test.comparators])
-        elif isinstance(node, ast.Dict) and _literal(node) is not None:
+        elif isinstance(node, ast.match_case) and is_constant(node.body[0]):
+            entries += 1
+            keys |= _literals(n.value for n in ast.walk(node) if isinstance(n, ast.MatchValue))
+        elif isinstance(node, ast.Dict) and is_constant(node):
             entries += len(node.keys)
             keys |= _literals(node.keys)
     return keys, entries

@@ -55,15 +55,19 @@ class Names:
         return None
 
     def undefined_in(self, body: str) -> set[str]:
+        """Those that no import would supply either."""
+        if not (unknown := self.unbound_in(body)):
+            return set()
+        return unknown - {*" ".join(missing_imports(self.function, body, self.importable)).split()}
+
+    def unbound_in(self, body: str) -> set[str]:
         try:
             tree = parse(body)
         except SyntaxError:
             return set()
         used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
         unknown = used - self.globals - visible_names(self.function) - set(bound_in(tree))
-        if not (unknown and self.globals):
-            return set()
-        return unknown - {*" ".join(missing_imports(self.function, body, self.importable)).split()}
+        return unknown if self.globals else set()
 
     def _faults(self, tree: ast.Module, start: int) -> Iterator[Fault]:
         bound, last = set(bound_in(tree)), tree.body[-1:]

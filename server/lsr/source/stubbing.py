@@ -6,9 +6,9 @@ import keyword
 import re
 from collections.abc import Sequence
 
-from lsr.source.edit import import_edit, newline_near
 from lsr.source.function import Module, Scope
-from lsr.source.text import Edit, apply_edits
+from lsr.source.importing import after_the_imports, import_edits, newline_near
+from lsr.source.text import Edit
 
 _NAME_OF_KIND: dict[type, str] = {
     **{str: "text", ast.JoinedStr: "text", bytes: "data", int: "number", float: "number"},
@@ -69,8 +69,8 @@ def with_stub(module: Module, owner: str, header: str) -> str:
     above = [*itertools.takewhile(lambda node: not _needs(node, name), module.tree.body)][-1:]
     if module.tree.body and not (above or scope):
         text = f"{header}\n{unit}raise NotImplementedError\n\n\n"
-        edit = import_edit(module, text.splitlines())
-        return _edited(module, [edit])
+        at = module.index.starts[after_the_imports(module.tree, module.index)]
+        return module.edited([Edit(at, at, text.replace("\n", newline_near(module.text, at)))])
     margin, gap, index = "", 2 * bool(module.text.strip()), module.index
     at = len(module.text.rstrip())
     if scope:
@@ -82,21 +82,16 @@ def with_stub(module: Module, owner: str, header: str) -> str:
     rows = [*header.split("\n"), f"{unit}raise NotImplementedError"]
     text = "\n" * (gap + bool(at)) + "\n".join((margin or unit * bool(scope)) + row for row in rows)
     text += "\n" * (at == len(module.text))
-    edits = [Edit(at, at, text.replace("\n", newline_near(module, at)))]
+    edits = [Edit(at, at, text.replace("\n", newline_near(module.text, at)))]
     if scope and not margin:  # `class A: pass` has no room for a method.
         start = index.start_of(scope.body[0])
         colon = len(module.text[:start].rstrip())
-        edits.append(Edit(colon, start, newline_near(module, at) + unit))
-    return _edited(module, edits)
+        edits.append(Edit(colon, start, newline_near(module.text, at) + unit))
+    return module.edited(edits)
 
 
 def with_import(module: Module, line: str) -> str:
-    return _edited(module, [import_edit(module, [line])])
-
-
-def _edited(module: Module, edits: list[Edit]) -> str:
-    at = module.original_offset
-    return apply_edits(module.original, [Edit(at(e.start), at(e.end), e.text) for e in edits])
+    return module.edited(import_edits(module, [line]))
 
 
 def _needs(node: ast.stmt, name: str) -> bool:

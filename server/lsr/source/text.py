@@ -66,10 +66,10 @@ class LineIndex:
     def end_of_line(self, number: int) -> int:
         return self.starts[number] + len(self.line(number))
 
-    def start_of(self, node: ast.stmt | ast.expr) -> int:
+    def start_of(self, node: ast.stmt | ast.expr | ast.alias) -> int:
         return self._offset(node.lineno, node.col_offset)
 
-    def end_of(self, node: ast.stmt | ast.expr) -> int:
+    def end_of(self, node: ast.stmt | ast.expr | ast.alias) -> int:
         return self._offset(node.end_lineno or 1, node.end_col_offset or 0)
 
     def _offset(self, lineno: int, utf8_column: int) -> int:

@@ -12,6 +12,7 @@ from lsr.api.results import Mode, Progress
 from lsr.api.search import Search
 from lsr.api.target import Target, module_of
 from lsr.core.errors import LsrError
+from lsr.core.review import Review
 from lsr.core.verdict import Program, Verdict
 from lsr.source.edit import edits_for
 from lsr.source.function import Function, Module
@@ -37,6 +38,7 @@ class Job:
     # One that no test speaks against, but that cannot pass until others are written.
     tentative: Program | None = None
     progress: Progress = field(default_factory=lambda: Progress("finished"))
+    review: Review = field(default_factory=Review)
     message: str = ""
     error: LsrError | None = None
     # How things stood at its last turn.
@@ -102,9 +104,7 @@ class Texts:
         for job, program in bodies.items():
             with contextlib.suppress(LsrError):  # Its next search says why.
                 function = job.find_in(module(job.target.path))
-                lines = function.module.text.splitlines()
-                imports = tuple(line for line in program.imports if line not in lines)
-                edits = edits_for(function, Program(program.body, imports))
+                edits = edits_for(function, program)
                 texts[job.target.path] = apply_edits(function.module.original, edits)
         return {path: text for path, text in texts.items() if text != self.present(path)}
 

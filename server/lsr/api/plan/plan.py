@@ -15,6 +15,7 @@ from lsr.api.resources import Resources
 from lsr.api.results import FunctionResult, Mode, PlanProgress, PlanResult, Progress, Status
 from lsr.api.target import Target, basis_of
 from lsr.core.errors import LsrError, Stopped
+from lsr.core.review import Review, warned
 from lsr.core.verdict import names_of
 from lsr.model.holder import identity_of
 from lsr.source.diff import edits_between, unified_diff
@@ -157,6 +158,7 @@ class Plan:
             message = f"{job.name} {job.verdict.summary()}."
             own = tuple(each for each in job.verdict.not_run if each not in self._scope.not_run)
             message += dataclasses.replace(job.verdict, unrelated=0, not_run=own).qualifications()
+            message += warned(job.progress.warnings)
         elif others and all(others):
             needed = names_of(sorted({label for each in others for label in each}))
             message, status = f"{job.name} cannot be tested without {needed}.", "failed"
@@ -165,7 +167,10 @@ class Plan:
         else:
             status = "failed"
         progress = dataclasses.replace(job.progress, seconds=job.seconds)
-        return FunctionResult(as_argument(job.target.path, job.function), status, message, progress)
+        target, review = as_argument(job.target.path, job.function), job.review
+        return FunctionResult(
+            target, status, message, progress, review if job.program else Review()
+        )
 
     def _summary(self, jobs: list[Job]) -> str:
         solved, left = [j.name for j in jobs if j.program], [j.name for j in jobs if not j.program]

@@ -14,6 +14,7 @@ from lsr.api.search import Search
 from lsr.api.state import State
 from lsr.api.target import function_of
 from lsr.core.errors import LsrError
+from lsr.core.review import Review
 from lsr.core.verdict import names_of
 from lsr.judge.findings import is_within
 from lsr.search.base import Parameters
@@ -195,6 +196,7 @@ class Solver:
             yield PlanProgress(job.name, progress, len(self.bodies), len(self._scope.jobs))
         result = search.wait()
         job.progress, job.message = result.progress, result.message
+        job.review = search.review() if result.status == "passed" else Review()
         job.spent += (seconds - result.progress.seconds_left) * writes
         job.seconds += result.progress.seconds
 

@@ -68,8 +68,8 @@ def _prepare(name: str, staging: Path, on_progress: OnProgress) -> None:
     except hub.errors.HfHubHTTPError as error:
         raise LsrError(
             f"The hub refuses {repository} (HTTP {error.response.status_code})",
-            "check the name, "
-            "set HF_TOKEN if it is gated, or choose another model from `lsr model list`",
+            "check the name, set HF_TOKEN if it is gated, or choose another model",
+            "download-refused",
         ) from None
     except Exception as error:
         # The hub's HTTP client is its own affair, and so are that client's exception types.

@@ -1,0 +1,133 @@
+"""`lsr check --examples`: each row must be what plain Python gives."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+REPLAY = """
+import json, sys, m
+for call in json.loads(sys.argv[1]):
+    try: print(repr(eval(call, dict(vars(m)))))
+    except Exception as error: print("raises", type(error).__name__)
+"""
+MONEY = """
+    import enum
+    from dataclasses import dataclass, field
+    from decimal import Decimal
+
+    class Kind(enum.Enum):
+        FOOD, BOOK, TOY = 1, 2, 3
+
+    @dataclass
+    class Item:
+        price: Decimal
+        kind: Kind = Kind.FOOD
+
+    def f(item):
+        return item.price * (2 if item.kind is Kind.TOY else 1)
+
+    class Cart:
+        def __init__(self):
+            self._prices, self.names = [], []
+
+        def add(self, name, price):
+            self._prices.append(price)
+            self.names.append(name.strip())
+
+        @property
+        def total(self):
+            return sum(sorted(self._prices)[-2:])
+
+        @classmethod
+        def of(cls, name):
+            cart = cls()
+            cart.add(name, 1)
+            return cart.names
+
+        def __len__(self):
+            return len(set(self.names))
+    """
+CART = "cart = Cart(); cart.add('pen', 2); cart.add('ink', 3)"
+CASES = {
+    "text": ("def f(s):\n    return s.lower().replace(' ', '-')", "f", "assert f('A b') == 'a-b'", "f('"),
+    "dataclass and enum": (MONEY, "f", "assert f(Item(Decimal('1.50'), Kind.BOOK)) == Decimal('1.5')", "Kind.TOY"),
+    "property": (MONEY, "Cart.total", f"{CART}; assert cart.total == 5", "cart.add("),
+    "no result": (MONEY, "Cart.add", f"{CART}; assert cart.names == ['pen', 'ink']", "; cart.names"),
+    "class method": (MONEY, "Cart.of", "assert Cart.of('ab') == ['ab']", "Cart.of("),
+    "dunder": (MONEY, "Cart.__len__", f"{CART}; assert len(cart) == 2", "len(cart)"),
+    "attribute set by the test": (MONEY, "Cart.total", "c = Cart(); c._prices = [1, 2]; assert c.total == 3", "cart._prices = "),
+    "date that the module does not import": ("def f(d):\n    return d.replace(year=d.year + 1)", "f", "import datetime as t; assert f(t.date(2021, 3, 1)).year == 2022", "date(2020, 2, 29)"),
+    "changed argument": ("def f(items):\n    items.sort()", "f", "x = [2, 1]; f(x); assert x == [1, 2]", "f(items); items"),
+    "generator": ("def f(n):\n    yield from range(1, n)", "f", "assert list(f(3)) == [1, 2]", "list(f("),
+    "coroutine": ("async def f(n):\n    return n % 3", "f", "import asyncio; assert asyncio.run(f(4)) == 1", "asyncio.run(f("),
+    "cached": ("import functools\n@functools.cache\ndef f(n):\n    return n > 5", "f", "assert f(9) and not f(1)", "f(5)"),
+    "optional parameter": ("def f(s, loud: bool = False):\n    return s.upper() if loud else s", "f", "assert f('a') == 'a'", "loud=True"),
+    "endless on other inputs": ("def f(n):\n    while n != 0:\n        n -= 2\n    return n", "f", "assert f(4) == 0", "f("),
+    "constructor": ("class A:\n    def __init__(self, n):\n        self.half = n // 2", "A.__init__", "assert A(4).half == 2", "a.half"),
+}  # fmt: skip
+
+
+def examined(project, source, name, test, *words):
+    project.write({"m.py": source, "test_m.py": f"from m import *\ndef test_it({'monkeypatch' * ('monkeypatch' in test)}):\n    {test}\n"})  # fmt: skip
+    before = project.snapshot()
+    status, result = project.cli("check", f"m.py::{name}", "--examples", *words)
+    assert status == 0 and project.snapshot() == before, result
+    return result
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_each_outcome_is_what_the_body_gives(project, case):
+    source, name, test, expected = CASES[case]
+    result = examined(project, source, name, test)
+    rows = result["examples"]
+    assert 1 <= len(rows) <= 3, result["examples_note"]
+    assert any(expected in row["shown"] for row in rows), rows
+    command = [sys.executable, "-B", "-c", REPLAY, json.dumps([row["call"] for row in rows])]
+    real = subprocess.run(command, cwd=project.root, capture_output=True, text=True, check=True)
+    assert real.stdout.splitlines() == [row["outcome"] for row in rows]
+
+
+def test_it_works_without_forking(project):
+    project.write({"pyproject.toml": "[tool.lsr]\nfork = false\n"})
+    assert examined(project, *CASES["property"][:3])["examples"]
+
+
+def test_an_exception_comes_first_and_is_small(project):
+    source = "def f(text):\n    return text.split('=')[1]"
+    first = examined(project, source, "f", "assert f('colour=dark red') == 'dark red'")["examples"][
+        0
+    ]
+    assert first["outcome"] == "raises IndexError" and len(first["call"]) <= len("f('ab')")
+
+
+@pytest.mark.parametrize(
+    ("source", "test", "reason"),
+    [
+        ("def f(file):\n    return file.read()", "assert f(open('m.py'))", "TextIOWrapper"),
+        ("def f():\n    return 1", "assert f()", "no value"),
+        ("import os\ndef f(n):\n    return n + int(os.environ.get('N', 0))", "monkeypatch.setenv('N', '2'); assert f(1) == 3", "tests set up"),
+        ("import os\ndef f(n):\n    return os.urandom(8 + n)", "assert f(1)", "cannot be varied"),
+        ("def f(n):\n    print(n)", "f(1)", "gives nothing"),
+    ],
+)  # fmt: skip
+def test_it_says_when_the_inputs_cannot_be_varied(project, source, test, reason):
+    result = examined(project, source, "f", test)
+    assert not result["examples"] and reason in result["examples_note"]
+
+
+def test_a_made_up_input_never_writes_where_the_tests_may(project, tmp_path):
+    (out := tmp_path / "out").mkdir()
+    source = f"def f(name):\n    return open({str(out)!r} + '/' + name, 'w').write('x')"
+    examined(project, source, "f", "assert f('report')", "--allow-write", out)
+    assert [path.name for path in out.iterdir()] == ["report"]
+
+
+def test_a_rival_decides_the_first_row(doubling, model):
+    model("return x * 2", "return x * 2 if x < 6 else 0")
+    search = doubling.search()
+    assert search.wait().status == "passed" and not search.review().examples[0].others
+    assert search.seek_rivals() and search.progress().program.body == "return x * 2\n"
+    first = search.review().examples[0]
+    assert first.others == ("0",) and "another passing body" in first.why

@@ -1,0 +1,98 @@
+import subprocess
+import sys
+
+import pytest
+
+from lsr.core.verdict import Program
+from lsr.source.edit import module_with
+from lsr.source.function import Module
+
+TESTS = "from m import f\ndef test(): assert f([1, 2]) == 3 and f([4]) == 4 and f([]) == 0\n"
+STUB = 'def f(items):\n    """Add them."""\n    pass\n'
+
+
+def written(project, model, body, source=STUB, **files):
+    model(body)
+    project.write({"m.py": source, "test_m.py": TESTS, **files})
+    status, result = project.cli("generate", "m.py::f", "--write")
+    assert status == 0, result
+    return result
+
+
+@pytest.mark.parametrize(
+    ("body", "tidy"),
+    [
+        ("if not items:\n    return 0\nreturn sum(items)", "return sum(items)"),
+        ("if not items:\n    return 0\nelif len(items) == 1:\n    return items[0]\nelse:\n    return sum(items)", "return sum(items)"),
+        ("unused = []\nimport os\nreturn sum(items)", "return sum(items)"),
+        ("for _ in [0]:\n    break\n    items = 1\nreturn sum(items)", "for _ in [0]:\n    break\nreturn sum(items)"),
+        ("if items is None:\n    return 0\nreturn sum(items)", None),
+        ("if min(items, default=0) < 0:\n    return 0\nreturn sum(items)", None),
+        ("if not items:\n    return 0\nreturn items[0] + f(items[1:])", None),
+        ("logged = print(items)\nreturn sum(items)", None),
+    ],
+)  # fmt: skip
+def test_only_what_changes_nothing_is_taken_out(project, model, body, tidy):
+    assert written(project, model, body)["body"] == f"{tidy or body}\n"
+
+
+def test_imports_move_up_and_the_users_comments_stay(project, model):
+    source = "from functools import cache\n\n\ndef f(items):\n    # Left to right.\n    # TODO\n    pass\n"
+    body = "import operator\nfrom functools import reduce\nreturn reduce(operator.add, items, 0)"
+    written(project, model, body, source)
+    assert (project.root / "m.py").read_text() == (
+        "import operator\nfrom functools import cache, reduce\n\n\n"
+        "def f(items):\n    # Left to right.\n    return reduce(operator.add, items, 0)\n"
+    )
+
+
+def test_the_projects_formatter_and_linter_touch_only_the_body(project, model):
+    config = {"ruff.toml": "[lint]\nselect = ['F541', 'E741']\n"}
+    result = written(project, model, "l=items\nreturn sum( l )+len(f'')", f"X=1\n{STUB}", **config)
+    assert result["body"] == 'l = items\nreturn sum(l) + len("")\n'
+    assert (project.root / "m.py").read_text().startswith("X=1\ndef")
+    assert [(w["kind"], w["line"], "E741" in w["message"]) for w in result["warnings"]] == [
+        ("lint", 1, True)
+    ]
+    assert not (project.root / ".ruff_cache").exists()
+
+
+def test_a_formatter_that_is_missing_or_broken_is_named(project, model):
+    model("return sum( items )")
+    files = {"m.py": STUB, "test_m.py": TESTS, "ruff.toml": "line-length = 'long'"}
+    assert project.write(files).search().wait().progress.program.body == "return sum( items )\n"
+    assert any("ruff failed" in each for each in project.notices)
+
+
+def test_the_written_form_is_kept_if_only_that_passes(project, model):
+    source = "import inspect, m\ndef test_source(): assert 'sum( ' in open(m.__file__).read() or 'sum( ' in inspect.getsource(m)\n"
+    files = {"test_source.py": source, "ruff.toml": ""}
+    assert (
+        written(project, model, "return sum( items )", **files)["body"] == "return sum( items )\n"
+    )
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    "head",
+    [
+        "",
+        '"""Doc."""\n\n\n',
+        "#!/usr/bin/env python\n\n\n",
+        "from __future__ import annotations\n\n\n",
+        "import os\nimport sys\nfrom typing import Any\n\nimport pytest\n\n\n",
+        "from collections import (\n    ChainMap,  # first\n    deque,\n)\n\nfrom shop import tax\n\n\n",
+        "import pytest\n\nfrom . import other\n\n\n",
+    ],
+)
+def test_imports_go_where_isort_puts_them(head, newline):
+    function = Module((head + STUB).replace("\n", newline), "m.py").named("f")
+    imports = "import re", "from collections import Counter", "from shop import cart"
+    text, line = module_with(function, Program("return 0", imports))
+    assert text.split(newline)[line - 1].startswith("def f") and "\n" not in text.replace(
+        newline, ""
+    )
+    command = [sys.executable, "-m", "ruff", "check", "--isolated", "--no-cache", "--select=I", "-"]
+    command += ["--config=lint.isort.known-first-party=['shop']", "--diff"]
+    done = subprocess.run(command, input=text, text=True, capture_output=True)
+    assert done.returncode == 0 and all(each.split()[-1] in text for each in imports), done.stdout
