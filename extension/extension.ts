@@ -86,8 +86,8 @@ export function activate(context: vscode.ExtensionContext) {
       ghost.show(progress);
       status.show(progress);
       review.show(progress);
-      if (progress?.candidates) void setup.tick("hasModel");
-      if (progress?.verified) void setup.tick("hasSolved");
+      if (progress?.candidates) void setup.tick("model");
+      if (progress?.verified) void setup.tick("generate");
     }),
     reportRestingCursor(connection),
     ...Object.entries(commands).map(([name, run]) =>

@@ -11,11 +11,12 @@ const canTriggerOneProvider = major > 1 || minor >= 114;
 // VS Code hides ghost text when the editor loses the focus, and tells nobody when that returns.
 const RETRIGGER_MILLISECONDS = 400;
 
-function viewOf({ document, selection }: vscode.TextEditor): View {
+function viewOf({ document, selection, selections }: vscode.TextEditor): View {
   return {
     uri: document.uri.toString(),
     version: document.version,
     cursor: selection.active,
+    isSelecting: selections.length > 1 || !selection.isEmpty,
     textOf: (range) => document.getText(rangeOf({ range })),
   };
 }
@@ -60,8 +61,10 @@ export class Ghost implements vscode.Disposable {
 
   expectResult() {
     const editor = vscode.window.activeTextEditor;
-    if (editor) this.state.expectResult(editor.selection.active);
-    else this.state.bringBack();
+    if (!editor) return this.state.bringBack();
+    const { active } = editor.selection;
+    editor.selection = new vscode.Selection(active, active);
+    this.state.expectResult(active);
   }
 
   show(progress: SearchProgress | undefined) {

@@ -8,6 +8,8 @@ export interface View {
   uri: string;
   version: number;
   cursor: Position;
+  /** Ghost text would take the Escape that ends a selection or several cursors. */
+  isSelecting: boolean;
   textOf(range: Range): string;
 }
 
@@ -59,6 +61,7 @@ export class GhostState {
   picture(view: View): Picture | undefined {
     const [change, ...imports] = this.editsFor(view);
     if (!change) return undefined;
+    if (view.isSelecting) return { change, imports, isAtGhost: false, takesCursor: false };
     const { leash } = this;
     const isThere = compare(view.cursor, change.range.end) === 0;
     const follows = leash === "anywhere" || (!!leash && compare(leash, view.cursor) === 0);

@@ -43,7 +43,7 @@ export class Marks implements vscode.Disposable {
       range && {
         uri: progress.uri,
         line: Math.min(range.start.line + 1, range.end.line),
-        title: `$(${progress.verified ? "pass" : "warning"}) LSR: ${progress.label}`,
+        title: `$(${progress.verified ? "pass" : "warning"})\u00a0LSR: ${progress.label}`,
       };
     if (JSON.stringify(label) === JSON.stringify(this.label)) return;
     this.label = label;

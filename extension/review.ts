@@ -22,7 +22,7 @@ export class Review implements vscode.Disposable {
   show(progress: SearchProgress | undefined) {
     const isOn = progress && progress.state !== "dismissed";
     const text = isOn ? reviewText(progress) : "";
-    const line = progress?.lines[1];
+    const line = progress && lineBelow(progress);
     this.examples = isOn ? progress.examples : [];
     void vscode.commands.executeCommand("setContext", "lsr.hasExamples", !!this.examples.length);
     const shown = JSON.stringify([text, line, progress?.uri, progress?.label]);
@@ -77,6 +77,13 @@ export class Review implements vscode.Disposable {
   dispose() {
     this.controller.dispose();
   }
+}
+
+/** On the function's last line, the thread would come between the old body and the ghost text. */
+function lineBelow({ uri, lines: [, last], edits }: SearchProgress): number | undefined {
+  const document = vscode.workspace.textDocuments.find((each) => each.uri.toString() === uri);
+  if (!document || last === undefined) return undefined;
+  return Math.min(last + Number(edits.length > 0), document.lineCount - 1);
 }
 
 async function rightOutcome({ shown, others }: Example, problem: string) {

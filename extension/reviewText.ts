@@ -31,7 +31,8 @@ function link(title: string, command: string, values: unknown[] = []): string {
 
 function code(text: string): string {
   const fence = "`".repeat(1 + Math.max(0, ...(text.match(/`+/g) ?? []).map((run) => run.length)));
-  return `${fence} ${text.replace(/[\r\n\u2028\u2029]/g, " ")} ${fence}`;
+  // A browser would show several spaces as one.
+  return `${fence} ${text.replace(/\s(?=\s)/g, "\u00a0").replace(/[\r\n]/g, " ")} ${fence}`;
 }
 
 function escaped(text: string): string {

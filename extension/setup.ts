@@ -3,9 +3,17 @@ import * as vscode from "vscode";
 import type { Connection } from "./connection";
 import type { ModelEntry } from "./protocol";
 
-/** A step of the walkthrough. */
-export async function tick(step: "hasModel" | "hasSolved") {
-  await vscode.commands.executeCommand("setContext", `lsr.${step}`, true);
+const ticked = new Set<string>();
+
+/** Not by a context key: VS Code ignores one that was set before it had loaded its walkthroughs. */
+export async function tick(step: "model" | "generate") {
+  if (ticked.has(step)) return;
+  ticked.add(step);
+  const mark = () =>
+    vscode.commands.executeCommand("welcome.markStepComplete", `lsr.lsr#start#${step}`);
+  // The first call may only load them.
+  await mark().then(undefined, () => undefined);
+  setTimeout(() => void mark().then(undefined, () => undefined), 1000);
 }
 
 function describe(model: ModelEntry, chosen: string | undefined) {
@@ -45,7 +53,7 @@ export async function chooseModel(connection: Connection): Promise<boolean> {
   await vscode.workspace
     .getConfiguration("lsr")
     .update("model", picked.label, vscode.ConfigurationTarget.Global);
-  await tick("hasModel");
+  await tick("model");
   return true;
 }
 

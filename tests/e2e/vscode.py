@@ -99,7 +99,7 @@ def launch(folder, workspace, settings, keys=()):
     """With an empty home folder, and only Python and a few basic tools on PATH: no compiler."""
     (vsix,) = (ROOT / "dist").glob("*.vsix")
     code = Path(program("code-server"))
-    for name in ("home", "bin", "data/User"):
+    for name in ("home", "bin", "data/User", "data/Machine"):
         (folder / name).mkdir(parents=True)
     (folder / "bin/python3").symlink_to(Path(sys.executable).resolve())
     for tool in filter(
@@ -126,6 +126,8 @@ def launch(folder, workspace, settings, keys=()):
         "files.autoSave": "off",
     }
     (folder / "data/User/settings.json").write_text(json.dumps(quiet | settings))
+    server = {key: value for key, value in settings.items() if key == "lsr.serverPython"}
+    (folder / "data/Machine/settings.json").write_text(json.dumps(server))
     (folder / "data/User/keybindings.json").write_text(json.dumps(keys))
     base = [code, "--user-data-dir", folder / "data", "--extensions-dir", folder / "extensions"]
     subprocess.run([*base, "--install-extension", vsix], env=environment, check=True)

@@ -42,6 +42,11 @@ test("a cursor at the ghost follows it to another change", () => {
   assert.deepEqual([takesCursor, change.range.end], [true, at(1, 9)]);
 });
 
+test("several cursors are left alone", () => {
+  const { takesCursor, isAtGhost } = started().picture(view(at(3, 12), { isSelecting: true }));
+  assert.deepEqual([takesCursor, isAtGhost], [false, false]);
+});
+
 test("only a click in the old lines brings it back", () => {
   for (const [cursor, returns] of [
     [at(2, 3), true],

@@ -12,6 +12,7 @@ from lsr.source.text import parse
 _SAMPLES = {"int": "3", "float": "1.5", "str": "'ab cd'", "bool": "True", "bytes": "b'ab'"}
 _LISTS = ("list", "List", "Sequence", "Iterable", "Collection")
 _LONGEST_CALL = 300
+_PATTERN = re.compile(r"\[.+]|\\\w|%\w|\.[*+]")
 _QUOTED = re.compile(r"(?<!\w)([\"'`])(.{1,12}?)\1(?!\w)")
 
 
@@ -28,7 +29,8 @@ class Hints:
         values: list[object] = [node.value for node in nodes if isinstance(node, ast.Constant)]
         values += [found[2] for found in _QUOTED.finditer(function.docstring)]
         values += map(int, re.findall(r"(?<![\w.])\d{1,9}\b", self._prose))
-        self.texts = sorted({each for each in values if isinstance(each, str) and len(each) <= 12})
+        texts = {each for each in values if isinstance(each, str) and len(each) <= 12}
+        self.texts = sorted(each for each in texts if not _PATTERN.search(each))
         self.numbers = sorted({each for each in values if type(each) is int and each > 1})
         self.marks = [each for each in self.texts if len(each) == 1]
         self.has_negatives = self.mentions("negative") or bool(re.search(r"< 0\b", body))

@@ -124,7 +124,7 @@ class Variations:
             yield from (text.swapcase(), chr(ord(text) + 1)) if text.isalpha() else ()
             return
         at, other = rng.randint(0, len(text)), rng.choice(seen)
-        yield from ("".join(each) for each in self._rearranged(list(text)))
+        yield from ("".join(each) for each in [*self._rearranged(list(text))][:-1])
         if " " in text:
             yield from (" ".join(each) for each in self._rearranged(text.split(" ")))
         yield text + other
@@ -142,6 +142,7 @@ class Variations:
             yield from ("", f" {text} ")
 
     def _rearranged(self, items: list[str]) -> Iterator[list[str]]:
+        """The last is a shuffle, which would only garble a word."""
         if not items:
             return
         first, second = sorted(self._rng.choices(range(len(items)), k=2))
