@@ -116,12 +116,14 @@ export class Ghost implements vscode.Disposable {
     );
   }
 
-  private textChanged({ document, contentChanges: [change] }: vscode.TextDocumentChangeEvent) {
+  private textChanged({ document, contentChanges }: vscode.TextDocumentChangeEvent) {
+    const [change, second] = contentChanges;
     if (!change || document.uri.toString() !== this.lastOffer?.uri) return;
     const [body, ...imports] = this.offered?.edits ?? [];
     const isStart = !!body && change.range.isEmpty && change.range.end.isEqual(rangeOf(body).end);
     this.rest = undefined;
-    if (!isStart || !body.newText.startsWith(change.text) || body.newText === change.text) return;
+    if (second || !isStart || body.newText === change.text) return;
+    if (!body.newText.startsWith(change.text)) return;
     const end = document.positionAt(change.rangeOffset + change.text.length);
     this.rest = [{ range: { start: body.range.start, end }, newText: body.newText }, ...imports];
   }

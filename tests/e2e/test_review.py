@@ -148,6 +148,7 @@ def test_a_fix_shows_its_one_line_and_a_persons_body_gets_examples(window):
     expect(label(window)).to_contain_text("passes 1 test")
     assert window.ghost().strip() == "t += 3  # the fee"
     window.press("Tab")
+    window.shows("t += 2", visible=False)
     assert window.saved("fees.py") == LONG.replace("2  #", "3  #")
     window.command("Show what the tests leave open")
     expect(window.page.locator(".review-widget")).to_contain_text("total(0) gives 3")
