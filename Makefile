@@ -2,6 +2,8 @@ PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 PIP := $(BIN)/python -m pip -q --disable-pip-version-check
 ENGINE := $(BIN)/python scripts/build_engine.py
+# `make vsix PORTABLE=` packs llama.cpp for this CPU alone, which saves minutes.
+PORTABLE ?= --portable
 
 .PHONY: demo test lint generate e2e vsix wheel setup announce
 
@@ -18,7 +20,7 @@ announce:
 test: setup node_modules/.ready
 	npm run --silent test
 	$(BIN)/lsr model pull smollm2-360m
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest -n auto --maxprocesses 4
 
 lint: setup node_modules/.ready
 	$(BIN)/ruff check .
@@ -39,12 +41,12 @@ e2e: vsix
 vsix: setup node_modules/.ready
 	npm run --silent build
 	rm -f dist/*.vsix
-	wheel=$$($(ENGINE) --portable) && target=$$($(BIN)/python scripts/bundle.py "$$wheel") && \
+	wheel=$$($(ENGINE) $(PORTABLE)) && target=$$($(BIN)/python scripts/bundle.py "$$wheel") && \
 	npx vsce package --target $$target --out dist/ --no-dependencies --allow-missing-repository --no-rewrite-relative-links
 
 # The two wheels that install LSR without a compiler.
 wheel: setup
-	wheel=$$($(ENGINE) --portable) && $(PIP) wheel --no-deps -w dist . "$$wheel"
+	wheel=$$($(ENGINE) $(PORTABLE)) && $(PIP) wheel --no-deps -w dist . "$$wheel"
 
 setup: .venv/.ready
 
