@@ -53,6 +53,7 @@ export class Review implements vscode.Disposable {
       if (value === undefined) return;
       problem = await this.commands.answer({ call: example.call, answer, value });
       if (!problem) return;
+      if (answer !== "wrong") return void vscode.window.showWarningMessage(problem);
     }
   }
 

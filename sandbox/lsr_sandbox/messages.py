@@ -123,6 +123,7 @@ class Gave(TypedDict, total=False):
     error: str  # The exception's class, or its nearest base that can be imported.
     is_unreadable: bool  # Then `text` only serves to compare.
     lines: list[int]
+    prints: bool
 
 
 class Limits(TypedDict):

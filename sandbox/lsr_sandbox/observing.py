@@ -6,6 +6,7 @@ import contextlib
 import functools
 import os
 import sys
+import threading
 import types
 from collections.abc import Callable
 from typing import Any
@@ -54,6 +55,8 @@ class Observer:
         """What to tell of the test that has just ended."""
         if self._wanted in ("lines", "functions", "calls"):
             sys.settrace(None)
+        if self._wanted == "lines":
+            threading.settrace(None)  # type: ignore[arg-type, unused-ignore]
         if self.recorder:
             self._found["seeds"] = self.recorder.end()
         if self.trials:
@@ -71,6 +74,8 @@ class Observer:
 
     def _write(self, write: Callable[[str], int], text: str) -> int:
         written = write(text)
+        if self.trials:
+            self.trials.has_printed = True
         self._output = (self._output + text[-_LONGEST_OUTPUT:])[-_LONGEST_OUTPUT:]
         return written
 
@@ -84,6 +89,7 @@ class Observer:
 
         path, call.f_trace = call.f_code.co_filename, on_event
         sys.settrace(on_event)
+        threading.settrace(on_event)
 
     def _note_values(self, case: Case, call: types.FrameType) -> None:
         watch.on_call = None

@@ -28,7 +28,7 @@ class _TooLong(BaseException):
 
 class Trials:
     def __init__(self, trial: Trial, target: Target, functions: list[types.FunctionType]) -> None:
-        self.literals, self.gave = Literals(), list[Gave]()
+        self.literals, self.gave, self.has_printed = Literals(), list[Gave](), False
         self._trial, self._target, self._functions = trial, target, functions
         self._compiled = functools.lru_cache(maxsize=None)(_compiled)
         self._steps, self._ends, self._lines = 0, 0.0, set[int]()
@@ -49,7 +49,9 @@ class Trials:
             eval(self._target["qualname"], names).cache_clear()
         self._ends = clock() + self._trial["seconds"]
         for setup, call in self._trial["calls"]:
-            self.gave.append(self._attempt(setup, call, dict(names), is_exact))
+            self.has_printed = False
+            gave = self._attempt(setup, call, dict(names), is_exact)
+            self.gave.append({**gave, "prints": True} if gave and self.has_printed else gave)
             endless += self._steps > _MOST_STEPS
             if clock() > self._ends or (endless >= _MOST_ENDLESS and not is_exact):
                 break

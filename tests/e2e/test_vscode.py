@@ -151,10 +151,15 @@ def test_the_walkthrough_ends_on_a_solved_example_and_the_doctor_reports(window)
     lens.get_by_text("Generate function with LSR").click()
     window.toast("count_words passes 3 tests")
     window.ghost("return")
-    window.command("LSR: Doctor")
-    expect(window.page.locator(".panel .view-lines")).to_contain_text(
-        re.compile(r"tokens\sper\ssecond")
-    )
+    window.command("LSR: Cancel search")
+    report = window.page.locator(".panel .view-lines")
+
+    def reports_the_speed():  # Not while the search for other passing bodies has the model.
+        window.command("LSR: Doctor")
+        window.page.wait_for_timeout(8000)
+        return re.search(r"tokens\sper\ssecond", report.inner_text())
+
+    assert any(reports_the_speed() for _ in range(8))
 
 
 def test_a_model_is_offered_with_its_size_and_licence_and_downloaded(window):

@@ -88,7 +88,9 @@ def test_a_wrong_answer_is_a_test_that_the_body_fails(project, reviewed, value):
     assert "1 failed" in said and "NameError" not in said
 
 
-@pytest.mark.parametrize("value", ["two words", "hello", "x = 1", "1; 2", "raises Nothing"])
+@pytest.mark.parametrize(
+    "value", ["two words", "hello", "x = 1", "1; 2", "raises Nothing", "(yield)"]
+)
 def test_a_value_that_is_no_python_is_refused_and_nothing_is_lost(doubling, model, value):
     model(RIGHT)
     search = doubling.search()
@@ -106,3 +108,49 @@ def test_a_rivals_value_needs_no_more_tokens(project, model):
     search.answer(first.call, "wrong", search.compare(first.call).others[0])
     asked = len(toy.asked)
     assert search.resume().wait().progress.program.body == f"{RIGHT}\n" and len(toy.asked) == asked
+
+
+DOUBLE = "def f(n):\n    return n * 2\n"
+AWKWARD = {
+    "a name that the import would rebind": ("import datetime\ndef f(n):\n    return datetime.time(n % 24)\n", "from datetime import datetime\nimport time\nfrom m import f\ndef test_it(): assert f(3).hour == 3\ndef test_other(): assert datetime.now() and time.time()\n"),
+    "a patched class": (DOUBLE, "import unittest\nfrom unittest import mock\nfrom m import f\n@mock.patch('time.sleep')\nclass T(unittest.TestCase):\n    def test_it(self, sleep):\n        self.assertEqual(f(2), 4)\n"),
+    "a parametrized class": (DOUBLE, "import pytest\nfrom m import f\n@pytest.mark.parametrize('n', [2, 3])\nclass TestIt:\n    def test_it(self, n):\n        assert f(n) == n + n\n"),
+    "latin-1": ("def f(n):\n    return f'{n} \u20ac'\n", b"# coding: latin-1\n# caf\xe9\nfrom m import f\ndef test_it(): assert f(2)[0] == '2'\n"),
+    "a doctest that prints": ("def f(n):\n    \"\"\"\n    >>> f(2)\n    got 2\n    4\n    \"\"\"\n    print('got', n)\n    return n * 2\n", ""),
+    "a doctest whose set-up gives a value": ("class S:\n    def __init__(self): self.all = []\n    def add(self, n):\n        self.all.append(n)\n        return len(self.all)\n    def f(self):\n        \"\"\"\n        >>> s = S()\n        >>> s.add(3)\n        1\n        >>> s.f()\n        3\n        \"\"\"\n        return sum(self.all)\n", ""),
+}  # fmt: skip
+
+
+def present(project, source, tests):
+    project.write({"m.py": source, "test_m.py": tests})
+    return project.client.present(project.target("m.py::S.f" if "class S" in source else "m.py::f"))
+
+
+@pytest.mark.parametrize("case", AWKWARD)
+def test_right_answers_pass_and_break_no_other_test(project, case):
+    search = present(project, *AWKWARD[case])
+    for example in passed(search):
+        search.answer(example.call, "right")
+    before = project.snapshot()
+    search.write_answers()
+    said = plain_pytest(project, "--doctest-modules")
+    assert project.snapshot() != before and " passed" in said, said
+    assert "failed" not in said and "error" not in said, said
+
+
+def test_a_tiny_float_is_told_from_another(project):
+    tests = "import unittest\nfrom m import f\nclass T(unittest.TestCase):\n    def test_it(self):\n        self.assertLess(f(2), 1)\n"
+    search = present(project, "def f(n):\n    return n * 1e-19\n", tests)
+    call = passed(search)[0].call
+    with pytest.raises(lsr.LsrError, match="names no exception"):
+        search.answer(call, "wrong", "raises len")
+    search.answer(call, "wrong", "5e-13")
+    assert search.retest().wait().status == "failed"
+
+
+def test_an_outcome_that_depends_on_a_sets_order_makes_no_test(project):
+    tests = "from m import f\ndef test_it(): assert len(f('ab')) == 9\n"
+    search = present(project, "def f(s):\n    return list({s + c for c in 'rstuvwxyz'})\n", tests)
+    with pytest.raises(lsr.LsrError, match="order of a set"):
+        search.answer(passed(search)[0].call, "right")
+    assert not search.answers

@@ -94,6 +94,17 @@ def test_it_works_without_forking(project):
     assert examined(project, *CASES["property"][:3])["examples"]
 
 
+def test_most_rows_of_a_function_that_works_in_place_show_a_change(project):
+    test = "x = [2, 1]; f(x); assert x == [1, 2]"
+    rows = examined(project, "def f(items):\n    items.reverse()", "f", test)["examples"]
+    assert sum(row["outcome"] not in row["shown"] for row in rows) >= 2
+
+
+def test_a_line_that_runs_in_a_thread_has_run(project):
+    source = "from concurrent.futures import ThreadPoolExecutor as Pool\ndef f(xs):\n    def one(x):\n        return x * 2\n    return list(Pool(1).map(one, xs))"
+    assert examined(project, source, "f", "assert f([1]) == [2]")["warnings"] == []
+
+
 def test_an_exception_comes_first_and_is_small(project):
     source = "def f(text):\n    return text.split('=')[1]"
     first = examined(project, source, "f", "assert f('colour=dark red') == 'dark red'")["examples"][
@@ -108,7 +119,7 @@ def test_an_exception_comes_first_and_is_small(project):
         ("def f(file):\n    return file.read()", "assert f(open('m.py'))", "TextIOWrapper"),
         ("def f():\n    return 1", "assert f()", "no value"),
         ("import os\ndef f(n):\n    return n + int(os.environ.get('N', 0))", "monkeypatch.setenv('N', '2'); assert f(1) == 3", "tests set up"),
-        ("import os\ndef f(n):\n    return os.urandom(8 + n)", "assert f(1)", "cannot be varied"),
+        ("import os\ndef f(n):\n    return os.urandom(8 + n)", "assert f(1)", "same each time"),
         ("def f(n):\n    print(n)", "f(1)", "gives nothing"),
     ],
 )  # fmt: skip

@@ -29,6 +29,9 @@ def written(project, model, body, source=STUB, **files):
         ("if items is None:\n    return 0\nreturn sum(items)", None),
         ("if min(items, default=0) < 0:\n    return 0\nreturn sum(items)", None),
         ("if not items:\n    return 0\nreturn items[0] + f(items[1:])", None),
+        ("if not items:\n    return 0\nprint(items)\nreturn sum(items)", None),
+        ("if not items:\n    return 0\nitems.sort()\nreturn sum(items)", None),
+        ("class Limits:\n    retries = 3\n    total = sum(items)\nreturn Limits.total", None),
         ("logged = print(items)\nreturn sum(items)", None),
     ],
 )  # fmt: skip

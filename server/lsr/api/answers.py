@@ -1,6 +1,7 @@
 """The user's answers to examples. They count as tests at once, and are saved only on request."""
 
 import ast
+import builtins
 import contextlib
 import dataclasses
 import functools
@@ -18,7 +19,7 @@ from lsr.source.adding_tests import Home, with_doctest, with_doctest_in_prose, w
 from lsr.source.expectation import Expectation
 from lsr.source.function import Function, Module
 from lsr.source.imports import bound_in, missing_imports, visible_names
-from lsr.source.text import parse
+from lsr.source.text import escaped_for_its_encoding, parse
 from lsr.workspace.files import Workspace, stamp_of
 from lsr.workspace.formatting import Formatting
 from lsr_sandbox.messages import Gave
@@ -48,6 +49,7 @@ class Answers:
             self.waved.append(row)
             return
         wanted = _expectation(row, answer, value.strip(), suite.function)
+        wanted = dataclasses.replace(wanted, is_loud="prints" in row.outcomes[0])
         if not self.expectations:
             self._place = _place_for(suite, notify)
         self.expectations = *(each for each in self.expectations if each.call != row.call), wanted
@@ -67,7 +69,7 @@ class Answers:
                 names += [f"{workspace.relative(path)}::{name.replace('.', '::')}"] * bool(name)
         except (LsrError, IndexError, SyntaxError):  # It is being edited. No run gets past that.
             return None
-        self._known = key, Laid(path, before, text, tuple(names))
+        self._known = key, Laid(path, before, escaped_for_its_encoding(text), tuple(names))
         return self._known[1]
 
 
@@ -119,6 +121,8 @@ def _expectation(row: Row, answer: Answer, value: str, function: Function) -> Ex
     if picked := next((each for each in others if each["text"] == value), None):
         return _of_outcome(row, picked)
     raised = _RAISES.fullmatch(value)
+    if raised and _is_no_exception(raised[1] or raised[2], function):
+        raise LsrError(f"{value} names no exception", "write `raises ValueError`", "bad-answer")
     code, origins = _understood(raised[1] or raised[2] if raised else value, row, function)
     if code == own.get("error" if raised else "literal"):
         raise LsrError(
@@ -127,6 +131,12 @@ def _expectation(row: Row, answer: Answer, value: str, function: Function) -> Ex
             "bad-answer",
         )
     return Expectation(row.call, "raises" if raised else "equals", code, origins)
+
+
+def _is_no_exception(name: str, function: Function) -> bool:
+    known = getattr(builtins, name, Exception)
+    is_function = any(each.qualname == name for each in function.module.functions)
+    return is_function or not (isinstance(known, type) and issubclass(known, BaseException))
 
 
 def _of_outcome(row: Row, gave: Gave) -> Expectation:
@@ -141,7 +151,8 @@ def _understood(value: str, row: Row, function: Function) -> tuple[str, dict[str
     """The user's expression in one line, and where its names come from."""
     remedy = "write it as in Python, with text in quotes, or as `raises ValueError`"
     tree = None
-    with contextlib.suppress(SyntaxError):
+    with contextlib.suppress(SyntaxError, ValueError):
+        compile(value, "<answer>", "eval")  # Parsing alone takes `yield` and `await`.
         tree = parse(value)
     if not (tree and [*map(type, tree.body)] == [ast.Expr]):
         raise LsrError(f"{value[:80]} is not a Python expression", remedy, "bad-answer")

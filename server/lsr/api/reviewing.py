@@ -6,15 +6,16 @@ from collections.abc import Collection, Sequence
 
 from lsr.api import preparing
 from lsr.api.state import State
-from lsr.core.errors import Stopped
-from lsr.core.protocols import ShouldStop
+from lsr.core.errors import LsrError, Stopped
+from lsr.core.protocols import Notify, ShouldStop
 from lsr.core.review import Review
 from lsr.core.verdict import Program
-from lsr.judge.examples import Row, rows_for
+from lsr.judge.examples import Row, depends_on_a_sets_order, rows_for
 from lsr.judge.suite import Suite
 from lsr.judge.trials import CannotVaryError, trials_of
 from lsr.model.holder import identity_of
 from lsr.source.edit import compile_error
+from lsr.source.effects import reads_the_clock
 
 _RIVAL_TOKENS, _RIVAL_SECONDS, _ENOUGH_RIVALS = 300, 8.0, 3
 
@@ -32,6 +33,17 @@ def review_of(
             note=f"The inputs of {suite.function.qualname} cannot be varied: {reason}."
         ), []
     return Review(tuple(row.example for row in rows), "Nothing more to ask." * (not rows)), rows
+
+
+def refuse_an_unsteady_outcome(row: Row, suite: Suite, program: Program, notify: Notify) -> None:
+    if depends_on_a_sets_order(row, suite, program):
+        raise LsrError(
+            "This outcome depends on the order of a set, which differs from run to run",
+            "give the order that you want as a wrong answer, or say that it does not matter",
+            "bad-answer",
+        )
+    if reads_the_clock(program.body):
+        notify("The body reads the clock, so a test of an example may fail on another day.")
 
 
 def rivals_in(state: State) -> list[Program]:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from lsr.api import tree
 from lsr.api.results import Progress, Result, Status, TreeNode, summary
-from lsr.api.reviewing import review_of, rivals_in, seek_rivals
+from lsr.api.reviewing import refuse_an_unsteady_outcome, review_of, rivals_in, seek_rivals
 from lsr.api.run import Run
 from lsr.api.state import State
 from lsr.api.target import Target
@@ -175,9 +175,10 @@ class Search:
         if answer not in ("right", "wrong", "skip"):
             raise LsrError(f"There is no answer {answer!r}", "choose right, wrong or skip")
         with state.resources.turn:
-            state.answers.add(
-                row, answer, value, state.suite(lambda: False), state.resources.notify
-            )
+            suite, notify = state.suite(lambda: False), state.resources.notify
+            if answer == "right":
+                refuse_an_unsteady_outcome(row, suite, self.progress().program, notify)
+            state.answers.add(row, answer, value, suite, notify)
 
     def _row(self, call: str) -> Row:
         if call not in self._rows:

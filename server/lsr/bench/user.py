@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from lsr.api import Answer, Example, Program, Search
+from lsr.api import Answer, Example, LsrError, Program, Search
 from lsr.bench.results import Stage
 
 # From a call to what the reference gives: an expression for it, or "" if it has no answer.
@@ -26,7 +26,12 @@ def stages_of(
             break
         compared, example = end.program, review.examples[0]
         answer, value = _answer_to(example, reference(example.call))
-        search.answer(example.call, answer, value)
+        try:
+            search.answer(example.call, answer, value)
+        except LsrError as error:  # As for an outcome that depends on a set's order.
+            if error.code != "bad-answer":
+                raise
+            search.answer(example.call, answer := "skip")
         if answer != "skip":
             end = (search.resume() if answer == "wrong" else search.retest()).wait().progress
         hidden = end.verified and is_right(end.program)

@@ -7,9 +7,11 @@ from dataclasses import dataclass, replace
 
 from lsr.core.review import Example
 from lsr.core.verdict import Program
-from lsr.judge.trials import CannotVaryError, Trials
+from lsr.judge.suite import Suite
+from lsr.judge.trials import UNSTEADY, CannotVaryError, Trials, under_other_hash_seeds
 from lsr.source.calls import Call
 from lsr.source.edit import compile_error
+from lsr.source.effects import uses_a_set
 from lsr.source.mutants import neighbours
 from lsr.source.naming import Origins
 from lsr.source.traits import traits_of
@@ -70,7 +72,7 @@ def rows_for(trials: Trials, rivals: Sequence[Program], waved: Collection[Row]) 
         example = Example(trials.expression(call), own["text"], _WHY[kind], call.shown, texts)
         rows.append(Row(example, call, (own, *others), trials.origins, points))
     if unsteady and not rows:
-        raise CannotVaryError("the same call does not give the same each time")
+        raise CannotVaryError(UNSTEADY)
     if not (rows or waved):
         raise CannotVaryError("each input that LSR tried took too long, or gave too much to show")
     return rows
@@ -82,6 +84,14 @@ def compared(row: Row, trials: Trials, rivals: Sequence[Program]) -> Row:
     outcomes = _distinct([*row.outcomes, *(each[row.call] for each in found if each)])
     example = replace(row.example, others=tuple(each["text"] for each in outcomes[1:]))
     return replace(row, example=example, outcomes=outcomes, origins=trials.origins)
+
+
+def depends_on_a_sets_order(row: Row, suite: Suite, program: Program) -> bool:
+    """Then a test of its outcome would pass only now and then."""
+    if not (uses_a_set(program.body) and "'" in row.call.shown + row.example.outcome):
+        return False
+    others = under_other_hash_seeds(suite, program, row.call, row.origins)
+    return any(gave and not _is_same(row.outcomes[0], gave) for gave in others)
 
 
 def _distinct(outcomes: Sequence[Gave]) -> tuple[Gave, ...]:
@@ -171,8 +181,11 @@ class _Chooser:
 
     def _merit(self, call: Call) -> tuple[float, ...]:
         points = self._points[call]
-        is_new = self._gave[0][call]["text"] not in self._texts
-        return _weight(points - self._shown), is_new, _weight(points), -len(call.shown)
+        text = self._gave[0][call]["text"]
+        is_new, weight = text not in self._texts, _weight(points - self._shown)
+        if self._texts and call.then and text in call.shown and weight < _WEIGHTS["raises"]:
+            weight = -1  # It changes nothing, which one row may show.
+        return weight, is_new, _weight(points), -len(call.shown)
 
     def _shrunk(self, call: Call, points: frozenset[Point]) -> Call:
         """It must still show all that it showed, and raise only if it did."""

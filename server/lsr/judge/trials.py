@@ -13,7 +13,7 @@ from lsr.judge.runner import RunLimits
 from lsr.judge.suite import Suite
 from lsr.source.calls import Call, as_expression, composed
 from lsr.source.hints import Hints
-from lsr.source.naming import Naming
+from lsr.source.naming import Naming, Origins
 from lsr.source.text import parse
 from lsr.source.variations import Variations
 from lsr_sandbox.messages import Gave, Report, Seed, Trial
@@ -21,6 +21,8 @@ from lsr_sandbox.messages import Gave, Report, Seed, Trial
 _MOST_TESTS, _MOST_SEEDS = 40, 60
 _WATCHING_SECONDS, _SECONDS_FOR_A_BODY, _SECONDS_FOR_ALL = 2.0, 0.4, 0.7
 _IMPORT_SECONDS = 10.0
+UNSTEADY = "the same call does not give the same each time"
+_OTHER_HASH_SEEDS = (1, 2, 3)
 
 
 class CannotVaryError(Exception):
@@ -38,6 +40,20 @@ def trials_of(suite: Suite, program: Program) -> Iterator["Trials"]:
     twin = suite.twin(suite.runner.should_stop, strict)
     with contextlib.closing(twin.runner.worker):
         yield Trials(twin, program)
+
+
+def under_other_hash_seeds(
+    suite: Suite, program: Program, call: Call, origins: Origins
+) -> Iterator[Gave]:
+    """Sets of text have another order in each. Each costs a new interpreter."""
+    strict = dataclasses.replace(suite.runner.worker.settings, allow_write=(), allow_network=False)
+    for seed in _OTHER_HASH_SEEDS:
+        twin = suite.twin(suite.runner.should_stop, strict)
+        with contextlib.closing(twin.runner.worker):
+            twin.runner.worker.hash_seed = seed
+            trials = Trials(twin, program)
+            trials.origins |= origins
+            yield trials.alone(call)
 
 
 class Trials:
@@ -184,6 +200,8 @@ class Trials:
             return not is_comparable or seed.get("raised") or seed["gave"] == now["literal"]
 
         differing = [call for call in again if not agrees(call, chosen[call], again[call])]
+        if differing and self.alone(differing[0]).get("text") != again[differing[0]]["text"]:
+            raise CannotVaryError(UNSTEADY)
         return [] if differing else list(chosen)
 
     def _with_other_arguments(self, seeds: Sequence[Seed]) -> Iterator[Call]:

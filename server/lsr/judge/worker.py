@@ -74,6 +74,7 @@ class Worker:
     def __init__(self, python: Path, root: Path, settings: Settings) -> None:
         self.python, self.root, self.settings = python, root, settings
         self.hello = Hello(python="", pytest="", layers=[])
+        self.hash_seed = 0
         self._process: subprocess.Popen[bytes] | None = None
 
     @property
@@ -91,6 +92,7 @@ class Worker:
         self._scratch = Path(tempfile.mkdtemp(prefix="lsr-")).resolve()
         (self._scratch / "tmp").mkdir()
         environment = sandbox_environment(self.python, self._scratch, self.settings.allow_env)
+        environment |= {"PYTHONHASHSEED": str(self.hash_seed)} if self.hash_seed else {}
         self._complaints = tempfile.TemporaryFile()  # noqa: SIM115 - it lives as long as the process
         try:
             self._process = subprocess.Popen(

@@ -2,6 +2,7 @@
 
 import ast
 import re
+import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -84,11 +85,20 @@ def _as_a_function(
     code = f"def {name}({'self' if owner else ''}):\n" + "".join(f"    {line}\n" for line in body)
     base, unit = model.indentation if model else ("    ", "    ")
     at = module.index.end_of_line(model.last_line - 1) if model else len(module.text.rstrip())
-    text = "\n" * (2 if owner else 3) + reindent(
-        home.formatted(code), base.removesuffix(unit), unit
-    )
+    prefix, gap = model.qualname.removesuffix(model.name) if model else "", 2 if owner else 3
+    if model and owner and owner.decorator_list:  # They may give each of its tests arguments.
+        top = next(each for each in module.tree.body if owner in ast.walk(each))
+        at, base, gap = module.index.end_of_line((top.end_lineno or 1) - 1), unit, 3
+        prefix = name.title().replace("_", "") + "."
+        parent = (
+            naming.respelled(["unittest.TestCase"], {"unittest": ""})[0]
+            if style == "unittest"
+            else ""
+        )
+        code = f"class {prefix[:-1]}{parent and f'({parent})'}:\n{textwrap.indent(code, '    ')}"
+    text = "\n" * gap + reindent(home.formatted(code), base.removesuffix(unit), unit)
     text = text.removesuffix("\n").replace("\n", newline_near(module.text, at))
-    return Edit(at, at, text), f"{model.qualname.removesuffix(model.name) if model else ''}{name}"
+    return Edit(at, at, text), prefix + name
 
 
 def _name_for(subject: str, wanted: Expectation, taken: set[str]) -> str:

@@ -17,6 +17,9 @@ Kind = Literal["equals", "raises", "prints", "differs", "returns"]
 Style = Literal["pytest", "unittest", "plain"]
 _SINGLETONS = ("None", "True", "False")
 _TOOLS = dict.fromkeys(["pytest", "unittest", "math"], "")
+_QUIET = dict.fromkeys(["contextlib", "io"], "")
+# Below this, the test tools' absolute tolerances would let a wrong value through.
+_TINY = 1e-3
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,7 @@ class Expectation:
     kind: Kind
     value: str  # An expression; for "prints", the repr itself.
     origins: Origins
+    is_loud: bool = False  # Whether the call, or what prepares it, prints.
 
     def lines(self, naming: Naming, style: Style) -> list[str]:
         call, value = self.call, self.value
@@ -53,18 +57,28 @@ class Expectation:
         acts = self.kind in ("raises", "returns")
         statements = (*call.setup, call.main) if acts else call.statements
         *before, last, value = naming.respelled([*statements, value], self.origins)
+        prepared = [f">>> {each if _is_assignment(each) else f'_ = {each}'}" for each in before]
+        if call.then and not acts:
+            prepared[-1] = f">>> {before[-1]}"  # It gives None.
+        if self.is_loud:
+            hush = naming.respelled(["contextlib.redirect_stdout(io.StringIO())"], _QUIET)[0]
+            if self.kind == "returns":
+                before, last = [*before, last], "None"
+            elif self.kind != "raises":
+                before, last = [*before, f"result = {last}"], "result"
+            prepared = [f">>> with {hush}:", *(f"...     {each}" for each in before)] * bool(before)
         if self.kind == "raises":
             last += "  # doctest: +IGNORE_EXCEPTION_DETAIL"
             wanted = ["Traceback (most recent call last):", f"{value}: ..."]
         elif self.kind == "returns":
-            last, wanted = last if call.then else f"_ = {last}", []
+            last, wanted = last if _is_assignment(last) else f"_ = {last}", []
         elif self.kind == "prints" or (self.kind == "equals" and _is_its_own_repr(value)):
             wanted = [self.value if self.kind == "prints" else repr(ast.literal_eval(value))]
         else:
             sign = "!=" if self.kind == "differs" else "is" if value == "None" else "=="
             last, wanted = f"{_operand(last, 'assert')} {sign} {value}", ["True"]
-        lines = [*(line for line in naming.imports if line not in known), *before, last]
-        return [*(f">>> {line}" for line in lines), *wanted]
+        imports = (f">>> {line}" for line in naming.imports if line not in known)
+        return [*imports, *prepared, f">>> {last}", *wanted]
 
 
 def with_quotes_of(text: str, lines: Sequence[str]) -> list[str]:
@@ -90,7 +104,14 @@ def is_float(value: str) -> bool:
     return bool(re.fullmatch(r"-?\d+(\.\d*|(\.\d*)?e[-+]?\d+)", value))
 
 
+def _is_assignment(statement: str) -> bool:
+    return isinstance(ast.parse(statement).body[0], ast.Assign)
+
+
 def _comparison(style: Style, value: str, kind: Kind) -> str:
+    if kind == "equals" and is_float(value) and 0 < abs(float(value)) < _TINY:
+        check = "math.isclose({0}, {1})"
+        return f"self.assertTrue({check})" if style == "unittest" else f"assert {check}"
     if style == "unittest":
         how = "NotEqual" if kind == "differs" else "AlmostEqual" if is_float(value) else "Equal"
         return (

@@ -35,15 +35,15 @@ class Naming:
         for spelling in self._through_imports(name, origin):
             if spelling.partition(".")[0] not in local:
                 return spelling
-        dotted = f"{origin}.{name}" if origin else name
         if not self._may_import:
-            first, _, rest = dotted.partition(".")
+            first, _, rest = (f"{origin}.{name}" if origin else name).partition(".")
             return f"__import__({origin or first!r})" + f".{rest}" * bool(rest)
-        if origin and name not in self._bound:
-            self.imports[f"from {origin} import {name}"] = None
-            return name
-        self.imports[f"import {origin or name}"] = None
-        return dotted
+        alias, taken = name, self._bound | local
+        while alias in taken:  # A plain import would rebind a name that other tests use.
+            alias += "_"
+        start = f"from {origin} " * bool(origin)
+        self.imports[f"{start}import {name}" + f" as {alias}" * (alias != name)] = None
+        return alias
 
     def _through_imports(self, name: str, origin: str) -> list[str]:
         found, package = [], origin.partition(".")[0]

@@ -96,6 +96,12 @@ def decode(data: bytes, name: str) -> str:
         ) from None
 
 
+def escaped_for_its_encoding(text: str) -> str:
+    """With escapes for the characters that the text's own coding line rules out."""
+    encoding = _encoding_of(text.encode("ascii", "replace"))
+    return text.encode(encoding, "backslashreplace").decode(encoding)
+
+
 def edit_bytes(data: bytes, edits: Iterable[Edit], name: str) -> bytes:
     """Splice the edits into the file's bytes; encoding it all again could change others."""
     text, encoding = decode(data, name), _encoding_of(data)

@@ -5,7 +5,8 @@ import sys
 from collections.abc import Iterator
 
 from lsr.source.context import is_reminder
-from lsr.source.function import Function
+from lsr.source.effects import only_computes
+from lsr.source.function import Def, Function
 from lsr.source.imports import missing_imports, visible_names
 from lsr.source.lines import comments_in, reindent
 from lsr.source.merging import Merge
@@ -25,7 +26,7 @@ def without_dead_lines(function: Function, body: str) -> str:
 
 def without_a_special_case(function: Function, body: str) -> Iterator[tuple[str, int]]:
     """Each body that lacks one `if …: return …`, with the line of that return, from 0."""
-    for block, at in _removable(function, body):
+    for block, at in _removable(function, body) if only_computes(function, body) else ():
         statement = block[at]
         if not isinstance(statement, ast.If) or [*map(type, statement.body)] != [ast.Return]:
             continue
@@ -103,7 +104,8 @@ def _removable(function: Function, body: str) -> Iterator[tuple[list[ast.stmt], 
     pending = [parse(body).body]
     for block in pending:
         for at, statement in enumerate(block):
-            pending += blocks_of(statement)
+            if not isinstance(statement, Def | ast.ClassDef):  # Others may read their names.
+                pending += blocks_of(statement)
             line, last = statement.lineno - 1, (statement.end_lineno or 1) - 1
             before = body[index.starts[line] : index.start_of(statement)]
             after = body[index.end_of(statement) : index.end_of_line(last)].strip()
