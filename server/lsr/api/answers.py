@@ -2,7 +2,6 @@
 
 import ast
 import builtins
-import contextlib
 import dataclasses
 import functools
 import re
@@ -150,12 +149,11 @@ def _of_outcome(row: Row, gave: Gave) -> Expectation:
 def _understood(value: str, row: Row, function: Function) -> tuple[str, dict[str, str]]:
     """The user's expression in one line, and where its names come from."""
     remedy = "write it as in Python, with text in quotes, or as `raises ValueError`"
-    tree = None
-    with contextlib.suppress(SyntaxError, ValueError):
+    try:
         compile(value, "<answer>", "eval")  # Parsing alone takes `yield` and `await`.
         tree = parse(value)
-    if not (tree and [*map(type, tree.body)] == [ast.Expr]):
-        raise LsrError(f"{value[:80]} is not a Python expression", remedy, "bad-answer")
+    except (SyntaxError, ValueError):
+        raise LsrError(f"{value[:80]} is not a Python expression", remedy, "bad-answer") from None
     origins = dict(row.origins)
     for line in missing_imports(Module("def _(): ...", "").functions[0], value):
         origins.setdefault(line.split()[-1], line.split()[1] * line.startswith("from"))

@@ -36,20 +36,25 @@ def trials_of(suite: Suite, program: Program) -> Iterator["Trials"]:
     if not (settings.allow_write or settings.allow_network):
         yield Trials(suite, program)
         return
-    strict = dataclasses.replace(settings, allow_write=(), allow_network=False)
+    with _confined(suite) as twin:
+        yield Trials(twin, program)
+
+
+@contextlib.contextmanager
+def _confined(suite: Suite) -> Iterator[Suite]:
+    """In a sandbox of its own, without what the tests are allowed."""
+    strict = dataclasses.replace(suite.runner.worker.settings, allow_write=(), allow_network=False)
     twin = suite.twin(suite.runner.should_stop, strict)
     with contextlib.closing(twin.runner.worker):
-        yield Trials(twin, program)
+        yield twin
 
 
 def under_other_hash_seeds(
     suite: Suite, program: Program, call: Call, origins: Origins
 ) -> Iterator[Gave]:
     """Sets of text have another order in each. Each costs a new interpreter."""
-    strict = dataclasses.replace(suite.runner.worker.settings, allow_write=(), allow_network=False)
     for seed in _OTHER_HASH_SEEDS:
-        twin = suite.twin(suite.runner.should_stop, strict)
-        with contextlib.closing(twin.runner.worker):
+        with _confined(suite) as twin:
             twin.runner.worker.hash_seed = seed
             trials = Trials(twin, program)
             trials.origins |= origins

@@ -89,16 +89,17 @@ def _as_a_function(
     if model and owner and owner.decorator_list:  # They may give each of its tests arguments.
         top = next(each for each in module.tree.body if owner in ast.walk(each))
         at, base, gap = module.index.end_of_line((top.end_lineno or 1) - 1), unit, 3
-        prefix = name.title().replace("_", "") + "."
-        parent = (
-            naming.respelled(["unittest.TestCase"], {"unittest": ""})[0]
-            if style == "unittest"
-            else ""
-        )
-        code = f"class {prefix[:-1]}{parent and f'({parent})'}:\n{textwrap.indent(code, '    ')}"
+        own_class = name.title().replace("_", "")
+        code, prefix = _in_a_class(own_class, code, style, naming), f"{own_class}."
     text = "\n" * gap + reindent(home.formatted(code), base.removesuffix(unit), unit)
     text = text.removesuffix("\n").replace("\n", newline_near(module.text, at))
     return Edit(at, at, text), prefix + name
+
+
+def _in_a_class(name: str, method: str, style: Style, naming: Naming) -> str:
+    if style == "unittest":
+        name += f"({naming.respelled(['unittest.TestCase'], {'unittest': ''})[0]})"
+    return f"class {name}:\n{textwrap.indent(method, '    ')}"
 
 
 def _name_for(subject: str, wanted: Expectation, taken: set[str]) -> str:
