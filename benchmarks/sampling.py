@@ -18,7 +18,7 @@ import httpx
 from lsr import Client, Program, Target
 from lsr.api.preparing import guessed_context
 from lsr.api.target import function_of
-from lsr.model import prompts
+from lsr.model import prompts, templates
 from lsr.model.local.cores import default_threads
 from lsr.model.local.llama.vocabulary import Vocabulary
 from lsr.model.store import files
@@ -59,7 +59,7 @@ def first_pass(url: str, template: str, path: Path, name: str, cap: float) -> Pr
     with Client() as client:
         context = guessed_context(target, function, client.resources.index(target.root, path))
     chat, answer = prompts.conversation(context, None)
-    prompt = prompts.render(template, chat, "", "") + answer.rstrip()
+    prompt = templates.render(template, chat, "", "") + answer.rstrip()
     seeds, found, is_read = itertools.count(1), list[Program](), threading.Event()
 
     def is_over() -> bool:

@@ -18,9 +18,10 @@ export async function tick(step: "model" | "generate") {
 
 function describe(model: ModelEntry, chosen: string | undefined) {
   const size = model.downloaded ? "downloaded" : `${model.downloadGigabytes} GB download`;
+  const about = model.heldBy ? `in ${model.heldBy}` : `${size} · ${model.licence}`;
   return {
     label: model.name,
-    description: `${model.name === chosen ? "$(check) in use · " : ""}${size} · ${model.licence}${model.recommended ? " · recommended for this machine" : ""}`,
+    description: `${model.name === chosen ? "$(check) in use · " : ""}${about}${model.recommended ? " · recommended for this machine" : ""}`,
     model,
   };
 }
@@ -31,7 +32,7 @@ export async function chooseModel(connection: Connection): Promise<boolean> {
   const rank = (model: ModelEntry) => 2 * Number(model.downloaded) + Number(model.recommended);
   const items = models.sort((a, b) => rank(b) - rank(a)).map((each) => describe(each, chosen));
   const title =
-    "LSR needs a model. It is downloaded once, from Hugging Face, and runs on this machine.";
+    "LSR needs a model. It runs on this machine; a new one is downloaded from Hugging Face.";
   const picked = await vscode.window.showQuickPick(items, { title, ignoreFocusOut: true });
   if (!picked) return false;
   if (!picked.model.downloaded) {
@@ -49,6 +50,7 @@ export async function chooseModel(connection: Connection): Promise<boolean> {
       return !!again && chooseModel(connection);
     }
     if (result.status !== "ok") return false;
+    void vscode.window.showInformationMessage(result.message);
   }
   await vscode.workspace
     .getConfiguration("lsr")
@@ -96,10 +98,12 @@ export async function installGpuBuild(connection: Connection) {
   const options = {
     location: vscode.ProgressLocation.Notification,
     title: "Installing LSR's GPU support",
+    cancellable: true,
   };
   const { status, message } = await vscode.window.withProgress(options, (progress, cancel) =>
     connection.executeWithProgress("lsr.gpu", {}, progress, cancel),
   );
+  if (status === "cancelled") return;
   void (status === "ok"
     ? vscode.window.showInformationMessage(message)
     : vscode.window.showErrorMessage(message));

@@ -22,10 +22,10 @@ def choose_model() -> str:
     for name in (DEFAULT_MODEL, FALLBACK_MODEL):
         if store.stored(name):
             return name
-    if run("lsr", "model", "pull", DEFAULT_MODEL):
+    if run("lsr", "model", "pull", DEFAULT_MODEL, "--no-test"):
         return DEFAULT_MODEL
     print(f"{DEFAULT_MODEL} cannot be downloaded here, so the demo uses {FALLBACK_MODEL}.")
-    if not run("lsr", "model", "pull", FALLBACK_MODEL):
+    if not run("lsr", "model", "pull", FALLBACK_MODEL, "--no-test"):
         sys.exit("The demo needs a model; docs/install.md says how to bring one in by hand.")
     return FALLBACK_MODEL
 

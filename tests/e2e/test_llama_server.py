@@ -2,9 +2,13 @@
 
 import pytest
 
-from lsr import LsrError
+from lsr import LsrError, Settings
+from lsr.core.protocols import Prompt
+from lsr.model.remote.model import RemoteModel
 from tests.bench.tiny_set import bench, write_tasks
 from tests.e2e.support import llama_server
+from tests.model import tiny_models
+from tests.model.test_engine import CONTEXT
 
 pytestmark = pytest.mark.e2e
 
@@ -44,6 +48,19 @@ def test_a_server_that_is_killed_in_mid_search(doubling, real_model):
                 if progress.candidates > 4:
                     process.kill()
     assert search.progress().best
-    assert [
-        "leaves this machine" in each for each in doubling.notices if "sandbox" not in each
-    ] == [True]
+    assert [each for each in doubling.notices if "sandbox" not in each] == [
+        f"Prompts go to the server at {url}."
+    ]
+
+
+def test_a_whole_search_with_the_default_models_tokenizer(doubling, tmp_path):
+    with llama_server(tiny_models.make(tmp_path / "a.gguf", "qwen2"), "-np", "2") as (url, _):
+        model = RemoteModel(Settings(remote_url=url), lambda: False)
+        prefix = model.encode(Prompt(CONTEXT, written="    if x:\n"))
+        assert b"<|im_start|>assistant\n```python" in prefix.tokens[0]
+        assert prefix.tokens[0].endswith(b"if x:\n") and not prefix.forced
+        search = doubling.search(remote_url=url, budget=300)
+        for progress in search:
+            if progress.tokens > 1500:
+                search.cancel()
+        assert search.wait().status == "cancelled" and len(search.tree()) > 1

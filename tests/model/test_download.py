@@ -10,6 +10,7 @@ import huggingface_hub.constants
 import pytest
 
 from lsr.core.errors import LsrError, Stopped
+from lsr.model.store import download
 from lsr.model.store import files as store
 from lsr.model.store.download import pull
 from tests.model.local_http import serving
@@ -21,7 +22,12 @@ DATA = b"GGUF" + bytes(range(256)) * 2000
 @pytest.fixture
 def hub(monkeypatch):
     state = SimpleNamespace(
-        files=["m-Q8_0.gguf", "m-Q4_K_M.gguf"], served=DATA, starts=[], proxied=False
+        files=["m-Q8_0.gguf", "m-Q4_K_M.gguf"],
+        served=DATA,
+        starts=[],
+        proxied=False,
+        ranges=True,
+        most=None,
     )
 
     def answer(request):
@@ -36,9 +42,11 @@ def hub(monkeypatch):
             }
             return 200, {}, json.dumps(listing).encode()
         start = int(request.headers.get("Range", "=0-").partition("=")[2].partition("-")[0])
+        start *= state.ranges
         state.starts += [start] if request.command == "GET" else []
         headers = {"ETag": hashlib.sha256(DATA).hexdigest(), "X-Repo-Commit": "a" * 40}
-        return 206 if start else 200, headers, state.served[start:]
+        headers["Content-Length"] = len(state.served) - start
+        return 206 if start else 200, headers, state.served[start:][: state.most]
 
     with serving(answer) as url:
         constants = huggingface_hub.constants
@@ -48,7 +56,7 @@ def hub(monkeypatch):
             "HUGGINGFACE_CO_URL_TEMPLATE",
             url + "/{repo_id}/resolve/{revision}/{filename}",
         )
-        monkeypatch.setattr(constants, "DOWNLOAD_CHUNK_SIZE", 100_000)
+        monkeypatch.setattr(download, "CHUNK_BYTES", 100_000)
         yield state
 
 
@@ -78,6 +86,38 @@ def test_an_interrupted_download_is_not_a_model_and_resumes(hub):
         pull(NAME, interrupt)
     assert store.stored_names() == []
     assert (quietly().read_bytes(), hub.starts) == (DATA, [0, 200_000])
+
+
+def test_a_line_that_drops_is_taken_up_again(hub):
+    hub.most = 250_000
+    assert (quietly().read_bytes(), hub.starts) == (DATA, [0, 200_000, 400_000])
+
+
+def test_a_server_that_ignores_the_range_starts_the_file_afresh(hub):
+    hub.most, hub.ranges = 250_000, False
+    with pytest.raises(LsrError, match="pull again"):
+        quietly()
+    hub.most = None
+    assert quietly().read_bytes() == DATA
+
+
+@pytest.mark.parametrize(
+    ("name", "file"),
+    [
+        (NAME, "model-Q4_K_M.gguf"),
+        (f"hf.co/{NAME}:UD-Q4_K_XL", "model-UD-Q4_K_XL.gguf"),
+        (f"https://huggingface.co/{NAME}:F16", "model-F16.gguf"),
+    ],
+)
+def test_the_model_itself_is_pulled_by_any_usual_name(hub, name, file):
+    heads = [f"{head}-Q4_K_M.gguf" for head in ("mtp", "dflash", "eagle3", "dspark", "imatrix")]
+    hub.files = [
+        *heads,
+        "m-BF16.gguf",
+        *(f"model-{k}.gguf" for k in ("Q4_K_M", "UD-Q4_K_XL", "F16")),
+    ]
+    assert quietly(name) == store.locate(name) == store.locate(*store.stored_names())
+    assert store.locate(name).name == file
 
 
 def test_a_damaged_download_is_discarded(hub):

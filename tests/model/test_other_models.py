@@ -1,20 +1,23 @@
 """The default model's tokenizer, and kinds of model that cannot be downloaded in CI."""
 
 import random
+import re
 
+import numpy as np
 import pytest
 
 from lsr.core.errors import LsrError
-from lsr.core.protocols import Prefix, Prompt, PromptContext, Token
+from lsr.core.protocols import Feedback, Prefix, Prompt, PromptContext, Token
 from lsr.core.settings import Settings
 from lsr.model.local.engine import LocalEngine
 from lsr.model.local.llama.model import CONTEXT_TOKENS, SEQUENCES
 from lsr.model.local.llama.vocabulary import Vocabulary
 from lsr.model.local.tokenizer import Tokenizer
 from lsr.model.prompts import conversation
+from lsr.model.templates import render
 from lsr.search.writer import Writer
 from tests.model import tiny_models
-from tests.model.test_engine import CONTEXT, written
+from tests.model.test_engine import CONTEXT, logits_of, written
 
 
 @pytest.fixture(scope="module")
@@ -98,6 +101,54 @@ def test_a_full_cache_evicts_old_sequences_but_not_a_searchs_prompt(tmp_path):
     assert cost_of(prompt) == 1 and cost_of(Prefix((0,) * 1500)) > 1400
 
 
-def test_a_recurrent_model_is_refused_with_the_reason(tmp_path):
-    with pytest.raises(LsrError, match="recurrent"):
-        LocalEngine(tiny_models.make(tmp_path / "a.gguf", "mamba"), Settings())
+@pytest.mark.parametrize("architecture", ["mamba", "lfm2"])
+def test_a_model_that_cannot_rewind_branches_from_the_prompts_end(tmp_path, architecture):
+    engine = LocalEngine(tiny_models.make(tmp_path / "a.gguf", architecture), Settings())
+    assert not engine.model.can_rewind
+    prompt, rng = engine.encode(Prompt(CONTEXT)).tokens, random.Random(0)
+    wanted, found = [prompt], {}
+    for _ in range(12):  # Some go on, some branch, and together they outnumber the sequences.
+        before = engine.cache.evaluated
+        found |= dict(zip(wanted, logits_of(engine, wanted), strict=True))
+        if wanted != [prompt]:
+            assert engine.cache.evaluated - before <= sum(len(w) - len(prompt) + 1 for w in wanted)
+        stems = rng.choices(list(found), k=30)
+        wanted = list({(*stem, *rng.choices(range(3), k=rng.randint(1, 3))) for stem in stems})
+    for tokens in rng.sample(list(found), 25):
+        engine.cache.clear()
+        np.testing.assert_allclose(logits_of(engine, [tokens])[0], found[tokens], atol=0.05)
+    last_alike = [logits for tokens, logits in found.items() if tokens[-1] == 0]
+    assert np.ptp(last_alike, axis=0).max() > 0.5
+
+
+@pytest.mark.parametrize("architecture", ["qwen2", "lfm2"])
+@pytest.mark.parametrize("mode", ["generate", "fix"])
+def test_a_whole_search_runs_on_random_weights(doubling, tmp_path, architecture, mode):
+    doubling.write(
+        {"m.py": 'def f(x):\n    """Twice x."""\n    return len([x])\n'} if mode == "fix" else {}
+    )
+    path = tiny_models.make(tmp_path / "a.gguf", architecture)
+    search = doubling.search(model=str(path), mode=mode, budget=300)
+    for progress in search:
+        if progress.tokens > 700:
+            search.cancel()
+    assert search.wait().status == "cancelled" and len(search.tree()) > 1
+
+
+def test_every_chat_template_of_llama_cpp_ends_where_the_answer_begins():
+    chat, _ = conversation(CONTEXT, Feedback("    return x\n", "2 is not 4"))
+    ends, refused = {}, set()
+    for path in (tiny_models.qwen_vocabulary().parent / "templates").glob("*.jinja"):
+        try:
+            text = render(path.read_text("utf-8"), chat, "<s>", "</s>")
+        except LsrError:
+            refused.add(path.stem)
+            continue
+        assert all(words in text for words in ("double(2)", "return x", "Fix it.")), path.stem
+        ends[path.stem] = end = text.rpartition("Fix it.")[2]
+        assert end.count("<think>") <= end.count("</think>"), path.stem
+    # These speak, translate or call functions, and take no plain chat.
+    assert {name for name in refused if not re.search("tts|translate|firefunction", name)} == set()
+    assert len(ends) > 70
+    assert ends["openai-gpt-oss-120b"].endswith("assistant<|channel|>final<|message|>")
+    assert ends["Qwen-Qwen2.5-7B-Instruct"] == "<|im_end|>\n<|im_start|>assistant\n"

@@ -48,9 +48,9 @@ def generate(doubling, monkeypatch):
 
 def test_busy_answers_are_retried(generate):
     result, requests = generate([429, 503])
-    assert (result["status"], len(requests)) == ("passed", 3)
+    assert (result["status"], len(requests)) == ("passed", 4)  # The probe takes three.
     assert requests[0].headers["Authorization"] == f"Bearer {KEY}"
-    assert json.loads(requests[0].body)["prompt"].endswith('"""Return twice x."""')
+    assert json.loads(requests[-1].body)["prompt"].endswith('"""Return twice x."""')
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,7 @@ from lsr.search.tree import Node
 from lsr.search.writer import Rollout, Writer
 from lsr.workspace.interpreter import find_interpreter
 
-_SLOW_TOKENS_PER_SECOND = 15
+SLOW_TOKENS_PER_SECOND = 15
 _SAMPLE = PromptContext(
     "median", (), "", "def median(numbers):\n", '    """The middle value."""\n', "    "
 )
@@ -73,12 +73,22 @@ def _runtime(settings: Settings) -> Iterator[Finding]:
     yield Finding(
         "runtime", "ok", f"llama-cpp-python {runtime['version']}; CPU features: {features}"
     )
-    if libraries := gpu_builds.installed(settings.backend):
-        runtime["gpus"] = gpus_seen_by(libraries)
-    build = gpu_builds.detect()
-    if runtime["gpus"]:
-        yield Finding("GPU", "ok", ", ".join(runtime["gpus"]))
-    elif build:
+    yield from _gpu(settings)
+
+
+def _gpu(settings: Settings) -> Iterator[Finding]:
+    if settings.backend == "cpu":
+        yield Finding("GPU", "ok", "not used, since `backend` is cpu")
+        return
+    for libraries in dict.fromkeys([gpu_builds.installed(settings.backend), None]):
+        name = f"The build {libraries.name}" if libraries else "LSR's own build"
+        try:
+            if gpus := gpus_seen_by(libraries):
+                yield Finding("GPU", "ok", f"{name} uses {', '.join(gpu.name for gpu in gpus)}")
+                return
+        except LsrError as error:
+            yield Finding("GPU", "note", f"{name} fails: {error.cause}. Update the driver.")
+    if build := gpu_builds.detect():
         yield Finding(
             "GPU",
             "note",
@@ -95,13 +105,13 @@ def _model(resources: Resources, settings: Settings) -> Iterator[Finding]:
         yield Finding("model", "note", "in use by a search; ask again when that has ended")
         return
     with resources.turn:
-        speed = _tokens_per_second(resources.models.get(settings))
+        speed = tokens_per_second(resources.models.get(settings))
         local = resources.models.local
     yield from (Finding("engine", "note", notice) for notice in resources.models.notices)
     if local:
         layers = f"{local.plan.layers} of {local.plan.total_layers} layers on the GPU"
         yield Finding("model", "ok", f"{where}; {layers}")
-    slow = speed < _SLOW_TOKENS_PER_SECOND
+    slow = speed < SLOW_TOKENS_PER_SECOND
     remedy = (
         "; that allows few candidates, so choose a smaller model or raise `budget`" if slow else ""
     )
@@ -110,7 +120,7 @@ def _model(resources: Resources, settings: Settings) -> Iterator[Finding]:
     )
 
 
-def _tokens_per_second(model: Model, seconds: float = 2.0) -> float:
+def tokens_per_second(model: Model, seconds: float = 2.0) -> float:
     writer = Writer(model, random.Random(0))
     drive(writer.first_line(_SAMPLE), lambda: False)  # The prompt does not count.
     start = drive(writer.place_of(Prompt(_SAMPLE)), lambda: False)

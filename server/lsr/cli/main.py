@@ -178,14 +178,18 @@ def build_parser() -> argparse.ArgumentParser:
     _add_settings(serve, python="EXE")
     serve.add_argument("--stdio", action="store_true", help=argparse.SUPPRESS)
 
-    model = command("model", help="download, list or remove models").add_subparsers(
+    model = command("model", help="download, list, try or remove models").add_subparsers(
         dest="action", required=True
     )
     model.add_parser("list", help="the catalogue, and what is on disk").add_argument(
         "--json", action="store_true"
     )
     name = "a catalogue name, or OWNER/REPOSITORY[:QUANTIZATION]"
-    model.add_parser("pull", help="download a model").add_argument("name", nargs="?", help=name)
+    pull = model.add_parser("pull", help="download a model, and try it")
+    pull.add_argument("name", nargs="?", help=name)
+    pull.add_argument("--no-test", action="store_true", help="do not try it afterwards")
+    test = model.add_parser("test", help="say how a model does on this machine")
+    test.add_argument("name", nargs="?", help="a name from the list, or a GGUF file")
     model.add_parser("remove", help="delete a downloaded model").add_argument("name", help=name)
 
     gpu = command("gpu", help="install the llama.cpp build for this machine's GPU")

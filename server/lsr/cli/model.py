@@ -1,29 +1,53 @@
-"""`lsr model pull`, `list` and `remove`."""
+"""`lsr model pull`, `list`, `test` and `remove`."""
 
 import argparse
+import dataclasses
 import json
 
 from rich.console import Console
 from rich.progress import BarColumn, DownloadColumn, Progress, TextColumn, TransferSpeedColumn
 
-from lsr.api.setup import list_models, pull_model, remove_model
+from lsr.api import LsrError, Settings
+from lsr.api.setup import is_on_disk, list_models, pull_model, remove_model, try_model
 from lsr.cli.options import settings_from
+from lsr.cli.report import say
 
 
 def run(options: argparse.Namespace) -> int:
     if options.action == "pull":
-        _pull(options.name or settings_from(options, None).model)
+        settings = _settings_for(options)
+        is_new = not is_on_disk(settings.model)
+        _pull(settings.model)
+        try:
+            if is_new and not options.no_test:
+                say(try_model(settings, say))
+        except LsrError as error:  # The download itself has worked.
+            say(f"The model could not be tried: {error}")
+    elif options.action == "test":
+        print(try_model(_settings_for(options), say))
     elif options.action == "remove":
         remove_model(options.name)
         print(f"Removed {options.name}.")
     elif options.json:
         print(json.dumps({"models": list_models()}))
     else:
-        for entry in list_models():
-            notes = [note for note in ("downloaded", "default", "recommended") if entry.get(note)]
-            row = "{name:<20} {gigabytes:>4.1f} GB  {licence:<11} ".format(**entry)
-            print((row + ", ".join(notes)).rstrip())
+        _list()
     return 0
+
+
+def _settings_for(options: argparse.Namespace) -> Settings:
+    settings = settings_from(options, None)
+    return dataclasses.replace(settings, model=options.name or settings.model)
+
+
+def _list() -> None:
+    models = list_models()
+    width = max(20, *(len(entry["name"]) for entry in models))
+    for entry in models:
+        notes = [note for note in ("downloaded", "default", "recommended") if entry.get(note)]
+        about = f"{entry['licence']:<11} {', '.join(notes)}"
+        about = f"in {entry['heldBy']}" if entry["heldBy"] else about
+        print(f"{entry['name']:<{width}} {entry['gigabytes']:>4.1f} GB  {about}".rstrip())
 
 
 def _pull(name: str) -> None:

@@ -191,7 +191,9 @@ class Commands:
         }
 
     async def _pull(self, argument: Argument, token: Token) -> Result:
-        name = str(argument.get("name") or (await self._editor.settings(None)).model)
+        settings = await self._editor.settings(None)
+        name = str(argument.get("name") or settings.model)
+        is_new, message = not setup.is_on_disk(name), f"{name} is ready."
         cancel, loop = threading.Event(), asyncio.get_running_loop()
         async with self._editor.progress(f"LSR: downloading {name}", token, cancel.set) as report:
 
@@ -203,17 +205,31 @@ class Commands:
                 )
 
             await asyncio.to_thread(setup.pull_model, name, on_progress)
-        return {"status": "ok", "message": f"{name} is ready."}
+            try:
+                if is_new:
+                    message += " " + await asyncio.to_thread(
+                        setup.try_model,
+                        dataclasses.replace(settings, model=name),
+                        lambda text: loop.call_soon_threadsafe(report, text),
+                        cancel.is_set,
+                    )
+            except Stopped:
+                pass  # The download itself has worked.
+            except LsrError as error:
+                message += f" It could not be tried: {error}"
+        return {"status": "ok", "message": message}
 
     async def _gpu(self, _argument: Argument, token: Token) -> Result:
         backend, loop = (await self._editor.settings(None)).backend, asyncio.get_running_loop()
+        cancel = threading.Event()
         async with self._editor.progress(
-            "LSR: installing GPU support", token, lambda: None
+            "LSR: installing GPU support", token, cancel.set
         ) as report:
             message = await asyncio.to_thread(
                 setup.install_gpu_build,
                 backend,
                 lambda text: loop.call_soon_threadsafe(report, text),
+                cancel.is_set,
             )
         await self._model.run(self._client.unload_model)  # The next load picks the new build up.
         return {"status": "ok", "message": message}

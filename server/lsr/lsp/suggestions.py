@@ -16,6 +16,8 @@ from lsr.lsp.searches import Searches
 
 _DEBOUNCE_SECONDS = 0.075
 _MOST_FAILURES = 3
+# A server may come back; a model that crashes here would crash again.
+_REMOTE_PAUSE_SECONDS = 60.0
 # The deadline is checked between decodes; only loading the model overruns it by more.
 _GRACE_SECONDS = 0.3
 
@@ -27,6 +29,7 @@ class Suggestions:
         self._latest = self._requests = 0
         self._asked = 0.0
         self._failures: dict[Settings, int] = {}
+        self._failed_at = 0.0
 
     async def complete(
         self, document: Document, position: types.Position
@@ -103,6 +106,8 @@ class Suggestions:
 
     def _may_run(self, settings: Settings) -> bool:
         is_broken = self._failures.get(settings, 0) >= _MOST_FAILURES
+        if settings.remote_url and time.monotonic() - self._failed_at > _REMOTE_PAUSE_SECONDS:
+            is_broken = False
         return settings.suggestions and not is_broken and not self._is_searching
 
     async def _quietly(
@@ -110,12 +115,16 @@ class Suggestions:
     ) -> str:
         def guarded() -> str:
             try:
-                return "" if superseded() else work()
+                text = "" if superseded() else work()
+                if text and settings.remote_url:
+                    self._failures.pop(settings, None)
+                return text
             except LsrError as error:
                 if error.code == "no-model":
                     return ""
                 log.failure(error)
                 self._failures[settings] = self._failures.get(settings, 0) + 1
+                self._failed_at = time.monotonic()
                 is_crash = error.code == "model-crashed"
                 self._editor.warn_once(
                     str(error) if is_crash else f"No inline suggestions: {error}"

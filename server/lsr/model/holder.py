@@ -68,11 +68,8 @@ class ModelHolder:
         from lsr.model.remote.model import RemoteModel  # httpx is slow to import.
 
         remote = RemoteModel(settings, should_stop)
-        self._notify(
-            f"Your code leaves this machine: prompts go to {remote.address}. Tests still run here."
-        )
-        if not remote.gives_probabilities:
-            self._notify("That server gives no log-probabilities, so lsr can only sample from it.")
+        for notice in remote.notices():
+            self._notify(notice)
         return remote
 
     def _notify(self, notice: str) -> None:

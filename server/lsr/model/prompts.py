@@ -1,12 +1,7 @@
 """The words that the model reads. Every strategy starts from the same first prompt."""
 
 import textwrap
-from typing import NoReturn
 
-import jinja2
-import jinja2.sandbox
-
-from lsr.core.errors import LsrError
 from lsr.core.protocols import Feedback, PromptContext
 
 Chat = list[dict[str, str]]
@@ -38,33 +33,3 @@ def conversation(context: PromptContext, feedback: Feedback | None) -> tuple[Cha
 
 def _asking(task: str) -> Chat:
     return [{"role": "system", "content": _SYSTEM}, {"role": "user", "content": task}]
-
-
-def without_template(chat: Chat) -> str:
-    """For a base model, which has no turns."""
-    return "".join(turn["content"] + "\n\n" for turn in chat[1:])
-
-
-def render(template: str, chat: Chat, bos: str, eos: str) -> str:
-    if not template:
-        return without_template(chat)
-    environment = jinja2.sandbox.ImmutableSandboxedEnvironment(
-        trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
-    )
-    helpers = {"raise_exception": _refuse, "strftime_now": lambda _: ""}
-    for messages in (chat, chat[1:]):  # Some templates refuse a system message.
-        try:
-            return environment.from_string(template, helpers).render(
-                messages=messages,
-                add_generation_prompt=True,
-                enable_thinking=False,
-                bos_token=bos,
-                eos_token=eos,
-            )
-        except jinja2.TemplateError as error:
-            reason = error
-    raise LsrError(f"The model's chat template fails ({reason})", "choose another model")
-
-
-def _refuse(message: str) -> NoReturn:
-    raise jinja2.TemplateError(message)

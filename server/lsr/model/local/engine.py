@@ -15,6 +15,7 @@ from lsr.model.local.kv_cache import KvCache
 from lsr.model.local.llama.library import gpus
 from lsr.model.local.llama.model import LARGEST_BATCH, Entry, Logits, Model
 from lsr.model.local.pace import Pace
+from lsr.model.local.state_cache import StateCache
 from lsr.model.local.tokenizer import Tokenizer
 
 _TOP_K = 40
@@ -28,7 +29,7 @@ class LocalEngine:
         free = 0 if settings.backend == "cpu" else sum(gpu.free_bytes for gpu in gpus())
         self.plan = offload.plan(path, free, settings)
         self.model = Model(path, self.plan.threads, self.plan.layers)
-        self.cache = KvCache(self.model)
+        self.cache = (KvCache if self.model.can_rewind else StateCache)(self.model)
         self.tokenizer = Tokenizer(self.model)
         self.seconds = 0.0
         self.pace, self._governor = Pace(), threads.Governor(self.plan.threads)
@@ -45,7 +46,8 @@ class LocalEngine:
 
     def encode(self, prompt: Prompt) -> Prefix:
         prefix = self.tokenizer.encode(prompt)
-        if not (prompt.written or prompt.feedback):
+        # Feedback follows the first prompt, so only a model that cannot rewind must keep it.
+        if not (prompt.written or (prompt.feedback and self.model.can_rewind)):
             self.cache.keep(tuple(map(int, prefix.tokens)))
         return prefix
 
@@ -55,7 +57,8 @@ class LocalEngine:
         wanted = [tuple(map(int, prefix.tokens)) for prefix in prefixes]
         # Only the CPU asks whether to stop. Short slices also notice sooner that a load has ended.
         has_all_cores = self._governor.threads == self.plan.threads
-        is_long = bool(should_stop) and has_all_cores and not self.plan.layers
+        can_abort = self.model.can_rewind and not self.plan.layers
+        is_long = bool(should_stop) and has_all_cores and can_abort
         size = self.pace.slice(is_long, LARGEST_BATCH)
         found: dict[int, Logits] = {}
         with contextlib.suppress(Stopped):

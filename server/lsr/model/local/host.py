@@ -14,7 +14,7 @@ from typing import Any, BinaryIO
 from lsr.core.errors import LsrError, Stopped
 from lsr.core.protocols import NextTokens, Prefix, Prompt, Reading
 from lsr.core.settings import Settings
-from lsr.model.local.offload import Plan
+from lsr.model.local.offload import Gpu, Plan
 from lsr.model.local.pace import Pace
 
 # Sent in the middle of a call, which the answer True ends.
@@ -41,11 +41,12 @@ class Host:
         from lsr.model.local.llama import library
 
         version, features = library.runtime()
-        return {
-            "version": version,
-            "features": features,
-            "gpus": [gpu.name for gpu in library.gpus()],
-        }
+        return {"version": version, "features": features}
+
+    def gpus(self) -> list[Gpu]:
+        from lsr.model.local.llama import library
+
+        return library.gpus()
 
     def quantize(self, source: Path, target: Path, kind: str) -> None:
         from lsr.model.local.llama import library

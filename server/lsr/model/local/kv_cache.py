@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 
 from lsr.core.errors import LsrError
-from lsr.model.local.llama.model import SEQUENCES, CacheFullError, Entry, Logits, Model
+from lsr.model.local.llama.model import CacheFullError, Entry, Logits, Model
 
 Tokens = tuple[int, ...]
 Decode = Callable[[Sequence[Entry]], list[Logits]]
@@ -46,13 +46,11 @@ class KvCache:
         for number, tokens in enumerate(wanted):
             room = max(size, len(wanted)) - len(entries)
             source, start = self._longest_match(tokens[:-1])
-            # If another sequence of this batch is about to compute the same tokens, wait for it.
-            if room <= 0 or any(
-                held[: start + 1] == tokens[: start + 1] for held in growing.values()
-            ):
+            is_full = room <= 0 or len(growing) >= self._model.sequences - _KEPT_PROMPTS - 1
+            if is_full or any(self._will_serve(held, tokens, start) for held in growing.values()):
                 continue
             sequence = self._claim(source, start, busy=growing)
-            end = min(len(tokens), start + room)
+            end = self._slice_end(tokens, start, room)
             entries += [
                 Entry(tokens[at], at, sequence, at == len(tokens) - 1) for at in range(start, end)
             ]
@@ -73,6 +71,16 @@ class KvCache:
             self._held[sequence] = tokens[:end]
             yield from logits
 
+    def _will_serve(self, growing: Tokens, tokens: Tokens, start: int) -> bool:
+        """Whether another sequence of this batch is about to compute the next of these tokens."""
+        return growing[: start + 1] == tokens[: start + 1]
+
+    def _slice_end(self, tokens: Tokens, start: int, room: int) -> int:
+        return min(len(tokens), start + room)
+
+    def _may_extend(self, held: Tokens) -> bool:
+        return True
+
     def _longest_match(self, tokens: Tokens) -> tuple[int | None, int]:
         for sequence, held in reversed(self._held.items()):
             if held == tokens:
@@ -83,12 +91,13 @@ class KvCache:
 
     def _claim(self, source: int | None, length: int, busy: dict[int, Tokens]) -> int:
         """A sequence that holds exactly the source's first `length` tokens."""
-        if source is not None and source not in busy and len(self._held[source]) == length:
+        is_free = source is not None and source not in busy and self._may_extend(self._held[source])
+        if source is not None and is_free and len(self._held[source]) == length:
             self._held[source] = self._held.pop(source)
             return source
-        if len(self._held) == SEQUENCES:
+        if len(self._held) == self._model.sequences:
             self._evict({*busy, source})
-        sequence = next(each for each in range(SEQUENCES) if each not in self._held)
+        sequence = next(each for each in range(self._model.sequences) if each not in self._held)
         self._held[sequence] = () if source is None else self._held[source][:length]
         if source is not None and length:
             self._model.share(source, sequence, length)

@@ -1,6 +1,5 @@
 """How much of a model goes to the GPU, and what else suits the device."""
 
-import struct
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +13,13 @@ _WORKING_MEMORY = 600 << 20  # Compute buffers and the driver's own needs.
 
 
 @dataclass(frozen=True)
+class Gpu:
+    name: str
+    free_bytes: int
+    is_integrated: bool = False
+
+
+@dataclass(frozen=True)
 class Plan:
     layers: int
     total_layers: int
@@ -23,19 +29,21 @@ class Plan:
     spare_cores: int = 0
 
 
+def used_of(gpus: list[Gpu]) -> list[Gpu]:
+    """llama.cpp ignores an integrated GPU beside a dedicated one."""
+    return [gpu for gpu in gpus if not gpu.is_integrated] or gpus
+
+
 def plan(model: Path, free_gpu_bytes: int, settings: Settings) -> Plan:
-    try:
-        numbers = header_numbers(model)
-    except (struct.error, KeyError, OverflowError):
-        numbers = {}  # llama.cpp will say what is wrong with the file.
+    numbers = header_numbers(model)
     blocks = numbers.get("block_count", 1)
     heads = numbers.get("attention.head_count", 1)
-    kv_width = (
-        numbers.get("embedding_length", 0) * numbers.get("attention.head_count_kv", heads) // heads
-    )
+    usual = numbers.get("embedding_length", 0) // heads
+    lengths = sum(numbers.get(f"attention.{each}_length", usual) for each in ("key", "value"))
+    cache_bytes = 2 * lengths * numbers.get("attention.head_count_kv", heads) * _CONTEXT_TOKENS
     total = blocks + 1  # The output layer counts too.
     weights = sum(part.stat().st_size for part in parts_of(model))
-    per_layer = weights // total + 2 * 2 * kv_width * _CONTEXT_TOKENS + 1
+    per_layer = weights // total + cache_bytes + 1
     fits = max(0, free_gpu_bytes - _WORKING_MEMORY) // per_layer
     layers = (
         min(total, fits if settings.gpu_layers < 0 else settings.gpu_layers)

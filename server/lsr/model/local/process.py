@@ -16,7 +16,7 @@ from lsr.core.errors import LsrError, ModelCrashError, Stopped
 from lsr.core.protocols import NextTokens, Notify, Prefix, Prompt, Reading, ShouldStop
 from lsr.core.settings import Settings
 from lsr.model.local.host import SHOULD_STOP
-from lsr.model.local.offload import Plan
+from lsr.model.local.offload import Gpu, Plan
 from lsr.model.local.pace import Pace
 from lsr.model.store import gpu_builds
 
@@ -30,6 +30,10 @@ class ModelProcess:
         environment = {**os.environ, "OPENBLAS_NUM_THREADS": "1"}
         if libraries:
             environment["LLAMA_CPP_LIB_PATH"] = str(libraries)
+            # A build's CUDA libraries lie beside it.
+            search = "PATH" if sys.platform == "win32" else "LD_LIBRARY_PATH"
+            folders = str(libraries), environment.get(search)
+            environment[search] = os.pathsep.join(filter(None, folders))
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 - it lives as long as the process
         self._process = subprocess.Popen(
             # -P: a workspace in the current directory must not be able to shadow our imports.
@@ -79,10 +83,29 @@ class ModelProcess:
             self._log.close()
 
 
-def gpus_seen_by(libraries: Path | None) -> list[str]:
-    with contextlib.closing(ModelProcess(libraries)) as process, contextlib.suppress(LsrError):
-        return list(process.call("runtime")["gpus"])
-    return []
+def gpus_seen_by(libraries: Path | None) -> list[Gpu]:
+    """By a build from `lsr gpu`, or with None by LSR's own. A broken one raises."""
+    with contextlib.closing(ModelProcess(libraries)) as process:
+        return list(process.call("gpus"))
+
+
+@dataclasses.dataclass(frozen=True)
+class _Route:
+    """One way to run the model."""
+
+    libraries: Path | None = None
+    installed_at: int = 0  # So that a new build gets its chance after the old one has failed.
+    uses_gpu: bool = True
+
+
+_ON_CPU = _Route(uses_gpu=False)
+
+
+def _may_blame_gpu(route: _Route) -> bool:
+    try:
+        return route.uses_gpu and bool(route.libraries or gpus_seen_by(None))
+    except LsrError:  # A driver that crashes when it is asked.
+        return True
 
 
 class LocalModel:
@@ -94,6 +117,8 @@ class LocalModel:
         self._process: ModelProcess | None = None
         self._loading: ModelProcess | None = None
         self._is_abandoned = False
+        self._route = _ON_CPU
+        self._failed: set[_Route] = set()
         self.plan = Plan(0, 0, 1)
         self.evaluated, self._pace = 0, Pace()
 
@@ -113,15 +138,28 @@ class LocalModel:
     def load(self) -> None:
         if self.is_loaded:
             return
-        libraries, self._is_abandoned = gpu_builds.installed(self._settings.backend), False
-        try:
-            self._start(libraries, self._settings)
-        except LsrError as error:
-            if self._is_abandoned or not (libraries or self._has_gpu()):
-                raise
-            # If the CPU fails too, the fault is the model's, and that is the one to report.
-            self._start(None, dataclasses.replace(self._settings, backend="cpu"))
-            self._fall_back(error)
+        self._is_abandoned = False
+        failures: dict[_Route, LsrError] = {}
+        for route in self._routes():
+            try:
+                self._start(route)
+                break
+            except LsrError as error:
+                if self._is_abandoned or not _may_blame_gpu(route):
+                    raise
+                failures[route] = error
+        # Only now: had the CPU failed too, the fault would be the model's.
+        if failures:
+            self._failed.update(failures)
+            self._tell_of(next(iter(failures.values())))
+
+    def _routes(self) -> list[_Route]:
+        """A build from `lsr gpu`, LSR's own with Vulkan or Metal, and the CPU."""
+        if self._settings.backend == "cpu":
+            return [_ON_CPU]
+        libraries = gpu_builds.installed(self._settings.backend)
+        extra = [_Route(libraries, libraries.stat().st_ctime_ns)] if libraries else []
+        return [route for route in (*extra, _Route(), _ON_CPU) if route not in self._failed]
 
     def abandon_loading(self) -> None:
         """From another thread. The `load` in progress fails."""
@@ -129,19 +167,22 @@ class LocalModel:
             self._is_abandoned = True
             process.kill()
 
-    def _has_gpu(self) -> bool:
-        return self._settings.backend != "cpu" and bool(gpus_seen_by(None))
+    def _tell_of(self, error: LsrError) -> None:
+        if self.is_loaded:
+            instead = "Using LSR's own GPU support" if self.plan.layers else "Using the CPU"
+        else:
+            instead = "Going on without it"
+        self._notify(f"A GPU build has failed: {error.cause}. {instead}; `lsr doctor` says more.")
 
-    def _fall_back(self, error: LsrError) -> None:
-        self._notify(
-            f"The GPU cannot be used: {error.cause}. Using the CPU; `lsr doctor` says more."
-        )
-        self._settings = dataclasses.replace(self._settings, backend="cpu")
-
-    def _start(self, libraries: Path | None, settings: Settings) -> None:
+    def _start(self, route: _Route) -> None:
         self.close()
-        process = self._loading = ModelProcess(libraries)
+        settings, self._route = self._settings, route
+        if not route.uses_gpu:
+            settings = dataclasses.replace(settings, backend="cpu")
+        process = self._loading = ModelProcess(route.libraries)
         try:
+            if route.libraries and not process.call("gpus"):  # Its code for the CPU is slow.
+                raise LsrError(f"{route.libraries.name} finds no GPU")
             self.plan = process.call("load", self.path, settings)
         except BaseException:
             process.close()
@@ -160,7 +201,8 @@ class LocalModel:
             log.failure(error)
             self.close()
             if self.plan.layers:
-                self._fall_back(error)
+                self._failed.add(self._route)
+                self._tell_of(error)
             raise
         except LsrError:
             raise

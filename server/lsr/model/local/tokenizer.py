@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from lsr.core.errors import LsrError
 from lsr.core.protocols import Prefix, Prompt
-from lsr.model import prompts
+from lsr.model import prompts, templates
 from lsr.model.local.kv_cache import Tokens
 from lsr.model.local.llama.model import CONTEXT_TOKENS
 from lsr.model.local.llama.vocabulary import Vocabulary
@@ -73,7 +73,7 @@ class Tokenizer:
             vocabulary.pieces[t].decode() if t >= 0 else ""
             for t in (vocabulary.bos, vocabulary.eos)
         )
-        text = prompts.render(vocabulary.template, turns, bos, eos) + self._defused(answer)
+        text = templates.render(vocabulary.template, turns, bos, eos) + self._defused(answer)
         tokens = [t for run in text.split(_BREAK) for t in vocabulary.tokenize(run, special=True)]
         return self._opened(tokens)
 

@@ -1,1 +1,1 @@
-"""A model on a server with the OpenAI completions API."""
+"""A model on a server with the OpenAI completions API, or on Ollama."""

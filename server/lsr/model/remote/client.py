@@ -1,4 +1,4 @@
-"""HTTP to an OpenAI-compatible server, with bounded retries. The key appears in no message."""
+"""HTTP to an inference server, with bounded retries. The key appears in no message."""
 
 import contextlib
 import json
@@ -34,9 +34,9 @@ class RemoteClient:
         self.address = str(base.copy_with(username=None, password=None, query=None))
         self._key = os.environ.get(REMOTE_KEY_VARIABLE, "").strip()
         headers = {"Authorization": f"Bearer {self._key}"} if self._key else {}
-        is_local = base.host in ("localhost", "127.0.0.1", "::1")  # No proxy can reach those.
+        self.is_local = base.host in ("localhost", "127.0.0.1", "::1")  # No proxy can reach those.
         self._http = httpx.Client(
-            base_url=base, headers=headers, timeout=_TIMEOUT, trust_env=not is_local
+            base_url=base, headers=headers, timeout=_TIMEOUT, trust_env=not self.is_local
         )
 
     def optional(self, path: str, body: dict[str, Any] | None = None) -> dict[str, Any]:
@@ -46,30 +46,24 @@ class RemoteClient:
             return dict(response.json()) if response.is_success else {}
         return {}
 
-    def models(self) -> list[str]:
-        text = "".join(self._lines("GET", "/v1/models", None, threading.Event()))
+    def greeting(self) -> str:
+        with contextlib.suppress(httpx.HTTPError):
+            return self._http.get("/", timeout=5).text
+        return ""
+
+    def first_model(self) -> str:
+        text = "".join(self.lines("GET", "/v1/models", None, threading.Event()))
         try:
-            return [model["id"] for model in json.loads(text)["data"]]
+            return next((str(model["id"]) for model in json.loads(text)["data"] or []), "")
         except (ValueError, KeyError, TypeError):
             raise LsrError(
                 f"{self.address} is not an OpenAI-compatible server", "check `remote_url`"
             ) from None
 
-    def complete(self, body: dict[str, Any], stop: threading.Event) -> Iterator[Any]:
-        """Each streamed choice of a completion. None means that a retry has begun."""
-        for line in self._lines("POST", "/v1/completions", {**body, "stream": True}, stop):
-            if line == "":
-                yield None
-            elif line.startswith("data:") and "[DONE]" not in line[:13]:
-                try:
-                    yield from json.loads(line[5:])["choices"]
-                except (ValueError, KeyError, TypeError):
-                    raise self.nonsense(line) from None
-
     def nonsense(self, sent: object) -> LsrError:
         return self._failure(f"sent {self._redacted(str(sent))[:200]}", "check the server's log")
 
-    def _lines(self, method: str, path: str, body: object, stop: threading.Event) -> Iterator[str]:
+    def lines(self, method: str, path: str, body: object, stop: threading.Event) -> Iterator[str]:
         """The response's lines, with an empty one between attempts."""
         for attempt in range(ATTEMPTS):
             pause = self.first_pause * 2**attempt
@@ -89,6 +83,8 @@ class RemoteClient:
                         )
                     if response.status_code not in (408, 429) and response.status_code < 500:
                         remedy = "check `remote_url`, `remote_model` and `prompt_tokens`"
+                        if path == "/v1/completions" and response.status_code in (404, 405):
+                            remedy += ". A server that only chats cannot go on from a given line"
                         raise self._failure(problem, remedy, RefusedError)
                     with contextlib.suppress(ValueError):
                         pause = min(float(response.headers.get("Retry-After", "")), _LONGEST_PAUSE)

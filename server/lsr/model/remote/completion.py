@@ -8,33 +8,37 @@ from typing import Any
 from lsr.core.errors import LsrError
 from lsr.core.protocols import NextTokens, Token
 from lsr.model.remote.client import RemoteClient
+from lsr.model.remote.servers import OpenAiServer, Options
 
 _END = Token(b"", b"")
-_CONTROL = re.compile(r"<\|\w+\|>|</s>|<eos>|<end_of_turn>")
+# DeepSeek's have wide bars, and low blocks for spaces.
+_CONTROL = re.compile(r"(<[|\uff5c][\w\u2581]+[|\uff5c]>|</s>|<eos>|<end_of_turn>)")
 
 
 class Completion:
-    def __init__(self, client: RemoteClient, body: dict[str, Any], news: threading.Event) -> None:
+    def __init__(
+        self, server: OpenAiServer, prompt: str, options: Options, news: threading.Event
+    ) -> None:
         # The first token of each step is the one that the server went on with.
         self.steps: deque[NextTokens] = deque()
         self.received = 0
         self.has_probabilities = self.is_over = False
         self.error: LsrError | None = None
         self._stop, self._news = threading.Event(), news
-        threading.Thread(target=self._read, args=(client, body), daemon=True).start()
+        threading.Thread(target=self._read, args=(server, prompt, options), daemon=True).start()
 
     def stop(self) -> None:
         self._stop.set()
 
-    def _read(self, client: RemoteClient, body: dict[str, Any]) -> None:
+    def _read(self, server: OpenAiServer, prompt: str, options: Options) -> None:
         try:
             may_go_on = False
-            for choice in client.complete(body, self._stop):
+            for choice in server.complete(prompt, options, self._stop):
                 if choice is None and self.received:
                     may_go_on = True  # From here, in a new request: a retry would start over.
                     break
                 if choice is not None:
-                    self._take(choice, client)
+                    self._take(choice, server.client)
                     may_go_on |= choice.get("finish_reason") == "length"
             if not (may_go_on and self.received):
                 self.steps.append([(_END, 0.0)])
@@ -50,7 +54,7 @@ class Completion:
             self.has_probabilities |= any(top for _, top in positions)
             # The parts of a character that takes several tokens have no text of their own.
             if "".join(chosen for chosen, _ in positions) != text or not text.isascii():
-                positions = [(text, {})] if text else []
+                positions = [(part, {}) for part in _CONTROL.split(text) if part]
             steps = [_step(chosen, top) for chosen, top in positions if chosen or top]
         except (KeyError, TypeError, ValueError, AttributeError):
             raise client.nonsense(choice) from None

@@ -22,12 +22,12 @@ from lsr.core.protocols import (
     Token,
 )
 from lsr.core.settings import Settings
-from lsr.model import prompts
+from lsr.model import prompts, templates
 from lsr.model.local.cores import usable_cores
-from lsr.model.remote.client import RefusedError, RemoteClient
+from lsr.model.remote.client import RefusedError
 from lsr.model.remote.completion import Completion
+from lsr.model.remote.servers import connect
 
-_WIDTH = 8
 _WAIT_SECONDS = 0.05
 _TOKENS_PER_REQUEST = 320
 # vLLM's usual limit, and then OpenAI's.
@@ -39,12 +39,8 @@ class RemoteModel:
     can_draw = True
 
     def __init__(self, settings: Settings, should_stop: ShouldStop) -> None:
-        self._client = RemoteClient(settings.remote_url)
-        self.address = self._client.address
-        self._name = settings.remote_model or next(iter(self._client.models()), "")
-        self._width = settings.batch or int(
-            self._client.optional("/props").get("total_slots", _WIDTH)
-        )
+        self._server = connect(settings.remote_url, settings.remote_model)
+        self.address = self._server.client.address
         self.evaluated, self.spare_cores = 0, usable_cores() - 1
         self._news = threading.Event()
         # By the text up to the next step that each will give.
@@ -52,14 +48,36 @@ class RemoteModel:
         self._rendered = functools.lru_cache(maxsize=16)(self._render)
         self._rivals = self._probe(should_stop, settings.budget)
         self.gives_probabilities = self._rivals > 0
+        # Only now: a server may load its model for the first request.
+        self._width = settings.batch or self._server.slots()
+        self._joins_line_ends = self._server.joins_line_ends()
+
+    def notices(self) -> list[str]:
+        """What the user should know before any of their code is sent."""
+        if self._server.is_on_this_machine():
+            found = [f"Prompts go to the server at {self.address}."]
+        else:
+            found = [
+                f"Your code leaves this machine: prompts go to {self.address}. "
+                "Tests still run here."
+            ]
+        if not self.gives_probabilities:
+            found.append("That server gives no log-probabilities, so lsr can only sample from it.")
+        if not self._server.in_template([{"role": "user", "content": "Hello"}]):
+            found.append(
+                "That server does not show its chat template, so prompts are plain text, which "
+                "chat models follow less well. If it runs here, choose its file from "
+                "`lsr model list` instead."
+            )
+        return found
 
     def _probe(self, should_stop: ShouldStop, patience: float) -> int:
         """How many log-probabilities the server gives for a token."""
         ends = time.monotonic() + patience
 
         def one_token(**options: int) -> Completion:
-            body = {"model": self._name, "prompt": "import", "max_tokens": 1, "temperature": 0}
-            completion = Completion(self._client, {**body, **options}, self._news)
+            options = {"max_tokens": 1, "temperature": 0, **options}
+            completion = Completion(self._server, "import", options, self._news)
             try:
                 while not completion.is_over:
                     if should_stop():
@@ -80,9 +98,9 @@ class RemoteModel:
                 return rivals if completion.has_probabilities else 0
             # Some servers answer what they cannot do as if they had broken down.
             if not isinstance(completion.error, RefusedError):
-                if error := one_token().error:
-                    raise error
                 break
+        if error := one_token().error:
+            raise error
         return 0
 
     def width(self, finished: int) -> int:
@@ -90,11 +108,15 @@ class RemoteModel:
 
     def encode(self, prompt: Prompt) -> Prefix:
         text = self._rendered(prompt.context, prompt.feedback)
-        text += _defused(prompt.written) or prompt.context.indent
-        # Given a choice among rivals, the model need only be left the indentation's last space.
-        is_short = prompt.written or self.gives_probabilities
-        at = -1 if is_short else -1 - len(prompt.context.indent)
-        return Prefix((text[:at].encode(errors="replace"),), text[at:].encode())
+        text, forced = text + _defused(prompt.written), ""
+        if not prompt.written and self.gives_probabilities:
+            # Given a choice among rivals, the model need only be left the indentation's last space.
+            text, forced = text + prompt.context.indent[:-1], prompt.context.indent[-1:]
+        else:
+            forced = "" if prompt.written else prompt.context.indent
+            if not self._joins_line_ends:  # The newline belongs to the next token.
+                text, forced = text[:-1], text[-1:] + forced
+        return Prefix((text.encode(errors="replace"),), forced.encode())
 
     def encode_cursor(self, before: str, after: str) -> Prefix:
         return Prefix(((before or "\n").encode(errors="replace"),))
@@ -136,8 +158,8 @@ class RemoteModel:
 
     def _request(self, text: bytes, draw: Draw | None) -> Completion:
         choosing = vars(draw) if draw else {"temperature": 0, "logprobs": self._rivals}
-        body = {"model": self._name, "prompt": text.decode(errors="replace"), **choosing}
-        return Completion(self._client, {**body, "max_tokens": _TOKENS_PER_REQUEST}, self._news)
+        options = {**choosing, "max_tokens": _TOKENS_PER_REQUEST}
+        return Completion(self._server, text.decode(errors="replace"), options, self._news)
 
     def _drop(self, key: _Key) -> None:
         if completion := self._completions.pop(key, None):
@@ -147,19 +169,9 @@ class RemoteModel:
     def _render(self, context: PromptContext, feedback: Feedback | None) -> str:
         chat, answer = prompts.conversation(context, feedback)
         turns = [{**turn, "content": _defused(turn["content"])} for turn in chat]
-        prompt = self._in_template(turns) + _defused(answer)
-        question = {"model": self._name, "content": prompt, "prompt": prompt}
-        self.evaluated += len(self._client.optional("/tokenize", question).get("tokens", []))
+        opening = self._server.in_template(turns) or templates.without_template(turns)
+        self.evaluated += self._server.count(prompt := opening + _defused(answer))
         return prompt
-
-    def _in_template(self, chat: prompts.Chat) -> str:
-        """The server's own chat template, by llama-server's route or vLLM's."""
-        ask = self._client.optional
-        if prompt := ask("/apply-template", {"messages": chat}).get("prompt"):
-            return str(prompt)
-        tokens = ask("/tokenize", {"model": self._name, "messages": chat}).get("tokens")
-        text = ask("/detokenize", {"model": self._name, "tokens": tokens}) if tokens else {}
-        return str(text.get("prompt") or prompts.without_template(chat))
 
     def read(self, prompt: Prompt, should_stop: ShouldStop | None = None) -> list[Reading]:
         """Servers give no alternatives for a prompt's own tokens."""

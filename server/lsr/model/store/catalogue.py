@@ -38,10 +38,13 @@ def listed(name: str) -> Listing | None:
     return next(matches, None)
 
 
-def recommended(memory_gigabytes: float, cores: int, has_gpu: bool) -> str:
-    """A search needs many samples, so speed limits the size as much as memory does."""
-    if has_gpu and memory_gigabytes >= 15:
+def recommended(memory_gigabytes: float, cores: int, gpu_gigabytes: float) -> str:
+    """A search needs many samples, so speed limits the size as much as memory does.
+
+    An integrated GPU has no gigabytes of its own.
+    """
+    if gpu_gigabytes >= 6.5:
         return "qwen2.5-coder-7b"
-    if memory_gigabytes >= 6 and (has_gpu or cores >= 4):
+    if gpu_gigabytes >= 2.5 or (memory_gigabytes >= 6 and cores >= 4):
         return DEFAULT_MODEL
     return "qwen2.5-coder-0.5b"

@@ -1,13 +1,11 @@
 """Safetensors to GGUF with numpy alone, for models of the SmolLM2 family."""
 
 import json
-import struct
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import gguf
-import numpy as np
 from numpy.typing import NDArray
 
 from lsr.core.errors import LsrError
@@ -97,13 +95,7 @@ def _add_tokenizer(writer: gguf.GGUFWriter, folder: Path, config: dict[str, Any]
 
 def _tensors(folder: Path) -> Iterator[tuple[str, str, NDArray[Any]]]:
     for path in sorted(folder.glob("*.safetensors")):
-        data = np.memmap(path, mode="r")
-        (length,) = struct.unpack("<Q", data[:8].tobytes())
-        for name, entry in json.loads(data[8 : 8 + length].tobytes()).items():
-            if name != "__metadata__":
-                start, end = (8 + length + offset for offset in entry["data_offsets"])
-                yield (
-                    name,
-                    entry["dtype"],
-                    data[start:end].view(_STORAGE[entry["dtype"]]).reshape(entry["shape"]),
-                )
+        with gguf.utility.SafetensorsLocal(path) as tensors:
+            for name, tensor in tensors.items():
+                data = tensor.mmap_bytes().view(_STORAGE[tensor.dtype])
+                yield name, tensor.dtype, data.reshape(tensor.shape)

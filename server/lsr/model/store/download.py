@@ -2,33 +2,34 @@
 
 import contextlib
 import hashlib
-import io
 import logging
 import re
 import shutil
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import filelock
 import huggingface_hub as hub
-from huggingface_hub.file_download import http_get
+from huggingface_hub import utils as hub_utils
+from huggingface_hub.errors import HfHubHTTPError
 
 from lsr.core.errors import LsrError
 from lsr.model.local.process import ModelProcess
 from lsr.model.store import convert
 from lsr.model.store import files as store
 from lsr.model.store.catalogue import listed
-from lsr.model.store.gguf_file import require_gguf
+from lsr.model.store.gguf_file import is_model_name, require_gguf
 
 # (What is being done, bytes done, bytes in all). It may raise, to cancel.
 OnProgress = Callable[[str, int, int], None]
+CHUNK_BYTES = 4 << 20
 _PREFERRED = ("Q4_K_M", "Q4_0", "Q8_0")
 _QUANTIZATIONS = (*_PREFERRED, "Q5_K_M", "Q6_K", "F16")
 
 
 def pull(name: str, on_progress: OnProgress) -> Path:
     """`name` is a catalogue name or OWNER/REPOSITORY, with an optional :QUANTIZATION."""
+    name = store.without_hub_address(name)
     target, staging = store.folder_for(name), store.staging_for(name)
     for folder in (target.parent, staging.parent):
         folder.mkdir(parents=True, exist_ok=True)
@@ -54,26 +55,25 @@ def _prepare(name: str, staging: Path, on_progress: OnProgress) -> None:
     repository, _, kind = name.partition(":")
     if listing:
         repository, kind = listing.repository, listing.quantization
-    hub.utils.disable_progress_bars()  # type: ignore[attr-defined]
+    hub_utils.disable_progress_bars()
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     try:
         info = hub.HfApi().model_info(repository, timeout=30)
         files = [sibling.rfilename for sibling in info.siblings or []]
         source = _Source(repository, info.sha, on_progress)
-        if ggufs := [file for file in files if file.endswith(".gguf") and "mmproj" not in file]:
+        if ggufs := [file for file in files if is_model_name(file)]:
             source.fetch(_choose(ggufs, kind, repository), staging / "model")
             require_gguf(min((staging / "model").glob("*.gguf")))
         else:
             _convert(source, files, (kind or "Q8_0").upper(), staging)
-    except hub.errors.HfHubHTTPError as error:
+    except HfHubHTTPError as error:
         raise LsrError(
             f"The hub refuses {repository} (HTTP {error.response.status_code})",
             "check the name, set HF_TOKEN if it is gated, or choose another model",
             "download-refused",
         ) from None
     except Exception as error:
-        # The hub's HTTP client is its own affair, and so are that client's exception types.
-        if not isinstance(error, OSError) and not type(error).__module__.startswith("http"):
+        if not (isinstance(error, OSError) or _is_of_the_connection(error)):
             raise
         raise LsrError(
             f"Downloading {repository} failed ({error})",
@@ -82,9 +82,15 @@ def _prepare(name: str, staging: Path, on_progress: OnProgress) -> None:
         ) from None
 
 
+def _is_of_the_connection(error: Exception) -> bool:
+    """The hub's HTTP client is its own affair, and so are that client's exception types."""
+    return type(error).__module__.startswith("http")
+
+
 def _choose(files: list[str], kind: str, repository: str) -> list[str]:
     for wanted in [kind] if kind else [*_PREFERRED, ""]:
-        pattern = rf"{re.escape(wanted)}(-\d{{5}}-of-\d{{5}})?\.gguf$"
+        whole_word = rf"(?<![a-z0-9]){re.escape(wanted)}" if wanted else ""  # F16 is not BF16.
+        pattern = rf"{whole_word}(-\d{{5}}-of-\d{{5}})?\.gguf$"
         if found := sorted((f for f in files if re.search(pattern, f, re.IGNORECASE)), key=len):
             stem, is_split = re.subn(r"-\d{5}-of-\d{5}\.gguf$", "-", found[0])
             return sorted(file for file in found if file.startswith(stem)) if is_split else [stem]
@@ -132,26 +138,34 @@ class _Source:
             return
         # hf_hub_download starts over in each new process, so the partial file is ours to keep.
         partial = path.with_name(f"{path.name}.{re.sub(r'[^0-9a-f]', '', etag)[:12]}.part")
-        with _Reporting(partial, lambda done: self.on_progress(path.name, done, size)) as file:
-            headers = hub.utils.build_hf_headers()  # type: ignore[attr-defined]
-            http_get(
-                url, file, resume_size=file.tell(), headers=headers, expected_size=size or None
-            )
+        partial.touch()
+        while (had := partial.stat().st_size) < size or not had:
+            try:
+                self._append(url, partial, lambda done: self.on_progress(path.name, done, size))
+                break
+            except Exception as error:  # A line that drops is taken up again, while that helps.
+                if not _is_of_the_connection(error) or partial.stat().st_size <= had:
+                    raise
+        if partial.stat().st_size < size:
+            raise OSError(f"{path.name} ended early")
         if not _matches(partial, etag):
             partial.unlink()
             raise LsrError(f"{path.name} arrived damaged (wrong checksum)", "pull it again")
         partial.rename(path)
 
-
-class _Reporting(io.BufferedWriter):
-    def __init__(self, path: Path, report: Callable[[int], None]) -> None:
-        super().__init__(io.FileIO(path, "ab"))
-        self._report = report
-
-    def write(self, data: Any) -> int:
-        written = super().write(data)
-        self._report(self.tell())
-        return written
+    def _append(self, url: str, partial: Path, report: Callable[[int], None]) -> None:
+        headers = hub_utils.build_hf_headers()
+        headers |= {"Accept-Encoding": "identity", "Range": f"bytes={partial.stat().st_size}-"}
+        request = hub.get_session().stream(
+            "GET", url, headers=headers, follow_redirects=True, timeout=30
+        )
+        with request as response:
+            hub.hf_raise_for_status(response)
+            # A server may ignore the range, and send it all.
+            with partial.open("ab" if response.status_code == 206 else "wb") as file:
+                for chunk in response.iter_bytes(CHUNK_BYTES):
+                    file.write(chunk)
+                    report(file.tell())
 
 
 def _matches(path: Path, etag: str) -> bool:

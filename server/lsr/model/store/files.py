@@ -6,13 +6,20 @@ from pathlib import Path
 
 from lsr.core.errors import LsrError, ModelMissingError
 from lsr.core.paths import data_folder
+from lsr.model.store import elsewhere
 from lsr.model.store.catalogue import CATALOGUE, listed
 from lsr.model.store.gguf_file import require_gguf
 
-_REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*(:\w+)?")
+_REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*(:[\w-]+)?")
+_HUB_ADDRESS = re.compile(r"^(https://)?(hf|huggingface)\.co/")
+
+
+def without_hub_address(name: str) -> str:
+    return _HUB_ADDRESS.sub("", name)
 
 
 def folder_for(name: str) -> Path:
+    name = without_hub_address(name)
     listing = listed(name)
     if not listing and not _REPOSITORY.fullmatch(name):
         raise LsrError(
@@ -38,7 +45,11 @@ def stored_names() -> list[str]:
 def locate(name: str) -> Path:
     """The file behind a name or a path. Never downloads."""
     path = Path(name).expanduser()
-    if not (path.is_file() or name.endswith(".gguf") or path.is_absolute()):
+    if owner := elsewhere.owner_of(name):
+        if not (found := elsewhere.find(name)):
+            raise ModelMissingError(f"{name} is not in {owner}", "`lsr model list` shows what is")
+        path = found
+    elif not (path.is_file() or name.endswith(".gguf") or path.is_absolute()):
         found = stored(name)
         if found is None:
             others = stored_names()
@@ -51,12 +62,27 @@ def locate(name: str) -> Path:
     return path.absolute()
 
 
+def remedy_for_unloadable(path: Path) -> str:
+    if path.is_relative_to(data_folder().absolute()):
+        return (
+            "if it is truncated or damaged, remove it and download it again with `lsr model pull`"
+        )
+    if path.parent.name == "blobs" and path.name.startswith("sha256-"):
+        return (
+            "some of Ollama's files work only in Ollama, so set `remote_url` to its address, "
+            "usually http://127.0.0.1:11434"
+        )
+    return "it may be truncated, or too new for this llama.cpp, so choose another model"
+
+
 def staging_for(name: str) -> Path:
     return data_folder() / "downloads" / folder_for(name).name
 
 
 def remove(name: str) -> None:
     """Only ever removes from LSR's own store, unfinished downloads included."""
+    if owner := elsewhere.owner_of(name):
+        raise LsrError(f"{name} belongs to {owner}, and LSR only reads it", "remove it there")
     folders = [folder for folder in (folder_for(name), staging_for(name)) if folder.is_dir()]
     if not folders:
         raise LsrError(f"The model {name} is not downloaded", "`lsr model list` shows which are")

@@ -1,7 +1,9 @@
 """Cheap checks on a GGUF file, made without llama.cpp."""
 
+import contextlib
 import re
 import struct
+from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
@@ -9,6 +11,12 @@ from lsr.core.errors import LsrError
 
 _FORMATS = dict(enumerate("BbHhIif?")) | {10: "Q", 11: "q", 12: "d"}
 _STRING, _ARRAY = 8, 9
+_COMPANION = re.compile("mmproj|imatrix|mtp-|dflash-|eagle3-|dspark-")
+
+
+def is_model_name(name: str) -> bool:
+    """Not a vision projector, a draft head or an importance matrix, which are GGUF files too."""
+    return name.endswith(".gguf") and not _COMPANION.search(name.rpartition("/")[2])
 
 
 def parts_of(path: Path) -> list[Path]:
@@ -19,6 +27,10 @@ def parts_of(path: Path) -> list[Path]:
     return [
         path.with_name(f"{split[1]}-{n + 1:05}-of-{split[2]}.gguf") for n in range(int(split[2]))
     ]
+
+
+def is_later_part(path: Path) -> bool:
+    return bool(re.search(r"-(?!00001)\d{5}-of-\d{5}\.gguf$", path.name))
 
 
 def require_gguf(path: Path) -> None:
@@ -34,15 +46,20 @@ def require_gguf(path: Path) -> None:
             raise LsrError(f"{part} is not a GGUF model", "download one with `lsr model pull`")
 
 
-def header_numbers(path: Path) -> dict[str, int]:
-    """The architecture's integer settings. The gguf package takes seconds to read a vocabulary."""
-    numbers: dict[str, int] = {}
+def header_fields(path: Path) -> Iterator[tuple[str, object]]:
+    """In the file's order. The gguf package would first read the whole vocabulary, slowly."""
     with path.open("rb") as file:
         for _ in range(struct.unpack("<4sIQQ", file.read(24))[3]):
-            key = str(_value(file, _STRING))
+            yield str(_value(file, _STRING)), _value(file, _number(file, "I"))
+
+
+def header_numbers(path: Path) -> dict[str, int]:
+    """The architecture's integer settings."""
+    numbers: dict[str, int] = {}
+    with contextlib.suppress(struct.error, KeyError, OverflowError):  # llama.cpp will say more.
+        for key, value in header_fields(path):
             if key.startswith("tokenizer.") and numbers.get("block_count"):
                 break
-            value = _value(file, _number(file, "I"))
             if type(value) is int and value > 0:
                 numbers[key.partition(".")[2]] = value
     return numbers

@@ -5,22 +5,16 @@ import functools
 import os
 import sys
 from collections import deque
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import llama_cpp as lib
 
 from lsr.core.errors import LsrError
+from lsr.model.local.offload import Gpu, used_of
 
-_GPU_DEVICE_TYPES = (1, 2)  # Dedicated and integrated.
+_DEDICATED, _INTEGRATED = 1, 2
 recent_errors: deque[str] = deque(maxlen=8)
-
-
-@dataclass(frozen=True)
-class Gpu:
-    name: str
-    free_bytes: int
 
 
 @lib.llama_log_callback  # type: ignore[untyped-decorator]
@@ -29,10 +23,14 @@ def _on_log(_level: int, text: bytes, _data: Any) -> None:
         recent_errors.append(text.decode(errors="replace").strip())
 
 
-def ggml_library(name: str) -> ctypes.CDLL:
+def _library_file(name: str, subfolder: str = "") -> Path:
     folder = Path(os.environ.get("LLAMA_CPP_LIB_PATH") or Path(lib.__file__).parent / "lib")
     file = {"win32": f"{name}.dll", "darwin": f"lib{name}.dylib"}.get(sys.platform, f"lib{name}.so")
-    return ctypes.CDLL(str(folder / file))
+    return folder / subfolder / file
+
+
+def ggml_library(name: str) -> ctypes.CDLL:
+    return ctypes.CDLL(str(_library_file(name)))
 
 
 @functools.cache
@@ -56,19 +54,29 @@ def runtime() -> tuple[str, str]:
     return lib.__version__, lib.llama_print_system_info().decode()
 
 
+@functools.cache
+def _load_vulkan() -> None:
+    """It lies apart, so that a broken driver is never touched by a process for the CPU."""
+    if (file := _library_file("ggml-vulkan", "gpu")).exists():
+        ggml_library("ggml").ggml_backend_load(os.fsencode(file))  # It fails without a driver.
+
+
 def gpus() -> list[Gpu]:
+    """Those that llama.cpp would use. A software one, such as lavapipe, is not among them."""
     start()
+    _load_vulkan()
     ggml, base = ggml_library("ggml"), ggml_library("ggml-base")
     ggml.ggml_backend_dev_get.restype = ctypes.c_void_p
     base.ggml_backend_dev_description.restype = ctypes.c_char_p
     found = []
     for number in range(ggml.ggml_backend_dev_count()):
         device = ctypes.c_void_p(ggml.ggml_backend_dev_get(ctypes.c_size_t(number)))
-        if base.ggml_backend_dev_type(device) in _GPU_DEVICE_TYPES:
+        if (kind := base.ggml_backend_dev_type(device)) in (_DEDICATED, _INTEGRATED):
             free, total = ctypes.c_size_t(), ctypes.c_size_t()
             base.ggml_backend_dev_memory(device, ctypes.byref(free), ctypes.byref(total))
-            found.append(Gpu(base.ggml_backend_dev_description(device).decode(), free.value))
-    return found
+            name = base.ggml_backend_dev_description(device).decode()
+            found.append(Gpu(name, free.value, kind == _INTEGRATED))
+    return used_of(found)
 
 
 def cpu_function(name: str, result: Any, *parameters: Any) -> Any:

@@ -17,6 +17,7 @@ from lsr.model.local.llama.vocabulary import Vocabulary
 
 CONTEXT_TOKENS = 4096
 SEQUENCES = 96
+_RECURRENT_SEQUENCES = 24  # A state takes tens of megabytes.
 LARGEST_BATCH = 512
 
 Logits = NDArray[np.float32]
@@ -58,15 +59,14 @@ class Model(Vocabulary):
 
     def __init__(self, path: Path, threads: int, gpu_layers: int = 0) -> None:
         super().__init__(path, gpu_layers, weights=True)
-        if lib.llama_model_is_recurrent(self._model) or lib.llama_model_is_hybrid(self._model):
-            super().close()
-            raise LsrError(
-                f"{path.name} is a recurrent or hybrid model, which cannot go back to an earlier "
-                "line as the search must",
-                "choose a transformer from `lsr model list`",
-            )
+        # A recurrent layer keeps one state, which can be forked but not taken back.
+        self.can_rewind = not (
+            lib.llama_model_is_recurrent(self._model) or lib.llama_model_is_hybrid(self._model)
+        )
+        self.sequences = SEQUENCES if self.can_rewind else _RECURRENT_SEQUENCES
         options = lib.llama_context_default_params()
-        options.n_ctx, options.n_seq_max, options.kv_unified = CONTEXT_TOKENS, SEQUENCES, True
+        options.n_ctx, options.n_seq_max, options.kv_unified = CONTEXT_TOKENS, self.sequences, True
+        options.n_outputs_max = SEQUENCES  # Each reserves a whole vocabulary of logits.
         options.n_batch = options.n_ubatch = LARGEST_BATCH
         options.n_threads = options.n_threads_batch = threads
         options.swa_full = True  # Sliding-window models must keep old positions, to branch there.
@@ -86,6 +86,10 @@ class Model(Vocabulary):
         self, entries: Sequence[Entry], should_stop: ShouldStop | None = None
     ) -> list[Logits]:
         """The logits of the entries that want them, valid until the next call."""
+        if should_stop and not self.can_rewind:  # An abort would leave its states half updated.
+            if should_stop():
+                raise Stopped
+            should_stop = None
         batch = self._batch
         batch.n_tokens = len(entries)
         for row, entry in enumerate(entries):

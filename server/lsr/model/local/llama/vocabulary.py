@@ -9,6 +9,7 @@ import llama_cpp as lib
 
 from lsr.core.errors import LsrError
 from lsr.model.local.llama.library import last_error, recent_errors, start
+from lsr.model.store.files import remedy_for_unloadable
 
 
 class Vocabulary:
@@ -17,13 +18,13 @@ class Vocabulary:
         recent_errors.clear()
         options = lib.llama_model_default_params()
         options.n_gpu_layers, options.vocab_only = gpu_layers, not weights
+        # Given a GPU, llama.cpp starts it and sends it large batches, even with no layer on it.
+        self._no_devices = (ctypes.c_void_p * 1)()
+        if not gpu_layers:
+            options.devices = ctypes.addressof(self._no_devices)
         self._model: Any = lib.llama_model_load_from_file(os.fsencode(path), options)
         if not self._model:
-            raise LsrError(
-                f"{path} cannot be loaded ({last_error()})",
-                "if it is truncated or damaged, "
-                "remove it and download it again with `lsr model pull`",
-            )
+            raise LsrError(f"{path} cannot be loaded ({last_error()})", remedy_for_unloadable(path))
         self._vocab: Any = lib.llama_model_get_vocab(self._model)
         tokens = range(lib.llama_vocab_n_tokens(self._vocab))
         self.pieces = [self._piece(token) for token in tokens]

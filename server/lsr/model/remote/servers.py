@@ -1,0 +1,145 @@
+"""What differs between kinds of server: completions, the chat template and the tokenizer."""
+
+import json
+import threading
+import urllib.parse
+from collections.abc import Iterator
+from typing import Any
+
+from lsr.core.errors import LsrError
+from lsr.model import templates
+from lsr.model.prompts import Chat
+from lsr.model.remote.client import RemoteClient
+
+Options = dict[str, Any]
+_USUAL_SLOTS = 8
+
+
+class OpenAiServer:
+    """With the routes that llama-server and vLLM add, where it has them."""
+
+    def __init__(self, client: RemoteClient, model: str) -> None:
+        self.client, self.model = client, model
+
+    def is_on_this_machine(self) -> bool:
+        return self.client.is_local
+
+    def slots(self) -> int:
+        query = urllib.parse.urlencode({"model": self.model})
+        return int(self.client.optional(f"/props?{query}").get("total_slots", _USUAL_SLOTS))
+
+    def complete(self, prompt: str, options: Options, stop: threading.Event) -> Iterator[Any]:
+        """Each streamed choice. None means that a retry has begun."""
+        body = {"model": self.model, "prompt": prompt, **options, "stream": True}
+        for line in self.client.lines("POST", "/v1/completions", body, stop):
+            if line == "":
+                yield None
+            elif line.startswith("data:") and "[DONE]" not in line[:13]:
+                try:
+                    yield from json.loads(line[5:])["choices"]
+                except (ValueError, KeyError, TypeError):
+                    raise self.client.nonsense(line) from None
+
+    def count(self, text: str) -> int:
+        """Its tokens, or 0 if the server does not say."""
+        return len(self._tokens({"content": text, "prompt": text}))
+
+    def joins_line_ends(self) -> bool:
+        """Whether a newline shares a token with the code before it, not the indentation after."""
+        return 0 < self.count("else:") == self.count("else:\n")
+
+    def in_template(self, chat: Chat) -> str:
+        """The text before the answer, or "" if the server keeps its template to itself."""
+        question = {
+            "model": self.model,
+            "messages": templates.answered(chat),
+            "add_generation_prompt": False,
+            "chat_template_kwargs": {"enable_thinking": False},
+        }
+        text = self.client.optional("/apply-template", question).get("prompt")
+        if not text and (tokens := self._tokens(question)):
+            # vLLM will put these before the prompt again.
+            if tokens[: len(opening := self._tokens({"prompt": ""}))] == opening:
+                tokens = tokens[len(opening) :]
+            answer = self.client.optional("/detokenize", {"model": self.model, "tokens": tokens})
+            text = answer.get("prompt")
+        return templates.before_answer(str(text))
+
+    def _tokens(self, question: Options) -> list[int]:
+        answer = self.client.optional("/tokenize", {"model": self.model, **question})
+        return list(answer.get("tokens") or [])
+
+
+class Ollama(OpenAiServer):
+    """Its /v1/completions wraps the prompt as a chat turn, so its own routes are used."""
+
+    def is_on_this_machine(self) -> bool:
+        """It passes prompts for a cloud model on."""
+        about = self.client.optional("/api/show", {"model": self.model})
+        is_cloud = about.get("remote_host") or self.model.endswith((":cloud", "-cloud"))
+        return self.client.is_local and not is_cloud
+
+    def slots(self) -> int:
+        return 1  # Unless OLLAMA_NUM_PARALLEL is set, which it does not tell.
+
+    def complete(self, prompt: str, options: Options, stop: threading.Event) -> Iterator[Any]:
+        for line in self.client.lines("POST", "/api/generate", self._raw(prompt, options), stop):
+            try:
+                yield _as_choice(json.loads(line)) if line else None
+            except (ValueError, KeyError, TypeError):
+                raise self.client.nonsense(line) from None
+
+    def count(self, text: str) -> int:
+        return 0  # It counts a text only by reading it.
+
+    def joins_line_ends(self) -> bool:
+        def read(text: str) -> int:
+            question = {**self._raw(text, {"max_tokens": 1}), "stream": False}
+            return int(self.client.optional("/api/generate", question).get("prompt_eval_count", 0))
+
+        return 0 < read("else:") == read("else:\n")
+
+    def in_template(self, chat: Chat) -> str:
+        question = {
+            "model": self.model,
+            "messages": templates.answered(chat),
+            "think": False,
+            "stream": False,
+            "_debug_render_only": True,
+            "options": {"num_predict": 1},  # For a release that does not know that switch.
+        }
+        answer = self.client.optional("/api/chat", question).get("_debug_info") or {}
+        return templates.before_answer(str(answer.get("rendered_template")))
+
+    def _raw(self, prompt: str, options: Options) -> Options:
+        rivals = options.get("logprobs", 0)
+        sampling = {key: options[key] for key in ("temperature", "top_p", "seed") if key in options}
+        return {
+            "model": self.model,
+            "prompt": prompt,
+            "raw": True,
+            "logprobs": bool(rivals),
+            "top_logprobs": rivals,
+            # Code repeats its names, so the usual penalty would steer it wrong.
+            "options": {**sampling, "num_predict": options["max_tokens"], "repeat_penalty": 1},
+        }
+
+
+def _as_choice(event: Any) -> Options:
+    """In llama-server's layout."""
+    positions = [{"top_logprobs": [], **each} for each in event.get("logprobs") or []]
+    return {
+        "text": event["response"],
+        "logprobs": {"content": positions},
+        "finish_reason": event.get("done_reason"),
+    }
+
+
+def connect(url: str, model: str) -> OpenAiServer:
+    client = RemoteClient(url)
+    model = model or client.first_model()
+    if client.greeting() != "Ollama is running":
+        return OpenAiServer(client, model)
+    if not model:
+        raise LsrError(f"The Ollama at {client.address} has no model", "get one with `ollama pull`")
+    return Ollama(client, model)

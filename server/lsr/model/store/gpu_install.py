@@ -1,0 +1,110 @@
+"""Installing a GPU build of llama.cpp, with the libraries that it needs beside the driver."""
+
+import contextlib
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+import psutil
+
+from lsr.core.errors import LsrError, Stopped
+from lsr.core.protocols import ShouldStop
+from lsr.model.local.offload import Gpu
+from lsr.model.local.process import gpus_seen_by
+from lsr.model.store.gpu_builds import CMAKE_SWITCH, VERSION, Build, folder_for
+
+Say = Callable[[str], object]
+_UPSTREAM = "https://abetlen.github.io/llama-cpp-python/whl"
+_ENGINE = f"llama-cpp-python=={VERSION}"
+_CUDA_LIBRARY = re.compile(r"(lib)?(cudart|cublas).*\.(so\.\d+|dll)")
+
+
+def install(build: Build, say: Say, should_stop: ShouldStop) -> list[Gpu]:
+    """Try upstream's wheel, then a build from source; keep the first that finds a GPU."""
+    downloads = [["--only-binary=:all:", "--index-url", f"{_UPSTREAM}/{build.index}", _ENGINE]]
+    downloads += [["--only-binary=:all:", *names]] if (names := cuda_packages(build)) else []
+    routes = [("Downloading", downloads)] if build.index else []
+    routes.append(
+        ("Compiling (this takes many minutes)", [["--no-binary=llama-cpp-python", _ENGINE]])
+    )
+    target = folder_for(build.backend)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    causes = []
+    for activity, commands in routes:
+        say(f"{activity} llama.cpp for {build.backend}.")
+        with tempfile.TemporaryDirectory(dir=target.parent) as staging:
+            try:
+                for words in commands:
+                    _pip(["--target", staging, *words], build, should_stop)
+                libraries = _gathered(Path(staging))
+                if gpus := gpus_seen_by(libraries):
+                    shutil.rmtree(target, ignore_errors=True)
+                    libraries.rename(target)
+                    return gpus
+                causes.append("it finds no GPU")
+            except LsrError as error:
+                causes.append(error.cause)
+    raise LsrError(
+        f"The {build.backend} build does not work here ({causes[0][:200]})",
+        "install its driver and toolkit and try again",
+    )
+
+
+def cuda_packages(build: Build) -> list[str]:
+    """Upstream's wheels leave out cudart and cuBLAS. From CUDA 13, NVIDIA's names lack a suffix."""
+    if not build.index.startswith("cu"):
+        return []
+    major = int(build.index[2:4])
+    suffix = f"=={major}.*" if major >= 13 else f"-cu{major}"
+    return [f"nvidia-cuda-runtime{suffix}", f"nvidia-cublas{suffix}"]
+
+
+def _gathered(staging: Path) -> Path:
+    """One folder with every library, which still works after it has moved."""
+    libraries = staging / "llama_cpp" / "lib"
+    of_cuda = [each for each in staging.glob("nvidia/**/*") if _CUDA_LIBRARY.fullmatch(each.name)]
+    for library in [*staging.glob("*.libs/*"), *of_cuda]:
+        library.replace(libraries / library.name)
+    return libraries
+
+
+def _pip(words: list[str], build: Build, should_stop: ShouldStop) -> None:
+    flags = f"-DGGML_{CMAKE_SWITCH[build.backend]}=on -DLLAVA_BUILD=OFF"
+    with (
+        tempfile.TemporaryFile() as complaints,
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch,
+        subprocess.Popen(
+            [sys.executable, "-P", "-m", "pip", "install", "--no-deps", "--no-cache-dir", *words],
+            env={**os.environ, "CMAKE_ARGS": flags, "TMPDIR": scratch},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=complaints,
+        ) as pip,
+    ):
+        try:
+            while pip.poll() is None:
+                if should_stop():
+                    raise Stopped
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    pip.wait(0.1)
+        except BaseException:
+            _kill_with_compilers(pip.pid)
+            raise
+        if pip.returncode:
+            complaints.seek(0)
+            said = complaints.read().decode(errors="replace")
+            error = re.search(r".*(?:error|not found).*", said, re.IGNORECASE)
+            raise LsrError(error[0].strip() if error else f"pip ended with {pip.returncode}")
+
+
+def _kill_with_compilers(pid: int) -> None:
+    with contextlib.suppress(psutil.Error):
+        pip = psutil.Process(pid)
+        for process in [pip, *pip.children(recursive=True)]:
+            with contextlib.suppress(psutil.Error):
+                process.kill()

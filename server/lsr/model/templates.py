@@ -1,0 +1,64 @@
+"""A chat as the text that a model was trained on, up to where its answer begins.
+
+A template's own opening may leave a thought open, or lack a channel's header. The text before a
+finished answer has neither fault, so a stand-in answer is rendered and cut off.
+"""
+
+import re
+from typing import NoReturn
+
+import jinja2
+import jinja2.sandbox
+
+from lsr.core.errors import LsrError
+from lsr.model.prompts import Chat
+
+_STAND_IN = "LSR_ANSWER_BEGINS_HERE"
+# The tags of transformers that mark the assistant's text for training. They write nothing.
+_GENERATION = re.compile(r"(\{%[-+]?\s*(?:end)?)generation(\s*[-+]?%\})")
+
+
+def answered(chat: Chat) -> Chat:
+    return [*chat, {"role": "assistant", "content": _STAND_IN}]
+
+
+def before_answer(rendered: str) -> str:
+    """Of a rendering of `answered`; "" if the answer is not in it."""
+    opening = rendered.rpartition(_STAND_IN)[0]
+    return opening + "</think>\n" if opening.rstrip().endswith("<think>") else opening
+
+
+def without_template(chat: Chat) -> str:
+    """For a base model, which has no turns."""
+    return "".join(turn["content"] + "\n\n" for turn in chat[1:])
+
+
+def render(template: str, chat: Chat, bos: str, eos: str) -> str:
+    if not template:
+        return without_template(chat)
+    environment = jinja2.sandbox.ImmutableSandboxedEnvironment(
+        trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
+    )
+    names = {
+        "raise_exception": _refuse,
+        "strftime_now": lambda _: "",
+        "enable_thinking": False,
+        "add_generation_prompt": False,
+        "bos_token": bos,
+        "eos_token": eos,
+    }
+    reason = "it leaves out the assistant's turn"
+    whole = answered(chat)
+    # Some templates refuse a system message, and some an answer without a thought.
+    for turns in (whole, whole[1:], [{**turn, "reasoning": ""} for turn in whole]):
+        try:
+            compiled = environment.from_string(_GENERATION.sub(r"\1with\2", template), names)
+            if text := before_answer(compiled.render(messages=turns)):
+                return text
+        except (jinja2.TemplateError, TypeError) as error:
+            reason = str(error)
+    raise LsrError(f"The model's chat template fails ({reason})", "choose a model for chat or code")
+
+
+def _refuse(message: str) -> NoReturn:
+    raise jinja2.TemplateError(message)

@@ -1,0 +1,94 @@
+"""What is particular to a kind of server. tests/e2e runs the real llama-server and Ollama."""
+
+import json
+import re
+
+import pytest
+
+from lsr import LsrError, Settings
+from lsr.api.suggest import Suggester
+from lsr.core.protocols import Prompt
+from lsr.model.remote.model import RemoteModel
+from tests.model.local_http import serving
+from tests.model.test_engine import CONTEXT
+
+
+def stream(*texts):
+    return "".join(f"data: {json.dumps({'choices': [{'text': text}]})}\n\n" for text in texts)
+
+
+def server(routes):
+    """Each route gives JSON or text for the request's JSON."""
+    routes = {"/v1/completions": lambda _: stream("x"), **routes}
+
+    def answer(request):
+        if (route := routes.get(request.path)) is None:
+            return 404, {}, b""
+        said = route(json.loads(request.body or "{}"))
+        return 200, {}, (said if isinstance(said, str) else json.dumps(said)).encode()
+
+    return serving(answer)
+
+
+def connected(url):
+    return RemoteModel(Settings(remote_url=url, remote_model="m"), lambda: False)
+
+
+def rendered(question):
+    thought = "" if question["chat_template_kwargs"] == {"enable_thinking": False} else "<think>"
+    return "".join(f"[{turn['role']}]{thought}{turn['content']}" for turn in question["messages"])
+
+
+def test_llama_servers_router_is_told_the_model_and_not_to_think():
+    with server({"/apply-template": lambda q: {"prompt": q["model"] + rendered(q)}}) as url:
+        model = connected(url)
+        (text,) = model.encode(Prompt(CONTEXT)).tokens
+        assert text.startswith(b"m[system]You") and b"[assistant]```python\ndef double" in text
+        assert not any("template" in each or "leaves" in each for each in model.notices())
+
+
+def test_vllm_gets_no_second_bos():
+    routes = {
+        "/tokenize": lambda q: {
+            "tokens": [1, *(rendered(q) if "messages" in q else q["prompt"]).encode()]
+        },
+        "/detokenize": lambda q: {"prompt": bytes(q["tokens"]).decode().replace("\1", "<s>")},
+    }
+    with server(routes) as url:
+        assert connected(url).encode(Prompt(CONTEXT)).tokens[0].startswith(b"[system]")
+
+
+@pytest.mark.parametrize(
+    ("token", "end", "forced"), [(r"\w+|\W", b"if x:", b"\n"), (r"\w+|\W\n?", b"if x:\n", b"")]
+)
+def test_a_prompt_stops_where_the_servers_tokens_do(token, end, forced):
+    with server(
+        {"/tokenize": lambda q: {"tokens": re.findall(token, q.get("content", ""))}}
+    ) as url:
+        prefix = connected(url).encode(Prompt(CONTEXT, written="    if x:\n"))
+    assert prefix.tokens[0].endswith(end) and prefix.forced == forced
+
+
+def test_a_server_without_a_template_or_without_completions_says_so():
+    with server({}) as url:
+        assert "prompts are plain text" in connected(url).notices()[-1]
+    with server({"/v1/completions": None}) as url, pytest.raises(LsrError, match="only chats"):
+        connected(url)
+
+
+def test_a_cloud_model_behind_a_local_ollama_takes_code_off_the_machine():
+    routes = {
+        "/": lambda _: "Ollama is running",
+        "/api/generate": lambda _: {"response": "x"},
+        "/api/show": lambda _: {"remote_host": "https://example.org"},
+    }
+    with server(routes) as url:
+        assert "leaves this machine" in connected(url).notices()[0]
+
+
+@pytest.mark.parametrize(
+    "texts", [["1", "<|im_end|>"], ["1<|endoftext|>x"], ["1", "<\uff5cend\u2581of\uff5c>"]]
+)
+def test_a_control_token_sent_as_text_is_not_suggested(texts):
+    with server({"/v1/completions": lambda _: stream(*texts)}) as url:
+        assert Suggester().suggest(connected(url), "x = ", 4, lambda: False) == "1"
