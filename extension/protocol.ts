@@ -9,6 +9,7 @@ export interface ModelEntry {
   downloaded: boolean;
   default: boolean;
   recommended: boolean;
+  heldBy: string;
 }
 
 export interface Position {

@@ -6,6 +6,9 @@ interface PythonExtension {
   environments: { getActiveEnvironmentPath(resource?: vscode.Uri): { path: string } };
 }
 
+// For the Python extension to start. The server waits 10 s for all the settings.
+const PATIENCE = 8000;
+
 /** Only what the user has set, so that a default here never hides a value in `[tool.lsr]`. */
 export async function settingsFor(
   resource: vscode.Uri | undefined,
@@ -20,11 +23,18 @@ export async function settingsFor(
     if (value !== undefined && key !== "serverPython") values[key] = value;
   }
   const folder = resource && vscode.workspace.getWorkspaceFolder(resource);
+  const inFolder = (name: string) => name.replace("${workspaceFolder}", folder?.uri.fsPath ?? ".");
   if (typeof values.python === "string" && values.python) {
-    values.python = values.python.replace("${workspaceFolder}", folder?.uri.fsPath ?? ".");
+    values.python = inFolder(values.python);
   } else {
-    values.python = await activeInterpreter(resource);
+    const late = new Promise((resolve) => setTimeout(resolve, PATIENCE, ""));
+    values.python = await Promise.race([activeInterpreter(resource), late]);
   }
+  const envFile =
+    values.envFile ||
+    (vscode.extensions.getExtension("ms-python.python") &&
+      vscode.workspace.getConfiguration("python", resource).get("envFile"));
+  if (typeof envFile === "string" && envFile) values.envFile = inFolder(envFile);
   return values;
 }
 

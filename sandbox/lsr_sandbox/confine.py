@@ -8,7 +8,6 @@ import json
 import os
 import sys
 import threading
-import time
 import urllib.parse
 
 from lsr_sandbox import guard
@@ -95,6 +94,7 @@ def _writable(config: Config) -> list[str]:
 
 
 def limit_candidate(headroom: int = MEMORY_HEADROOM) -> None:
+    """Windows has its job object, and on macOS the server watches memory."""
     if sys.platform == "linux":
         from lsr_sandbox import linux
 
@@ -105,18 +105,6 @@ def limit_candidate(headroom: int = MEMORY_HEADROOM) -> None:
             _limit("RLIMIT_AS", int(statm.read().split()[0]) * os.sysconf("SC_PAGESIZE") + headroom)
         with open("/proc/loadavg") as load:
             _limit("RLIMIT_NPROC", int(load.read().split()[3].partition("/")[2]) + 512)
-    elif sys.platform == "darwin":
-        threading.Thread(target=_watch_memory, args=(headroom,), daemon=True).start()
-
-
-def _watch_memory(headroom: int) -> None:
-    """macOS ignores RLIMIT_AS. Its ru_maxrss is in bytes."""
-    import resource
-
-    ceiling = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss + headroom
-    while resource.getrusage(resource.RUSAGE_SELF).ru_maxrss < ceiling:
-        time.sleep(0.02)
-    os._exit(137)
 
 
 def _limit(name: str, value: int) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import importlib
+import io
 import json
 import os
 import shutil
@@ -56,6 +57,8 @@ def _take_standard_streams() -> tuple[int, int]:
     null = os.open(os.devnull, os.O_RDWR)
     os.dup2(null, 0)
     os.dup2(null, 1)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Under pytest's capture, any text can be printed.
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     return private
 
 

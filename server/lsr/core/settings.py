@@ -37,7 +37,9 @@ def _setting(default: T, help: str, **about: Any) -> T:
 
 @dataclass(frozen=True)
 class Settings:
-    model: str = _setting(DEFAULT_MODEL, "A downloaded model's name, or the path of a GGUF file.")
+    model: str = _setting(
+        DEFAULT_MODEL, "A name from `lsr model list`, or the path of a GGUF file."
+    )
     strategy: str = _setting("lsr", "How to search.", choices=STRATEGIES)
     budget: float = _setting(
         60.0,
@@ -108,7 +110,7 @@ class Settings:
     )
     remote_url: str = _setting(
         "",
-        "Send prompts to this OpenAI-compatible server. Your code leaves the machine.",
+        "Send prompts, with your code in them, to this Ollama or OpenAI-compatible server.",
         scope="user",
     )
     remote_model: str = _setting(
@@ -116,6 +118,13 @@ class Settings:
     )
     log_source: bool = _setting(
         False, "Put names, messages and bodies in the server's log too.", scope="user"
+    )
+    env_file: str = _setting(
+        "",
+        "A file of environment variables for tests, which see those that `allow_env` permits and "
+        "usual ones such as PYTHONPATH. If empty, the Python extension's.",
+        scope="editor",
+        bears_on_tests=True,
     )
 
     def for_tests(self) -> "Settings":

@@ -17,8 +17,9 @@ from lsr.core import log
 from lsr.core.errors import LsrError, Stopped
 from lsr.core.protocols import ShouldStop
 from lsr.core.settings import Settings
+from lsr.judge.memory import MemoryWatch
+from lsr.workspace.environment import hidden_variables, read_env_file, sandbox_environment
 from lsr.workspace.files import linked_tests
-from lsr.workspace.interpreter import hidden_variables, sandbox_environment
 from lsr.workspace.roots import outermost
 from lsr_sandbox.channel import Inbox, ThreadedInbox, send
 from lsr_sandbox.messages import Config, Hello, Report, SessionRequest, SwapRequest, new_report
@@ -75,6 +76,7 @@ class Worker:
         self.python, self.root, self.settings = python, root, settings
         self.hello = Hello(python="", pytest="", layers=[])
         self.hash_seed = 0
+        self._from_file: dict[str, str] = {}
         self._process: subprocess.Popen[bytes] | None = None
 
     @property
@@ -86,12 +88,16 @@ class Worker:
         return tuple(map(int, self.hello["python"].split(".")[:2])) > sys.version_info[:2]
 
     def start(self, should_stop: ShouldStop = lambda: False) -> None:
-        if self.is_running:
+        from_file = read_env_file(self.settings.env_file, self.root)
+        if self.is_running and from_file == self._from_file:
             return
         self.close()
+        self._from_file = from_file
         self._scratch = Path(tempfile.mkdtemp(prefix="lsr-")).resolve()
         (self._scratch / "tmp").mkdir()
-        environment = sandbox_environment(self.python, self._scratch, self.settings.allow_env)
+        environment = sandbox_environment(
+            self.python, self._scratch, self.settings.allow_env, from_file
+        )
         environment |= {"PYTHONHASHSEED": str(self.hash_seed)} if self.hash_seed else {}
         self._complaints = tempfile.TemporaryFile()  # noqa: SIM115 - it lives as long as the process
         try:
@@ -111,6 +117,7 @@ class Worker:
                 f"Cannot start {self.python} ({error})", "choose another", "interpreter"
             ) from None
         assert self._process.stdout
+        self._memory = MemoryWatch(self._process.pid)
         reader = ThreadedInbox if sys.platform == "win32" else Inbox
         self._replies: Inbox[Report] = reader(self._process.stdout.fileno())
         self.hello = self._reply(should_stop, patience=_START_SECONDS)["hello"]
@@ -130,7 +137,7 @@ class Worker:
             "network": self.settings.allow_network,
             "fork": self.settings.fork,
             "layers": ["bubblewrap"] if wrapper else [],
-            "hidden": hidden_variables(self.root, environment),
+            "hidden": hidden_variables(self.root, environment, self._from_file),
             "outermost": str(outermost(self.root)),
             "pytest_options": [],
             "child": False,
@@ -179,6 +186,7 @@ class Worker:
                 break
             except TimeoutError:
                 patience -= 0.02
+                self._memory.look()
         self._complaints.seek(0)
         said = self._complaints.read().decode(errors="replace").strip().rpartition("\n")[2]
         self.close()

@@ -19,6 +19,7 @@ from lsr.lsp.documents import Document, path_of
 from lsr.lsp.messages import ChangedFile
 
 _SOURCES = (".py", ".pyw", ".pyi", "")
+_SETTINGS_SECONDS = 10.0
 
 
 class Editor:
@@ -30,6 +31,7 @@ class Editor:
         self.streams = False
         self.loop: asyncio.AbstractEventLoop | None = None
         self.client = EditorClient(self.warn_once)
+        self._last_settings: dict[Path | None, dict[str, Any]] = {}
         self._said: set[str] = set()
 
     @property
@@ -88,12 +90,21 @@ class Editor:
             item = types.ConfigurationItem(
                 scope_uri=document.uri if document else None, section="lsr"
             )
-            with contextlib.suppress(JsonRpcException, TimeoutError):
-                asking = self.server.workspace_configuration_async(
-                    types.ConfigurationParams([item])
-                )
-                answers = await asyncio.wait_for(asyncio.shield(asking), 10)
-                return dict(answers[0]) if answers and isinstance(answers[0], dict) else {}
+            scope = self.project_of(document)
+            asking = self.server.workspace_configuration_async(types.ConfigurationParams([item]))
+            try:
+                answers = await asyncio.wait_for(asyncio.shield(asking), _SETTINGS_SECONDS)
+            except JsonRpcException:
+                return {}
+            except TimeoutError:
+                if scope not in self._last_settings:
+                    self.warn_once(
+                        "The editor was slow to give its settings, so they were left out."
+                    )
+                return self._last_settings.get(scope, {})
+            values = dict(answers[0]) if answers and isinstance(answers[0], dict) else {}
+            self._last_settings[scope] = values
+            return values
         return {}
 
     async def target(self, document: Document, line: int) -> Target:

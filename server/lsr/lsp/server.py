@@ -188,7 +188,11 @@ def serve(flags: dict[str, Any]) -> NoReturn:
     # A stray print, ours or a library's, must not corrupt the protocol.
     stdout = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
+    # On Windows, loading a library such as numpy blocks while a thread reads descriptor 0.
+    stdin = os.fdopen(os.dup(0), "rb")
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     keep_refusals_out_of_stderr()
-    Server(flags).start_io(stdout=stdout)
+    Server(flags).start_io(stdin, stdout)
     _exit(0)

@@ -1,0 +1,128 @@
+"""What macOS and Windows need, as far as any system can show it."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from lsr import LsrError
+from lsr.core.verdict import Program
+from lsr.judge import memory
+from lsr.judge.runner import RunLimits
+from lsr.workspace import environment, interpreter
+
+RIGHT = "return x * 2"
+needs_a_shell = pytest.mark.skipif(os.name != "posix", reason="The stand-in is a shell script.")
+
+
+def script(path, text):
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(f"#!/bin/sh\n{text}\n")
+    path.chmod(0o755)
+    return path
+
+
+@pytest.fixture
+def as_on_a_mac(tmp_path, monkeypatch):
+    """A Python that takes the sandbox's paths for macOS, though without Seatbelt."""
+    monkeypatch.setattr(memory, "IS_NEEDED", True)
+    monkeypatch.setattr(memory, "CEILING_BYTES", 300 << 20)
+    start = (
+        "import runpy, sys, sysconfig, urllib.request; sysconfig.get_config_vars(); "
+        "sys.platform = 'darwin'; del sys.argv[0]; runpy.run_path(sys.argv[0], run_name='__main__')"
+    )
+    return str(script(tmp_path / "mac/python", f'exec "{sys.executable}" -P -c "{start}" "$@"'))
+
+
+@needs_a_shell
+def test_a_mac_forks_warm_and_has_its_memory_watched_unseen(doubling, as_on_a_mac):
+    doubling.write(
+        {
+            "test_m.py": """
+                import os, threading, time
+                from unittest import mock
+                from m import f
+                imported_in, pause = os.getpid(), time.sleep
+
+                def test_it():
+                    with mock.patch("time.sleep") as sleep:
+                        pause(0.1)
+                        assert f(2) == 4 and not sleep.called and threading.active_count() == 1
+                """
+        }
+    )
+    suite = doubling.suite(python=as_on_a_mac)
+    assert not {"landlock", "seccomp"} & set(suite.runner.worker.hello["layers"])
+
+    def outcome(body):
+        return (
+            suite.verdict(suite.run(Program(body + "\n"), RunLimits(deadline=30))).tests[0].outcome
+        )
+
+    in_a_fork = "import os, test_m\nreturn x * 2 * (os.getpid() != test_m.imported_in)"
+    assert outcome(in_a_fork) == "passed"
+    assert outcome("import test_m\nhog = b'x' * (400 << 20)\ntest_m.pause(60)") == "crashed"
+    assert outcome(RIGHT) == "passed"
+
+
+@needs_a_shell
+def test_a_mac_finds_user_packages_and_asks_for_no_proxy(tmp_path, monkeypatch):
+    python = script(tmp_path / "bin/python", "echo /Users/me/Library/Python/3.13")
+    monkeypatch.setattr(sys, "platform", "darwin")
+    found = environment.sandbox_environment(python, tmp_path, (), {})
+    assert (found["PYTHONUSERBASE"], found["no_proxy"]) == ("/Users/me/Library/Python/3.13", "*")
+
+
+@needs_a_shell
+def test_the_stores_stub_is_not_taken_for_python(tmp_path, monkeypatch):
+    script(tmp_path / "bin/python3", "exit 49")
+    real = script(tmp_path / "bin/python", "echo False")
+    monkeypatch.setattr(sys, "executable", str(real))
+    monkeypatch.setenv("PATH", str(real.parent))
+    for name in ("VIRTUAL_ENV", "CONDA_PREFIX"):
+        monkeypatch.delenv(name, raising=False)
+    (root := tmp_path / "a/b/c").mkdir(parents=True)
+    assert interpreter.find_interpreter("", root) == real
+
+
+def test_a_test_may_print_what_the_code_page_lacks(doubling, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    body = f"print('\\N{{CHECK MARK}}')\n{RIGHT}"
+    assert doubling.check(body, allow_env=("PYTHONIOENCODING",)).is_pass
+
+
+def test_what_windows_programs_need_is_passed_on(doubling, monkeypatch):
+    names = ["USERNAME", "LOCALAPPDATA", "SYSTEMDRIVE"]
+    for name in names:
+        monkeypatch.setenv(name, os.environ.get(name, "x"))
+    assert doubling.check(f"import os\n[os.environ[name] for name in {names}]\n{RIGHT}").is_pass
+
+
+def test_the_server_leaves_descriptor_0_to_the_null_device():
+    program = """
+import os
+from lsr.lsp import server
+server.Server.start_io = lambda _, stdin, stdout: print(os.read(0, 9), stdin.read(), flush=True)
+server.serve({})
+"""
+    done = subprocess.run([sys.executable, "-c", program], input=b"LSP", capture_output=True)
+    assert done.stderr.strip() == b"b'' b'LSP'"
+
+
+def test_the_editors_env_file_gives_the_path_and_what_is_allowed(doubling):
+    doubling.write(
+        {
+            "vendored/rates.py": "TWO = 2",
+            ".env": b"\xef\xbb\xbfPYTHONPATH=vendored\r\nRATE='2'\r\nSECRET=x\r\n",
+        }
+    )
+    body = "import os, rates\nassert 'SECRET' not in os.environ\nreturn x * rates.TWO * int(os.environ['RATE']) // 2"
+    chosen = {"env_file": ".env", "allow_env": ("RATE",)}
+    assert doubling.check(body, **chosen).is_pass
+    assert not doubling.check(body, allow_env=("RATE",)).is_pass
+    doubling.write({".env": "PYTHONPATH=vendored\nRATE=3\n"})
+    assert not doubling.check(body, **chosen).is_pass
+    doubling.write({".env": "RATE=2".encode("utf-16")})
+    with pytest.raises(LsrError, match="save it as UTF-8"):
+        doubling.check(body, **chosen)
