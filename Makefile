@@ -19,7 +19,7 @@ announce:
 # The tests of the main path use a real model, which is downloaded once.
 test: setup node_modules/.ready
 	npm run --silent test
-	$(BIN)/lsr model pull smollm2-360m
+	$(BIN)/lsr model pull smollm2-360m --no-test
 	$(BIN)/python -m pytest -n auto --maxprocesses 4
 
 lint: setup node_modules/.ready
@@ -33,20 +33,20 @@ lint: setup node_modules/.ready
 generate: setup
 	$(BIN)/python scripts/generate.py
 
-# Needs code-server, chromium, nvim and llama-server on PATH; .ci/run installs them.
+# Needs code-server, chromium, nvim, llama-server, ollama and lavapipe; .ci/run installs them.
 e2e: vsix
-	$(BIN)/lsr model pull smollm2-360m
+	$(BIN)/lsr model pull smollm2-360m --no-test
 	$(BIN)/python -m pytest -m e2e
 
 vsix: setup node_modules/.ready
 	npm run --silent build
 	rm -f dist/*.vsix
-	wheel=$$($(ENGINE) $(PORTABLE)) && target=$$($(BIN)/python scripts/bundle.py "$$wheel") && \
-	npx vsce package --target $$target --out dist/ --no-dependencies --allow-missing-repository --no-rewrite-relative-links
+	wheel=$$($(ENGINE) --gpu $(PORTABLE)) && target=$$($(BIN)/python scripts/bundle.py "$$wheel") && \
+	npx vsce package --target $$target --out dist/ --no-dependencies --allow-missing-repository --readme-path extension/README.md
 
 # The two wheels that install LSR without a compiler.
 wheel: setup
-	wheel=$$($(ENGINE) $(PORTABLE)) && $(PIP) wheel --no-deps -w dist . "$$wheel"
+	wheel=$$($(ENGINE) --gpu $(PORTABLE)) && $(PIP) wheel --no-deps -w dist . "$$wheel"
 
 setup: .venv/.ready
 

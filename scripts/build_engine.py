@@ -2,6 +2,7 @@
 
 llama.cpp has a small library per CPU generation and picks one at start-up. The wheel holds the
 one for this machine, or with --portable all of them. Both come from the same object files.
+With --gpu it also holds the Vulkan backend, where a shader compiler is at hand.
 """
 
 import argparse
@@ -9,6 +10,7 @@ import contextlib
 import ctypes
 import hashlib
 import os
+import platform
 import re
 import shutil
 import subprocess
@@ -23,7 +25,10 @@ SDIST = f"llama_cpp_python-{VERSION}.tar.gz"
 SDIST_SHA256 = "0570c9736b5e2a239b651da18687238eeba7fc2369dcdfd8cbb009dc1321e23f"
 CACHE = Path(os.environ.get("LSR_BUILD_CACHE", Path.home() / ".cache" / "lsr-build")) / VERSION
 CACHE = CACHE.absolute()
-OBJECTS, LOG = CACHE / "objects", CACHE / "build.log"
+OBJECTS, VULKAN_OBJECTS, LOG = CACHE / "objects", CACHE / "vulkan-objects", CACHE / "build.log"
+# Apple Silicon has one CPU generation to serve, and Metal is linked in.
+HAS_METAL = (sys.platform, platform.machine()) == ("darwin", "arm64")
+LIBRARY_SUFFIXES = {".so", ".dylib", ".dll"}
 UNUSED_PARTS = ["COMMON", "TESTS", "TOOLS", "EXAMPLES", "SERVER", "APP"]
 CMAKE_FLAGS = [
     "-DCMAKE_BUILD_TYPE=Release",
@@ -31,8 +36,8 @@ CMAKE_FLAGS = [
     "-DGGML_NATIVE=OFF",
     "-DGGML_OPENMP=OFF",
     "-DLLAMA_ALL_WARNINGS=OFF",
-    # Apple Silicon has one CPU generation to serve, and Metal is linked in.
-    *([] if sys.platform == "darwin" else ["-DGGML_BACKEND_DL=ON", "-DGGML_CPU_ALL_VARIANTS=ON"]),
+    f"-DGGML_METAL={'ON' if HAS_METAL else 'OFF'}",
+    *([] if HAS_METAL else ["-DGGML_BACKEND_DL=ON", "-DGGML_CPU_ALL_VARIANTS=ON"]),
     *(f"-DLLAMA_BUILD_{part}=OFF" for part in UNUSED_PARTS),
     # A wheel cannot hold the symbolic links that versioned library names need.
     "-DCMAKE_PLATFORM_NO_VERSIONED_SONAME=ON",
@@ -93,18 +98,18 @@ def fetch_source() -> Path:
     return source
 
 
-def configure(source: Path) -> None:
+def configure(source: Path, objects: Path, *more: str) -> None:
     # A copy, so that the objects serve every clone of this repository.
     adjustments = Path(shutil.copy(Path(__file__).with_name("engine.cmake"), CACHE)).as_posix()
     generator = [] if sys.platform == "win32" else ["-G", "Ninja"]
     flags = *generator, *CMAKE_FLAGS, f"-DCMAKE_PROJECT_llama.cpp_INCLUDE={adjustments}"
-    run("cmake", "-S", source / "vendor" / "llama.cpp", "-B", OBJECTS, *flags)
+    run("cmake", "-S", source / "vendor" / "llama.cpp", "-B", objects, *flags, *more)
 
 
-def compile_targets(*targets: str, shows_progress: bool = True) -> None:
+def compile_targets(objects: Path, *targets: str, shows_progress: bool = True) -> None:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     words = "--config", "Release", "-j", str(cores or 2), *(f"--target={each}" for each in targets)
-    run("cmake", "--build", OBJECTS, *words, shows_progress=shows_progress)
+    run("cmake", "--build", objects, *words, shows_progress=shows_progress)
 
 
 def best_variant() -> str | None:
@@ -116,47 +121,72 @@ def best_variant() -> str | None:
     return max(scores, key=scores.__getitem__, default=None)
 
 
-def pack(source: Path, variant: str | None, folder: Path) -> None:
+def can_compile_shaders() -> bool:
+    return sys.platform != "darwin" and bool(os.environ.get("VULKAN_SDK") or shutil.which("glslc"))
+
+
+def vulkan_library(source: Path) -> Path:
+    """Built apart, so that the other objects need no Vulkan SDK."""
+    print("Compiling its Vulkan backend, once: ", end="", file=sys.stderr, flush=True)
+    configure(source, VULKAN_OBJECTS, "-DGGML_VULKAN=ON", "-DGGML_CPU_ALL_VARIANTS=OFF")
+    compile_targets(VULKAN_OBJECTS, "ggml-vulkan")
+    print("done", file=sys.stderr)
+    built = (VULKAN_OBJECTS / "bin").rglob("*ggml-vulkan.*")
+    return next(each for each in built if each.suffix in LIBRARY_SUFFIXES)
+
+
+def pack(source: Path, variant: str | None, vulkan: Path | None, folder: Path) -> None:
     libraries = source / "llama_cpp" / "lib"
     shutil.rmtree(libraries, ignore_errors=True)
     libraries.mkdir()
     for library in (OBJECTS / "bin").rglob("*"):
         is_other = variant and "ggml-cpu-" in library.name and not library.stem.endswith(variant)
-        if library.suffix in {".so", ".dylib", ".dll"} and not is_other:
+        if library.suffix in LIBRARY_SUFFIXES and not is_other:
             shutil.copy(library, libraries)
+    if vulkan:  # Where llama.cpp does not load it unasked.
+        (libraries / "gpu").mkdir()
+        shutil.copy(vulkan, libraries / "gpu")
     run(
         *(sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", folder, source),
         "--config-settings=cmake.args=-DLLAMA_BUILD=OFF",
-        "--config-settings=sdist.include=llama_cpp/lib/*",
+        "--config-settings=sdist.include=llama_cpp/lib/**",
     )
 
 
-def wheel_for(variant: str | None) -> Path | None:
-    return next(CACHE.glob(f"{variant or 'wheel'}/*.whl"), None)
+def folder_for(variant: str | None, has_vulkan: bool) -> Path:
+    return CACHE / f"{variant or 'wheel'}{'-vulkan' * has_vulkan}"
 
 
-def build(is_portable: bool) -> Path | None:
+def wheel_in(folder: Path) -> Path | None:
+    return next(folder.glob("*.whl"), None)
+
+
+def build(is_portable: bool, has_vulkan: bool) -> Path | None:
     source, variant = fetch_source(), None
     LOG.write_bytes(b"")
-    configure(source)
+    configure(source, OBJECTS)
     if not is_portable:
-        compile_targets("scores", shows_progress=False)
+        compile_targets(OBJECTS, "scores", shows_progress=False)
         variant = best_variant()
-    if not wheel_for(variant):
+    if not wheel_in(folder := folder_for(variant, has_vulkan)):
         print("Compiling llama.cpp, once: ", end="", file=sys.stderr, flush=True)
-        compile_targets(*(("llama", variant) if variant else ()))
-        pack(source, variant, CACHE / (variant or "wheel"))
+        compile_targets(OBJECTS, *(("llama", variant) if variant else ()))
         print("done", file=sys.stderr)
-    return wheel_for(variant)
+        pack(source, variant, vulkan_library(source) if has_vulkan else None, folder)
+    return wheel_in(folder)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--portable", action="store_true", help="for every CPU generation")
-    is_portable = parser.parse_args().portable
+    parser.add_argument("--gpu", action="store_true", help="with Vulkan, if it can be compiled")
+    options = parser.parse_args()
+    has_vulkan = options.gpu and can_compile_shaders()
+    if options.gpu and not has_vulkan and sys.platform != "darwin":
+        print("No Vulkan SDK was found, so this build is for the CPU alone.", file=sys.stderr)
     CACHE.mkdir(parents=True, exist_ok=True)
     with contextlib.suppress(KeyboardInterrupt):
-        print(wheel_for(None) or build(is_portable))
+        print(wheel_in(folder_for(None, has_vulkan)) or build(options.portable, has_vulkan))
         return
     sys.exit("\nStopped. The next run goes on from here.")
 

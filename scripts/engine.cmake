@@ -13,6 +13,13 @@ function(lsr_adjust_targets)
         <algorithm> <array> <cmath> <functional> <map> <memory> <regex> <set> <sstream>
         <string> <unordered_map> <unordered_set> <vector>)
 
+    # A Windows without Visual Studio may lack its runtime, so that goes beside the libraries.
+    if(MSVC)
+        set(CMAKE_INSTALL_SYSTEM_RUNTIME_LIBS_SKIP TRUE)
+        include(InstallRequiredSystemLibraries)
+        file(COPY ${CMAKE_INSTALL_SYSTEM_RUNTIME_LIBS} DESTINATION ${CMAKE_BINARY_DIR}/bin)
+    endif()
+
     # A variant's test of the CPU, alone, tells whether the variant is worth compiling.
     get_directory_property(targets DIRECTORY ggml/src BUILDSYSTEM_TARGETS)
     foreach(target IN LISTS targets)

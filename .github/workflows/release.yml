@@ -9,13 +9,19 @@ permissions:
   contents: read
 
 jobs:
+  test:
+    uses: ./.github/workflows/test.yml
+
   build:
     strategy:
       fail-fast: false
       matrix:
-        # The oldest Linux on offer, since a build needs at least the glibc that it was made on.
-        os: [ubuntu-22.04, ubuntu-22.04-arm, macos-14, windows-2022]
+        # The oldest Linux that will do, since a build needs at least the glibc that it was made on.
+        # On Arm, the libraries for armv9.2 need gcc 14.
+        os: [ubuntu-22.04, ubuntu-24.04-arm, macos-15, macos-15-intel, windows-2022]
     runs-on: ${{ matrix.os }}
+    env:
+      MACOSX_DEPLOYMENT_TARGET: "13.3"
     defaults:
       run:
         shell: bash
@@ -29,6 +35,18 @@ jobs:
           node-version: 20
       - if: runner.os == 'Windows'
         run: choco install make --no-progress
+      - if: matrix.os == 'ubuntu-24.04-arm'
+        run: printf 'CC=gcc-14\nCXX=g++-14\n' >> "$GITHUB_ENV"
+      - if: runner.os != 'macOS'
+        uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
+      - name: Install the Vulkan SDK
+        if: runner.os != 'macOS'
+        run: |
+          sdk="$RUNNER_TEMP/vulkan"
+          micromamba create -y -p "$sdk" -c conda-forge shaderc libvulkan-headers libvulkan-loader spirv-headers
+          echo "VULKAN_SDK=$sdk${{ runner.os == 'Windows' && '/Library' || '' }}" >> "$GITHUB_ENV"
       - run: make vsix wheel PYTHON=python
       - name: Check that the built engine starts
         run: .venv/${{ runner.os == 'Windows' && 'Scripts' || 'bin' }}/lsr doctor
@@ -41,7 +59,7 @@ jobs:
 
   publish:
     if: github.ref_type == 'tag'
-    needs: build
+    needs: [test, build]
     runs-on: ubuntu-22.04
     permissions:
       contents: write
