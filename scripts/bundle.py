@@ -6,18 +6,38 @@ import platform
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import uv
+from packaging.requirements import Requirement
 
 ROOT = Path(__file__).resolve().parent.parent
 BUNDLE = ROOT / "bundle"
 WHEELS = BUNDLE / "wheels"
-PYTHON_MINORS = range(11, 15)
+PYTHON_MINORS = range(11, 16)
 
 
 def pip(*arguments: str | Path) -> None:
     subprocess.run([sys.executable, "-m", "pip", "-q", *arguments], check=True, stdout=sys.stderr)
+
+
+def pins_for(python: str) -> str:
+    """pip would judge each marker by the Python that runs it."""
+    lines = (ROOT / "requirements.txt").read_text("utf-8").splitlines()
+    return "".join(
+        f"{pin.name}{pin.specifier}\n"
+        for pin in (Requirement(line) for line in lines if not line.startswith("#"))
+        if not pin.marker or pin.marker.evaluate({"python_version": python})
+    )
+
+
+def download_wheels(python: str) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        (pins := Path(folder, "pins.txt")).write_text(pins_for(python), "utf-8")
+        options = "--only-binary=:all:", f"--python-version={python}", "-c", pins, "-f", WHEELS
+        # pip is for `lsr gpu`, which installs another build of llama.cpp.
+        pip("download", *options, "-d", WHEELS, next(WHEELS.glob("lsr-*")), "pip")
 
 
 def main(engine_wheel: str) -> None:
@@ -27,16 +47,7 @@ def main(engine_wheel: str) -> None:
     shutil.copy(uv.find_uv_bin(), BUNDLE)
     pip("wheel", "--no-deps", "-w", WHEELS, ROOT)
     for minor in PYTHON_MINORS:
-        # pip is for `lsr gpu`, which installs another build of llama.cpp.
-        wanted = (
-            "-c",
-            ROOT / "requirements.txt",
-            "--find-links",
-            WHEELS,
-            next(WHEELS.glob("lsr-*")),
-            "pip",
-        )
-        pip("download", "--only-binary=:all:", f"--python-version=3.{minor}", "-d", WHEELS, *wanted)
+        download_wheels(f"3.{minor}")
     digest = hashlib.sha256()
     for wheel in sorted(WHEELS.iterdir()):
         digest.update(wheel.read_bytes())

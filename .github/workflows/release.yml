@@ -9,9 +9,6 @@ permissions:
   contents: read
 
 jobs:
-  test:
-    uses: ./.github/workflows/test.yml
-
   build:
     strategy:
       fail-fast: false
@@ -21,7 +18,7 @@ jobs:
         os: [ubuntu-22.04, ubuntu-24.04-arm, macos-15, macos-15-intel, windows-2022]
     runs-on: ${{ matrix.os }}
     env:
-      MACOSX_DEPLOYMENT_TARGET: "13.3"
+      MACOSX_DEPLOYMENT_TARGET: "14.0" # What the bundled numpy needs too.
     defaults:
       run:
         shell: bash
@@ -59,7 +56,7 @@ jobs:
 
   publish:
     if: github.ref_type == 'tag'
-    needs: [test, build]
+    needs: build
     runs-on: ubuntu-22.04
     permissions:
       contents: write

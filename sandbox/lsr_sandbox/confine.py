@@ -10,7 +10,7 @@ import sys
 import threading
 import urllib.parse
 
-from lsr_sandbox import guard
+from lsr_sandbox import guard, variables
 from lsr_sandbox.messages import Config
 
 MEMORY_HEADROOM = 1 << 30
@@ -72,6 +72,7 @@ def confine_session(config: Config) -> None:
         if "landlock" in config["layers"] and not linux.landlock(readable, _writable(config)):
             raise OSError("Landlock could not be applied")
     install_guard(config)
+    variables.add_from_file(config["root"])
     if sys.platform == "win32":
         from lsr_sandbox import windows
 

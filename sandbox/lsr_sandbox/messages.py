@@ -25,6 +25,8 @@ Context = Literal["", "shared", "file", "all"]
 # runs, or its calls. With "stand-ins", a stub gives a value that agrees with everything.
 Observe = Literal["", "values", "lines", "functions", "calls", "stand-ins"]
 MOST_STUBS = 4096
+# The variable that holds, as JSON, those of the workspace's own file.
+FROM_ENV_FILE = "LSR_FROM_ENV_FILE"
 
 
 class Config(TypedDict):

@@ -1,18 +1,32 @@
-"""Notices when the workspace asks for an environment variable that the sandbox has hidden."""
+"""Gives tests the variables of the workspace's file, and notices when they want a hidden one."""
 
 from __future__ import annotations
 
 import contextlib
+import json
 import linecache
 import os
 import re
 import sys
+import time
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from lsr_sandbox.messages import Config
+from lsr_sandbox.messages import FROM_ENV_FILE, Config
 
 _record = ""  # A file, so that the tests' own processes can add to it.
+
+
+def add_from_file(root: str) -> None:
+    """Only once confined: earlier, they could run the workspace's code or make folders readable."""
+    values = json.loads(os.environ.pop(FROM_ENV_FILE, "{}"))
+    entries = filter(None, values.pop("PYTHONPATH", "").split(os.pathsep))
+    if folders := [os.path.abspath(os.path.join(root, each)) for each in entries]:
+        sys.path[:0] = folders
+        values["PYTHONPATH"] = os.pathsep.join(filter(None, [*folders, os.getenv("PYTHONPATH")]))
+    os.environ.update(values)
+    if "TZ" in values and sys.platform != "win32":
+        time.tzset()
 
 
 def watch_reads(config: Config, is_first: bool) -> None:

@@ -7,6 +7,7 @@ from lsr.cli.main import main
 from lsr.core.errors import LsrError
 from lsr.core.verdict import Program
 from tests.cli.support import write
+from tests.systems import posix_only
 
 CHECK_FIELDS = {"status", "passed", "total", "tests", "not_run", "message", "imports", "written"}
 CHECK_FIELDS |= {"warnings", "examples", "examples_note"}
@@ -106,6 +107,7 @@ def test_at_the_end_of_the_budget_the_best_attempt_is_returned_but_not_written(d
     assert doubling.snapshot() == before
 
 
+@posix_only("file modes")
 def test_write_keeps_the_mode_and_refuses_a_changed_file(doubling):
     path, function = doubling.root / "m.py", doubling.suite().function
     path.chmod(0o750)

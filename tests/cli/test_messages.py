@@ -12,6 +12,7 @@ import pytest
 from lsr.cli.main import main
 from lsr.core.verdict import Program
 from tests.cli.support import write
+from tests.systems import posix_only
 from tests.waiting import until
 
 
@@ -56,6 +57,7 @@ def test_a_tests_words_cannot_steer_the_terminal(doubling, capsys, monkeypatch):
     assert r"\x1b[2J" in said and "\x1b" not in said
 
 
+@posix_only("signals")
 def test_a_killed_run_is_not_blamed_on_an_import(doubling):
     answer = doubling.write({"conftest.py": "import os\nos.kill(os.getpid(), 9)"}).try_body(
         "return 1"
@@ -75,15 +77,16 @@ import lsr.__main__"""
     assert json.loads(done.stdout)["message"] == "Interrupted."
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_a_signal_leaves_no_scratch_folder(doubling, tmp_path, number):
+@posix_only("signals")
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGKILL"])
+def test_a_signal_leaves_no_scratch_folder(doubling, tmp_path, name):
     (scratch := tmp_path / "temporary").mkdir()
     doubling.write({"conftest.py": "import time\ntime.sleep(20)"})
     command = [sys.executable, "-m", "lsr", "check", "m.py::f", "--python", sys.executable]
     environment = os.environ | {"TMPDIR": str(scratch)}
     with psutil.Popen(command, cwd=doubling.root, env=environment, stderr=subprocess.PIPE) as lsr:
         until(lambda: list(scratch.glob("lsr-*/texts")))
-        lsr.send_signal(number)
+        lsr.send_signal(getattr(signal, name))
         assert b"Traceback" not in lsr.stderr.read()
     until(lambda: not list(scratch.iterdir()))
 

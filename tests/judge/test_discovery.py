@@ -10,6 +10,7 @@ from lsr.core.errors import LsrError, NoTestsError
 from lsr.workspace.interpreter import find_interpreter
 from lsr.workspace.roots import find_project, find_root
 from lsr.workspace.watcher import plan_watches
+from tests.systems import posix_only
 
 STUB, RIGHT = "def f(x):\n    raise NotImplementedError\n", "return x * 2"
 
@@ -24,6 +25,8 @@ def outcomes(verdict):
 
 def bare_venv(folder):
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
+    if os.name == "nt":
+        return folder / "Scripts/python.exe", folder / "Lib/site-packages"
     return folder / "bin" / "python", next(folder.glob("lib/*/site-packages"))
 
 
@@ -337,6 +340,7 @@ def test_the_oldest_supported_interpreter(doubling, fork):
     assert suite.is_fast == fork
 
 
+@posix_only("a shell script as a stand-in")
 def test_the_default_interpreter(project, tmp_path, monkeypatch):
     for name in ("VIRTUAL_ENV", "CONDA_PREFIX", "CONDA_DEFAULT_ENV"):
         monkeypatch.delenv(name, raising=False)

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from lsr.judge.judge import TestJudge
+from tests.systems import posix_only
 
 MODULE = """import sys
 
@@ -30,7 +31,13 @@ WAYS = {
 }
 
 
-@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize(
+    "way",
+    [
+        pytest.param(way, marks=posix_only(way)) if way.startswith(("fork", "shell")) else way
+        for way in WAYS
+    ],
+)
 def test_a_candidate_reaches_it_without_the_layer_and_in_a_search(project, way):
     project.write({"m.py": MODULE, "test_m.py": HEADER + WAYS[way], "out/file": ""})
     options = {"allow_write": ("out",), "test_timeout": 30}

@@ -2,6 +2,7 @@
 
 import asyncio
 import concurrent.futures
+import os
 import venv
 
 import pytest
@@ -120,7 +121,13 @@ async def test_the_root_the_interpreter_and_its_activation_follow_the_file(conne
         )
         client.open(uri := (root / "m.py").as_uri(), source)
         client.lsp.set_configuration(
-            {"python": str(root / "env/bin/python")}, section="lsr", scope_uri=uri
+            {
+                "python": str(
+                    next((root / "env").glob("*/python.exe" if os.name == "nt" else "bin/python"))
+                )
+            },
+            section="lsr",
+            scope_uri=uri,
         )
         assert (await client.run("lsr.check", line=1, uri=uri))["message"] == "f passes 1 test."
 

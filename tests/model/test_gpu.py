@@ -97,7 +97,7 @@ if os.environ["WORKING"] == "never ends":
     time.sleep(600)
 names = ["llama_cpp/lib/" + ("works" if os.environ["WORKING"] in words else "broken"), "a.libs/libgomp.so"]
 if "nvidia-cublas-cu12" in words:
-    names = ["nvidia/cublas/lib/libcublasLt.so.12", "nvidia/cuda_runtime/lib/libcudart.so.12", "nvidia/cublas.h"]
+    names = ["nvidia/cublas/lib/libcublasLt.so.12", "nvidia/cuda_runtime/lib/libcudart.so.11.0", "nvidia/cublas.h"]
 for name in names:
     (target / name).parent.mkdir(parents=True, exist_ok=True)
     (target / name).touch()
@@ -127,7 +127,7 @@ def install(tmp_path, monkeypatch):
 def test_a_cuda_wheel_gets_nvidias_libraries_beside_it(install):
     assert install("whl/cu125") == "Installed the cuda build, which finds card."
     files = {path.name for path in gpu_builds.installed("auto").iterdir()}
-    assert files == {"works", "libgomp.so", "libcublasLt.so.12", "libcudart.so.12"}
+    assert files == {"works", "libgomp.so", "libcublasLt.so.12", "libcudart.so.11.0"}
     assert gpu_builds.installed("cpu") is None
 
 

@@ -92,3 +92,11 @@ def test_a_cloud_model_behind_a_local_ollama_takes_code_off_the_machine():
 def test_a_control_token_sent_as_text_is_not_suggested(texts):
     with server({"/v1/completions": lambda _: stream(*texts)}) as url:
         assert Suggester().suggest(connected(url), "x = ", 4, lambda: False) == "1"
+
+
+def test_a_template_that_goes_missing_is_not_replaced_silently():
+    answers = iter([rendered, *[lambda _: ""] * 2])
+    with server({"/apply-template": lambda q: {"prompt": next(answers)(q)}}) as url:
+        model = connected(url)
+        with pytest.raises(LsrError, match="chat template"):
+            model.encode(Prompt(CONTEXT))

@@ -9,6 +9,9 @@ from pathlib import Path
 import pexpect
 import pytest
 
+from tests.systems import posix_only
+
+pytestmark = posix_only("a pseudo-terminal")
 PROGRAM = "import json, sys; from tests import toy; from lsr.cli.main import main; toy.use(toy.ToyModel(json.loads(sys.argv[1]))); sys.exit(main(sys.argv[2:]))"
 
 

@@ -14,6 +14,7 @@ from lsr.core.verdict import Program
 from lsr.judge import worker
 from lsr.judge.runner import RunLimits
 from lsr_sandbox import macos, windows
+from tests.systems import posix_only
 from tests.waiting import is_alive, until
 
 
@@ -36,7 +37,7 @@ def attempt(request, doubling, monkeypatch):
 ACCIDENTS = {
     "while True: pass": "timeout",
     "while True: print('x' * 9999)": "timeout",
-    "bytearray(8 << 30)": "failed",
+    "bytearray(8 << 30)": "crashed" if sys.platform == "darwin" else "failed",
     "sys.exit(0)": "failed",
     "os._exit(0)": "crashed",
     "os.kill(os.getpid(), 11)": "crashed",
@@ -113,7 +114,9 @@ def test_other_folders_are_closed_until_allowed(attempt, tmp_path, monkeypatch):
     assert attempt(write, allow_write=(str(home),)).is_pass
 
 
-@pytest.mark.parametrize("family", ["AF_INET", "AF_UNIX"])
+@pytest.mark.parametrize(
+    "family", ["AF_INET", pytest.param("AF_UNIX", marks=posix_only("Unix sockets"))]
+)
 def test_the_network_is_closed_until_allowed(attempt, tmp_path_factory, family):
     address = ("127.0.0.1", 0) if family == "AF_INET" else str(tmp_path_factory.mktemp("s") / "s")
     with socket.create_server(address, family=getattr(socket, family)) as listener:

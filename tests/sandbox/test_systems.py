@@ -11,9 +11,10 @@ from lsr.core.verdict import Program
 from lsr.judge import memory
 from lsr.judge.runner import RunLimits
 from lsr.workspace import environment, interpreter
+from tests.systems import posix_only
 
 RIGHT = "return x * 2"
-needs_a_shell = pytest.mark.skipif(os.name != "posix", reason="The stand-in is a shell script.")
+needs_a_shell = posix_only("a shell script as a stand-in")
 
 
 def script(path, text):
@@ -70,8 +71,10 @@ def test_a_mac_forks_warm_and_has_its_memory_watched_unseen(doubling, as_on_a_ma
 def test_a_mac_finds_user_packages_and_asks_for_no_proxy(tmp_path, monkeypatch):
     python = script(tmp_path / "bin/python", "echo /Users/me/Library/Python/3.13")
     monkeypatch.setattr(sys, "platform", "darwin")
-    found = environment.sandbox_environment(python, tmp_path, (), {})
+    found = environment.sandbox_environment(python, tmp_path, ())
     assert (found["PYTHONUSERBASE"], found["no_proxy"]) == ("/Users/me/Library/Python/3.13", "*")
+    monkeypatch.setenv("HTTPS_PROXY", "http://proxy.invalid")
+    assert "no_proxy" not in environment.sandbox_environment(python, tmp_path, ("HTTPS_PROXY",))
 
 
 @needs_a_shell
@@ -114,7 +117,7 @@ def test_the_editors_env_file_gives_the_path_and_what_is_allowed(doubling):
     doubling.write(
         {
             "vendored/rates.py": "TWO = 2",
-            ".env": b"\xef\xbb\xbfPYTHONPATH=vendored\r\nRATE='2'\r\nSECRET=x\r\n",
+            ".env": b"\xef\xbb\xbfPYTHONPATH=vendored\r\nRATE='2'\r\nSECRET=x # caf\xe9\r\n",
         }
     )
     body = "import os, rates\nassert 'SECRET' not in os.environ\nreturn x * rates.TWO * int(os.environ['RATE']) // 2"
@@ -124,5 +127,22 @@ def test_the_editors_env_file_gives_the_path_and_what_is_allowed(doubling):
     doubling.write({".env": "PYTHONPATH=vendored\nRATE=3\n"})
     assert not doubling.check(body, **chosen).is_pass
     doubling.write({".env": "RATE=2".encode("utf-16")})
-    with pytest.raises(LsrError, match="save it as UTF-8"):
+    with pytest.raises(LsrError, match="is not UTF-8"):
         doubling.check(body, **chosen)
+
+
+def test_the_env_file_cannot_loosen_the_sandbox(doubling, tmp_path, monkeypatch):
+    monkeypatch.setenv("MY_TOKEN", "secret")
+    (home := tmp_path / "home").mkdir()
+    (home / "secret").write_text("x")
+    doubling.write(
+        {
+            ".env": f"LANGUAGE=${{MY_TOKEN}}\nPYTHONPATH=.{os.pathsep}{home}\n",
+            "sitecustomize.py": f"open({str(home / 'escaped')!r}, 'w')",
+        }
+    )
+    body = f"import os\nassert 'secret' not in os.environ['LANGUAGE']\n{RIGHT}"
+    assert doubling.check(body, env_file=".env").is_pass and not (home / "escaped").exists()
+    if {"landlock", "seatbelt"} & set(doubling.suite().runner.worker.hello["layers"]):
+        body = f"open({str(home / 'secret')!r}).close()\n{RIGHT}"
+        assert "allow_read" in doubling.check(body, env_file=".env").tests[0].message

@@ -41,7 +41,8 @@ def try_model(
     chosen = Settings(model=settings.model, budget=_SECONDS_EACH, python=sys.executable)
     chosen = dataclasses.replace(chosen, **engine)
     seconds = []
-    with Client() as client, tempfile.TemporaryDirectory() as folder:
+    # The client ends first: Windows removes no folder in which a process works.
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, Client() as client:
         say("Trying the model on three small functions.")
         models = client.resources.models
         speed = tokens_per_second(models.get(chosen, should_stop))
@@ -66,6 +67,8 @@ def try_model(
     ]
     if speed < SLOW_TOKENS_PER_SECOND:
         words.append("That allows few candidates, so choose a smaller model or raise `budget`.")
+        if device == "GPU":
+            words.append("The CPU may be faster than a weak GPU: set `backend` to cpu to compare.")
     elif len(seconds) < 2:
         words.append("A larger model, or one made for code, should do better.")
     return " ".join([*notices, *words])

@@ -48,9 +48,10 @@ class ModelEntry(TypedDict):
     heldBy: str
 
 
-def list_models() -> list[ModelEntry]:
+def list_models(backend: str = "auto") -> list[ModelEntry]:
     """The catalogue and what is on disk, with the one that suits this machine marked."""
-    gpus = _gpus(gpu_builds.installed("auto")) or _gpus(None)
+    builds = [] if backend == "cpu" else dict.fromkeys([gpu_builds.installed(backend), None])
+    gpus = next(filter(None, map(_gpus, builds)), list[Gpu]())
     best = recommended(
         psutil.virtual_memory().total / 2**30,
         psutil.cpu_count(logical=False) or 1,

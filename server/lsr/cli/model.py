@@ -29,9 +29,9 @@ def run(options: argparse.Namespace) -> int:
         remove_model(options.name)
         print(f"Removed {options.name}.")
     elif options.json:
-        print(json.dumps({"models": list_models()}))
+        print(json.dumps({"models": list_models(settings_from(options, None).backend)}))
     else:
-        _list()
+        _list(settings_from(options, None).backend)
     return 0
 
 
@@ -40,8 +40,8 @@ def _settings_for(options: argparse.Namespace) -> Settings:
     return dataclasses.replace(settings, model=options.name or settings.model)
 
 
-def _list() -> None:
-    models = list_models()
+def _list(backend: str) -> None:
+    models = list_models(backend)
     width = max(20, *(len(entry["name"]) for entry in models))
     for entry in models:
         notes = [note for note in ("downloaded", "default", "recommended") if entry.get(note)]

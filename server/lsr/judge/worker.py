@@ -18,11 +18,24 @@ from lsr.core.errors import LsrError, Stopped
 from lsr.core.protocols import ShouldStop
 from lsr.core.settings import Settings
 from lsr.judge.memory import MemoryWatch
-from lsr.workspace.environment import hidden_variables, read_env_file, sandbox_environment
+from lsr.workspace.environment import (
+    hidden_variables,
+    permitted,
+    read_env_file,
+    sandbox_environment,
+)
 from lsr.workspace.files import linked_tests
 from lsr.workspace.roots import outermost
 from lsr_sandbox.channel import Inbox, ThreadedInbox, send
-from lsr_sandbox.messages import Config, Hello, Report, SessionRequest, SwapRequest, new_report
+from lsr_sandbox.messages import (
+    FROM_ENV_FILE,
+    Config,
+    Hello,
+    Report,
+    SessionRequest,
+    SwapRequest,
+    new_report,
+)
 
 _ISOLATION = [
     "--ro-bind",
@@ -95,9 +108,9 @@ class Worker:
         self._from_file = from_file
         self._scratch = Path(tempfile.mkdtemp(prefix="lsr-")).resolve()
         (self._scratch / "tmp").mkdir()
-        environment = sandbox_environment(
-            self.python, self._scratch, self.settings.allow_env, from_file
-        )
+        environment = sandbox_environment(self.python, self._scratch, self.settings.allow_env)
+        if later := permitted(from_file, self.settings.allow_env):
+            environment[FROM_ENV_FILE] = json.dumps(later)
         environment |= {"PYTHONHASHSEED": str(self.hash_seed)} if self.hash_seed else {}
         self._complaints = tempfile.TemporaryFile()  # noqa: SIM115 - it lives as long as the process
         try:
@@ -128,6 +141,7 @@ class Worker:
         def resolved(paths: tuple[str, ...]) -> list[str]:
             return [str((self.root / Path(path).expanduser()).resolve()) for path in paths]
 
+        later = permitted(self._from_file, self.settings.allow_env)
         wrapper, writable = bubblewrap(), resolved(self.settings.allow_write)
         config: Config = {
             "root": str(self.root),
@@ -137,7 +151,7 @@ class Worker:
             "network": self.settings.allow_network,
             "fork": self.settings.fork,
             "layers": ["bubblewrap"] if wrapper else [],
-            "hidden": hidden_variables(self.root, environment, self._from_file),
+            "hidden": hidden_variables(self.root, [*environment, *later], self._from_file),
             "outermost": str(outermost(self.root)),
             "pytest_options": [],
             "child": False,

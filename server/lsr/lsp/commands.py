@@ -179,8 +179,11 @@ class Commands:
         }
 
     async def _models(self, _argument: Argument, _token: Token) -> Result:
-        models = await asyncio.to_thread(setup.list_models)
-        chosen = (await self._editor.settings(None)).model
+        settings = await self._editor.settings(None)
+        models, chosen = (
+            await asyncio.to_thread(setup.list_models, settings.backend),
+            settings.model,
+        )
         message = f"The models: {', '.join(model['name'] for model in models)}."
         return {
             "status": "ok",
@@ -222,6 +225,7 @@ class Commands:
     async def _gpu(self, _argument: Argument, token: Token) -> Result:
         backend, loop = (await self._editor.settings(None)).backend, asyncio.get_running_loop()
         cancel = threading.Event()
+        await self._model.run(self._client.unload_model)  # Windows locks a build that is in use.
         async with self._editor.progress(
             "LSR: installing GPU support", token, cancel.set
         ) as report:

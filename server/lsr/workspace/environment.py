@@ -2,6 +2,7 @@
 
 import contextlib
 import fnmatch
+import io
 import os
 import re
 import sys
@@ -33,10 +34,22 @@ def read_env_file(name: str, root: Path) -> dict[str, str]:
     if not name:
         return {}
     try:
-        values = dotenv.dotenv_values(root / Path(name).expanduser(), encoding="utf-8-sig")
-    except (OSError, UnicodeError) as error:
-        raise LsrError(f"Cannot read {name} ({error})", "save it as UTF-8") from None
-    return {key: value for key, value in values.items() if value is not None}
+        text = (root / Path(name).expanduser()).read_text("utf-8-sig", errors="surrogateescape")
+    except (FileNotFoundError, IsADirectoryError, PermissionError):  # `.env` may be a venv.
+        return {}
+    if "\0" in text:
+        raise LsrError(f"{name} is not UTF-8 text", "save it so, or name another in `env_file`")
+    # Without expansion, since ${NAME} would bring in a hidden variable.
+    values = dotenv.dotenv_values(stream=io.StringIO(text), interpolate=False)
+    return {
+        key: value.replace("${workspaceFolder}", str(root))
+        for key, value in values.items()
+        if value is not None
+    }
+
+
+def permitted(variables: Mapping[str, str], allowed: tuple[str, ...]) -> dict[str, str]:
+    return {name: variables[name] for name in variables if _is_passed_on(name, allowed)}
 
 
 def _is_passed_on(name: str, allowed: tuple[str, ...]) -> bool:
@@ -44,25 +57,18 @@ def _is_passed_on(name: str, allowed: tuple[str, ...]) -> bool:
     return name != REMOTE_KEY_VARIABLE and any(fnmatch.fnmatch(name, each) for each in patterns)
 
 
-def hidden_variables(
-    root: Path, environment: Mapping[str, str], from_file: Iterable[str]
-) -> list[str]:
-    """The names that the user's own command may have, and the sandbox's `environment` lacks."""
+def hidden_variables(root: Path, passed_on: Iterable[str], from_file: Iterable[str]) -> list[str]:
+    """The names that the user's own command may have, and the sandbox lacks."""
     names = {*os.environ, *from_file}
     with contextlib.suppress(OSError):  # Editors and task runners load this file.
         text = (root / ".env").read_text("utf-8-sig", errors="replace")
         names.update(re.findall(r"(?m)^(?:export +)?(\w+) *=", text))
-    return sorted(n for n in names - environment.keys() if not _OF_THE_TERMINAL.fullmatch(n))
+    return sorted(n for n in names.difference(passed_on) if not _OF_THE_TERMINAL.fullmatch(n))
 
 
-def sandbox_environment(
-    python: Path, scratch: Path, allowed: tuple[str, ...], from_file: Mapping[str, str]
-) -> dict[str, str]:
+def sandbox_environment(python: Path, scratch: Path, allowed: tuple[str, ...]) -> dict[str, str]:
     """The interpreter's environment activated, with none of the user's secrets."""
-    known = {**os.environ, **from_file}
-    if paths := [each["PYTHONPATH"] for each in (from_file, os.environ) if each.get("PYTHONPATH")]:
-        known["PYTHONPATH"] = os.pathsep.join(paths)
-    environment = {name: known[name] for name in known if _is_passed_on(name, allowed)}
+    environment = permitted(os.environ, allowed)
     prefix = python.parent.parent if python.parent.name in ("bin", "Scripts") else python.parent
     programs = [python.parent]
     if (prefix / "conda-meta").is_dir():
@@ -73,8 +79,9 @@ def sandbox_environment(
     # Packages from `pip install --user` live in the real home, or on Windows under APPDATA.
     if sys.platform != "win32" and (base := user_base(python)):
         environment.setdefault("PYTHONUSERBASE", base)
-    if sys.platform == "darwin":  # Asking the system for its proxies can crash a forked child.
-        environment.setdefault("no_proxy", "*")
+    # Without any such variable urllib asks macOS, which can crash a forked child.
+    if sys.platform == "darwin" and not any(n.lower().endswith("_proxy") for n in environment):
+        environment["no_proxy"] = "*"
     return {
         **dict.fromkeys(["HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP"], str(scratch / "tmp")),
         # It outlasts a run, so that a counterexample fails again and does not look flaky.

@@ -26,8 +26,10 @@ def _never() -> bool:
 
 
 class ModelProcess:
-    def __init__(self, libraries: Path | None = None) -> None:
+    def __init__(self, libraries: Path | None = None, uses_gpu: bool = True) -> None:
         environment = {**os.environ, "OPENBLAS_NUM_THREADS": "1"}
+        if not uses_gpu:  # Metal is linked in, and would start by itself.
+            environment["GGML_METAL_DEVICES"] = "0"
         if libraries:
             environment["LLAMA_CPP_LIB_PATH"] = str(libraries)
             # A build's CUDA libraries lie beside it.
@@ -179,7 +181,7 @@ class LocalModel:
         settings, self._route = self._settings, route
         if not route.uses_gpu:
             settings = dataclasses.replace(settings, backend="cpu")
-        process = self._loading = ModelProcess(route.libraries)
+        process = self._loading = ModelProcess(route.libraries, route.uses_gpu)
         try:
             if route.libraries and not process.call("gpus"):  # Its code for the CPU is slow.
                 raise LsrError(f"{route.libraries.name} finds no GPU")

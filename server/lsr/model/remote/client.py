@@ -39,10 +39,14 @@ class RemoteClient:
             base_url=base, headers=headers, timeout=_TIMEOUT, trust_env=not self.is_local
         )
 
-    def optional(self, path: str, body: dict[str, Any] | None = None) -> dict[str, Any]:
+    def optional(
+        self, path: str, body: dict[str, Any] | None = None, seconds: float = 5
+    ) -> dict[str, Any]:
         """An endpoint that only some servers have: {} where this one does not."""
         with contextlib.suppress(httpx.HTTPError, ValueError, TypeError):
-            response = self._http.request("POST" if body else "GET", path, json=body, timeout=5)
+            response = self._http.request(
+                "POST" if body else "GET", path, json=body, timeout=seconds
+            )
             return dict(response.json()) if response.is_success else {}
         return {}
 

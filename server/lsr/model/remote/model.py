@@ -51,6 +51,7 @@ class RemoteModel:
         # Only now: a server may load its model for the first request.
         self._width = settings.batch or self._server.slots()
         self._joins_line_ends = self._server.joins_line_ends()
+        self._has_template = bool(self._server.in_template([{"role": "user", "content": "Hello"}]))
 
     def notices(self) -> list[str]:
         """What the user should know before any of their code is sent."""
@@ -63,7 +64,7 @@ class RemoteModel:
             ]
         if not self.gives_probabilities:
             found.append("That server gives no log-probabilities, so lsr can only sample from it.")
-        if not self._server.in_template([{"role": "user", "content": "Hello"}]):
+        if not self._has_template:
             found.append(
                 "That server does not show its chat template, so prompts are plain text, which "
                 "chat models follow less well. If it runs here, choose its file from "
@@ -169,7 +170,12 @@ class RemoteModel:
     def _render(self, context: PromptContext, feedback: Feedback | None) -> str:
         chat, answer = prompts.conversation(context, feedback)
         turns = [{**turn, "content": _defused(turn["content"])} for turn in chat]
-        opening = self._server.in_template(turns) or templates.without_template(turns)
+        render = self._server.in_template if self._has_template else templates.without_template
+        if not (opening := render(turns) or render(turns[1:])):  # Some refuse a system message.
+            raise LsrError(
+                f"The remote engine at {self.address} cannot be reached for its chat template",
+                "check that it is running, and try again",
+            )
         self.evaluated += self._server.count(prompt := opening + _defused(answer))
         return prompt
 

@@ -13,6 +13,9 @@ from lsr.model.remote.client import RemoteClient
 
 Options = dict[str, Any]
 _USUAL_SLOTS = 8
+_LOADING_SECONDS = 60  # A server may unload an idle model, and load it to render a template.
+# Code repeats its names, so a model's own penalties would steer it wrong.
+_NO_PENALTIES = {"repeat_penalty": 1, "presence_penalty": 0, "frequency_penalty": 0}
 
 
 class OpenAiServer:
@@ -56,7 +59,7 @@ class OpenAiServer:
             "add_generation_prompt": False,
             "chat_template_kwargs": {"enable_thinking": False},
         }
-        text = self.client.optional("/apply-template", question).get("prompt")
+        text = self.client.optional("/apply-template", question, _LOADING_SECONDS).get("prompt")
         if not text and (tokens := self._tokens(question)):
             # vLLM will put these before the prompt again.
             if tokens[: len(opening := self._tokens({"prompt": ""}))] == opening:
@@ -108,7 +111,9 @@ class Ollama(OpenAiServer):
             "_debug_render_only": True,
             "options": {"num_predict": 1},  # For a release that does not know that switch.
         }
-        answer = self.client.optional("/api/chat", question).get("_debug_info") or {}
+        answer = (
+            self.client.optional("/api/chat", question, _LOADING_SECONDS).get("_debug_info") or {}
+        )
         return templates.before_answer(str(answer.get("rendered_template")))
 
     def _raw(self, prompt: str, options: Options) -> Options:
@@ -120,8 +125,7 @@ class Ollama(OpenAiServer):
             "raw": True,
             "logprobs": bool(rivals),
             "top_logprobs": rivals,
-            # Code repeats its names, so the usual penalty would steer it wrong.
-            "options": {**sampling, "num_predict": options["max_tokens"], "repeat_penalty": 1},
+            "options": {**sampling, "num_predict": options["max_tokens"], **_NO_PENALTIES},
         }
 
 

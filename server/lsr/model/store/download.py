@@ -55,7 +55,7 @@ def _prepare(name: str, staging: Path, on_progress: OnProgress) -> None:
     repository, _, kind = name.partition(":")
     if listing:
         repository, kind = listing.repository, listing.quantization
-    hub_utils.disable_progress_bars()
+    hub_utils.disable_progress_bars()  # type: ignore[attr-defined]
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     try:
         info = hub.HfApi().model_info(repository, timeout=30)
@@ -154,7 +154,7 @@ class _Source:
         partial.rename(path)
 
     def _append(self, url: str, partial: Path, report: Callable[[int], None]) -> None:
-        headers = hub_utils.build_hf_headers()
+        headers = hub_utils.build_hf_headers()  # type: ignore[attr-defined]
         headers |= {"Accept-Encoding": "identity", "Range": f"bytes={partial.stat().st_size}-"}
         request = hub.get_session().stream(
             "GET", url, headers=headers, follow_redirects=True, timeout=30

@@ -3,7 +3,6 @@
 import contextlib
 import os
 import re
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -21,7 +20,7 @@ from lsr.model.store.gpu_builds import CMAKE_SWITCH, VERSION, Build, folder_for
 Say = Callable[[str], object]
 _UPSTREAM = "https://abetlen.github.io/llama-cpp-python/whl"
 _ENGINE = f"llama-cpp-python=={VERSION}"
-_CUDA_LIBRARY = re.compile(r"(lib)?(cudart|cublas).*\.(so\.\d+|dll)")
+_CUDA_LIBRARY = re.compile(r"(lib)?(cudart|cublas).*\.(so(\.\d+)+|dll)")
 
 
 def install(build: Build, say: Say, should_stop: ShouldStop) -> list[Gpu]:
@@ -43,12 +42,16 @@ def install(build: Build, say: Say, should_stop: ShouldStop) -> list[Gpu]:
                     _pip(["--target", staging, *words], build, should_stop)
                 libraries = _gathered(Path(staging))
                 if gpus := gpus_seen_by(libraries):
-                    shutil.rmtree(target, ignore_errors=True)
-                    libraries.rename(target)
+                    _put_in_place(libraries, target, Path(staging) / "old")
                     return gpus
                 causes.append("it finds no GPU")
             except LsrError as error:
                 causes.append(error.cause)
+            except OSError as error:
+                raise LsrError(
+                    f"The new build cannot be put in {target} ({error.strerror})",
+                    "close each program that uses LSR, and try again",
+                ) from None
     raise LsrError(
         f"The {build.backend} build does not work here ({causes[0][:200]})",
         "install its driver and toolkit and try again",
@@ -71,6 +74,13 @@ def _gathered(staging: Path) -> Path:
     for library in [*staging.glob("*.libs/*"), *of_cuda]:
         library.replace(libraries / library.name)
     return libraries
+
+
+def _put_in_place(libraries: Path, target: Path, aside: Path) -> None:
+    """Windows refuses to move a build that is in use, which then stays whole."""
+    if target.exists():
+        target.rename(aside)
+    libraries.rename(target)
 
 
 def _pip(words: list[str], build: Build, should_stop: ShouldStop) -> None:

@@ -23,14 +23,13 @@ def _on_log(_level: int, text: bytes, _data: Any) -> None:
         recent_errors.append(text.decode(errors="replace").strip())
 
 
-def _library_file(name: str, subfolder: str = "") -> Path:
-    folder = Path(os.environ.get("LLAMA_CPP_LIB_PATH") or Path(lib.__file__).parent / "lib")
-    file = {"win32": f"{name}.dll", "darwin": f"lib{name}.dylib"}.get(sys.platform, f"lib{name}.so")
-    return folder / subfolder / file
+def _folder() -> Path:
+    return Path(os.environ.get("LLAMA_CPP_LIB_PATH") or Path(lib.__file__).parent / "lib")
 
 
 def ggml_library(name: str) -> ctypes.CDLL:
-    return ctypes.CDLL(str(_library_file(name)))
+    file = {"win32": f"{name}.dll", "darwin": f"lib{name}.dylib"}.get(sys.platform, f"lib{name}.so")
+    return ctypes.CDLL(str(_folder() / file))
 
 
 @functools.cache
@@ -39,7 +38,7 @@ def start() -> None:
     ggml = ggml_library("ggml")
     if not ggml.ggml_backend_reg_count():
         # The portable build has a library per CPU generation; this picks the best one.
-        ggml.ggml_backend_load_all_from_path(os.fsencode(Path(ggml._name).parent))
+        ggml.ggml_backend_load_all_from_path(os.fsencode(_folder()))
     if not ggml.ggml_backend_reg_count():
         raise LsrError(
             "This build of llama.cpp is for another kind of CPU",
@@ -57,8 +56,8 @@ def runtime() -> tuple[str, str]:
 @functools.cache
 def _load_vulkan() -> None:
     """It lies apart, so that a broken driver is never touched by a process for the CPU."""
-    if (file := _library_file("ggml-vulkan", "gpu")).exists():
-        ggml_library("ggml").ggml_backend_load(os.fsencode(file))  # It fails without a driver.
+    if (folder := _folder() / "gpu").is_dir():  # Without a driver, nothing is loaded.
+        ggml_library("ggml").ggml_backend_load_all_from_path(os.fsencode(folder))
 
 
 def gpus() -> list[Gpu]:
