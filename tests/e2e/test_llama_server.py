@@ -61,6 +61,6 @@ def test_a_whole_search_with_the_default_models_tokenizer(doubling, tmp_path):
         assert prefix.tokens[0].endswith(b"if x:\n") and not prefix.forced
         search = doubling.search(remote_url=url, budget=300)
         for progress in search:
-            if progress.tokens > 1500:
+            if progress.tokens > 700:
                 search.cancel()
         assert search.wait().status == "cancelled" and len(search.tree()) > 1

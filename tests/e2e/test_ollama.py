@@ -18,7 +18,7 @@ pytestmark = pytest.mark.e2e
 @pytest.fixture(scope="module")
 def ollama(real_model, tmp_path_factory):
     home, address = tmp_path_factory.mktemp("ollama"), f"127.0.0.1:{free_port()}"
-    (home / "Modelfile").write_text(f'FROM "{real_model}"\n')
+    (home / "Modelfile").write_text(f'FROM "{real_model}"\nPARAMETER num_thread 1\n')
     own = {"HOME": home, "OLLAMA_MODELS": home / "models", "OLLAMA_HOST": address}
     options = {"env": {**os.environ, **own, "OLLAMA_NO_CLOUD": "1"}, "cwd": home}
     with service([program("ollama"), "serve"], f"http://{address}/api/version", **options):

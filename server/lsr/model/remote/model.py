@@ -32,6 +32,8 @@ _WAIT_SECONDS = 0.05
 _TOKENS_PER_REQUEST = 320
 # vLLM's usual limit, and then OpenAI's.
 _RIVALS = (20, 5)
+# No model stops here. Ollama gives no probabilities for a stop.
+_PROBE = "numbers = [1, 2, 3,"
 _Key = tuple[bytes, Draw | None]
 
 
@@ -78,7 +80,7 @@ class RemoteModel:
 
         def one_token(**options: int) -> Completion:
             options = {"max_tokens": 1, "temperature": 0, **options}
-            completion = Completion(self._server, "import", options, self._news)
+            completion = Completion(self._server, _PROBE, options, self._news)
             try:
                 while not completion.is_over:
                     if should_stop():

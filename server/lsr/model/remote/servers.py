@@ -37,6 +37,8 @@ class OpenAiServer:
         for line in self.client.lines("POST", "/v1/completions", body, stop):
             if line == "":
                 yield None
+            elif line.startswith('data: {"error"') and "Failed to parse input" in line:
+                return  # llama-server's words for a model that has written broken UTF-8.
             elif line.startswith("data:") and "[DONE]" not in line[:13]:
                 try:
                     yield from json.loads(line[5:])["choices"]
