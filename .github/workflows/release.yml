@@ -42,7 +42,8 @@ jobs:
         if: runner.os != 'macOS'
         run: |
           sdk="$RUNNER_TEMP/vulkan"
-          micromamba create -y -p "$sdk" -c conda-forge shaderc libvulkan-headers libvulkan-loader spirv-headers
+          micromamba create -y -p "$sdk" -c conda-forge shaderc=2026.2 glslang=16.3 \
+            libvulkan-headers libvulkan-loader spirv-headers
           echo "VULKAN_SDK=$sdk${{ runner.os == 'Windows' && '/Library' || '' }}" >> "$GITHUB_ENV"
       - run: make vsix wheel PYTHON=python
       - name: Check that the built engine starts

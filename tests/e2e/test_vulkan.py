@@ -32,6 +32,8 @@ def libraries(tmp_path_factory):
 def lavapipe(libraries, monkeypatch):
     monkeypatch.setenv("LLAMA_CPP_LIB_PATH", str(libraries))
     monkeypatch.setenv("VK_DRIVER_FILES", os.environ["LSR_TEST_LAVAPIPE"])
+    # The loader, which a real driver would have brought.
+    monkeypatch.setenv("LD_LIBRARY_PATH", os.path.join(os.environ["VULKAN_SDK"], "lib"))
     monkeypatch.setenv("GGML_VK_VISIBLE_DEVICES", "0")
 
 
