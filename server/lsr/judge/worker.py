@@ -115,7 +115,7 @@ class Worker:
         self._complaints = tempfile.TemporaryFile()  # noqa: SIM115 - it lives as long as the process
         try:
             self._process = subprocess.Popen(
-                self._command(environment),
+                self._command([*environment, *later]),
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=self._complaints,
@@ -137,11 +137,10 @@ class Worker:
         if self.settings.allow_network:
             self.hello["layers"].append("network allowed")
 
-    def _command(self, environment: dict[str, str]) -> list[str]:
+    def _command(self, passed_on: list[str]) -> list[str]:
         def resolved(paths: tuple[str, ...]) -> list[str]:
             return [str((self.root / Path(path).expanduser()).resolve()) for path in paths]
 
-        later = permitted(self._from_file, self.settings.allow_env)
         wrapper, writable = bubblewrap(), resolved(self.settings.allow_write)
         config: Config = {
             "root": str(self.root),
@@ -151,7 +150,7 @@ class Worker:
             "network": self.settings.allow_network,
             "fork": self.settings.fork,
             "layers": ["bubblewrap"] if wrapper else [],
-            "hidden": hidden_variables(self.root, [*environment, *later], self._from_file),
+            "hidden": hidden_variables(self.root, passed_on, self._from_file),
             "outermost": str(outermost(self.root)),
             "pytest_options": [],
             "child": False,

@@ -180,10 +180,8 @@ class Commands:
 
     async def _models(self, _argument: Argument, _token: Token) -> Result:
         settings = await self._editor.settings(None)
-        models, chosen = (
-            await asyncio.to_thread(setup.list_models, settings.backend),
-            settings.model,
-        )
+        models = await asyncio.to_thread(setup.list_models, settings.backend)
+        chosen = settings.model
         message = f"The models: {', '.join(model['name'] for model in models)}."
         return {
             "status": "ok",
