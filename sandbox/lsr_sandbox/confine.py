@@ -86,7 +86,7 @@ def confine_session(config: Config) -> None:
 
 def install_guard(config: Config) -> None:
     sealed = config["network"] or {"bubblewrap", "seccomp", "seatbelt"} & set(config["layers"])
-    guard.install([*_writable(config), os.devnull], not sealed)
+    guard.install(_writable(config), not sealed)
 
 
 def _writable(config: Config) -> list[str]:

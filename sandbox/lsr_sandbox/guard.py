@@ -35,6 +35,7 @@ _CHANGES: dict[str, list[tuple[int, int | None]]] = {
 _ACTS_ON_LINK = {"os.remove", "os.rename", "os.symlink"}
 _NETWORK = {"socket.connect", "socket.sendto", "socket.getaddrinfo"}
 _UNWRITABLE = re.compile("unable to open database|readonly database")  # SQLite's words.
+_NULL_DEVICE = os.path.normcase(os.path.abspath(os.devnull))
 _realpath = os.path.realpath  # Tests may patch the module's attribute.
 
 # The paths that the current test could not change, even if it swallowed the error.
@@ -68,6 +69,8 @@ def _check_paths(event: str, arguments: tuple[Any, ...], folders: tuple[str, ...
         if isinstance(arguments[position], int) or (dir_fd and arguments[dir_fd] not in (None, -1)):
             continue
         given = os.path.abspath(os.fsdecode(arguments[position]))
+        if os.path.normcase(given) == _NULL_DEVICE:
+            continue  # On Windows it is in no folder, and has no path to resolve.
         if event == "os.mkdir" and os.path.isdir(given):
             continue  # It changes nothing, and callers expect FileExistsError.
         folder, name = os.path.split(given)

@@ -146,3 +146,13 @@ def test_the_env_file_cannot_loosen_the_sandbox(doubling, tmp_path, monkeypatch)
     if {"landlock", "seatbelt"} & set(doubling.suite().runner.worker.hello["layers"]):
         body = f"open({str(home / 'secret')!r}).close()\n{RIGHT}"
         assert "allow_read" in doubling.check(body, env_file=".env").tests[0].message
+
+
+def test_the_other_systems_environment_is_passed_over(tmp_path, monkeypatch):
+    ours, theirs = ["Scripts/python.exe", "bin/python"][:: 1 if os.name == "nt" else -1]
+    for python in (tmp_path / ".venv" / theirs, tmp_path / "venv" / ours):
+        python.parent.mkdir(parents=True)
+        python.touch()
+    for name in ("VIRTUAL_ENV", "CONDA_PREFIX"):
+        monkeypatch.delenv(name, raising=False)
+    assert interpreter.find_interpreter("", tmp_path) == tmp_path / "venv" / ours

@@ -65,7 +65,9 @@ def user_base(python: Path) -> str:
 
 
 def _python_in(prefix: Path) -> Path | None:
-    places = (prefix / name for name in ("bin/python", "Scripts/python.exe", "python.exe"))
+    """Only this system's: a folder that Windows shares with WSL may hold the other's."""
+    names = ["Scripts/python.exe", "python.exe"] if os.name == "nt" else ["bin/python"]
+    places = (prefix / name for name in names)
     return next((place.absolute() for place in places if place.is_file()), None)
 
 
