@@ -29,9 +29,16 @@ def generate(prefix, project, model):
     ]
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_installed_copy_generates(doubling, real_model, tmp_path, source):
-    subprocess.run([sys.executable, "-m", "venv", tmp_path / "env"], check=True)
+@pytest.mark.parametrize(
+    ("source", "is_newest"), [("wheel", False), ("wheel", True), ("git", False)]
+)
+def test_an_installed_copy_generates(doubling, real_model, tmp_path, source, is_newest):
+    python = (
+        program(os.environ.get("LSR_TEST_NEW_PYTHON", "python3.15"))
+        if is_newest
+        else sys.executable
+    )
+    subprocess.run([python, "-m", "venv", tmp_path / "env"], check=True)
     wanted = (
         ["--no-index", next(WHEELS.glob("lsr-*"))]
         if source == "wheel"

@@ -1,6 +1,7 @@
 """The decisions and the fallback. No test here needs a GPU."""
 
 import contextlib
+from pathlib import Path
 
 import psutil
 import pytest
@@ -89,6 +90,15 @@ def test_a_broken_build_is_left_with_one_message_and_a_new_one_is_tried(tmp_path
     assert "A GPU build has failed" in notices[0]
 
 
+@pytest.mark.parametrize(("backend", "devices"), [("cpu", "0"), ("auto", None)])
+def test_the_cpu_backend_does_not_start_metal(tmp_path, backend, devices):
+    path, others = tiny_models.make(tmp_path / "a.gguf", "llama"), set(psutil.Process().children())
+    with contextlib.closing(LocalModel(path, Settings(backend=backend), print)) as engine:
+        engine.load()
+        (host,) = set(psutil.Process().children()) - others
+        assert host.environ().get("GGML_METAL_DEVICES") == devices
+
+
 FAKE_PIP = """
 import os, pathlib, sys, time
 target, words = pathlib.Path(sys.argv[sys.argv.index("--target") + 1]), " ".join(sys.argv)
@@ -142,6 +152,21 @@ def test_a_cuda_wheel_gets_nvidias_libraries_beside_it(install):
 def test_a_build_is_kept_only_if_it_finds_the_gpu(install, working, own, words, kept):
     assert words in install(working, own)
     assert gpu_builds.installed("auto") == (kept and gpu_builds.folder_for(kept))
+
+
+def test_a_build_is_replaced_whole_or_not_at_all(install, monkeypatch):
+    def in_use(*_):
+        raise PermissionError(13, "Access is denied")
+
+    install("whl/cu125")
+    (mark := gpu_builds.folder_for("cuda") / "of the old build").touch()
+    with monkeypatch.context() as windows:
+        windows.setattr(Path, "rename", in_use)
+        with pytest.raises(LsrError, match="close each program"):
+            install("whl/cu125", own=[Gpu("chip", 1)])
+    assert mark.exists()
+    install("whl/cu125")
+    assert not mark.exists() and mark.with_name("works").exists()
 
 
 def test_nothing_is_left_of_a_failed_or_cancelled_installation(install, tmp_path, own_home):

@@ -2,6 +2,8 @@
 
 import random
 import re
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -99,6 +101,21 @@ def test_a_full_cache_evicts_old_sequences_but_not_a_searchs_prompt(tmp_path):
             cost_of(Prefix((first,) * length))
     assert engine.cache.evaluated > CONTEXT_TOKENS
     assert cost_of(prompt) == 1 and cost_of(Prefix((0,) * 1500)) > 1400
+
+
+def test_logits_are_reserved_only_for_the_rows_in_use(tmp_path):
+    program = """
+import pathlib, sys, llama_cpp
+from lsr.model.local.llama import library, model
+library.start()
+say = llama_cpp.llama_log_callback(lambda _, text, __: sys.stdout.buffer.write(text) and None)
+llama_cpp.llama_log_set(say, None)
+model.Model(pathlib.Path(sys.argv[1]), 1)
+"""
+    path = tiny_models.make(tmp_path / "a.gguf", "qwen2")
+    log = subprocess.check_output([sys.executable, "-c", program, path])
+    megabytes = float(re.search(rb"CPU compute buffer size = *([\d.]+)", log)[1])
+    assert megabytes < 100  # 512 rows of Qwen's logits alone are 297 MiB.
 
 
 @pytest.mark.parametrize("architecture", ["mamba", "lfm2"])

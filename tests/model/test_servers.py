@@ -86,6 +86,18 @@ def test_a_cloud_model_behind_a_local_ollama_takes_code_off_the_machine():
         assert "leaves this machine" in connected(url).notices()[0]
 
 
+def test_ollama_gets_the_raw_prompt_and_none_of_a_models_own_penalties():
+    asked = []
+    routes = {
+        "/": lambda _: "Ollama is running",
+        "/api/generate": lambda question: asked.append(question) or {"response": "1"},
+    }
+    with server(routes) as url:
+        assert Suggester().suggest(connected(url), "x = ", 4, lambda: False) == "1"
+    options = asked[-1]["options"]
+    assert asked[-1]["raw"] and (options["repeat_penalty"], options["presence_penalty"]) == (1, 0)
+
+
 @pytest.mark.parametrize(
     "texts", [["1", "<|im_end|>"], ["1<|endoftext|>x"], ["1", "<\uff5cend\u2581of\uff5c>"]]
 )

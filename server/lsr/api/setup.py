@@ -110,7 +110,7 @@ def install_gpu_build(
     if build and build.backend in ("cuda", "rocm"):
         try:
             return installed(build)
-        except LsrError as error:
+        except gpu_install.UnusableBuildError as error:
             failure, build = error, gpu_builds.detect("vulkan")
     instead = f"{failure.cause}. " if failure else ""
     if gpus := _gpus(None):

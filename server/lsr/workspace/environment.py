@@ -60,7 +60,8 @@ def _is_passed_on(name: str, allowed: tuple[str, ...]) -> bool:
 def hidden_variables(root: Path, passed_on: Iterable[str], from_file: Iterable[str]) -> list[str]:
     """The names that the user's own command may have, and the sandbox lacks."""
     names = {*os.environ, *from_file}
-    with contextlib.suppress(OSError):  # Editors and task runners load this file.
+    # Editors and task runners load this file. It may be a script, of which dotenv would complain.
+    with contextlib.suppress(OSError):
         text = (root / ".env").read_text("utf-8-sig", errors="replace")
         names.update(re.findall(r"(?m)^(?:export +)?(\w+) *=", text))
     return sorted(n for n in names.difference(passed_on) if not _OF_THE_TERMINAL.fullmatch(n))

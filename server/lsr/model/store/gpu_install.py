@@ -23,6 +23,10 @@ _ENGINE = f"llama-cpp-python=={VERSION}"
 _CUDA_LIBRARY = re.compile(r"(lib)?(cudart|cublas).*\.(so(\.\d+)+|dll)")
 
 
+class UnusableBuildError(LsrError):
+    """Another backend may work."""
+
+
 def install(build: Build, say: Say, should_stop: ShouldStop) -> list[Gpu]:
     """Try upstream's wheel, then a build from source; keep the first that finds a GPU."""
     downloads = [["--only-binary=:all:", "--index-url", f"{_UPSTREAM}/{build.index}", _ENGINE]]
@@ -52,7 +56,7 @@ def install(build: Build, say: Say, should_stop: ShouldStop) -> list[Gpu]:
                     f"The new build cannot be put in {target} ({error.strerror})",
                     "close each program that uses LSR, and try again",
                 ) from None
-    raise LsrError(
+    raise UnusableBuildError(
         f"The {build.backend} build does not work here ({causes[0][:200]})",
         "install its driver and toolkit and try again",
     )
