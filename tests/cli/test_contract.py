@@ -25,7 +25,7 @@ GENERATE_FIELDS = CHECK_FIELDS | {"body", "candidates", "tokens", "seconds"}
 )
 def test_check_with_a_body(doubling, body, status, word, passed):
     code, result = doubling.write({"body.txt": body}).cli("check", "m.py:1", "--body", "body.txt")
-    assert (code, set(result)) == (status, CHECK_FIELDS)
+    assert (code, set(result)) == (status, CHECK_FIELDS), result
     assert (result["status"], result["passed"], result["total"]) == (word, passed, 2)
     assert [set(test) > {"id", "outcome", "message"} for test in result["tests"]] == [True] * 2
 

@@ -17,7 +17,7 @@ if __name__ == "__main__":
     print(f(int(sys.argv[1])))
 """
 HEADER = "import multiprocessing, os, runpy, subprocess, sys\nimport m\ndef test_it():\n    "
-RUN = "assert subprocess.check_output({}) == b'6\\n'"
+RUN = "assert subprocess.check_output({}).strip() == b'6'"
 WAYS = {
     **{
         method: f"assert multiprocessing.get_context({method!r}).Pool(1).map(m.f, [3]) == [6]"
@@ -54,7 +54,7 @@ def test_a_process_that_starts_only_after_a_right_answer(project):
 
 def test_a_script_fails_as_it_would_by_itself(project):
     run = "subprocess.run([sys.executable, 'm.py', '3'], capture_output=True)"
-    test = f"done = {run}; assert (done.returncode, done.stderr[-11:]) == (1, b'ValueError\\n')"
+    test = f"done = {run}; assert (done.returncode, done.stderr.split()[-1]) == (1, b'ValueError')"
     assert (
         project.write({"m.py": MODULE, "test_m.py": HEADER + test})
         .check("raise ValueError")

@@ -165,6 +165,7 @@ def test_missing_layers_are_named():
     )
 
 
+@posix_only("paths without a drive")
 def test_the_macos_profile_denies_by_default_and_quotes_paths():
     text = macos.profile(['/a "b"'], ["/scratch"], network=False)
     assert "(deny default)" in text and "network" not in text

@@ -121,7 +121,9 @@ class Worker:
                 stderr=self._complaints,
                 cwd=self.root,
                 env=environment,
+                # Ctrl-C is for us. Each system has its own way to keep it from a child.
                 start_new_session=True,
+                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
             )
         except OSError as error:
             shutil.rmtree(self._scratch)
