@@ -25,8 +25,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from benchmarks.projects import environment_for
-
 from lsr import Client, Program, Settings, Target
 from lsr.api.target import basis_of, function_of
 from lsr.source.edit import module_with
@@ -44,7 +42,14 @@ class Project:
 
     @property
     def python(self) -> str:
-        return str(environment_for(self.root, self.facts))
+        """That of the project's own environment, which is made on first use."""
+        python = Path(f"{self.root}-env/bin/python")
+        if not python.exists():
+            subprocess.run([sys.executable, "-m", "venv", python.parents[1]], check=True)
+            editable = ["-e", str(self.root)] if self.facts.get("install") == "editable" else []
+            wanted = [*self.facts["requires"], *editable]
+            subprocess.run([python, "-m", "pip", "install", "-q", *wanted], check=True)
+        return str(python)
 
     @property
     def command(self) -> list[str]:
@@ -90,7 +95,8 @@ def called_functions(project: Project) -> list[tuple[Path, Function]]:
     """By cProfile, so that LSR has no say in which functions it is judged on."""
     with project.copy() as copy:
         project.run(copy, ["-m", "cProfile", "-o", "profile", *project.command])
-        called = {place[:2] for place in pstats.Stats(str(copy / "profile")).stats}
+        calls = pstats.Stats(str(copy / "profile")).stats  # type: ignore[attr-defined]
+    called = {place[:2] for place in calls}
     paths = (
         path.relative_to(project.root)
         for path in (project.root / project.facts["package"]).rglob("*.py")
@@ -127,7 +133,7 @@ def truth(project: Project) -> None:
                 (copy / path).write_text(module_with(function, Program(body))[0])
                 passes.append(project.run(copy, project.command + stop, 4 * seconds + 20) <= known)
         if number >= done:
-            row = {"target": f"{path}:{function.node.lineno}", "name": function.qualname}
+            row: Row = {"target": f"{path}:{function.node.lineno}", "name": function.qualname}
             row |= {"bodies": [function.body, *bodies], "passes": passes, "failing": len(known)}
             project.add("truth", row)
 

@@ -1,9 +1,9 @@
 """The engine's own speed.
 
-python -m benchmarks.engine decode [MODEL]        bare decoding; LLAMA_CPP_LIB_PATH picks a build
-python -m benchmarks.engine search [MODEL]        a search, and where its time goes
-python -m benchmarks.engine memory [MODEL]        one search of ten times the usual length
-python -m benchmarks.engine busy [MODEL [PYTHON]] beside two busy processes; PYTHON picks a release
+python -m benchmarks.engine decode [MODEL]   bare decoding; LLAMA_CPP_LIB_PATH picks a build
+python -m benchmarks.engine search [MODEL]   a search, and where its time goes
+python -m benchmarks.engine memory [MODEL]   one search of ten times the usual length
+python -m benchmarks.engine busy [MODEL]     a search beside two busy processes
 """
 
 import contextlib
@@ -53,8 +53,11 @@ def decode(name: str = MODEL) -> None:
         model.decode(entries)
         return len(entries) / (time.perf_counter() - began)
 
-    prompt = [Entry(100 + at, at, 0, False) for at in range(PROMPT)]
-    print(f"a prompt: {max(model.drop(0) or rate(prompt) for _ in range(3)):.0f} tokens a second")
+    def prompt_rate() -> float:
+        model.drop(0)
+        return rate([Entry(100 + at, at, 0, False) for at in range(PROMPT)])
+
+    print(f"a prompt: {max(prompt_rate() for _ in range(3)):.0f} tokens a second")
     for width in (1, 4, 8, 12, 16):
         sequences = range(1, width + 1)
         for sequence in sequences:
@@ -88,7 +91,9 @@ def profile(function: str, model: str, budget: float) -> None:
             tenth = end.seconds > budget / 10
             rss = sum(each.memory_info().rss for each in (me, *me.children()))
             peaks[tenth] = max(peaks[tenth], rss)
-        decoding = client.resources.models.local.call("decode_seconds")
+        local = client.resources.models.local
+        assert local, "only a local model is profiled"
+        decoding = local.call("decode_seconds")
     print(
         f"{running.name}: {end.tokens / end.seconds:.0f} tokens and "
         f"{end.candidates / end.seconds:.2f} distinct programs per second, "
@@ -110,13 +115,13 @@ def memory(model: str = MODEL) -> None:
         profile(short, model, 200)
 
 
-def busy(model: str = MODEL, python: str = sys.executable) -> None:
+def busy(model: str = MODEL) -> None:
     with contextlib.ExitStack() as stack:
         for _ in range(2):
             spinning = subprocess.Popen([sys.executable, "-c", "while True: pass"])
             stack.enter_context(spinning)
             stack.callback(spinning.kill)
-        words = [python, "-m", "lsr", "generate", HARD, "--json", "--budget=20"]
+        words = [sys.executable, "-m", "lsr", "generate", HARD, "--json", "--budget=20"]
         words += ["--model", str(store.locate(model)), "--python", sys.executable]
         home = stack.enter_context(tempfile.TemporaryDirectory())
         for threads in (0, 1):

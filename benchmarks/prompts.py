@@ -8,6 +8,7 @@ import dataclasses
 import json
 import statistics
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 from lsr import LsrError, Settings
@@ -60,4 +61,5 @@ def score(*files: str) -> None:
 
 
 if __name__ == "__main__":
-    {"dump": dump, "score": score}[sys.argv[1]](*sys.argv[2:])
+    commands: dict[str, Callable[..., None]] = {"dump": dump, "score": score}
+    commands[sys.argv[1]](*sys.argv[2:])

@@ -1,7 +1,7 @@
 """The whole wait for a passing program, task by task, for several contenders in turn.
 
 A contender is KIND,MODEL[,MORE]. The first is the baseline.
-  command,MODEL[,PYTHON]   a new `lsr generate`, which PYTHON may take from another release
+  command,MODEL            a new `lsr generate`
   warm,MODEL[,NAME=N...]   the API with the model loaded and its cache empty, and these settings
   server,MODEL             samples from a running llama-server, with a new pytest for each
 """
@@ -29,9 +29,9 @@ Row = dict[str, Any]
 
 
 @contextlib.contextmanager
-def command(model: str, python: str = sys.executable) -> Iterator[Solver]:
+def command(model: str) -> Iterator[Solver]:
     def solve(path: Path, name: str, cap: float) -> Program | None:
-        words = [python, "-m", "lsr", "generate", f"{path.name}::{name}", "--json"]
+        words = [sys.executable, "-m", "lsr", "generate", f"{path.name}::{name}", "--json"]
         words += ["--model", model, "--budget", str(cap), "--python", sys.executable]
         with contextlib.suppress(subprocess.TimeoutExpired):
             done = subprocess.run(words, cwd=path.parent, capture_output=True, timeout=cap)
@@ -45,10 +45,12 @@ def command(model: str, python: str = sys.executable) -> Iterator[Solver]:
 
 @contextlib.contextmanager
 def warm(model: str, *pairs: str) -> Iterator[Solver]:
-    more = {name: int(number) for name, number in (pair.split("=") for pair in pairs)}
+    more: dict[str, Any] = {
+        name: int(number) for name, number in (pair.split("=") for pair in pairs)
+    }
 
     def solve(path: Path, name: str, cap: float) -> Program | None:
-        settings = {"model": model, "budget": cap, "python": sys.executable, **more}
+        settings: dict[str, Any] = {"model": model, "budget": cap, "python": sys.executable, **more}
         target = Target.find(f"{path}::{name}", **settings)
         client.resources.models.get(target.settings).forget()
         end = client.generate(target).wait().progress
@@ -61,14 +63,14 @@ def warm(model: str, *pairs: str) -> Iterator[Solver]:
 
 def attempt(task: Task, solve: Solver, cap: float) -> Row:
     with tempfile.TemporaryDirectory() as shown, tempfile.TemporaryDirectory() as hidden:
-        path = task.lay_out(Path(shown).resolve(), hidden=False)
+        path = task.lay_out(Path(shown).resolve(), "public")
         began = time.perf_counter()
         program = solve(path, task.name, cap)
         seconds = time.perf_counter() - began
         if program is None or seconds > cap:
             time.sleep(0.3)  # What was killed is still ending.
             return {"seconds": cap, "public": False, "hidden": False}
-        path = task.lay_out(Path(hidden).resolve(), hidden=True)
+        path = task.lay_out(Path(hidden).resolve(), "hidden")
         target = Target.find(f"{path}::{task.name}", python=sys.executable, test_timeout=10)
         with Client() as client:
             is_right = client.check(target, program).verdict.is_pass
