@@ -203,6 +203,18 @@ def test_a_hidden_variable_is_named_however_it_is_read(project, monkeypatch, rea
     assert project.try_body("return x * K", "--allow-env", "MY_RATE")["status"] == "passed"
 
 
+def test_the_advice_for_a_variable_of_the_env_file_leads_to_a_pass(project):
+    source = f"import os\nK = int(os.environ['MY_RATE'])\n{STUB}"
+    project.write({"m.py": source, "test_m.py": THREE, ".env": "MY_RATE=2\n"})
+
+    def checked(*flags):
+        return project.try_body("return x * K", "--allow-env", "MY_RATE", *flags)
+
+    assert "`env_file`" in checked()["message"]
+    assert checked("--env-file", project.root / ".env")["status"] == "passed"
+    assert "There is no file" in checked("--env-file", project.root / ".evn")["message"]
+
+
 def test_a_test_that_skips_for_lack_of_a_hidden_variable_is_reported(doubling, monkeypatch):
     monkeypatch.setenv("MY_DB", "1")
     mark = "import os, pytest\n@pytest.mark.skipif(not os.getenv('MY_DB'), reason='no db')\n"

@@ -79,3 +79,36 @@ def test_nobody_is_told_to_remove_a_file_that_llama_cpp_cannot_load(home, name, 
     with pytest.raises(LsrError, match=words) as raised:
         LocalEngine(path, Settings())
     assert "remove" not in raised.value.remedy
+
+
+def test_the_caches_current_revision_wins_and_an_incomplete_one_is_passed_over(home):
+    first = home / SNAPSHOT
+    name, refs = "hub:maker/coder-GGUF/c-00001-of-00002", first.parents[1] / "refs"
+    second = shutil.copytree(first, first.with_name("def"))
+    refs.mkdir()
+    (refs / "main").write_text("def")
+    assert files.locate(name).parent == second
+    (second / "c-00002-of-00002.gguf").unlink()
+    assert files.locate(name).parent == first
+    (first / "c-00002-of-00002.gguf").unlink()
+    assert name not in [each["name"] for each in setup.list_models()]
+
+
+@pytest.mark.parametrize("name", ["ollama:CODER", "lmstudio:maker/coder/coder-Q8_0.gguf"])
+def test_a_name_may_be_spelled_as_its_program_does(home, name):
+    assert files.locate(name).is_relative_to(home)
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [("coder:latest", "call it ollama:coder:latest"), ("maker/other", "is: .*ollama:coder:latest")],
+)
+def test_a_missing_model_points_to_those_that_are_there(home, name, words):
+    with pytest.raises(LsrError, match=words):
+        files.locate(name)
+
+
+def test_a_file_is_never_removed(home):
+    with pytest.raises(LsrError, match="delete it yourself"):
+        setup.remove_model(str(home / "model.gguf"))
+    assert (home / "model.gguf").exists()

@@ -76,6 +76,23 @@ def test_a_server_without_a_template_or_without_completions_says_so():
         connected(url)
 
 
+@pytest.mark.parametrize(
+    ("offered", "chosen", "used", "is_named"),
+    [("a b", "", "a", True), ("a", "", "a", False), ("a b", "ollama:b", "b", False)],
+)
+def test_a_model_that_the_user_has_not_chosen_is_named(offered, chosen, used, is_named):
+    asked = set()
+    routes = {
+        "/": lambda _: "Ollama is running",
+        "/v1/models": lambda _: {"data": [{"id": name} for name in offered.split()]},
+        "/api/generate": lambda question: asked.add(question["model"]) or {"response": "x"},
+    }
+    with server(routes) as url:
+        model = RemoteModel(Settings(remote_url=url, remote_model=chosen), lambda: False)
+        assert ("its first, a, is used" in " ".join(model.notices())) == is_named
+    assert asked == {used}
+
+
 def test_a_cloud_model_behind_a_local_ollama_takes_code_off_the_machine():
     routes = {
         "/": lambda _: "Ollama is running",

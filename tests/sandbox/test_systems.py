@@ -11,6 +11,7 @@ from lsr.core.verdict import Program
 from lsr.judge import memory
 from lsr.judge.runner import RunLimits
 from lsr.workspace import environment, interpreter
+from lsr.workspace.environment import read_env_file
 from tests.systems import posix_only
 
 RIGHT = "return x * 2"
@@ -129,6 +130,12 @@ def test_the_editors_env_file_gives_the_path_and_what_is_allowed(doubling):
     doubling.write({".env": "RATE=2".encode("utf-16")})
     with pytest.raises(LsrError, match="is not UTF-8"):
         doubling.check(body, **chosen)
+
+
+@pytest.mark.parametrize("name", ["absent", ".", ".env/below", "~nobody-at-all/.env"])
+def test_an_env_file_that_is_no_file_counts_as_empty(tmp_path, name):
+    (tmp_path / ".env").write_text("RATE=2")
+    assert read_env_file(name, tmp_path) == {}
 
 
 def test_the_env_file_cannot_loosen_the_sandbox(doubling, tmp_path, monkeypatch):

@@ -43,9 +43,10 @@ def try_model(
     seconds = []
     # The client ends first: Windows removes no folder in which a process works.
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, Client() as client:
-        say("Trying the model on three small functions.")
         models = client.resources.models
-        speed = tokens_per_second(models.get(chosen, should_stop))
+        model = models.get(chosen, should_stop)
+        say("Trying the model on three small functions.")
+        speed = tokens_per_second(model)
         for signature, docstring in _EXERCISES.items():
             path, name = Path(folder).resolve() / "exercise.py", signature.partition("(")[0]
             stub = f'def {signature}:\n    """{docstring}"""\n    raise NotImplementedError\n'

@@ -9,6 +9,7 @@ from typing import Any
 
 from lsr.core.errors import LsrError
 from lsr.core.layers import load_settings
+from lsr.core.paths import expanded
 from lsr.core.protocols import Notify
 from lsr.core.settings import Settings
 from lsr.judge.basis import Basis
@@ -50,7 +51,7 @@ class Target:
         if isinstance(tests, str) or isinstance(exclude, str):
             raise LsrError("`tests` and `exclude` are lists", "put the one name in brackets")
         given_path = parts[1] or parts[3] if parts else name
-        path = Path(given_path).expanduser().resolve()
+        path = expanded(given_path).resolve()
         if not (parts or (name and path.exists())):
             raise LsrError(f"{name} names no function, file or folder", _FORMS)
         if not (path.is_file() or (path.is_dir() and not parts)):

@@ -51,6 +51,7 @@ def _add_target_options(parser: argparse.ArgumentParser, about: str, count: str 
     _add_settings(parser, python="EXE", test_timeout="SECONDS", confirm_timeout="SECONDS")
     _add_settings(parser, allow_network="")
     _add_settings(parser, allow_read="PATH", allow_write="PATH", allow_env="NAME")
+    _add_settings(parser, env_file="FILE")
     add("--json", action="store_true", help="print one JSON object")
 
 

@@ -18,6 +18,10 @@ def flags_from(options: argparse.Namespace) -> dict[str, Any]:
             raise LsrError(f"--{name.replace('_', '-')} must be {problem}")
         if name in ("allow_read", "allow_write"):
             flags[name] = [os.path.abspath(path) for path in value]
+    if env_file := flags.get("env_file"):
+        if not os.path.isfile(env_file):
+            raise LsrError(f"There is no file {env_file}", "check --env-file")
+        flags["env_file"] = os.path.abspath(env_file)
     return flags
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from lsr.core.errors import LsrError
-from lsr.core.paths import user_config_file
+from lsr.core.paths import expanded, user_config_file
 from lsr.core.protocols import Notify
 from lsr.core.settings import ABOUT, Settings, problem_with
 
@@ -38,7 +38,7 @@ def load_settings(
         if isinstance(tools, dict) and "lsr" in tools:
             settings = _overridden(settings, tools["lsr"], str(project), warn, ["workspace"])
         for folder, values in workspaces.items() if isinstance(workspaces, dict) else ():
-            if root.is_relative_to(Path(folder).expanduser().resolve()):
+            if root.is_relative_to(expanded(folder).resolve()):
                 settings = _overridden(settings, values, str(user_file), warn)
     # An editor that has no interpreter to offer sends an empty one.
     chosen = {key: value for key, value in (editor or {}).items() if value or key != "python"}
@@ -46,7 +46,7 @@ def load_settings(
     settings = _overridden(settings, chosen, origin, warn, ["workspace", "editor"])
     if root is not None:  # In a monorepo, the tests may run from a folder further up.
         read, write = (
-            tuple(str(root / Path(path).expanduser()) for path in paths)
+            tuple(str(root / expanded(path)) for path in paths)
             for paths in (settings.allow_read, settings.allow_write)
         )
         settings = dataclasses.replace(settings, allow_read=read, allow_write=write)

@@ -1,4 +1,4 @@
-"""Where LSR keeps its own files. LSR_HOME moves them all."""
+"""Where LSR keeps its own files, all of which LSR_HOME moves, and paths as users write them."""
 
 import os
 from pathlib import Path
@@ -13,3 +13,8 @@ def data_folder() -> Path:
 def user_config_file() -> Path:
     folder = os.environ.get("LSR_HOME") or platformdirs.user_config_dir("lsr", appauthor=False)
     return Path(folder) / "config.toml"
+
+
+def expanded(path: str) -> Path:
+    """With ~ as the home folder. An unknown ~name stays as it is, where pathlib would raise."""
+    return Path(os.path.expanduser(path))

@@ -122,7 +122,8 @@ class Settings:
     env_file: str = _setting(
         "",
         "A file of environment variables for tests, which see those that `allow_env` permits and "
-        "usual ones such as PYTHONPATH. Unless set in VS Code, the Python extension's.",
+        "usual ones such as PYTHONPATH. Other variables in a value are not expanded, and a missing "
+        "file counts as empty. Unless set in VS Code, the Python extension's.",
         scope="editor",
         bears_on_tests=True,
     )

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from lsr.core.paths import expanded
 from lsr.core.settings import Settings
 from lsr.workspace.pytest_config import CONFIG_FILES
 from lsr.workspace.roots import outermost
@@ -36,7 +37,7 @@ class Basis:
         above = (f for f in root.parents if f.is_relative_to(top))
         shared = (folder / name for folder in above for name in (*CONFIG_FILES, "conftest.py"))
         named = [path, *filter(Path.is_file, (*given, *shared))]
-        writable = [(root / Path(each).expanduser()).resolve() for each in settings.allow_write]
+        writable = [(root / expanded(each)).resolve() for each in settings.allow_write]
         version = version_of(root, buffers, named, writable)
         return cls(root, path, tests, exclude, settings.for_tests(), version)
 

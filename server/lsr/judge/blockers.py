@@ -21,7 +21,10 @@ def explained(failure: Failure) -> str:
     """A failure's message, and the setting to change if confinement caused it."""
     hint = _REFUSALS.get(failure.get("refusal", ""))
     if names := ", ".join(failure.get("variables", [])[:5]):
-        hint = f"The tests asked for {names}, which the sandbox hides; if needed, use `allow_env`"
+        hint = (
+            f"The tests asked for {names}, which the sandbox hides; if needed, use `allow_env`, "
+            "with `env_file` for what a .env file sets,"
+        )
     message = str(failure.get("message", ""))
     return f"{message.rstrip('.')}. {hint} in {user_config_file()}." if hint else message
 

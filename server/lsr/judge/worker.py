@@ -15,6 +15,7 @@ import psutil
 import lsr_sandbox
 from lsr.core import log
 from lsr.core.errors import LsrError, Stopped
+from lsr.core.paths import expanded
 from lsr.core.protocols import ShouldStop
 from lsr.core.settings import Settings
 from lsr.judge.memory import MemoryWatch
@@ -141,7 +142,7 @@ class Worker:
 
     def _command(self, passed_on: list[str]) -> list[str]:
         def resolved(paths: tuple[str, ...]) -> list[str]:
-            return [str((self.root / Path(path).expanduser()).resolve()) for path in paths]
+            return [str((self.root / expanded(path)).resolve()) for path in paths]
 
         wrapper, writable = bubblewrap(), resolved(self.settings.allow_write)
         config: Config = {

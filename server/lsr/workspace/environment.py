@@ -12,6 +12,7 @@ from pathlib import Path
 import dotenv
 
 from lsr.core.errors import LsrError
+from lsr.core.paths import expanded
 from lsr.core.settings import REMOTE_KEY_VARIABLE
 from lsr.workspace.interpreter import user_base
 
@@ -31,12 +32,15 @@ _OF_THE_TERMINAL = re.compile(
 
 def read_env_file(name: str, root: Path) -> dict[str, str]:
     """Empty if there is no such file, as for the editor's Python extension."""
-    if not name:
+    path = root / expanded(name)
+    if not os.path.isfile(path):  # `.env` may be a venv.
         return {}
     try:
-        text = (root / Path(name).expanduser()).read_text("utf-8-sig", errors="surrogateescape")
-    except (FileNotFoundError, IsADirectoryError, PermissionError):  # `.env` may be a venv.
-        return {}
+        text = path.read_text("utf-8-sig", errors="surrogateescape")
+    except OSError as error:
+        raise LsrError(
+            f"Cannot read {name} ({error.strerror})", "name another file in `env_file`"
+        ) from None
     if "\0" in text:
         raise LsrError(f"{name} is not UTF-8 text", "save it so, or name another in `env_file`")
     # Without expansion, since ${NAME} would bring in a hidden variable.

@@ -8,11 +8,12 @@ import sys
 from pathlib import Path
 
 from lsr.core.errors import LsrError
+from lsr.core.paths import expanded
 
 
 def find_interpreter(chosen: str, root: Path) -> Path:
     if chosen:
-        path = Path(chosen).expanduser()
+        path = expanded(chosen)
         found = _python_in(path) if path.is_dir() else shutil.which(path)
         if not found:
             raise LsrError(

@@ -55,10 +55,10 @@ class RemoteClient:
             return self._http.get("/", timeout=5).text
         return ""
 
-    def first_model(self) -> str:
+    def models(self) -> list[str]:
         text = "".join(self.lines("GET", "/v1/models", None, threading.Event()))
         try:
-            return next((str(model["id"]) for model in json.loads(text)["data"] or []), "")
+            return [str(model["id"]) for model in json.loads(text)["data"] or []]
         except (ValueError, KeyError, TypeError):
             raise LsrError(
                 f"{self.address} is not an OpenAI-compatible server", "check `remote_url`"

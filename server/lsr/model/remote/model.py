@@ -64,6 +64,11 @@ class RemoteModel:
                 f"Your code leaves this machine: prompts go to {self.address}. "
                 "Tests still run here."
             ]
+        if self._server.is_guess:
+            found.append(
+                f"That server has several models, and its first, {self._server.model}, is used. "
+                "Choose with `remote_model`; `model` is for files."
+            )
         if not self.gives_probabilities:
             found.append("That server gives no log-probabilities, so lsr can only sample from it.")
         if not self._has_template:

@@ -21,8 +21,9 @@ _NO_PENALTIES = {"repeat_penalty": 1, "presence_penalty": 0, "frequency_penalty"
 class OpenAiServer:
     """With the routes that llama-server and vLLM add, where it has them."""
 
-    def __init__(self, client: RemoteClient, model: str) -> None:
-        self.client, self.model = client, model
+    def __init__(self, client: RemoteClient, model: str, is_guess: bool) -> None:
+        """`is_guess`: the server has several models, and the user has named none."""
+        self.client, self.model, self.is_guess = client, model, is_guess
 
     def is_on_this_machine(self) -> bool:
         return self.client.is_local
@@ -143,9 +144,11 @@ def _as_choice(event: Any) -> Options:
 
 def connect(url: str, model: str) -> OpenAiServer:
     client = RemoteClient(url)
-    model = model or client.first_model()
+    choices = [model] if model else client.models()
+    model, is_guess = next(iter(choices), ""), len(choices) > 1
     if client.greeting() != "Ollama is running":
-        return OpenAiServer(client, model)
+        return OpenAiServer(client, model, is_guess)
     if not model:
         raise LsrError(f"The Ollama at {client.address} has no model", "get one with `ollama pull`")
-    return Ollama(client, model)
+    # `lsr model list` shows its models with this prefix.
+    return Ollama(client, model.removeprefix("ollama:"), is_guess)

@@ -6,7 +6,8 @@ import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from lsr.model.store.gguf_file import header_numbers, is_later_part, is_model_name
+from lsr.core.paths import expanded
+from lsr.model.store.gguf_file import header_numbers, is_later_part, is_model_name, parts_of
 
 Found = Iterator[tuple[str, Path]]
 _OLLAMA_WEIGHTS = "application/vnd.ollama.image.model"
@@ -18,7 +19,7 @@ def _of_ollama() -> Found:
     chosen = os.environ.get("OLLAMA_MODELS")
     # The second is that of Ollama's service on Linux.
     usual = [Path.home() / ".ollama/models", Path("/usr/share/ollama/.ollama/models")]
-    for store in [Path(chosen).expanduser()] if chosen else usual:
+    for store in [expanded(chosen)] if chosen else usual:
         for manifest in _files(store / "manifests", "*/*/*/*"):
             with contextlib.suppress(*_UNUSABLE):
                 layers = json.loads(manifest.read_bytes())["layers"]
@@ -46,9 +47,15 @@ def _of_lm_studio() -> Found:
 def _of_hub_cache() -> Found:
     from huggingface_hub.constants import HF_HUB_CACHE
 
-    for path in _models_in(Path(HF_HUB_CACHE), "models--*/snapshots/*/**/*.gguf"):
-        repository, _, _, *inner = path.relative_to(HF_HUB_CACHE).parts
-        yield "/".join([*repository.split("--", 2)[1:], *inner]).removesuffix(".gguf"), path
+    for repository in _files(Path(HF_HUB_CACHE), "models--*"):
+        name = "/".join(repository.name.split("--", 2)[1:])
+        current = ""
+        with contextlib.suppress(*_UNUSABLE):
+            current = (repository / "refs/main").read_text("ascii").strip()
+        snapshots = _files(repository / "snapshots", "*")
+        for snapshot in sorted(snapshots, key=lambda each: each.name != current):
+            for path in _models_in(snapshot, "**/*.gguf"):
+                yield f"{name}/{path.relative_to(snapshot).as_posix()}".removesuffix(".gguf"), path
 
 
 def _files(folder: Path, pattern: str) -> list[Path]:
@@ -58,8 +65,10 @@ def _files(folder: Path, pattern: str) -> list[Path]:
 
 
 def _models_in(folder: Path, pattern: str) -> list[Path]:
-    paths = _files(folder, pattern)
-    return [path for path in paths if is_model_name(path.name) and not is_later_part(path)]
+    """Without those of which a part is missing, or is a link to nothing."""
+    named = (path for path in _files(folder, pattern) if is_model_name(path.name))
+    firsts = (path for path in named if not is_later_part(path))
+    return [path for path in firsts if all(map(os.path.isfile, parts_of(path)))]
 
 
 _OWNERS: dict[str, tuple[str, Callable[[], Found]]] = {
@@ -77,8 +86,9 @@ def owner_of(name: str) -> str:
 
 def find(name: str) -> Path | None:
     prefix, _, wanted = name.partition(":")
-    named = (path for each, path in _OWNERS[prefix][1]() if each in (wanted, f"{wanted}:latest"))
-    return next(named, None)
+    wanted = wanted.removesuffix(".gguf").casefold()
+    spellings = wanted, f"{wanted}:latest"
+    return next((path for each, path in _OWNERS[prefix][1]() if each.casefold() in spellings), None)
 
 
 def every_model() -> dict[str, Path]:

@@ -5,12 +5,13 @@ import shutil
 from pathlib import Path
 
 from lsr.core.errors import LsrError, ModelMissingError
-from lsr.core.paths import data_folder
+from lsr.core.paths import data_folder, expanded
 from lsr.model.store import elsewhere
 from lsr.model.store.catalogue import CATALOGUE, listed
 from lsr.model.store.gguf_file import require_gguf
 
 _REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*(:[\w-]+)?")
+_MOST_NAMED = 8
 _HUB_ADDRESS = re.compile(r"^(https://)?(hf|huggingface)\.co/")
 
 
@@ -18,14 +19,23 @@ def without_hub_address(name: str) -> str:
     return _HUB_ADDRESS.sub("", name)
 
 
-def folder_for(name: str) -> Path:
+def _is_name(name: str) -> bool:
     name = without_hub_address(name)
-    listing = listed(name)
-    if not listing and not _REPOSITORY.fullmatch(name):
+    return bool(listed(name) or _REPOSITORY.fullmatch(name))
+
+
+def _require_name(name: str) -> None:
+    if not _is_name(name):
         raise LsrError(
             f"There is no model named {name!r}",
             f"give a GGUF file, a Hugging Face repository or one of {', '.join(CATALOGUE)}",
         )
+
+
+def folder_for(name: str) -> Path:
+    _require_name(name)
+    name = without_hub_address(name)
+    listing = listed(name)
     return (
         data_folder()
         / "models"
@@ -44,22 +54,28 @@ def stored_names() -> list[str]:
 
 def locate(name: str) -> Path:
     """The file behind a name or a path. Never downloads."""
-    path = Path(name).expanduser()
+    path = expanded(name)
     if owner := elsewhere.owner_of(name):
         if not (found := elsewhere.find(name)):
             raise ModelMissingError(f"{name} is not in {owner}", "`lsr model list` shows what is")
         path = found
     elif not (path.is_file() or name.endswith(".gguf") or path.is_absolute()):
-        found = stored(name)
-        if found is None:
-            others = stored_names()
-            choose = f", or choose one that is: {', '.join(others)}" if others else ""
-            raise ModelMissingError(
-                f"The model {name} is not downloaded", f"run `lsr model pull {name}`{choose}"
-            )
-        path = found
+        path = _in_store(name)
     require_gguf(path)
     return path.absolute()
+
+
+def _in_store(name: str) -> Path:
+    if _is_name(name) and (found := stored(name)):
+        return found
+    if elsewhere.find(in_ollama := f"ollama:{name}"):
+        raise LsrError(f"{name} is one of Ollama's models", f"call it {in_ollama}")
+    _require_name(name)
+    others = [*stored_names(), *elsewhere.every_model()]
+    choose = f", or choose one that is: {', '.join(others[:_MOST_NAMED])}" if others else ""
+    raise ModelMissingError(
+        f"The model {name} is not downloaded", f"run `lsr model pull {name}`{choose}"
+    )
 
 
 def remedy_for_unloadable(path: Path) -> str:
@@ -83,6 +99,10 @@ def remove(name: str) -> None:
     """Only ever removes from LSR's own store, unfinished downloads included."""
     if owner := elsewhere.owner_of(name):
         raise LsrError(f"{name} belongs to {owner}, and LSR only reads it", "remove it there")
+    if name.endswith(".gguf"):
+        raise LsrError(
+            f"{name} is a file", "give a name from `lsr model list`, or delete it yourself"
+        )
     folders = [folder for folder in (folder_for(name), staging_for(name)) if folder.is_dir()]
     if not folders:
         raise LsrError(f"The model {name} is not downloaded", "`lsr model list` shows which are")
