@@ -7,6 +7,7 @@ import pytest
 
 from lsr import Settings
 from lsr.api.setup import list_models
+from lsr.cli.main import main
 from lsr.core.protocols import Prompt
 from lsr.model.remote.model import RemoteModel
 from tests.e2e.support import free_port, program, service
@@ -34,6 +35,17 @@ def test_it_runs_the_tree_search_in_the_models_own_template(doubling, ollama):
     for strategy in ("lsr", "best-of-n"):
         result = doubling.cli("generate", "m.py::f", "--remote-url", url, "--strategy", strategy)[1]
         assert result["status"] == "passed", result
+
+
+def test_the_self_test_and_the_doctor_use_the_server_unless_a_model_is_named(
+    doubling, ollama, own_home, capsys
+):
+    (own_home / "config.toml").write_text(f'remote_url = "{ollama[0]}"\nremote_model = "smol"')
+    assert main(["model", "test"]) == 0
+    assert "On this server it writes" in capsys.readouterr().out
+    assert "the server's smol" in [each["detail"] for each in doubling.cli("doctor")[1]["findings"]]
+    assert main(["model", "test", "smollm2-1.7b"]) == 2
+    assert "lsr model pull smollm2-1.7b" in capsys.readouterr().err
 
 
 def test_its_file_is_used_in_place(doubling, ollama, monkeypatch):

@@ -111,6 +111,8 @@ def _model(resources: Resources, settings: Settings) -> Iterator[Finding]:
     if local:
         layers = f"{local.plan.layers} of {local.plan.total_layers} layers on the GPU"
         yield Finding("model", "ok", f"{where}; {layers}")
+    else:
+        yield Finding("model", "ok", f"the server's {settings.remote_model or 'first model'}")
     slow = speed < SLOW_TOKENS_PER_SECOND
     remedy = (
         "; that allows few candidates, so choose a smaller model or raise `budget`" if slow else ""

@@ -1,6 +1,5 @@
 """Tells a user how a model does on this machine, by having it write three small functions."""
 
-import dataclasses
 import sys
 import tempfile
 from collections.abc import Callable
@@ -14,6 +13,7 @@ from lsr.core.protocols import ShouldStop
 from lsr.core.settings import Settings
 
 _SECONDS_EACH = 10.0
+_ENGINE = ("model", "backend", "gpu_layers", "threads", "batch", "remote_url", "remote_model")
 # Their tests are doctests, so that LSR's own Python can run them.
 _EXERCISES = {
     "clamp(value, low, high)": """Return the value, limited to the range from low to high.
@@ -37,9 +37,9 @@ _EXERCISES = {
 def try_model(
     settings: Settings, say: Callable[[str], object], should_stop: ShouldStop = lambda: False
 ) -> str:
-    engine = {name: getattr(settings, name) for name in ("backend", "gpu_layers", "threads")}
-    chosen = Settings(model=settings.model, budget=_SECONDS_EACH, python=sys.executable)
-    chosen = dataclasses.replace(chosen, **engine)
+    """The model that a search with these settings would use: a file, or a server's."""
+    engine = {name: getattr(settings, name) for name in _ENGINE}
+    chosen = Settings(budget=_SECONDS_EACH, python=sys.executable, **engine)
     seconds = []
     # The client ends first: Windows removes no folder in which a process works.
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, Client() as client:
@@ -59,7 +59,7 @@ def try_model(
                 raise Stopped
             result = search.wait()
             seconds += [result.progress.seconds] if result.status == "passed" else []
-        device = "GPU" if models.local and models.local.plan.layers else "CPU"
+        device = ("GPU" if models.local.plan.layers else "CPU") if models.local else "server"
         notices = list(models.notices)
     mean = f", in {sum(seconds) / len(seconds):.0f} s each" if seconds else ""
     words = [

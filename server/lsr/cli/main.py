@@ -190,7 +190,9 @@ def build_parser() -> argparse.ArgumentParser:
     pull.add_argument("name", nargs="?", help=name)
     pull.add_argument("--no-test", action="store_true", help="do not try it afterwards")
     test = model.add_parser("test", help="say how a model does on this machine")
-    test.add_argument("name", nargs="?", help="a name from the list, or a GGUF file")
+    test.add_argument(
+        "name", nargs="?", help="a name from the list, or a GGUF file (default: the model in use)"
+    )
     model.add_parser("remove", help="delete a downloaded model").add_argument("name", help=name)
 
     gpu = command("gpu", help="install the llama.cpp build for this machine's GPU")

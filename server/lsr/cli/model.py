@@ -37,7 +37,9 @@ def run(options: argparse.Namespace) -> int:
 
 def _settings_for(options: argparse.Namespace) -> Settings:
     settings = settings_from(options, None)
-    return dataclasses.replace(settings, model=options.name or settings.model)
+    if options.action == "test" and not options.name:
+        return settings
+    return dataclasses.replace(settings, model=options.name or settings.model, remote_url="")
 
 
 def _list(backend: str) -> None:

@@ -210,7 +210,7 @@ class Commands:
                 if is_new:
                     message += " " + await asyncio.to_thread(
                         setup.try_model,
-                        dataclasses.replace(settings, model=name),
+                        dataclasses.replace(settings, model=name, remote_url=""),
                         lambda text: loop.call_soon_threadsafe(report, text),
                         cancel.is_set,
                     )
