@@ -18,11 +18,11 @@ async def connect(doubling):
         pause=0.01,
         endless=False,
         suggestion="",
+        retests=True,
         **settings,
     ):
-        script = json.dumps(
-            {"bodies": bodies, "pause": pause, "endless": endless, "suggestion": suggestion}
-        )
+        model = {"bodies": bodies, "pause": pause, "endless": endless, "suggestion": suggestion}
+        script = json.dumps({**model, "retests": retests})
         command = ["-m", "tests.lsp.toy_server", script] if bodies else ["-m", "lsr", "serve"]
         clients.append(Client(doubling.root))
         await clients[-1].start(command, streams, settings, parent or os.getpid(), encoding)

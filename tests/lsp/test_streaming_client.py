@@ -105,15 +105,17 @@ async def test_a_pass_on_show_goes_stale_at_once_and_is_tested_again(connect, do
 
 
 async def test_opening_a_file_or_undoing_an_edit_leaves_a_pass_verified(connect, doubling):
-    client = await connect("return x * 2", streams=True)
+    client = await connect("return x * 2", streams=True, retests=False)
     await client.run()
     client.updates.clear()
     tests, original = doubling.root / "test_m.py", client.text
     client.open(tests.as_uri(), tests.read_text())
-    client.edit(original + "def broken(:")
-    client.edit(original)
-    await eventually(lambda: len(client.updates) >= 3)
-    assert [update.verified for update in client.updates[:3]] == [True, False, True]
+    for text in (original + "def broken(:", original):
+        client.edit(text)
+        await eventually(lambda: any(each.version == client.version for each in client.updates))
+    # The server may repeat an update, so they are told apart by version and never counted.
+    verdicts = {(update.version, update.verified) for update in client.updates}
+    assert verdicts == {(1, True), (2, False), (3, True)}
 
 
 async def test_the_log_has_no_source_unless_asked_and_never_the_key(
