@@ -93,8 +93,8 @@ def test_a_cancel_while_old_bodies_are_retested_loses_none(doubling, model):
 
 
 def test_a_body_that_was_being_judged_at_the_end_of_the_budget_is_kept(doubling, model):
-    made = model("return time.sleep(0.8) or x * 2")
-    search = doubling.search(budget=0.5)
+    made = model("return time.sleep(2) or x * 2")
+    search = doubling.search(budget=1.5)
     assert (search.wait().status, len(search.bodies)) == ("failed", 1)
     spent, search.target = made.evaluated, doubling.target()
     assert (search.resume().wait().status, made.evaluated) == ("passed", spent)

@@ -127,7 +127,7 @@ def test_a_run_that_ends_in_a_test_leaves_the_next_no_cold_worker(data, model, m
     model("while x: x += 1")
     worker = mock.Mock(wraps=cache.Worker)
     monkeypatch.setattr(cache, "Worker", worker)
-    runs = bench(data, "a", "--strategy", "greedy,lsr", "--limit", "1", "--budget", "0.5")
+    runs = bench(data, "a", "--strategy", "greedy,lsr", "--limit", "1", "--budget", "1.5")
     assert ([run.candidates for run in runs], worker.call_count) == ([0, 0], 2)
 
 

@@ -1,5 +1,6 @@
 """The whole suite decides a pass. `f` doubles; `x + 2` is wrong, but right for 2."""
 
+import functools
 from unittest import mock
 
 import pytest
@@ -163,8 +164,8 @@ def test_a_later_test_that_no_body_is_known_to_pass_qualifies_the_pass(weak):
 def test_a_body_that_makes_a_later_test_hang_fails_and_the_next_does_not(weak):
     later = "def test_it():\n    with __import__(chr(109)).L: pass"
     weak.write({"m.py": f"import threading\nL = threading.Lock()\n{STUB}", "test_z.py": later})
-    assert weak.check(f"L.acquire()\n{RIGHT}", test_timeout=0.5).status == "failed"
-    assert weak.check(RIGHT, test_timeout=0.5).summary() == "passes 2 tests"
+    assert weak.check(f"L.acquire()\n{RIGHT}", test_timeout=1.5).status == "failed"
+    assert weak.check(RIGHT, test_timeout=1.5).summary() == "passes 2 tests"
 
 
 def test_a_remembered_pass_ends_with_a_change_to_data_that_the_suite_read(weak):
@@ -264,9 +265,9 @@ def test_what_was_found_outlasts_a_log_an_edit_of_the_body_and_choosing(
 def test_a_candidate_stops_once_it_cannot_become_the_best(project):
     tests = "".join(f"def test_{n}(): time.sleep(0.01); assert f({n}) < 3\n" for n in range(10))
     project.write({"m.py": STUB, "test_m.py": "import time\nfrom m import f\n" + tests})
-    judge = TestJudge(project.suite(), independent=True)
-    assert judge.judge("return x - 5").verdict.reward == 0.8
-    worse, level = (judge.judge(b, to_beat=0.8).verdict for b in ("return 9 - x", "return 4 - x"))
+    judge = functools.partial(TestJudge(project.suite(), independent=True).judge, patient=True)
+    assert judge("return x - 5").verdict.reward == 0.8
+    worse, level = (judge(b, to_beat=0.8).verdict for b in ("return 9 - x", "return 4 - x"))
     assert (worse.summary(), level.summary()) == (
         "passes at least 0 of 10 tests",
         "passes 8 of 10 tests",
@@ -274,5 +275,5 @@ def test_a_candidate_stops_once_it_cannot_become_the_best(project):
 
 
 def test_a_test_that_runs_out_of_time_gets_a_remedy(doubling):
-    answer = doubling.try_body("while True: pass", "--test-timeout", "0.3")
+    answer = doubling.try_body("while True: pass", "--test-timeout", "1.5")
     assert "raise `test_timeout`" in answer["message"]

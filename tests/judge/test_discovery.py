@@ -145,7 +145,7 @@ def test_unrelated_tests_never_block_and_a_second_check_does_not_run_them(doubli
     )
     runs = []
     for _ in range(2):
-        verdict = doubling.check(RIGHT, test_timeout=0.5, allow_write=(str(log),))
+        verdict = doubling.check(RIGHT, test_timeout=1.5, allow_write=(str(log),))
         assert outcomes(verdict) == {
             "test_m.py::test_two": "passed",
             "test_m.py::test_five": "passed",

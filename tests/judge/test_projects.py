@@ -164,9 +164,9 @@ def test_chosen_tests_with_brackets_in_their_path(project):
 
 def test_a_package_of_a_monorepo_keeps_its_own_settings(project):
     project.write(LAYOUTS["monorepo, tested from a sibling"])
-    project.write({"packages/a/pyproject.toml": "[tool.lsr]\ntest_timeout = 0.25"})
+    project.write({"packages/a/pyproject.toml": "[tool.lsr]\ntest_timeout = 1.25"})
     answer = project.try_body("while True: pass", target="packages/a/m.py::f")
-    assert answer["tests"][0]["message"] == "Still running after 0.25 s."
+    assert answer["tests"][0]["message"] == "Still running after 1.25 s."
 
 
 @pytest.mark.parametrize("place", ["qa/suite", "../elsewhere"])

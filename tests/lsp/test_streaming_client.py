@@ -87,8 +87,8 @@ async def test_another_solution_and_rescoring_when_a_test_is_added(connect, doub
 @pytest.mark.parametrize("where", ["buffer", "disk", "data file", "setting"])
 async def test_a_pass_on_show_goes_stale_at_once_and_is_tested_again(connect, doubling, where):
     tests = doubling.root / "test_m.py"
-    more = "import time\ndef test_k():\n    assert f(1) == int(open('k.csv').read())\n    time.sleep(0.2)\n"
-    doubling.write({"test_m.py": tests.read_text() + more, "k.csv": "2"})
+    more = "import os\ndef test_k(): assert f(1) == int(open('k.csv').read()) and os.getenv('TZ') != 'Mars'\n"
+    doubling.write({"test_m.py": tests.read_text() + more, "k.csv": "2", "mars.env": "TZ=Mars"})
     client = await connect("return x * 2", streams=True)
     assert (await client.run())["status"] == "passed"
     client.updates.clear()
@@ -96,7 +96,7 @@ async def test_a_pass_on_show_goes_stale_at_once_and_is_tested_again(connect, do
     if where == "buffer":
         client.open(tests.as_uri(), broken)
     elif where == "setting":
-        client.configure(testTimeout=0.1)
+        client.configure(envFile="mars.env")
     else:
         doubling.write({"test_m.py": broken} if where == "disk" else {"k.csv": "3"})
     await eventually(lambda: client.updates and client.updates[-1].label == "passes 2 of 3 tests")
