@@ -212,6 +212,19 @@ def test_an_unrelated_test_that_fails_now_and_then_does_not_block(weak, tmp_path
     assert verdict.is_pass and "flaky" in not_run(verdict)["test_z.py::test_it"]
 
 
+@pytest.mark.parametrize("crashes", [(1, 2), (1, 2, 3)], ids=["twice", "always"])
+def test_the_tests_that_pass_are_counted_beside_one_that_refutes_the_body(weak, tmp_path, crashes):
+    (count := tmp_path / "count").touch()
+    test = f"""import os
+def test_it():
+    g(1)
+    with open({str(count)!r}, "a") as file:
+        if file.write("x") and not file.flush() and file.tell() in {crashes}: os._exit(1)
+"""
+    verdict = weak.write({"test_z.py": HIDDEN + test}).check(RIGHT, allow_write=(str(count),))
+    assert verdict.summary() == "passes 1 of 2 tests"
+
+
 def test_a_counterexample_that_hypothesis_finds_once_is_kept(weak, monkeypatch):
     monkeypatch.delenv("CI", raising=False)  # There it keeps none, and always draws the same.
     test = """

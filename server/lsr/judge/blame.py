@@ -37,6 +37,8 @@ class Blame:
     suite: Suite
     program: Program | None
     whole: Report
+    # The tests of the function that passed in that run.
+    passed: list[Result]
     # Set once some failure is the body's. Its tests have joined the chosen ones by then.
     verdict: Verdict | None = None
     flaky: list[NotRun] = field(default_factory=list)
@@ -161,7 +163,8 @@ class Blame:
         relevant.filter = relevant.widened(context, tests)
         verdict = suite.check(self.program) if results is None else None
         if verdict is None or not verdict.failures:  # It has failed twice, whatever it does now.
-            verdict = suite.verdict_of(results or tests, True, [])
+            counted = {each["id"]: each for each in (*self.passed, *(results or tests))}
+            verdict = suite.verdict_of([*counted.values()], True, [])
         self.verdict = verdict
 
     def _deadlines(self, tests: list[Result]) -> dict[str, float]:

@@ -71,7 +71,8 @@ class _Confirmation:
         relevant.callers |= dict.fromkeys(each["key"] for each in own if each.get("called"))
         if refusal := self._verdict_on_broken_imports(report):
             return refusal
-        blame = Blame(self._suite, self._program, report)
+        passed = [each for each in own if each["outcome"] == "passed"]
+        blame = Blame(self._suite, self._program, report, passed)
         blame.sort(
             [each for each in own if has_failed(each) and not each.get("escaped")],
             [
