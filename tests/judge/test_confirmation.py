@@ -212,16 +212,29 @@ def test_an_unrelated_test_that_fails_now_and_then_does_not_block(weak, tmp_path
     assert verdict.is_pass and "flaky" in not_run(verdict)["test_z.py::test_it"]
 
 
-@pytest.mark.parametrize("crashes", [(1, 2), (1, 2, 3)], ids=["twice", "always"])
-def test_the_tests_that_pass_are_counted_beside_one_that_refutes_the_body(weak, tmp_path, crashes):
+@pytest.mark.parametrize("name", ["test_a.py", "test_z.py"])
+def test_the_chosen_tests_are_counted_beside_one_that_crashes_only_twice(weak, tmp_path, name):
     (count := tmp_path / "count").touch()
     test = f"""import os
 def test_it():
     g(1)
     with open({str(count)!r}, "a") as file:
-        if file.write("x") and not file.flush() and file.tell() in {crashes}: os._exit(1)
+        if file.write("x") and not file.flush() and file.tell() <= 2: os._exit(1)
 """
-    verdict = weak.write({"test_z.py": HIDDEN + test}).check(RIGHT, allow_write=(str(count),))
+    verdict = weak.write({name: HIDDEN + test}).check(RIGHT, allow_write=(str(count),))
+    assert verdict.summary() == "passes 1 of 2 tests"
+
+
+def test_the_chosen_tests_are_counted_beside_a_failure_that_has_no_time_to_recur(weak, tmp_path):
+    test = f"""import os, time
+def test_it():
+    if os.path.exists(mark := {str(tmp_path / "ran")!r}): time.sleep(99)
+    os.mkdir(mark)
+    assert g(1) == 3
+def test_slow(): time.sleep(99)
+"""
+    chosen = {"allow_write": (str(tmp_path),), "confirm_timeout": 5, "test_timeout": 30}
+    verdict = weak.write({"test_a.py": HIDDEN + test}).check(RIGHT, **chosen)
     assert verdict.summary() == "passes 1 of 2 tests"
 
 

@@ -37,8 +37,6 @@ class Blame:
     suite: Suite
     program: Program | None
     whole: Report
-    # The tests of the function that passed in that run.
-    passed: list[Result]
     # Set once some failure is the body's. Its tests have joined the chosen ones by then.
     verdict: Verdict | None = None
     flaky: list[NotRun] = field(default_factory=list)
@@ -159,12 +157,15 @@ class Blame:
         self, tests: list[Result], context: Context, results: list[Result] | None = None
     ) -> None:
         suite, relevant = self.suite, self.suite.relevant
+        # With `results`, time has run out on these tests, so only those chosen before run again.
+        before = suite.check(self.program) if results else None
         relevant.deadlines = relevant.deadlines | self._deadlines(tests)
         relevant.filter = relevant.widened(context, tests)
-        verdict = suite.check(self.program) if results is None else None
-        if verdict is None or not verdict.failures:  # It has failed twice, whatever it does now.
-            counted = {each["id"]: each for each in (*self.passed, *(results or tests))}
-            verdict = suite.verdict_of([*counted.values()], True, [])
+        verdict = before or suite.check(self.program)
+        if results or not verdict.failures:  # It has failed twice, whatever it does now.
+            refuting = {each["id"]: each for each in results or tests}
+            rest = [test for test in verdict.tests if test.id not in refuting]
+            verdict = suite.verdict_of([*refuting.values()], True, rest)
         self.verdict = verdict
 
     def _deadlines(self, tests: list[Result]) -> dict[str, float]:

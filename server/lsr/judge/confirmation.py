@@ -71,8 +71,7 @@ class _Confirmation:
         relevant.callers |= dict.fromkeys(each["key"] for each in own if each.get("called"))
         if refusal := self._verdict_on_broken_imports(report):
             return refusal
-        passed = [each for each in own if each["outcome"] == "passed"]
-        blame = Blame(self._suite, self._program, report, passed)
+        blame = Blame(self._suite, self._program, report)
         blame.sort(
             [each for each in own if has_failed(each) and not each.get("escaped")],
             [
