@@ -81,6 +81,7 @@ def test_a_wrong_example_leads_to_a_new_body_and_a_saved_test(window):
     expect(label(window)).to_contain_text("passes 2 tests")
     window.ghost("findall")
     expect(review).to_contain_text("Accept, with 1 new test")
+    expect(review).to_contain_text("Does not matter")  # The key answers an example.
     window.screenshot("review-answered")
     window.press("Control+k", "y")
     expect(label(window)).to_contain_text("passes 3 tests")
@@ -122,7 +123,7 @@ def test_a_stale_label_in_a_narrow_editor(window):
     window.ghost("return")
     window.screenshot("review-narrow")
     expect(label(window)).to_be_in_viewport(ratio=1)
-    slow = "\n\ndef test_more():\n    import time; time.sleep(1)\n    assert slugify('a') == 'b'\n"
+    slow = "\n\ndef test_more():\n    import time; time.sleep(3)\n    assert slugify('a') == 'b'\n"
     (window.workspace / "test_slugs.py").write_text(TEST + slow)
     expect(label(window)).to_contain_text("before your last edit")
     expect(review).to_have_count(0)

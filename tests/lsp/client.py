@@ -1,10 +1,17 @@
 import asyncio
+import contextlib
 import sys
 from pathlib import Path
 
 import psutil
 import pytest_lsp
 from lsprotocol import types
+
+
+def is_model(process):
+    with contextlib.suppress(psutil.NoSuchProcess):
+        return process.status() != "zombie" and "lsr.model.local.host" in process.cmdline()
+    return False
 
 
 class Client:
@@ -104,8 +111,4 @@ class Client:
         ]
 
     def models(self):
-        return [
-            each
-            for each in self.process.children()
-            if each.status() != "zombie" and "lsr.model.local.host" in each.cmdline()
-        ]
+        return [each for each in self.process.children() if is_model(each)]

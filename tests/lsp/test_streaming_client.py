@@ -21,7 +21,7 @@ def shown(client):
 
 
 async def test_lines_stream_with_labels_and_every_state_compiles(connect):
-    client = await connect(SLOW, streams=True)
+    client = await connect(SLOW, streams=True, pause=0.2)
     assert (await client.run())["status"] == "passed"
     texts = {
         client.with_edits(update.edits): update.label for update in client.updates if update.edits
@@ -225,7 +225,7 @@ async def test_a_body_shows_while_it_is_confirmed_and_the_label_counts_what_did_
     connect, doubling
 ):
     doubling.write({"test_slow.py": "import time\ndef test_slow(): time.sleep(99)"})
-    client = await connect("return x * 2", streams=True, confirmTimeout=2)
+    client = await connect("return x * 2", streams=True, confirmTimeout=5)
     result = await client.run()
     waiting = next(update for update in client.updates if "confirming" in update.label)
     assert waiting.edits and not waiting.verified
