@@ -11,6 +11,7 @@ import sys
 import urllib.parse
 from pathlib import Path
 
+from playwright.sync_api import TimeoutError as PlaywrightTimeoutError
 from playwright.sync_api import expect, sync_playwright
 
 from tests.e2e.support import ROOT, SCREENSHOTS, free_port, program, service
@@ -38,18 +39,26 @@ class Window:
         for key in keys:
             self.page.keyboard.press(key)
 
-    def pick(self, typed, row):
-        self.page.locator(".quick-input-box input").fill(typed)
-        self.page.locator(".quick-input-list .monaco-list-row", has_text=row).first.click()
+    def pick(self, typed, row, timeout=None):
+        self.page.locator(".quick-input-box input").fill(typed, timeout=timeout)
+        rows = self.page.locator(".quick-input-list .monaco-list-row", has_text=row)
+        rows.first.click(timeout=timeout)
+
+    def palette(self, typed, row):
+        """A view that opens late takes the focus and so closes the palette, which gets more tries."""
+        for _ in range(2):
+            with contextlib.suppress(PlaywrightTimeoutError):
+                self.press("F1")
+                return self.pick(typed, row, timeout=10_000)
+        self.press("F1")
+        return self.pick(typed, row)
 
     def command(self, title):
-        self.press("F1")
-        self.pick(f">{title}", title)
+        self.palette(f">{title}", title)
 
     def open(self, name, line):
         self.command("Notifications: Clear All Notifications")
-        self.command("Go to File...")
-        self.pick(f"{name}:{line}", Path(name).name)
+        self.palette(f"{name}:{line}", Path(name).name)
         expect(self.page.locator(".editor-group-container.active .tab.active")).to_contain_text(
             Path(name).name
         )
