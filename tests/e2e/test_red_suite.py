@@ -46,6 +46,7 @@ def sources(window, changed=0):
 
 def test_a_test_in_the_explorer_is_made_to_pass(window):
     window.open("tests/test_books.py", 1)
+    window.page.locator(".activitybar .codicon-test-view-icon").wait_for()
     window.command("Testing: Focus on Test Explorer View")
     window.page.locator(".test-explorer .monaco-list-row", has_text="test_long").click(
         button="right"

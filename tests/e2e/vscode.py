@@ -50,6 +50,8 @@ class Window:
             with contextlib.suppress(PlaywrightTimeoutError):
                 self.press("F1")
                 return self.pick(typed, row, timeout=10_000)
+            if self.page.locator(".quick-input-widget").is_visible():
+                self.press("Escape")  # An open palette never lists a command that came later.
         self.press("F1")
         return self.pick(typed, row)
 
