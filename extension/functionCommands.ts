@@ -63,6 +63,10 @@ export class FunctionCommands {
     } else if (status === "failed" || status === "stale") {
       if (await showWarningMessage(message, "Keep searching"))
         await goOn("lsr.resume", { another: false });
+    } else if (status === "unconfirmed") {
+      const choice = await showWarningMessage(message, "Try again", "Choose tests");
+      if (choice === "Try again") await goOn("lsr.resume", { another: false });
+      else if (choice) await this.chooseTests("uri" in argument ? argument : atCursor());
     } else if (status === "no-tests") {
       if (await showWarningMessage(message, "Write an unverified draft"))
         await goOn("lsr.draft", argument);

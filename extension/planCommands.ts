@@ -1,7 +1,7 @@
 // The commands that change several functions: one preview, and then one edit.
 import * as vscode from "vscode";
 import type { Connection } from "./connection";
-import type { ChangedFile, Result } from "./protocol";
+import type { ChangedFile, Choice, Result } from "./protocol";
 import { chooseModel } from "./setup";
 
 const SCHEME = "lsr-preview";
@@ -46,6 +46,7 @@ export class PlanCommands implements vscode.Disposable {
     if (status === "no-model") return (await chooseModel(this.connection)) ? again() : undefined;
     if (status === "error") return void showErrorMessage(message);
     if (status === "cancelled" && !files) return;
+    if (result.choices) return this.offerChoice(message, result.choices);
     for (const each of functions) this.connection.log.info(each.message);
     const preview = this.previews;
     const show = status === "passed" ? showInformationMessage : showWarningMessage;
@@ -55,6 +56,17 @@ export class PlanCommands implements vscode.Disposable {
     if (preview !== this.previews) return;
     if (choice === "Apply") await this.apply();
     else if (choice === "Discard") await this.closePreview();
+  }
+
+  /** The fix that is picked goes to the preview, so nothing is applied unseen. */
+  private async offerChoice(message: string, choices: Choice[]) {
+    const buttons = choices.map(({ target }) => ({
+      title: `Fix ${target.slice(target.lastIndexOf("::") + 2)}`,
+      target,
+    }));
+    for (const { diff } of choices) this.connection.log.info(diff);
+    const picked = await showWarningMessage(message, ...buttons);
+    if (picked) await this.run("lsr.choose", { target: picked.target });
   }
 
   private async openPreview(files: ChangedFile[]) {

@@ -48,6 +48,7 @@ export interface FunctionOutcome {
   status:
     | "passed"
     | "failed"
+    | "unconfirmed"
     | "no-tests"
     | "no-model"
     | "unverified"
@@ -56,6 +57,11 @@ export interface FunctionOutcome {
     | "ok"
     | "error";
   message: string;
+}
+
+export interface Choice {
+  target: string;
+  diff: string;
 }
 
 export interface ChangedFile {
@@ -68,6 +74,7 @@ export interface Result {
   status:
     | "passed"
     | "failed"
+    | "unconfirmed"
     | "no-tests"
     | "no-model"
     | "unverified"
@@ -94,6 +101,7 @@ export interface Result {
   warnings?: BodyWarning[];
   examples?: Example[];
   functions?: FunctionOutcome[];
+  choices?: Choice[];
   files?: ChangedFile[];
   name?: string;
   tests?: string[];

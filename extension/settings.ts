@@ -1,4 +1,5 @@
 // What the server is told when it asks for the `lsr` settings.
+import { statSync } from "node:fs";
 import * as path from "node:path";
 import * as vscode from "vscode";
 
@@ -30,11 +31,15 @@ export async function settingsFor(
     const late = new Promise((resolve) => setTimeout(resolve, PATIENCE, ""));
     values.python = await Promise.race([activeInterpreter(resource), late]);
   }
-  const envFile =
-    values.envFile ||
-    (vscode.extensions.getExtension("ms-python.python") &&
-      vscode.workspace.getConfiguration("python", resource).get("envFile"));
-  if (typeof envFile === "string" && envFile) values.envFile = inFolder(envFile);
+  if (typeof values.envFile === "string" && values.envFile) {
+    values.envFile = inFolder(values.envFile);
+  } else if (vscode.extensions.getExtension("ms-python.python")) {
+    // That extension names a `.env` whether or not there is one.
+    const name = vscode.workspace.getConfiguration("python", resource).get("envFile");
+    const file =
+      typeof name === "string" && path.resolve(inFolder("${workspaceFolder}"), inFolder(name));
+    if (file && statSync(file, { throwIfNoEntry: false })?.isFile()) values.envFile = file;
+  }
   return values;
 }
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import doctest
 import linecache
-import os
 import reprlib
 import traceback
 import types
@@ -15,11 +14,13 @@ from typing import Any, NoReturn, Protocol
 
 from lsr_sandbox import guard, variables
 from lsr_sandbox.messages import Failure, Outcome, Result
-from lsr_sandbox.watch import Flag, Tripwire, is_the_function, watch
+from lsr_sandbox.unpatched import os
+from lsr_sandbox.watch import Flag, Tripwire, came_from_the_function, is_the_function, watch
 
 LONGEST_MESSAGE = 500
 _SKIPS = {"Skipped", "SkipTest", "XFailed"}
 _STATELESS = (types.ModuleType, staticmethod, classmethod, str, bytes, int, float, bool, tuple)
+_NOT_THE_PROJECT = ("<", os.path.dirname(doctest.__file__), os.path.dirname(__file__))
 _brief = reprlib.Repr()
 _brief.maxstring = _brief.maxother = 160
 _brief.maxlist = _brief.maxtuple = _brief.maxdict = _brief.maxset = 20
@@ -34,6 +35,10 @@ class Ending:
     xfail: str | None = None  # The reason for which it is expected to fail, if it is.
 
 
+def _only_listed(_following: Case | None) -> Ending:
+    raise TypeError("This test is run by its own runner")
+
+
 @dataclass
 class Case:
     id: str
@@ -41,11 +46,12 @@ class Case:
     path: str
     line: int
     # Takes the case that runs next, so that shared fixtures can stay up.
-    run: Callable[[Case | None], Ending]
+    run: Callable[[Case | None], Ending] = _only_listed
     item: Any = None
     # Names of what it uses that lives on for the next test.
     shares: frozenset[str] = frozenset()
     is_context: bool = False
+    examples: Any = None  # If it is the function's own docstring.
 
 
 class Listener(Protocol):
@@ -86,11 +92,18 @@ def state_used_by(test: Any, owner: type | None) -> frozenset[str]:
 
 
 def cause_of(error: BaseException | None) -> Failure:
-    """What the sandbox withheld that may be behind a failure or a skip."""
-    refusal, names = guard.refusal_behind(error), variables.missed()
-    if names and refusal in ("", "env"):
-        return {"refusal": "env", "variables": names}
-    return {"refusal": refusal}
+    """Where a failure or a skip arose, and what the sandbox withheld that may be behind it."""
+    found: Failure = {"refusal": guard.refusal_behind(error)}
+    if (names := variables.missed()) and found["refusal"] in ("", "env"):
+        found = {"refusal": "env", "variables": names}
+    if error is None:
+        return found
+    found["error"] = type(error).__name__
+    for frame, line in traceback.walk_tb(error.__traceback__):
+        path = frame.f_code.co_filename
+        if not (path.startswith(_NOT_THE_PROJECT) or "site-packages" in path):
+            found["origin"] = path, line, frame.f_code.co_name
+    return found
 
 
 def listed(cases: list[Case]) -> list[Result]:
@@ -119,12 +132,17 @@ def describe(case: Case, ending: Ending) -> Result:
     error = ending.error
     if ending.xfail is not None:
         result["xfail"] = ending.xfail
-    if ending.outcome == "skipped" and type(watch.raised).__name__ in _SKIPS:
+    if case.examples:
+        result["held"] = case.examples.held
+    is_bodys = error is not None and came_from_the_function(error)
+    if ending.outcome == "skipped" and (is_bodys or type(watch.raised).__name__ in _SKIPS):
         return {"outcome": "failed", "message": "The body skipped the test.", "called": True}
     # A shared fixture that met the tripwire fails later tests without being run again.
-    result["called"] = watch.has(Flag.CALLED) or isinstance(error, Tripwire)
+    result["called"] = watch.has(Flag.CALLED) or is_bodys or isinstance(error, Tripwire)
     if ending.outcome != "passed":
-        result.update(cause_of(None))  # type: ignore[typeddict-item]
+        result.update(cause_of(error))  # type: ignore[typeddict-item]
+    if ending.outcome == "skipped" and not result["refusal"] and guard.has_tried_the_network():
+        result["refusal"] = "network"
     if ending.outcome != "failed" or error is None:
         return result
     failures = getattr(error, "failures", None)
@@ -145,7 +163,8 @@ def describe(case: Case, ending: Ending) -> Result:
         if is_the_function(frame) and line:
             result["raised_on"] = line - watch.first_line
     result["message"] = result["message"] or error_text(error)
-    result["raised"] = type(error).__name__ if error is watch.raised else ""
+    result["raised"] = type(error).__name__ if "raised_on" in result else ""
+    result["called"] |= "raised_on" in result
     result.update(cause_of(error))  # type: ignore[typeddict-item]
     return result
 

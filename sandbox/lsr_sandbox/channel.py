@@ -10,7 +10,7 @@ import threading
 import time
 from typing import Any, Generic, TypeVar, cast
 
-from lsr_sandbox.messages import Report, SessionRequest, SwapRequest
+from lsr_sandbox.messages import Report, Request
 
 M = TypeVar("M")
 _LONGEST_LINE = 64 << 20
@@ -20,7 +20,7 @@ class HungUp(Exception):  # noqa: N818 - a signal, not a fault
     """The server is gone, or has cancelled."""
 
 
-def send(fd: int, message: Report | SessionRequest | SwapRequest) -> None:
+def send(fd: int, message: Report | Request) -> None:
     # The leading newline ends any half line that a killed process left in the pipe.
     data = memoryview(b"\n" + json.dumps(message).encode() + b"\n")
     while data:

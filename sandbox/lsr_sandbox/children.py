@@ -1,20 +1,18 @@
-"""Lays the candidate over the Pythons that tests start: pools' workers, scripts and commands."""
+"""Reaches the Pythons that a run starts: its command, pools' workers, scripts and programs."""
 
 from __future__ import annotations
 
 import functools
 import importlib
 import json
-import multiprocessing.context
 import os
 import re
 import subprocess
 import sys
+from collections.abc import Callable, Container
 from typing import Any
 
-from lsr_sandbox import confine, variables
-from lsr_sandbox.messages import Collect, Config
-from lsr_sandbox.overlay import Overlay
+from lsr_sandbox.messages import Config
 from lsr_sandbox.watch import Flag, watch
 
 # Any Python may find this on its path, so it is written for all of them.
@@ -24,7 +22,7 @@ sys.path[:] = [entry for entry in sys.path if entry != {site!a}]
 if sys.version_info >= (3, 9):
     package = sys.modules["lsr_sandbox"] = type(sys)("lsr_sandbox")
     package.__path__ = [{package!a}]
-    __import__("lsr_sandbox.children").children.join({scratch!a})
+    __import__({module!a}, fromlist=["join"]).join({scratch!a})
 this = sys.modules.pop("sitecustomize")
 try:
     import sitecustomize
@@ -37,50 +35,39 @@ _IGNORES_PATH = re.compile(
 _PLACE_OF_ENV = 10  # Among the parameters of Popen.
 
 
-def prepare(scratch: str) -> None:
-    importlib.import_module("multiprocessing.connection")  # Once, and not in each session.
-    site = _site(scratch)
-    os.mkdir(site)
+def hand_down(scratch: str, module: str, facts: object) -> None:
+    """Each Python started from here calls `join` of that module of ours before its main program."""
+    site, package = _site(scratch), os.path.dirname(__file__)
+    os.makedirs(site, exist_ok=True)
+    places = {"site": site, "package": package, "scratch": scratch}
     with open(os.path.join(site, "sitecustomize.py"), "w", encoding="ascii") as file:
-        file.write(
-            _SITECUSTOMIZE.format(site=site, package=os.path.dirname(__file__), scratch=scratch)
-        )
+        file.write(_SITECUSTOMIZE.format(module=f"lsr_sandbox.{module}", **places))
+    with open(os.path.join(scratch, "handed-down"), "w") as file:
+        file.write(json.dumps(facts))
+    os.environ["PYTHONPATH"] = _path_with(site, os.environ.get("PYTHONPATH"))
 
 
-def hand_down(config: Config, collect: Collect) -> None:
-    """In a session, before the tests are imported."""
-    with open(os.path.join(config["scratch"], "texts"), "w") as file:
-        file.write(json.dumps([config, collect]))
-    os.environ["PYTHONPATH"] = _path_with(_site(config["scratch"]), os.environ.get("PYTHONPATH"))
-    _follow_children(config)
+def handed_down(scratch: str) -> Any:
+    with open(os.path.join(scratch, "handed-down")) as file:
+        return json.load(file)
 
 
-def join(scratch: str) -> None:
-    """In a new Python, before its main program."""
-    with open(os.path.join(scratch, "texts")) as file:
-        config, collect = json.load(file)
-    overlay = Overlay(collect, False, scratch)
-    confine.install_guard(config)
-    overlay.install()
-    watch.share(scratch)
-    watch.install()
-    watch.is_child = True
-    variables.watch_reads(config, is_first=False)
-    _follow_children(config)
+def run_scripts_with(paths: Container[str], compiled: Callable[[str], Any]) -> None:
+    """Python reads a script without any loader. It exits properly on this hook's error."""
 
-    def run_overlaid_script(event: str, arguments: tuple[Any, ...]) -> None:
-        """Python reads a script without any loader. It exits properly on this hook's error."""
-        if event == "cpython.run_file" and overlay.covers(arguments[0]):
+    def run_script(event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "cpython.run_file" and os.path.realpath(arguments[0]) in paths:
             main = vars(sys.modules["__main__"])
             main["__file__"] = arguments[0]
-            exec(overlay.compile(arguments[0]), main)
+            exec(compiled(arguments[0]), main)
             raise SystemExit
 
-    sys.addaudithook(run_overlaid_script)
+    sys.addaudithook(run_script)
 
 
-def _follow_children(config: Config) -> None:
-    site, start = _site(config["scratch"]), subprocess.Popen.__init__
+def follow(scratch: str) -> None:
+    """Also into a child that is given an environment of its own."""
+    site, start = _site(scratch), subprocess.Popen.__init__
 
     @functools.wraps(start)
     def start_overlaid(process: Any, args: Any, *rest: Any, **options: Any) -> None:
@@ -97,14 +84,17 @@ def _follow_children(config: Config) -> None:
         start(process, args, *rest, **options)
 
     subprocess.Popen.__init__ = start_overlaid  # type: ignore[method-assign, assignment]
-    if not config["network"] and sys.platform != "win32":
-        # A fork server needs a Unix socket. Its workers import everything anew, as spawned ones do.
-        contexts: Any = multiprocessing.context
-        contexts.ForkServerProcess._Popen = staticmethod(contexts.SpawnProcess._Popen)
-        if "bubblewrap" in config["layers"]:  # A manager can use the private loopback instead.
-            vars(importlib.import_module("multiprocessing.connection"))["default_family"] = (
-                "AF_INET"
-            )
+
+
+def avoid_unix_sockets(config: Config) -> None:
+    """The sandbox refuses them, and multiprocessing can do without."""
+    if config["network"] or sys.platform == "win32":
+        return
+    # A fork server's workers import everything anew, as spawned ones do.
+    contexts: Any = importlib.import_module("multiprocessing.context")
+    contexts.ForkServerProcess._Popen = staticmethod(contexts.SpawnProcess._Popen)
+    if "bubblewrap" in config["layers"]:  # A manager can use the private loopback instead.
+        vars(importlib.import_module("multiprocessing.connection"))["default_family"] = "AF_INET"
 
 
 def _site(scratch: str) -> str:

@@ -5,10 +5,12 @@ from __future__ import annotations
 import contextlib
 import hashlib
 import marshal
-import os
 import sys
 import types
 from collections.abc import Callable
+from io import FileIO  # Tests may patch `open`, and import something meanwhile.
+
+from lsr_sandbox.unpatched import os
 
 
 class CodeCache:
@@ -21,12 +23,12 @@ class CodeCache:
         slot = _digest(os.fsencode(f"{name} {sys.hexversion} {sys.flags.optimize}"))
         path, digest = os.path.join(self._folder, slot), _digest(source)
         # A run that was killed may have left half a file.
-        with contextlib.suppress(OSError, EOFError, ValueError, TypeError), open(path, "rb") as old:
+        with contextlib.suppress(OSError, EOFError, ValueError, TypeError), FileIO(path) as old:
             known, code = marshal.loads(old.read())
             if known == digest and isinstance(code, types.CodeType):
                 return code
         made = make()
-        with contextlib.suppress(OSError, ValueError), open(path, "wb") as new:
+        with contextlib.suppress(OSError, ValueError), FileIO(path, "w") as new:
             new.write(marshal.dumps((digest, made)))
         return made
 

@@ -71,7 +71,6 @@ def confine_session(config: Config) -> None:
         readable = [*_SYSTEM, os.path.realpath("/etc/resolv.conf"), *config["read"]]
         if "landlock" in config["layers"] and not linux.landlock(readable, _writable(config)):
             raise OSError("Landlock could not be applied")
-    install_guard(config)
     variables.add_from_file(config["root"])
     if sys.platform == "win32":
         from lsr_sandbox import windows
@@ -84,9 +83,11 @@ def confine_session(config: Config) -> None:
     limit_candidate(headroom=8 * MEMORY_HEADROOM)
 
 
-def install_guard(config: Config) -> None:
-    sealed = config["network"] or {"bubblewrap", "seccomp", "seatbelt"} & set(config["layers"])
-    guard.install(_writable(config), not sealed)
+def install_guard(config: Config, secrets: list[str]) -> None:
+    """In each Python that runs workspace code."""
+    is_closed = {"bubblewrap", "seccomp", "seatbelt"} & set(config["layers"])
+    network = "open" if config["network"] else "closed" if is_closed else "deny"
+    guard.install(_writable(config), secrets, config["root"], config["scratch"], network)
 
 
 def _writable(config: Config) -> list[str]:

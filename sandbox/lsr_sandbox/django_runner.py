@@ -11,15 +11,14 @@ from typing import Any
 
 from lsr_sandbox.cases import Case, Listener
 from lsr_sandbox.messages import Collect
-from lsr_sandbox.unittest_cases import UnittestCases, flatten
+from lsr_sandbox.unittest_cases import OneByOne, case_of, file_of, flatten, is_stand_in, module_of
 
 
 def run(listener: Listener, collect: Collect) -> None:
     """Returns, or raises, only if Django stops before it has tests to run."""
 
     def run_suite(_runner: Any, suite: unittest.TestSuite, **_: Any) -> None:
-        parts = getattr(suite, "subsuites", [suite])  # A parallel suite is run in one piece.
-        cases = _cases(listener, [test for part in parts for test in flatten(part)], collect)
+        cases = _cases(listener, list(flatten(suite)), collect)
         # A forked candidate gets its own copy of a database only if that is in memory.
         databases = importlib.import_module("django.db").connections.all()
         in_use = [each for each in databases if each.connection is not None]
@@ -51,29 +50,17 @@ def run(listener: Listener, collect: Collect) -> None:
 
 
 def _cases(listener: Listener, tests: list[unittest.TestCase], collect: Collect) -> list[Case]:
-    maker, cases = UnittestCases(), []
+    one_by_one, cases = OneByOne(), []
     wanted = {os.path.realpath(path) for path in collect["files"]}
     for test in tests:
-        is_stand_in = type(test).__module__ == "unittest.loader"  # For a file that did not load.
-        name = test._testMethodName if is_stand_in else _module_of(test)
-        path = getattr(sys.modules.get(name), "__file__", None) or _path_of(name)
+        path = file_of(test)
         if not (collect["whole"] or os.path.realpath(path) in wanted):
             continue
-        if is_stand_in:
-            _load_again(listener, name, path)
+        if is_stand_in(test):
+            _load_again(listener, module_of(test), path)
         else:
-            cases.append(maker.case(test, path, listener.relative(path)))
+            cases.append(one_by_one.runnable(case_of(test, path, listener.relative(path))))
     return cases
-
-
-def _module_of(test: unittest.TestCase) -> str:
-    names = getattr(getattr(test, "_dt_test", None), "globs", {})
-    return str(names.get("__name__", type(test).__module__))
-
-
-def _path_of(module: str) -> str:
-    path = os.path.abspath(module.replace(".", os.sep))
-    return path if os.path.isdir(path) else f"{path}.py"
 
 
 def _load_again(listener: Listener, module: str, path: str) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Literal, TypedDict
+from typing import Literal, TypedDict, Union
 
 Outcome = Literal["passed", "failed", "skipped", "timeout", "crashed"]
 End = Literal[
@@ -12,6 +12,7 @@ End = Literal[
     "mismatch",  # This one candidate needs a new import.
     "cold",  # There is no warm session any more.
     "unstarted",
+    "stopped",  # A plain run has shown the failure that it was to look for.
     "out-of-time",
     "timeout",
     "crashed",
@@ -24,9 +25,12 @@ Context = Literal["", "shared", "file", "all"]
 # What to note of each test: the values and names that it uses, or the lines or functions that it
 # runs, or its calls. With "stand-ins", a stub gives a value that agrees with everything.
 Observe = Literal["", "values", "lines", "functions", "calls", "stand-ins"]
+Runs = Literal["pytest", "django", "unittest"]
 MOST_STUBS = 4096
 # The variable that holds, as JSON, those of the workspace's own file.
 FROM_ENV_FILE = "LSR_FROM_ENV_FILE"
+# The variable that tells a plain run's command from the Pythons that it starts.
+LISTENS = "LSR_LISTENS"
 
 
 class Config(TypedDict):
@@ -55,9 +59,11 @@ class Target(TypedDict):
     path: str
     line: int  # Of the `def`, in the overlaid text.
     lines: list[int]  # Of the first decorator and of the `def`, as the file stands.
+    first_statement: int  # Its line, in the overlaid text.
     name: str
     qualname: str
     docstring: str
+    doctest_options: list[str]
     module: str
     import_root: str
 
@@ -80,6 +86,7 @@ class Collect(TypedDict):
     docstring: bool
     exclude: list[str]
     unloadable: list[str]  # Files and folders whose import has hung or ended the process.
+    secrets: list[str]  # Files that the body may not read.
 
 
 class Swap(TypedDict):
@@ -136,9 +143,8 @@ class Limits(TypedDict):
     tripwire: bool
     until: Until
     most_failures: int  # Stop after more than this many; -1 for never.
-    # Keys and files, the likeliest first, and when to run the rest in that order.
+    # Keys and files to run first, in this order. A plain run keeps its own, and `until` is for these.
     likely: list[str]
-    hurry: Literal["", "if-late", "now"]
     # After the first call and the likely keys, go on for only this many seconds; 0 for all tests.
     linger: float
     observe: Observe
@@ -155,6 +161,16 @@ class SessionRequest(TypedDict):
     limits: Limits
 
 
+class PlainRequest(TypedDict):
+    """Run the project's own command on the texts, with nothing instrumented."""
+
+    kind: Literal["plain"]
+    runner: Runs
+    hash_seed: str  # Empty for Python's own, random one.
+    collect: Collect
+    limits: Limits
+
+
 class SwapRequest(TypedDict):
     """Fork from the warm session, and run the tests on other code."""
 
@@ -167,6 +183,9 @@ class Failure(TypedDict, total=False):
     path: str
     message: str
     refusal: str
+    error: str  # The exception's type.
+    # The innermost place of the project in its traceback: the file, the line and the function.
+    origin: tuple[str, int, str]
     stopped_by: int  # The number of the stub that raised.
     variables: list[str]  # Hidden ones that the workspace has asked for.
 
@@ -185,7 +204,7 @@ class Result(Failure, total=False):
     called: bool
     escaped: bool  # It started a Python that no candidate can be laid over.
     unwritten: bool
-    is_worded_by_body: bool  # As a `__repr__`, it shaped the message.
+    is_red: bool  # In a plain run: it makes the command fail.
     seconds: float
     statement: str
     expected: str
@@ -197,13 +216,16 @@ class Result(Failure, total=False):
     lines: list[int]
     functions: list[tuple[str, int, str]]  # Each one's file, first line and name.
     values: dict[str, str]
+    held: list[int]  # Of the docstring's examples, those that give what they show.
     seeds: list[Seed]
     gave: list[Gave]
     xfail: str  # The reason on its mark, which the outcome disregards.
     # By their numbers: the stubs that it reached, and those that the body did.
     stubs: list[int]
     helpers: list[int]
-    waits_for: list[str]  # The server fills this in.
+    # The server fills these in: the stubs that it waits for, and whether that is only a guess.
+    waits_for: list[str]
+    may_not_wait: bool
 
 
 class LiveNames(TypedDict):
@@ -236,8 +258,11 @@ class Report(TypedDict, total=False):
     )
     seconds_left: float  # For the whole run.
     running: int  # The number of the test that has begun.
+    begun: str  # In a plain run, its id.
+    progress: tuple[int, int]  # The tests done, and all. The worker sends this before the sum.
     called: bool  # By the test that was interrupted.
     variables: list[str]  # Hidden ones that the workspace has asked for.
+    asked_in: list[tuple[str, str]]  # Those that a file has looked up itself, each with that file.
     opened: list[str]  # Data files of the workspace that were read.
     is_dirty: bool  # The candidate has written in the workspace's throw-away layer.
     timeout: float  # The deadline that was missed.
@@ -245,6 +270,14 @@ class Report(TypedDict, total=False):
     reaped: bool
     exit: int
     swapped: bool
+    # Of a plain run's command: its exit status, the end of its output, and whether something
+    # other than a test has failed it.
+    status: int
+    last_words: str
+    is_vetoed: bool
+
+
+Request = Union[SessionRequest, PlainRequest, SwapRequest]
 
 
 def new_report(end: End) -> Report:

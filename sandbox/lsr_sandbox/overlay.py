@@ -4,18 +4,17 @@ from __future__ import annotations
 
 import ast
 import importlib.machinery
-import importlib.util
 import linecache
-import os
 import runpy
 import sys
 import types
-from collections.abc import Sequence
 from typing import Any
 
 from lsr_sandbox import stubs
 from lsr_sandbox.code_cache import CodeCache
 from lsr_sandbox.messages import Collect
+from lsr_sandbox.plain.texts import NewFiles
+from lsr_sandbox.unpatched import os
 from lsr_sandbox.watch import instrument
 
 # In older Pythons, runpy's helper takes a name first, and gives the path back with the code.
@@ -31,7 +30,7 @@ class Overlay:
     def install(self) -> None:
         stubs.install()
         if self._new_files:
-            sys.meta_path.append(self)
+            sys.meta_path.append(NewFiles(self._new_files))
         loader: Any = importlib.machinery.SourceFileLoader
         get_code, update_cache = loader.get_code, linecache.updatecache
         to_code, read_script = loader.source_to_code, vars(runpy)["_get_code_from_file"]
@@ -69,16 +68,6 @@ class Overlay:
         linecache.updatecache = overlaid_lines  # type: ignore[assignment]
         if "_pytest.assertion.rewrite" in sys.modules:
             self._install_in_pytest(sys.modules["_pytest.assertion.rewrite"])
-
-    def find_spec(
-        self, name: str, folders: Sequence[str] | None, target: object = None
-    ) -> importlib.machinery.ModuleSpec | None:
-        """As the last of Python's finders, for a module that is yet to be saved."""
-        for folder in folders or sys.path:
-            path = os.path.realpath(os.path.join(folder, f"{name.rpartition('.')[2]}.py"))
-            if path in self._new_files:
-                return importlib.util.spec_from_file_location(name, path)
-        return None
 
     def _forget_package(self, name: str, path: str) -> None:
         if self.covers(path):

@@ -13,7 +13,7 @@ from collections.abc import Callable, Collection
 from typing import Protocol
 
 from lsr_sandbox.channel import Inbox, ThreadedInbox, send
-from lsr_sandbox.messages import Config, Report, SessionRequest, SwapRequest
+from lsr_sandbox.messages import Config, Report, Request, SwapRequest
 
 
 class Child(Protocol):
@@ -77,7 +77,7 @@ class SpawnedChild:
         self.pid = self._process.pid
         self.events: Inbox[Report] = ThreadedInbox(self._process.stdout.fileno())
 
-    def send(self, message: SessionRequest) -> None:
+    def send(self, message: Request) -> None:
         assert self._process.stdin
         with contextlib.suppress(OSError):
             send(self._process.stdin.fileno(), message)
@@ -123,10 +123,14 @@ def _children() -> list[int]:
 
 def empty_folder(folder: str, keep: Collection[str] = ()) -> None:
     with contextlib.suppress(OSError):
-        for entry in os.scandir(folder):
-            if entry.name in keep:
-                continue
-            if entry.is_dir(follow_symlinks=False):
-                shutil.rmtree(entry.path, ignore_errors=True)
-            else:
-                os.unlink(entry.path)
+        for name in os.listdir(folder):
+            if name not in keep:
+                remove(os.path.join(folder, name))
+
+
+def remove(path: str) -> None:
+    if os.path.isdir(path) and not os.path.islink(path):
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        with contextlib.suppress(OSError):
+            os.unlink(path)

@@ -9,14 +9,7 @@ from typing import Any
 import pytest
 
 from lsr_sandbox.messages import Collect
-
-
-def spelled(argument: str, root: str) -> str:
-    """A path that pytest accepts for this one: it takes a bracket for a test's parameters."""
-    relative = os.path.relpath(argument, root)
-    while "[" in relative:
-        relative = os.path.dirname(relative)
-    return os.path.join(os.curdir, relative)
+from lsr_sandbox.selection import spelled
 
 
 class FileChooser:

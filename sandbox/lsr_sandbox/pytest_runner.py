@@ -11,7 +11,9 @@ import pytest
 
 from lsr_sandbox.cases import Case, Ending, Listener, state_used_by
 from lsr_sandbox.messages import Collect, Config
-from lsr_sandbox.pytest_files import FileChooser, spelled
+from lsr_sandbox.pytest_files import FileChooser
+from lsr_sandbox.pytest_items import cause, path_of, real_ending
+from lsr_sandbox.selection import spelled
 from lsr_sandbox.watch import Flag, watch
 
 # Options of pytest and its plugins that would fork, prompt, shuffle or write in the workspace.
@@ -64,7 +66,7 @@ class _Plugin:
             args += ["-o", f"cache_dir={self._config['scratch']}/tmp/cache"]
         outcome = yield
         if outcome.excinfo:
-            self.startup_error = _cause(outcome.excinfo[1])
+            self.startup_error = cause(outcome.excinfo[1])
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_cmdline_main(self, config: Any) -> None:
@@ -77,11 +79,11 @@ class _Plugin:
         self.startup_error = excinfo.value
 
     def pytest_collectstart(self, collector: Any) -> None:
-        self._listener.importing(_path(collector))
+        self._listener.importing(path_of(collector))
 
     def pytest_exception_interact(self, node: Any, call: Any) -> None:
         if call.when == "collect":
-            self._listener.import_failed(_path(node), _cause(call.excinfo.value))
+            self._listener.import_failed(path_of(node), cause(call.excinfo.value))
 
     def pytest_collectreport(self, report: Any) -> None:
         if report.skipped:
@@ -113,7 +115,7 @@ class _Plugin:
                 watch.set(Flag.CALLED)
             return self._ending or Ending("failed", message="The test reported no result.")
 
-        path, definitions = _path(item), getattr(item, "_fixtureinfo", None)
+        path, definitions = path_of(item), getattr(item, "_fixtureinfo", None)
         fixtures = {n: d[-1] for n, d in getattr(definitions, "name2fixturedefs", {}).items() if d}
         # Automatic fixtures and those of plugins serve every test alike, and tie no two together.
         shares = state_used_by(getattr(item, "function", None), getattr(item, "cls", None)) | {
@@ -148,38 +150,10 @@ class _Plugin:
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, item: Any, call: Any) -> Generator[None, Any, None]:
         report = (yield).get_result()
-        error = call.excinfo.value if call.excinfo else None
-        if self._ending and self._ending.outcome == "failed":
-            return  # One failed phase or subtest fails the test.
-        if (
-            hasattr(report, "wasxfail")
-            or str(report.longrepr).startswith("[XPASS(strict)]")
-            or (report.failed and "Unexpected success" in str(error))
-        ):
-            self._ending = _despite_the_mark(item, call.when, error, self._compared) or self._ending
-        elif report.failed:
-            missing = getattr(error, "argname", "") if isinstance(error, LookupError) else ""
-            message = f"fixture {missing!r} not found" if missing else ""
-            self._ending = Ending("failed", error, message, self._compared)
-        elif report.skipped:
-            self._ending = Ending("skipped", error, str(error or "Skipped."))
-        elif call.when == "call":
-            self._ending = Ending("passed")
-
-
-def _despite_the_mark(
-    item: Any, phase: str, error: BaseException | None, compared: tuple[Any, Any] | None
-) -> Ending | None:
-    """How a test that is expected to fail has really ended. The server decides if it counts."""
-    if isinstance(error, pytest.xfail.Exception) and "Unexpected" not in str(error):
-        if phase != "call" or getattr(item, "_testcase", None) is None:
-            return Ending("skipped", error, "Marked as expected to fail.")
-        return Ending("failed", watch.raised or AssertionError(), "It fails.", xfail=str(error))
-    options = getattr(item.get_closest_marker("xfail"), "kwargs", {})
-    reason = f"{options.get('reason') or ''} {options.get('raises') or ''}".strip()
-    if error and "Unexpected success" not in str(error):
-        return Ending("failed", error, "", compared, reason)
-    return Ending("passed", xfail=reason) if phase == "call" else None
+        if not (
+            self._ending and self._ending.outcome == "failed"
+        ):  # Any phase or subtest fails it.
+            self._ending = real_ending(item, call, report, self._compared) or self._ending
 
 
 def _is_asked_for(fixture: Any, root: str) -> bool:
@@ -192,12 +166,3 @@ def _neutralise(options: Any) -> None:
     for name, value in _NEUTRAL.items():
         if hasattr(options, name):
             setattr(options, name, value)
-
-
-def _path(node: Any) -> str:
-    return str(getattr(node, "path", None) or node.fspath)
-
-
-def _cause(error: BaseException) -> BaseException:
-    wraps = type(error).__name__ in ("CollectError", "ConftestImportFailure")
-    return error.__cause__ if wraps and error.__cause__ else error

@@ -9,10 +9,8 @@ from collections.abc import Iterator
 from lsr_sandbox.cases import Case
 from lsr_sandbox.messages import Limits, Result
 
-# Held in a tuple, since libraries that freeze time replace them in every module's globals.
-_CLOCKS = time.perf_counter, time.time
-# A suite's pace is judged once it has used this share of its time.
-_TRIAL = 0.25
+# Held in a tuple, since libraries that freeze time replace it in every module's globals.
+_CLOCKS = (time.perf_counter,)
 
 
 def clock() -> float:
@@ -30,20 +28,16 @@ class Schedule:
                 for number, case in enumerate(cases)
                 if number > last or not (case.id in only or case.is_context or case.shares)
             }
-        self._pending = deque(number for number in range(len(cases)) if number not in done)
         self._ranks = {name: rank for rank, name in enumerate(limits["likely"])}
-        self._began, self._allowed = clock(), limits["ends"] - _CLOCKS[1]()
-        self._count, self._failures = len(self._pending), 0
-        self._is_hurried = self._has_call = self._is_lingering = False
+        pending = (number for number in range(len(cases)) if number not in done)
+        self._pending = deque(sorted(pending, key=self._rank))
+        self._failures = 0
+        self._has_call = self._is_lingering = False
 
     def __iter__(self) -> Iterator[tuple[int, Case | None]]:
         """Each test's number, and the test after it, whose fixtures may stay up."""
-        if self._limits["hurry"] == "now":
-            self._hurry()
         while self._pending:
             number = self._pending.popleft()
-            if self._limits["hurry"] and not self._is_hurried and self._is_late():
-                self._hurry()
             yield number, self._cases[self._pending[0]] if self._pending else None
 
     def record(self, case: Case, result: Result) -> bool:
@@ -60,13 +54,6 @@ class Schedule:
         self._is_lingering = self._cases[self._pending[0]].key not in self._ranks
         return self._is_lingering
 
-    def _is_late(self) -> bool:
-        spent, share_done = clock() - self._began, 1 - len(self._pending) / self._count
-        return spent > self._allowed * max(_TRIAL, share_done)
-
-    def _hurry(self) -> None:
-        def rank(number: int) -> int:
-            case = self._cases[number]
-            return self._ranks.get(case.key, self._ranks.get(case.path, len(self._ranks)))
-
-        self._pending, self._is_hurried = deque(sorted(self._pending, key=rank)), True
+    def _rank(self, number: int) -> int:
+        case = self._cases[number]
+        return self._ranks.get(case.key, self._ranks.get(case.path, len(self._ranks)))

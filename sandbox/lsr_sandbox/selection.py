@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from lsr_sandbox.cases import Case
 from lsr_sandbox.messages import Collect
 
@@ -27,6 +29,10 @@ def choose(cases: list[Case], collect: Collect) -> list[Case]:
     return chosen[::-1]
 
 
+def wanted(cases: list[Case], collect: Collect) -> list[Case]:
+    return without(choose(cases, collect), collect["exclude"])
+
+
 def without(cases: list[Case], names: list[str]) -> list[Case]:
     excluded = set(names)
     return [case for case in cases if not excluded or excluded.isdisjoint(names_of(case))]
@@ -41,3 +47,11 @@ def names_of(case: Case) -> list[str]:
         *("::".join(parts[:end]) for end in range(1, len(parts) + 1)),
         *("/".join(folders[:end]) for end in range(1, len(folders))),
     ]
+
+
+def spelled(argument: str, root: str) -> str:
+    """A path that pytest accepts for this one: it takes a bracket for a test's parameters."""
+    relative = os.path.relpath(argument, root)
+    while "[" in relative:
+        relative = os.path.dirname(relative)
+    return os.path.join(os.curdir, relative)

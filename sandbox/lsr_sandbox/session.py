@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import gc
-import importlib
 import io
 import os
 import sys
@@ -16,12 +15,14 @@ from lsr_sandbox import (
     candidate,
     children,
     confine,
+    examples,
     guard,
-    plain_runner,
+    instrumenting,
     processes,
     selection,
     stubs,
     throwaway,
+    unittest_runner,
     variables,
 )
 from lsr_sandbox.calls import Recorder
@@ -41,15 +42,10 @@ from lsr_sandbox.observing import Observer
 from lsr_sandbox.overlay import Overlay
 from lsr_sandbox.schedule import Schedule, clock
 from lsr_sandbox.trials import Trials
+from lsr_sandbox.unittest_cases import OneByOne
 from lsr_sandbox.watch import Flag, watch
 
 _exit = os._exit
-
-
-def run_session(
-    config: Config, request: SessionRequest, events: int, requests: Inbox[SwapRequest] | None
-) -> None:
-    Session(config, request, events, requests).run()
 
 
 class Session:
@@ -72,16 +68,15 @@ class Session:
         self._is_covered = "throw-away" in config["layers"]
 
     def run(self) -> NoReturn:
-        # As under `python -m pytest`; the module's own root comes last, to hide no other copy.
-        sys.path.insert(0, self.config["root"])
-        sys.path.append(self._target["import_root"])
+        sys.path.insert(0, self.config["root"])  # As under `python -m pytest`.
         sys.argv[:] = ["pytest"]
-        if self._is_covered:
-            throwaway.write(self._collect["texts"], self.config["root"])
-        self._overlay.install()
-        watch.install()
-        children.hand_down(self.config, self._collect)
-        variables.watch_reads(self.config, is_first=True)
+        for path, text in self._collect["texts"].items():
+            if self._is_covered:  # For programs that read the files themselves.
+                throwaway.write(path, text, self.config["root"])
+        confine.install_guard(self.config, self._collect["secrets"])
+        children.hand_down(self.config["scratch"], "instrumenting", [self.config, self._collect])
+        variables.begin(self.config)
+        instrumenting.install(self.config, self._overlay)
         complaints, startup_error = io.StringIO(), None
         try:
             with contextlib.redirect_stderr(complaints):
@@ -110,13 +105,14 @@ class Session:
 
             pytest_runner.run(self, self.config, collect)
         else:
-            plain_runner.run(self, [f for f in collect["files"] if f not in collect["unloadable"]])
+            unittest_runner.run(
+                self, [f for f in collect["files"] if f not in collect["unloadable"]]
+            )
 
     def relative(self, path: str) -> str:
         return os.path.relpath(path, self.config["root"]).replace(os.sep, "/")
 
     def importing(self, path: str) -> None:
-        guard.refused.clear()
         self._tell({"importing": path})
 
     def import_failed(self, path: str, error: BaseException) -> None:
@@ -143,6 +139,7 @@ class Session:
         listing = listed(cases)
         self._tell({"cases": listing, "importing": "", **self._import_facts()})
         watch.importing = False
+        guard.end_imports()
         if self.request["kind"] != "warm":
             self._run_cases(
                 cases if self.request["kind"] == "fresh" else [], self.request["limits"]
@@ -163,14 +160,16 @@ class Session:
 
     def _selected(self, cases: list[Case]) -> list[Case]:
         target = self._target
-        own = f"{self.relative(target['path'])}::{target['qualname'].replace('.', '::')}"
+        file = self.relative(target["path"])
+        own = f"{file}::{target['qualname'].replace('.', '::')}"
         cases = [case for case in cases if case.key != own]
         chosen = selection.choose(cases, self._collect)
         if self._collect["docstring"]:
             self.importing(target["path"])
             try:
-                examples = plain_runner.docstring_case(target, self.relative(target["path"]))
-                chosen += [examples] if all(case.key != examples.key for case in chosen) else []
+                (own_examples,) = unittest_runner.docstring_tests(target, file)[1]
+                if all(case.key != own_examples.key for case in chosen):
+                    chosen.append(OneByOne().runnable(own_examples))
             except BaseException as error:
                 self.import_failed(target["path"], error)
         return selection.without(chosen, self._collect["exclude"])
@@ -216,7 +215,7 @@ class Session:
             case = cases[number]
             self._deadline = limits["deadlines"].get(case.key, limits["deadline"])
             watch.begin_test()
-            guard.refused.clear()
+            guard.begin_test()
             self._tell({"deadline": self._deadline, "running": number})
             started = clock()
             observer.begin(case)
@@ -235,7 +234,6 @@ class Session:
                 "number": number,
                 "seconds": clock() - started,
                 "unwritten": watch.has(Flag.UNWRITTEN),
-                "is_worded_by_body": watch.has(Flag.WORDED),
                 "escaped": watch.has(Flag.ESCAPED) and not self._is_covered,
             }
             if watch.has(Flag.ESCAPED) and self._is_covered and result["outcome"] == "failed":
@@ -253,7 +251,7 @@ class Session:
         for may_import in (False, True):
             with contextlib.suppress(Exception):
                 if may_import and not self._functions:
-                    importlib.import_module(target["module"])
+                    examples.import_target(target)
             where = target["path"], target["name"], sorted([target["lines"][0], target["line"]])
             self._functions = self._functions or candidate.live_functions(*where)
         return self._functions

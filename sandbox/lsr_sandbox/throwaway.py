@@ -7,6 +7,7 @@ import os
 import re
 import struct
 import sys
+import time
 import tokenize
 
 from lsr_sandbox import processes
@@ -85,18 +86,26 @@ def _require(function: str, *arguments: int | bytes | None) -> None:
         raise OSError(f"{function} was refused")
 
 
-def write(texts: dict[str, str], root: str) -> None:
-    """For programs that read the files themselves. Only once `cover` has returned."""
-    for path, text in texts.items():
-        if path.startswith(os.path.join(root, "")):
-            with contextlib.suppress(OSError, SyntaxError, UnicodeError):
-                with open(path, "rb") as file:
-                    encoding = tokenize.detect_encoding(file.readline)[0]
-                data = text.encode(encoding)
-                with open(path, "r+b") as file:
-                    if file.read() != data:
-                        file.seek(0)
-                        file.truncate(file.write(data))
+def encoded(text: str) -> bytes:
+    """As its own coding line says."""
+    lines = iter(text.encode("ascii", "replace").splitlines(keepends=True))
+    return text.encode(tokenize.detect_encoding(lines.__next__)[0])
+
+
+def write(path: str, text: str, root: str) -> bool:
+    """Whether the layer now has this text. Only once `cover` has returned."""
+    if not path.startswith(os.path.join(root, "")):
+        return False
+    try:
+        saved = os.stat(path).st_mtime if os.path.exists(path) else 0
+        data = encoded(text)
+        with open(path, "wb") as file:
+            file.write(data)
+        # Bytecode is trusted if its source has the same size, and a time in the same second.
+        os.utime(path, (time.time(), max(time.time(), saved + 2)))
+    except (OSError, SyntaxError, UnicodeError):
+        return False
+    return True
 
 
 def contents(config: Config) -> set[tuple[str, int, int]]:

@@ -1,47 +1,87 @@
-"""Runs unittest's tests one at a time, with classes and modules set up once, as its runner does."""
+"""unittest's tests: their names, their endings, and running them one at a time."""
 
 from __future__ import annotations
 
 import doctest
+import os
+import sys
 import unittest
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from lsr_sandbox.cases import Case, Ending, state_used_by
 from lsr_sandbox.watch import Flag, watch
 
 _NO_RESULT = Ending("failed", message="The test reported no result.")
+# For each method of a result, the ending that its arguments tell of.
+ENDINGS: dict[str, Callable[..., Ending | None]] = {
+    "addSuccess": lambda: Ending("passed"),
+    "addError": lambda error: Ending("failed", error[1]),
+    "addFailure": lambda error: Ending("failed", error[1]),
+    "addSubTest": lambda _, error: Ending("failed", error[1]) if error else None,
+    "addSkip": lambda reason: Ending("skipped", sys.exc_info()[1], reason),
+    "addExpectedFailure": lambda error: Ending("failed", error[1], xfail=""),
+    "addUnexpectedSuccess": lambda: Ending("passed", xfail=""),
+}
 
 
 def flatten(suite: unittest.TestSuite) -> Iterator[unittest.TestCase]:
-    for member in suite:
+    for member in getattr(suite, "subsuites", suite):  # Django's parallel suite has those.
         if isinstance(member, unittest.TestSuite):
             yield from flatten(member)
         else:
             yield member
 
 
-class UnittestCases:
+def is_stand_in(test: object) -> bool:
+    """For a file that did not load."""
+    return type(test).__module__ == "unittest.loader"
+
+
+def module_of(test: unittest.TestCase) -> str:
+    if is_stand_in(test):
+        return test._testMethodName
+    names = getattr(getattr(test, "_dt_test", None), "globs", {})
+    return str(names.get("__name__", type(test).__module__))
+
+
+def file_of(test: unittest.TestCase) -> str:
+    module = module_of(test)
+    if loaded := getattr(sys.modules.get(module), "__file__", None):
+        return str(loaded)
+    path = os.path.abspath(module.replace(".", os.sep))
+    return path if os.path.isdir(path) else f"{path}.py"
+
+
+def case_of(test: unittest.TestCase, path: str, relative: str) -> Case:
+    """Named as pytest would name it."""
+    if isinstance(test, doctest.DocTestCase):
+        return named(test, None, f"{relative}::{test.id()}", path)
+    name = f"{relative}::{type(test).__name__}::{test._testMethodName}"
+    return named(test, getattr(test, test._testMethodName, None), name, path)
+
+
+def named(test: unittest.TestCase, function: Any, name: str, path: str) -> Case:
+    line = getattr(getattr(function, "__code__", None), "co_firstlineno", 1)
+    return Case(name, name, path, line, item=test, shares=state_used_by(function, type(test)))
+
+
+class OneByOne:
+    """Classes and modules are set up once, as unittest's runner does it."""
+
     def __init__(self) -> None:
         self._result = _Result()
 
-    def case(self, test: unittest.TestCase, path: str, relative: str) -> Case:
-        """Named as pytest would name it."""
-        if isinstance(test, doctest.DocTestCase):
-            return self.named(test, None, f"{relative}::{test.id()}", path)
-        name = f"{relative}::{type(test).__name__}::{test._testMethodName}"
-        return self.named(test, getattr(test, test._testMethodName), name, path)
-
-    def named(self, test: unittest.TestCase, function: Any, name: str, path: str) -> Case:
+    def runnable(self, case: Case) -> Case:
         def run_test(following: Case | None) -> Ending:
-            stays_up = following and type(following.item).__module__ == type(test).__module__
-            ending = self._result.run(test, bool(stays_up))
+            stays_up = following and type(following.item).__module__ == type(case.item).__module__
+            ending = self._result.run(case.item, bool(stays_up))
             if not stays_up:
                 self._result = _Result()
             return ending
 
-        line = getattr(getattr(function, "__code__", None), "co_firstlineno", 1)
-        return Case(name, name, path, line, run_test, test, state_used_by(function, type(test)))
+        case.run = run_test
+        return case
 
 
 class _Result(unittest.TestResult):
@@ -52,6 +92,8 @@ class _Result(unittest.TestResult):
         self._ending = self._before = _NO_RESULT
         self._has_started = False
         self._calling: set[type] = set()  # Classes whose set-up has called the function.
+        for name, ending_of in ENDINGS.items():
+            setattr(self, name, self._recording(ending_of))
 
     def run(self, test: unittest.TestCase, stays_up: bool) -> Ending:
         self._ending, self._has_started = _NO_RESULT, False
@@ -74,27 +116,10 @@ class _Result(unittest.TestResult):
     def stopTest(self, test: Any) -> None:
         pass
 
-    def _record(self, ending: Ending) -> None:
-        if self._ending.error is None:
-            self._ending = ending
+    def _recording(self, ending_of: Callable[..., Ending | None]) -> Callable[..., None]:
+        def record(_test: Any, *details: Any) -> None:
+            has_failed = self._ending.outcome == "failed" and self._ending.error
+            if not has_failed:
+                self._ending = ending_of(*details) or self._ending
 
-    def addSuccess(self, test: Any) -> None:
-        self._record(Ending("passed"))
-
-    def addError(self, test: Any, err: Any) -> None:
-        self._record(Ending("failed", err[1]))
-
-    addFailure = addError
-
-    def addSubTest(self, test: Any, subtest: Any, err: Any) -> None:
-        if err:
-            self.addError(test, err)
-
-    def addSkip(self, test: Any, reason: str) -> None:
-        self._record(Ending("skipped", message=reason))
-
-    def addExpectedFailure(self, test: Any, err: Any) -> None:
-        self._record(Ending("failed", err[1], xfail=""))
-
-    def addUnexpectedSuccess(self, test: Any) -> None:
-        self._record(Ending("passed", xfail=""))
+        return record

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import json
 import linecache
 import os
@@ -12,7 +11,8 @@ import time
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from lsr_sandbox.messages import FROM_ENV_FILE, Config
+from lsr_sandbox import unpatched
+from lsr_sandbox.messages import FROM_ENV_FILE, Config, Report
 
 _record = ""  # A file, so that the tests' own processes can add to it.
 
@@ -29,13 +29,16 @@ def add_from_file(root: str) -> None:
         time.tzset()
 
 
-def watch_reads(config: Config, is_first: bool) -> None:
+def begin(config: Config) -> None:
+    """Before a run, whose Pythons all add to one record."""
+    open(os.path.join(config["scratch"], "variables"), "w").close()
+
+
+def watch_reads(config: Config) -> None:
     global _record
     if not config["hidden"]:
         return
     _record = os.path.join(config["scratch"], "variables")
-    if is_first:
-        open(_record, "w").close()
     hidden, root = set(config["hidden"]), os.path.join(config["root"], "")
     kind: Any = type(os.environ)
     get_item, iterate = kind.__getitem__, kind.__iter__
@@ -47,9 +50,8 @@ def watch_reads(config: Config, is_first: bool) -> None:
         if path and (path, name) not in seen:
             seen.add((path, name))
             names = [name] if name and is_direct else _named_in(path, [name] if name else hidden)
-            fd = os.open(_record, os.O_WRONLY | os.O_APPEND)
-            os.write(fd, os.fsencode("".join(f"{each}\n" for each in names)))
-            os.close(fd)
+            asker = path if name and is_direct else ""
+            _append("".join(f"{each}\t{asker}\n" for each in names))
 
     def watched_item(environment: Any, key: Any) -> Any:
         try:
@@ -90,12 +92,29 @@ def _named_in(path: str, names: Iterable[str]) -> list[str]:
     return sorted(words.intersection(names))
 
 
+def _append(text: str) -> None:
+    fd = unpatched.os.open(_record, os.O_WRONLY | os.O_APPEND)
+    try:
+        unpatched.os.write(fd, os.fsencode(text))
+    finally:
+        unpatched.os.close(fd)
+
+
+def _asked() -> list[tuple[str, str]]:
+    if not _record:
+        return []
+    fd = unpatched.os.open(_record, os.O_RDONLY)
+    try:
+        lines = os.fsdecode(unpatched.os.read(fd, 1 << 16)).splitlines()
+    finally:
+        unpatched.os.close(fd)
+    return sorted({line.partition("\t")[::2] for line in lines})
+
+
 def missed() -> list[str]:
-    """The hidden variables that this session has asked for so far."""
-    with contextlib.suppress(OSError):
-        fd = os.open(_record, os.O_RDONLY)
-        try:
-            return sorted(set(os.fsdecode(os.read(fd, 4096)).split()))
-        finally:
-            os.close(fd)
-    return []
+    """The hidden variables that this run has asked for so far."""
+    return list(dict.fromkeys(name for name, _ in _asked()))
+
+
+def facts() -> Report:
+    return {"variables": missed(), "asked_in": [(name, path) for name, path in _asked() if path]}

@@ -9,10 +9,11 @@ import mmap
 import os
 import re
 import sys
+import traceback
 import types
 from collections.abc import Callable, Iterator
 
-from lsr_sandbox.messages import MOST_STUBS
+from lsr_sandbox.messages import MOST_STUBS, Target
 
 _WORDING = {"_call_reprcompare", "_saferepr", "safe_repr"}
 _WORDING_MODULES = {"_pytest.assertion.rewrite", "unittest.util"}
@@ -35,8 +36,7 @@ class Flag:
     TRIPWIRE, STAND_INS, CALLED, UNWRITTEN = 0, 1, 2, 3
     CALLED_ANEW = 4  # In a Python that a test started.
     ESCAPED = 5  # A test started a Python that ignores PYTHONPATH.
-    WORDED = 6  # The function helped to word a failure.
-    STUBS = 7  # From here on, one for each stub.
+    STUBS = 6  # From here on, one for each stub.
     COUNT = STUBS + MOST_STUBS
 
 
@@ -48,6 +48,7 @@ class Watch:
         self.is_child = False
         self.raised: BaseException | None = None
         self.first_line = 0  # Of the body's first statement.
+        self.target: Target | None = None  # Only where the function is not instrumented.
         self.on_call: Callable[[types.FrameType], None] | None = None
         self.import_callers: set[tuple[str, int]] = set()
         # What `Unwritten` must also derive from, for the test runner to clean up after it.
@@ -60,6 +61,10 @@ class Watch:
                 file.write(bytes(Flag.COUNT))
                 file.flush()
             self._flags = mmap.mmap(file.fileno(), Flag.COUNT)
+
+    def recognise(self, target: Target) -> None:
+        """For a plain run, in which only a traceback shows the function."""
+        self.target, self.first_line = target, target["first_statement"]
 
     def install(self) -> None:
         vars(builtins).update(
@@ -101,7 +106,6 @@ class Watch:
     def _on_call(self, first_line: int) -> None:
         self.first_line = first_line
         if not self._flags[Flag.CALLED] and _is_wording_a_failure():
-            self._flags[Flag.WORDED] = 1
             return
         self._flags[Flag.CALLED] = 1
         if self.is_child:
@@ -129,7 +133,17 @@ watch = Watch()
 
 
 def is_the_function(frame: types.FrameType) -> bool:
-    return "__lsr_called__" in frame.f_code.co_names
+    code, target = frame.f_code, watch.target
+    if target is None:
+        return "__lsr_called__" in code.co_names
+    # Its first line is that of its first decorator.
+    first = target["line"] - (target["lines"][1] - target["lines"][0])
+    is_there = code.co_name == target["name"] and first <= code.co_firstlineno <= target["line"]
+    return is_there and os.path.realpath(code.co_filename) == target["path"]
+
+
+def came_from_the_function(error: BaseException) -> bool:
+    return any(is_the_function(frame) for frame, _ in traceback.walk_tb(error.__traceback__))
 
 
 def _is_wording_a_failure() -> bool:

@@ -11,14 +11,26 @@ import shutil
 import sys
 import time
 
-from lsr_sandbox import children, confine, processes, pytest_root
+from lsr_sandbox import confine, guard, processes, pytest_root
 from lsr_sandbox.channel import HungUp, Inbox, ThreadedInbox, send
-from lsr_sandbox.messages import Config, End, Hello, Report, SessionRequest, SwapRequest, new_report
+from lsr_sandbox.messages import (
+    Config,
+    End,
+    Hello,
+    PlainRequest,
+    Report,
+    Request,
+    Result,
+    SessionRequest,
+    SwapRequest,
+    new_report,
+)
+from lsr_sandbox.plain import command
 from lsr_sandbox.processes import Child, ForkedChild, SpawnedChild
-from lsr_sandbox.session import run_session
+from lsr_sandbox.session import Session
 from lsr_sandbox.watch import Flag, watch
 
-_SHARED_MEMORY = "/dev/shm"
+_PROGRESS_SECONDS = 0.25
 
 
 def main(argument: str) -> None:
@@ -28,17 +40,19 @@ def main(argument: str) -> None:
         _preload_pytest()
         watch.share(config["scratch"])
         confine.confine_session(config)
-        if only := ThreadedInbox[SessionRequest](requests).receive():
-            run_session(config, only, replies, None)
+        inbox: Inbox[SessionRequest | PlainRequest] = ThreadedInbox(requests)
+        if only := inbox.receive():
+            _serve(config, only, replies, None)
         return
     pytest_version = _preload_pytest()
     if pytest_version:
         pytest_root.settle(config)
-    children.prepare(config["scratch"])
+    importlib.import_module("multiprocessing.connection")  # Once, and not in each session.
+    os.mkdir(guard.made_in_shared_memory(config["scratch"]))
     watch.share(config["scratch"])
     config["layers"] = confine.confine_worker(config)
     config["fork"] = config["fork"] and hasattr(os, "fork")
-    server: Inbox[SessionRequest | SwapRequest]
+    server: Inbox[Request]
     server = Inbox(requests) if config["fork"] else ThreadedInbox(requests)
     hello = Hello(python=sys.version.split()[0], pytest=pytest_version, layers=config["layers"])
     worker = _Worker(config, server, [requests, replies])
@@ -49,6 +63,18 @@ def main(argument: str) -> None:
                 send(replies, worker.handle(request))
     finally:
         worker.close()
+
+
+def _serve(
+    config: Config,
+    request: SessionRequest | PlainRequest,
+    events: int,
+    requests: Inbox[SwapRequest] | None,
+) -> None:
+    if request["kind"] == "plain":
+        command.run(config, request, events)
+    else:
+        Session(config, request, events, requests).run()
 
 
 def _take_standard_streams() -> tuple[int, int]:
@@ -74,10 +100,9 @@ def _preload_pytest() -> str:
 
 
 class _Worker:
-    def __init__(
-        self, config: Config, server: Inbox[SessionRequest | SwapRequest], private: list[int]
-    ) -> None:
+    def __init__(self, config: Config, server: Inbox[Request], private: list[int]) -> None:
         self._config, self._server, self._private = config, server, private
+        self._replies = private[1]
         self._warm: ForkedChild | None = None
         self._temporary = os.path.join(config["scratch"], "tmp")
         self._made_at_import: list[str] = []
@@ -85,10 +110,9 @@ class _Worker:
         self._running: Child | None = None
         self._spare = None if config["fork"] else SpawnedChild(config)
 
-    def handle(self, request: SessionRequest | SwapRequest) -> Report:
+    def handle(self, request: Request) -> Report:
         processes.empty_folder(self._temporary, self._made_at_import if self._warm else ())
-        if "bubblewrap" in self._config["layers"]:  # Only then is it private.
-            processes.empty_folder(_SHARED_MEMORY, self._shared_at_import if self._warm else ())
+        self._clear_shared_memory()
         watch.reset()
         if request["kind"] == "swap":
             return self._swap(request)
@@ -99,21 +123,19 @@ class _Worker:
         self._running = None
         if report["end"] == "ready" and isinstance(child, ForkedChild):
             self._warm, self._made_at_import = child, os.listdir(self._temporary)
-            self._shared_at_import = (
-                os.listdir(_SHARED_MEMORY) if os.path.isdir(_SHARED_MEMORY) else []
-            )
+            self._shared_at_import = self._in_shared_memory()
         else:
             report["exit"] = child.kill()
         self._sweep()
         return report
 
-    def _start(self, request: SessionRequest) -> Child:
+    def _start(self, request: SessionRequest | PlainRequest) -> Child:
         if self._spare is None:
             private = [*self._private, *(self._warm.pipes if self._warm else ())]
 
             def run(events: int, requests: Inbox[SwapRequest]) -> None:
                 confine.confine_session(self._config)
-                run_session(self._config, request, events, requests)
+                _serve(self._config, request, events, requests)
 
             return ForkedChild(run, private)
         child, self._spare = self._spare, SpawnedChild(self._config)
@@ -137,9 +159,10 @@ class _Worker:
         # A warm session that died before it forked says nothing about the candidate.
         return report if "pid" in report else new_report("cold")
 
-    def _watch(self, child: Child, request: SessionRequest | SwapRequest) -> Report:
+    def _watch(self, child: Child, request: Request) -> Report:
         """Gather a child's events, giving each import and each test its own deadline."""
         report = new_report("crashed")
+        next_progress = time.time() + _PROGRESS_SECONDS
         timeout = import_timeout = request["limits"]["import_timeout"]
         ends, extra = request["limits"]["ends"] or float("inf"), 0.0
         while True:
@@ -159,13 +182,33 @@ class _Worker:
                 return report
             extra = import_timeout if event.pop("is_setting_up", False) else 0.0
             ends = min(ends, time.time() + event.pop("seconds_left", float("inf")))
-            report["results"] += event.pop("results", [])
+            results = event.pop("results", [])
+            report["results"] += results
             report["errors"] += event.pop("errors", [])
             timeout = event.pop("deadline", import_timeout)
             report.update(event)
+            if request["kind"] == "plain" and _is_settled(request, results):
+                return {**report, "end": "stopped"}
+            if request["kind"] == "plain" and time.time() > next_progress:
+                next_progress = time.time() + _PROGRESS_SECONDS
+                send(self._replies, {"progress": (len(report["results"]), len(report["cases"]))})
             swapping = request["kind"] == "swap"
             if event.get("reaped") or ("end" in event and not swapping):
                 return report
+
+    def _in_shared_memory(self) -> list[str]:
+        """What runs have made there. Only under bubblewrap is all of it ours."""
+        if "bubblewrap" in self._config["layers"]:
+            return os.listdir(guard.SHARED_MEMORY)
+        return os.listdir(guard.made_in_shared_memory(self._config["scratch"]))
+
+    def _clear_shared_memory(self) -> None:
+        kept = self._shared_at_import if self._warm else ()
+        for name in set(self._in_shared_memory()).difference(kept):
+            processes.remove(os.path.join(guard.SHARED_MEMORY, name))
+            processes.remove(
+                os.path.join(guard.made_in_shared_memory(self._config["scratch"]), name)
+            )
 
     def _sweep(self) -> None:
         processes.kill_orphans([child.pid for child in (self._warm, self._spare) if child])
@@ -180,5 +223,14 @@ class _Worker:
             if child:
                 child.kill()
         processes.kill_orphans([])
+        self._warm = None
+        self._clear_shared_memory()
         os.chdir(os.path.dirname(self._config["scratch"]))
         shutil.rmtree(self._config["scratch"], ignore_errors=True)
+
+
+def _is_settled(request: PlainRequest, results: list[Result]) -> bool:
+    """Whether a test has failed whose failure is all that the server wants to know of."""
+    limits = request["limits"]
+    failed = (each["key"] for each in results if each.get("is_red"))
+    return bool(limits["until"]) and not set(limits["likely"]).isdisjoint(failed)

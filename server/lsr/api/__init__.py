@@ -8,6 +8,7 @@ from lsr.api.client import Client
 from lsr.api.plan.plan import Plan
 from lsr.api.results import (
     Check,
+    Choice,
     FunctionResult,
     Mode,
     PlanProgress,
@@ -22,6 +23,7 @@ from lsr.api.search import Search
 from lsr.api.target import Target
 from lsr.core.errors import Code, LsrError, ModelMissingError, NoTestsError, Stopped
 from lsr.core.layers import load_settings
+from lsr.core.progress import following_tests
 from lsr.core.review import Answer, BodyWarning, Example, Review
 from lsr.core.settings import ABOUT, DEFAULTS, STRATEGIES, Settings, problem_with
 from lsr.core.verdict import Attempt, NotRun, Program, TestResult, Verdict
@@ -35,6 +37,7 @@ __all__ = [
     "Attempt",
     "BodyWarning",
     "Check",
+    "Choice",
     "Client",
     "Code",
     "Example",
@@ -61,6 +64,7 @@ __all__ = [
     "TreeNode",
     "Verdict",
     "__version__",
+    "following_tests",
     "load_settings",
     "problem_with",
 ]

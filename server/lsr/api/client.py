@@ -1,12 +1,13 @@
 """The owner of the model and of the sandboxes."""
 
 import dataclasses
+import functools
 import random
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Self
 
-from lsr.api.passes import REPLACES, replaces_a_pass
+from lsr.api.passes import REPLACES, objection_to, replaces_a_pass
 from lsr.api.plan.plan import Plan
 from lsr.api.plan.scope import names_one_function
 from lsr.api.plan.status import status_of
@@ -18,12 +19,13 @@ from lsr.api.reviewing import review_of
 from lsr.api.search import Search
 from lsr.api.state import State
 from lsr.api.target import Target, basis_of, function_of
-from lsr.core.errors import Code, LsrError
+from lsr.core.errors import Code, LsrError, Stopped
 from lsr.core.protocols import Notify, ShouldStop
 from lsr.core.review import warned
 from lsr.core.verdict import Program, Verdict
-from lsr.judge.confirmation import full_check
+from lsr.judge.confirm.agreeing import full_check
 from lsr.judge.findings import is_within
+from lsr.judge.old_body import OldBody
 from lsr.judge.suite import Suite
 from lsr.model import prompts
 from lsr.search.base import Parameters
@@ -125,7 +127,8 @@ class Client:
             basis = basis_of(target, self.resources.buffers)
             suite = self._suite(target, should_stop)
             program = _with_imports(suite, body) if isinstance(body, str) else body
-            verdict = full_check(suite, program)
+            screen = functools.partial(objection_to, OldBody(suite))
+            verdict = full_check(suite, program, screen)
             check = Check(verdict, *_worded(suite, verdict), program.imports if program else ())
             if verdict.is_pass:
                 tested = program or Program(suite.function.body)
@@ -142,6 +145,8 @@ class Client:
             raise LsrError(
                 f"The workspace changed meanwhile, so {target.path} was left alone", "run again"
             )
+        if should_stop():
+            raise Stopped
         edits = edits_for(suite.function, program)
         write_all([Change(target.path, suite.function.module.original, edits)])
         return dataclasses.replace(check, is_written=True)
@@ -180,7 +185,7 @@ def _worded(suite: Suite, verdict: Verdict) -> tuple[str, Code | None]:
     message = f"{suite.function.qualname} {verdict.summary()}"
     if verdict.confinement:
         return f"{message}: {verdict.confinement}", None
-    for blocker in suite.relevant.blockers if verdict.failures else ():
+    for blocker in suite.relevant.blockers if verdict.failures or verdict.gaps else ():
         return f"{message}: {blocker}", blocker.code
     idle = "".join(f" No test is named {name}." for name in suite.relevant.idle_exclusions)
     return f"{message}.{verdict.qualifications()}{idle}", None

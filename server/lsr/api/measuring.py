@@ -79,8 +79,10 @@ class MeasuringClient(Client):
         return Trials(suite, Program(suite.function.body)).alone(Call((), call)).get("literal", "")
 
     def passes(self, target: Target, program: Program) -> bool:
+        """By the tests alone, which is how the task sets are scored."""
+
         def run() -> Attempt:
-            return Attempt(program, self.check(target, program).verdict)
+            return Attempt(program, self._suite(target, lambda: False).check(program))
 
         if self.recording is None:
             return run().verdict.is_pass

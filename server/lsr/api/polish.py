@@ -8,14 +8,13 @@ from lsr.core.errors import LsrError
 from lsr.core.protocols import Notify
 from lsr.core.review import BodyWarning
 from lsr.core.verdict import Program
-from lsr.judge.simplifying import without_needless_cases
 from lsr.judge.suite import Suite
 from lsr.judge.vetting import warnings_for
 from lsr.source.edit import compile_error, module_with
 from lsr.source.function import Function, Module
 from lsr.source.imports import missing_imports
 from lsr.source.lines import rows
-from lsr.source.tidying import with_users_comments, without_dead_lines
+from lsr.source.tidying import with_imports_on_top, with_users_comments
 from lsr.workspace.formatting import Formatting
 
 
@@ -31,8 +30,7 @@ class Polish:
     def tidied(self, program: Program) -> str:
         """The body as a person would commit it. It has yet to be tested."""
         function = self._function
-        body = without_needless_cases(self._suite, program)
-        body = with_users_comments(function, without_dead_lines(function, body))
+        body = with_users_comments(function, with_imports_on_top(function, program.body))
         if self._tools and not compile_error(function, body):
             imports = tuple(dict.fromkeys([*program.imports, *missing_imports(function, body)]))
             text = module_with(function, Program(body, imports))[0]

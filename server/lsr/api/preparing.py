@@ -57,7 +57,7 @@ def with_tests(
     prepared.suite.warm_up()
     independent = are_independent(index, relevant, target.path, function)
     names = names_for(function, relevant.names, {name: pair[0] for name, pair in project.items()})
-    judge: Judge = TestJudge(prepared.suite, independent, names)
+    judge: Judge = TestJudge(prepared.suite, independent, names, resources.shared_runs)
     if resources.recording:
         judge = RecordedJudge(judge, basis, function, resources.recording)
     return context, judge
@@ -85,6 +85,8 @@ def still_holds(
     def failed(verdict: Verdict) -> set[str]:
         return {test.id for test in verdict.failures} - {each.id for each in known.verdict.not_run}
 
+    if known.verdict.gaps and known.verdict.share == 1:
+        return False  # The remedy for a gap, such as a package, may lie outside the workspace.
     if known.verdict.is_partial or any(test.outcome == "timeout" for test in known.verdict.tests):
         return True  # It would only hang again, or has no whole verdict to compare with.
     suite = resources.search_suites.prepare(basis, function, should_stop).suite

@@ -8,20 +8,26 @@ from pathlib import Path
 from lsr.core.protocols import Notify
 from lsr.core.recording import Recording
 from lsr.judge.cache import SuiteCache
+from lsr.judge.confirm.confirmation import Shared
 from lsr.judge.findings import Memory
 from lsr.judge.parallel import ParallelJudge
 from lsr.model.holder import ModelHolder
 from lsr.workspace.guesses import Guesses
 from lsr.workspace.index import Index
+from lsr.workspace.transaction import recover
 
 
 class Resources:
     def __init__(self, notify: Notify, recording: Recording | None) -> None:
         self.notify, self.recording = notify, recording
+        for path in recover():
+            notify(f"An earlier write was cut short, so {path} was put back as it was.")
         self.buffers: Mapping[Path, str] = {}
         self.models = ModelHolder(notify, recording)
         self.findings = Memory()
         self.search_suites = SuiteCache(notify, self.findings)
+        # For a plan, whose functions are confirmed by one run of the suite.
+        self.shared_runs: Shared | None = None
         # A run that nobody iterates to its end cannot close its own.
         self.lanes = weakref.WeakSet[ParallelJudge]()
         # Held while the model or a search's suite is in use.

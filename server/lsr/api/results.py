@@ -9,7 +9,7 @@ from lsr.core.review import BodyWarning, Review, warned
 from lsr.core.verdict import Attempt, NotRun, Program, Verdict
 
 Phase = Literal["finding tests", "loading model", "searching", "confirming", "finished"]
-Status = Literal["passed", "failed", "cancelled", "stale", "unverified"]
+Status = Literal["passed", "failed", "unconfirmed", "cancelled", "stale", "unverified"]
 # "fix" starts from the present body; "draft" writes one body and runs no tests.
 Mode = Literal["generate", "fix", "draft"]
 
@@ -79,10 +79,16 @@ class PlanProgress:
 @dataclass(frozen=True)
 class FunctionResult:
     target: str  # As a command in the current folder takes it.
-    status: Literal["passed", "failed", "no-tests", "error"]
+    status: Literal["passed", "failed", "unconfirmed", "no-tests", "error"]
     message: str
     progress: Progress
     review: Review = field(default_factory=Review)
+
+
+@dataclass(frozen=True)
+class Choice:
+    target: str
+    diff: str
 
 
 @dataclass(frozen=True)
@@ -92,6 +98,8 @@ class PlanResult:
     functions: tuple[FunctionResult, ...]
     # Files that could not be read, and tests that did not run when the stubs were sought.
     not_run: tuple[NotRun, ...]
+    # Fixes of which any one mends the test, when none is clearly the right one.
+    choices: tuple[Choice, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -135,7 +143,7 @@ def summary(name: str, progress: Progress, is_repeat: bool, changed: Path | None
     rest = best.verdict.qualifications() + warned(progress.warnings)
     if best.verdict.is_pass and is_repeat:
         return f"No other solution for {name} was found ({tried}); the last one {outcome}.{rest}"
-    if best.verdict.is_pass:
+    if best.verdict.share == 1:
         return f"{name} {outcome} ({tried}, {seconds:.1f} s).{rest}"
     message, reason = f"The best of {tried} for {name} {outcome}", best.verdict.confinement
     return f"{message}: {reason}" if reason else f"{message}.{rest}"

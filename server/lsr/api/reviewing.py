@@ -21,13 +21,21 @@ _RIVAL_TOKENS, _RIVAL_SECONDS, _ENOUGH_RIVALS = 300, 8.0, 3
 
 
 def review_of(
-    suite: Suite, program: Program, rivals: Sequence[Program] = (), waved: Collection[Row] = ()
+    suite: Suite,
+    program: Program,
+    rivals: Sequence[Program] = (),
+    waved: Collection[Row] = (),
+    *,
+    is_fix: bool = False,
 ) -> tuple[Review, list[Row]]:
+    function = suite.function
+    has_old = is_fix and not function.is_stub and function.body not in ("", program.body)
+    old = Program(function.body) if has_old and not compile_error(function, function.body) else None
     try:
         if compile_error(suite.function, program.body):
             raise CannotVaryError("its syntax is newer than LSR's own Python")
         with trials_of(suite, program) as trials:
-            rows = rows_for(trials, rivals, waved)
+            rows = rows_for(trials, rivals, waved, old)
     except CannotVaryError as reason:
         return Review(
             note=f"The inputs of {suite.function.qualname} cannot be varied: {reason}."

@@ -176,7 +176,7 @@ class Run:
                 best = pool.best
                 if self._is_overtaken or self.cancel.is_set() or not best:
                     break
-                if best.awaits_confirmation:
+                if self._passes.is_due(best):
                     yield from self._confirm(strategy, best)
                 elif best.is_confirmed and best.warnings is None:
                     with self._beside_budget(self.phase):
@@ -212,14 +212,14 @@ class Run:
                 return
 
     def _confirm(self, strategy: Strategy, candidate: Candidate) -> Iterator[None]:
-        with self._beside_budget("confirming"):
+        with self._beside_budget("confirming" if self._state.confirms else self.phase):
             if strategy.writer.rollouts and self._writes:
                 strategy.writer.model.next_tokens([])  # A server would write on.
             yield from self._show()
             self._passes.confirm(strategy, candidate)
 
     def _look_further(self, strategy: Strategy, changes: Changes) -> Iterator[None]:
-        """For a pass with fewer warnings. The one that there is stays on show meanwhile."""
+        """For a pass with fewer flaws. The one that there is stays on show meanwhile."""
         pool, tokens, began = self._state.pool, self._state.tokens, self._clock.spent
         with contextlib.suppress(Stopped):
             with self._clock.free():  # Whoever listens may want examples for it first.
@@ -232,8 +232,9 @@ class Run:
                     yield from self._show()
                 if most_tokens and (contender := pool.contender):
                     with self._beside_budget(self.phase):
-                        self._passes.vet(contender)
-                    if contender.gravity < best.gravity:
+                        if self._passes.screen(strategy, contender):
+                            self._passes.vet(contender)
+                    if contender.passes and contender.flaws < best.flaws:
                         yield from self._confirm(strategy, contender)
                 elif self._state.tokens - tokens >= most_tokens or not self._step(strategy):
                     break
@@ -338,6 +339,8 @@ class Run:
             raise Stopped
 
     def _should_stop(self) -> bool:
+        if self._state.is_abandoned():
+            self.cancel.set()
         if self.phase == "confirming" and self._changes and self._changes.is_due:
             self._is_overtaken = self._changes.have_settled()
         has_time = self.seconds_left and self._clock.spent <= self._looking_until

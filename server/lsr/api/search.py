@@ -77,6 +77,8 @@ class Search:
         best, present = progress.best, self._state.function.body
         if best and best.program.body == present and best.verdict.failures:
             message = f"Nothing better than the present body was found. {message}"
+        if best and best.verdict.unconfirmed and not progress.is_stale:
+            status = "unconfirmed"
         if run.was_cancelled:
             status = "cancelled"
             message = message if progress.best else f"The search for {self.name} was cancelled."
@@ -134,7 +136,8 @@ class Search:
             if not (progress := self.progress()).verified:
                 return Review(note="Only a body that passes its tests gets examples.")
             parts = progress.program, rivals_in(state), state.answers.waved
-            review, rows = review_of(state.suite(self._run.cancel.is_set), *parts)
+            suite = state.suite(self._run.cancel.is_set)
+            review, rows = review_of(suite, *parts, is_fix=state.mode == "fix")
             self._rows |= {row.example.call: row for row in rows}
             return review
         return Review(note="Cancelled.")
@@ -241,6 +244,10 @@ class Search:
             raise LsrError(
                 f"The workspace changed during the search, so {self.target.path} was left alone",
                 "run again or apply the diff by hand",
+            )
+        if best and best.verdict.unconfirmed:
+            raise LsrError(
+                f"{self.name} {best.verdict.summary()}, so it was not written.{best.verdict.qualifications()}"
             )
         if not (best and progress.verified):
             raise LsrError(f"No body of {self.name} passes its tests", "keep searching")

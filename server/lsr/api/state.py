@@ -43,6 +43,10 @@ class State:
     # The best body for which a cleaner one has been sought.
     looked_beyond: Candidate | None = None
     replaces_a_pass: bool = False
+    # If not, a run ends at a body that passes the chosen tests, and a later one confirms it.
+    confirms: bool = True
+    # A reason to end a run besides its own cancel.
+    is_abandoned: ShouldStop = field(default=lambda: False)
     basis: Basis | None = None
     # The disk as it was last seen to differ from the basis.
     changed: set[Path] = field(default_factory=set)

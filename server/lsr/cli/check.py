@@ -1,14 +1,17 @@
 """`lsr check`."""
 
 import argparse
+import contextlib
 import os
 import sys
-from pathlib import Path
+import threading
 
 from lsr.api import Client, LsrError, Target, Verdict
-from lsr.api.editing import LARGEST_SOURCE, read_source, refuse_if_large
+from lsr.api.editing import LARGEST_SOURCE, refuse_if_large
 from lsr.cli import dialog, report
+from lsr.cli.live import showing_tests
 from lsr.cli.options import targets_from
+from lsr.cli.searching import on_interrupt
 
 
 def run(options: argparse.Namespace) -> int:
@@ -18,35 +21,44 @@ def run(options: argparse.Namespace) -> int:
     if options.write and not options.body:
         raise LsrError("There is nothing to write", "give the statements with --body")
     body = _read_body(options.body) if options.body else None
-    with Client(report.say) as client:
-        may_ask = options.examples and not (options.json or options.body) and dialog.is_possible()
-        if len(targets) == 1 and may_ask:
+    may_ask = options.examples and not (options.json or options.body) and dialog.is_possible()
+    if len(targets) == 1 and may_ask:
+        with Client(report.say) as client:
             return dialog.review(client.present(targets[0]))
+    # A Ctrl-C only asks to stop, so that it cannot come between a write and its report.
+    cancel = threading.Event()
+    with on_interrupt(cancel.set), Client(report.say) as client:
         if len(targets) == 1:
-            return report.one(_check(client, targets[0], body, options), options.json)
+            return report.one(_check(client, targets[0], body, options, cancel), options.json)
         outcomes = []
         for name, target in zip(options.targets, targets, strict=True):
             try:
-                outcomes.append(_check(client, target, None, options))
+                outcomes.append(_check(client, target, None, options, cancel))
             except LsrError as error:
                 outcomes.append(report.of_error(error, generating=False))
             outcomes[-1].extra["target"] = name
-    passed = sum(each.status == "passed" for each in outcomes)
-    status = "passed" if passed == len(outcomes) else "failed"
-    if any(each.status == "error" for each in outcomes):
-        status = "error"
-    message = f"{passed} of {len(outcomes)} functions pass."
-    whole = report.Outcome(status, Verdict(), message, {"written": False})
-    return report.several(whole, outcomes, options.json)
+        passed = sum(each.status == "passed" for each in outcomes)
+        message = f"{passed} of {len(outcomes)} functions pass."
+        whole = report.Outcome(report.worst_of(outcomes), Verdict(), message, {"written": False})
+        return report.several(whole, outcomes, options.json)
 
 
 def _check(
-    client: Client, target: Target, body: str | None, options: argparse.Namespace
+    client: Client,
+    target: Target,
+    body: str | None,
+    options: argparse.Namespace,
+    cancel: threading.Event,
 ) -> report.Outcome:
-    check = client.check(target, body, write=options.write, examples=options.examples)
+    with showing_tests():
+        check = client.check(
+            target, body, cancel.is_set, write=options.write, examples=options.examples
+        )
     message = report.worded(check.message, check.code)
     if check.is_written:
         message = f"{message.removesuffix('.')}; written to {os.path.relpath(target.path)}."
+    elif options.write and check.verdict.status == "unconfirmed":
+        message += " Nothing was written."
     extra = {"imports": list(check.imports), "written": check.is_written}
     return report.Outcome(
         check.verdict.status, check.verdict, message, extra, check.warnings, check.review
@@ -54,7 +66,11 @@ def _check(
 
 
 def _read_body(name: str) -> str:
-    data = sys.stdin.buffer.read(LARGEST_SOURCE + 1) if name == "-" else read_source(Path(name))
+    try:
+        with contextlib.nullcontext(sys.stdin.buffer) if name == "-" else open(name, "rb") as file:
+            data = file.read(LARGEST_SOURCE + 1)  # It may be a pipe that never ends.
+    except OSError as error:
+        raise LsrError(f"Cannot read {name} ({error.strerror})", "check the path") from None
     refuse_if_large("The body", len(data))
     try:
         body = data.decode("utf-8-sig")

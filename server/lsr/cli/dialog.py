@@ -11,7 +11,7 @@ from rich.text import Text
 
 from lsr.api import Example, LsrError, Search
 from lsr.cli import report
-from lsr.cli.searching import Ending, finish, save, show_diff
+from lsr.cli.searching import Ending, finish, on_interrupt, save, show_diff
 
 
 def is_possible() -> bool:
@@ -28,7 +28,7 @@ def review(search: Search) -> int:
             return status
         try:
             with _seeking_rivals(search):
-                choice = _ask({**choices, "q": "quit"})
+                choice = ask({**choices, "q": "quit"})
             if choice in ("q", "a", "s"):
                 return _end(search, choice, status)
             ending = finish(_next_run(search, ending, choice))
@@ -56,7 +56,7 @@ def _next_run(search: Search, ending: Ending, choice: str) -> Search:
         return search.resume(another=choice == "n")
     example = ending.review.examples[int(choice) - 1]
     report.say(example.worded)
-    answer = _ask({"r": "right", "w": "wrong", "d": "does not matter"})
+    answer = ask({"r": "right", "w": "wrong", "d": "does not matter"})
     if answer != "w":
         search.answer(example.call, "right" if answer == "r" else "skip")
         return search.retest()
@@ -72,7 +72,7 @@ def _next_run(search: Search, ending: Ending, choice: str) -> Search:
 def _right_outcome(example: Example) -> str:
     if example.others:
         options = {str(number): each for number, each in enumerate(example.others, 1)}
-        if picked := options.get(_ask({**options, "o": "something else"})):
+        if picked := options.get(ask({**options, "o": "something else"})):
             return picked
     report.say("Give the right value, or `raises ValueError`, or nothing for anything but this.")
     return Prompt.ask("It should give", console=Console(stderr=True))
@@ -82,11 +82,12 @@ def _end(search: Search, choice: str, status: int) -> int:
     if choice == "q":
         report.say("Nothing was written.")
     else:
-        report.say(f"Written to {save(search, with_body=choice == 'a')}.")
+        with on_interrupt(lambda: None):
+            report.say(f"Written to {save(search, with_body=choice == 'a')}.")
     return status
 
 
-def _ask(choices: dict[str, str]) -> str:
+def ask(choices: dict[str, str]) -> str:
     text = Text("  ").join(
         Text.assemble((f"[{key}]", "bold cyan"), " ", report.plain(words))
         for key, words in choices.items()

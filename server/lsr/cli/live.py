@@ -1,6 +1,8 @@
 """Showing a search as it goes: live in a terminal, a line per improvement elsewhere."""
 
-from collections.abc import Iterable
+import contextlib
+import time
+from collections.abc import Iterable, Iterator
 
 from rich.console import Console, Group
 from rich.live import Live
@@ -8,30 +10,71 @@ from rich.spinner import Spinner
 from rich.syntax import Syntax
 from rich.text import Text
 
-from lsr.api import Progress
+from lsr.api import Progress, following_tests
 from lsr.cli.report import plain, say
+
+# A run that is over sooner needs no word, and a log gets a line only so often.
+_QUIET_SECONDS, _SECONDS_BETWEEN_LINES = 2.0, 10.0
 
 
 def follow(events: Iterable[tuple[str, Progress]], names_each: bool = False) -> None:
     """Shows the events, each with its function's name, on stderr."""
     console = Console(stderr=True)
+    if console.is_terminal:
+        _follow_live(events, console)
+        return
     last = Progress("finding tests")
-    if not console.is_terminal:
+    with showing_tests():
         for name, event in events:
             is_new = event.best != last.best and not event.is_stale
             if event.phase in ("searching", "confirming") and event.best and is_new:
                 whose = f" of {name}" * names_each
                 say(f"{event.seconds:5.1f} s  the best body{whose} {event.best.verdict.summary()}")
             last = event
-        return
+
+
+def _follow_live(events: Iterable[tuple[str, Progress]], console: Console) -> None:
     spinner = Spinner("dots")
-    with Live(console=console, transient=True, redirect_stdout=False, refresh_per_second=4) as live:
+    live = Live(console=console, transient=True, redirect_stdout=False, refresh_per_second=4)
+    with live, following_tests(lambda *counts: spinner.update(text=Text(_of_tests(*counts)))):
         for name, last in events:
             spinner.update(text=Text(f"{name}: {_status(last)}".removeprefix(": ")))
             code = Syntax(
                 plain(last.program.body.rstrip()), "python", theme="ansi_dark", padding=(0, 4)
             )
             live.update(Group(spinner, code), refresh=True)
+
+
+@contextlib.contextmanager
+def showing_tests() -> Iterator[None]:
+    """How far a long run of the project's tests has come."""
+    console, due = Console(stderr=True), time.monotonic() + _QUIET_SECONDS
+    status = console.status("")
+
+    def show(done: int, total: int) -> None:
+        nonlocal due
+        if time.monotonic() < due:
+            return
+        if console.is_terminal:
+            status.update(_of_tests(done, total))
+            status.start()
+        else:
+            due = time.monotonic() + _SECONDS_BETWEEN_LINES
+            say(_of_tests(done, total))
+
+    try:
+        with following_tests(show):
+            yield
+    finally:
+        status.stop()
+
+
+def _of_tests(done: int, total: int) -> str:
+    return (
+        f"running the project's tests: {done} of {total}"
+        if total
+        else "collecting the project's tests"
+    )
 
 
 def _status(progress: Progress) -> str:

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from lsr.api import ABOUT, DEFAULTS, LsrError, __version__
+from lsr.api import ABOUT, DEFAULTS, LsrError, Stopped, __version__
 from lsr.cli import report
 
 _FUNCTION = "PATH::NAME, such as shop/cart.py::Cart.total, or PATH:LINE"
@@ -172,7 +172,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     status = command("status", help="list the stubs, and what each waits for; needs no model")
     _add_target_options(status, "a class, a file or a folder (the current one)", "*")
-    status.add_argument("--check", action="store_true", help="exit 1 if a test needs a stub")
+    status.add_argument("--check", action="store_true", help="exit 0 only if no test needs a stub")
 
     serve = command("serve", help="the language server, on stdio")
     _add_engine_options(serve)
@@ -226,7 +226,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except LsrError as error:
         status = "no-tests" if error.code == "no-tests" else "error"
         message = report.worded(str(error), error.code)
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, Stopped):
         status, message = "error", "Interrupted."
     except Exception as error:
         if os.environ.get("LSR_DEBUG"):

@@ -10,7 +10,7 @@ from typing import Any
 
 from lsr.api import BodyWarning, Code, LsrError, Review, Verdict
 
-_EXIT_STATUS = {"passed": 0, "failed": 1, "no-tests": 1, "error": 2}
+_EXIT_STATUS = {"passed": 0, "failed": 1, "unconfirmed": 1, "no-tests": 1, "error": 2}
 _MOST_LINES, _MOST_LINES_OF_SEVERAL = 10, 2
 _NOTHING = {"body": "", "imports": [], "candidates": 0, "tokens": 0, "seconds": 0.0}
 _SUMMED: tuple[str, ...] = (
@@ -98,6 +98,11 @@ def several(
     fields["not_run"] = list({each["id"]: each for each in fields["not_run"]}.values())
     print(json.dumps({**fields, "functions": functions}))
     return _EXIT_STATUS[whole.status]
+
+
+def worst_of(outcomes: Sequence[Outcome]) -> str:
+    statuses = {"failed" if each.status == "no-tests" else each.status for each in outcomes}
+    return next((each for each in ("error", "failed", "unconfirmed") if each in statuses), "passed")
 
 
 def of_error(error: LsrError, generating: bool) -> Outcome:

@@ -5,13 +5,13 @@ import dataclasses
 import os
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from rich.console import Console
 from rich.text import Text
 
-from lsr.api import Plan, Progress, Result, Review, Search, Verdict
+from lsr.api import Progress, Result, Review, Search, Verdict
 from lsr.cli import report
 from lsr.cli.live import follow
 
@@ -33,11 +33,13 @@ class Ending:
             message = f"{message.removesuffix('.')}; run again once it has stopped changing."
             return report.Outcome("error", Verdict(), message, extra)
         status = verdict.status if end.best else "failed"
+        if self.result.status == "cancelled":
+            message = f"Interrupted. {message}"
         return report.Outcome(status, verdict, message, extra, end.warnings, self.review)
 
 
 def finish(search: Search) -> Ending:
-    with cancel_on_interrupt(search):
+    with on_interrupt(search.cancel):
         follow((search.name, progress) for progress in search)
         result = search.wait()
         if result.status == "cancelled" and not result.progress.best:
@@ -73,9 +75,9 @@ def show_diff(diff: str, patch: bytes) -> None:
 
 
 @contextlib.contextmanager
-def cancel_on_interrupt(work: Search | Plan) -> Iterator[None]:
-    """Ctrl-C ends the search, and still gives the best program so far."""
-    previous = signal.signal(signal.SIGINT, lambda *_: work.cancel())
+def on_interrupt(action: Callable[[], None]) -> Iterator[None]:
+    """Ctrl-C does this, and raises nothing: a search ends, and still gives its best so far."""
+    previous = signal.signal(signal.SIGINT, lambda *_: action())
     try:
         yield
     finally:

@@ -20,7 +20,11 @@ def run(options: argparse.Namespace) -> int:
     for stub in () if options.json else found.stubs:
         print(report.plain(f"{stub.target}: {_described(stub)}"))
     verdict = Verdict(not_run=found.not_run)
-    status = "failed" if options.check and tested else "passed"
+    status = "passed"
+    if options.check and (tested or found.not_run):
+        status = "failed" if tested else "unconfirmed"
+    if status == "unconfirmed":
+        message = "No test is known to need a stub, but not all could be read or run."
     extra = {"stubs": [dataclasses.asdict(stub) for stub in found.stubs]}
     outcome = report.Outcome(status, verdict, message + verdict.qualifications(), extra)
     return report.one(outcome, options.json)

@@ -1,6 +1,7 @@
 """The layers that settings come from, in their one order.
 
-A bad value in a file or an editor warns and falls back. One that was given outright is an error.
+A bad value in a file or an editor warns and falls back. One that was given outright is an error,
+and so is a user's file that cannot be read at all.
 """
 
 import dataclasses
@@ -29,12 +30,12 @@ def load_settings(
     A list in `given` adds to the one before it.
     """
     user_file = user_config_file()
-    user = _read_toml(user_file, warn)
+    user = _read_toml(user_file)
     workspaces = user.pop("workspace", {})
     settings = _overridden(Settings(), user, str(user_file), warn)
     if root is not None:
         project = root / "pyproject.toml"
-        tools = _read_toml(project, warn).get("tool")
+        tools = _tools_in(project, warn)
         if isinstance(tools, dict) and "lsr" in tools:
             settings = _overridden(settings, tools["lsr"], str(project), warn, ["workspace"])
         for folder, values in workspaces.items() if isinstance(workspaces, dict) else ():
@@ -85,11 +86,21 @@ def _overridden(
     return dataclasses.replace(settings, **changes)
 
 
-def _read_toml(path: Path, warn: Notify) -> dict[str, Any]:
+def _tools_in(project: Path, warn: Notify) -> object:
+    """The file is others' too, and its test runner will say what is wrong with it."""
+    try:
+        return _read_toml(project).get("tool")
+    except LsrError as error:
+        warn(f"{error.cause}; ignoring its settings.")
+        return None
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except FileNotFoundError:
         return {}
+    except UnicodeError:
+        raise LsrError(f"{path} is not UTF-8 text", "save it as UTF-8") from None
     except (OSError, ValueError) as error:
-        warn(f"{path} cannot be read ({error}); ignoring its settings.")
-        return {}
+        raise LsrError(f"{path} cannot be read ({error})", "correct it") from None

@@ -1,16 +1,14 @@
 """What a pass leaves open: warnings about the body, and examples to ask the user about."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 Kind = Literal[
     "table", "constant", "undefined", "skip", "unused", "not-run", "lint", "late", "replaces"
 ]
 Answer = Literal["right", "wrong", "skip"]
-# The first four say that the pass is probably hollow. The last two say nothing of the code.
-_WEIGHTS: dict[Kind, int] = {"table": 4, "constant": 4, "undefined": 4, "skip": 4, "unused": 1}
-_WEIGHTS |= {"not-run": 1, "lint": 1, "late": 0, "replaces": 0}
-GRAVE = 4
+# The gravest first. A new body fails for the first four, so only the user's own gets those.
+_ORDER = ("replaces", *get_args(Kind))
 
 
 @dataclass(frozen=True)
@@ -50,14 +48,10 @@ class Review:
     note: str = ""  # Why there is none.
 
 
-def gravity(warnings: tuple[BodyWarning, ...]) -> int:
-    return sum(_WEIGHTS[kind] for kind in {each.kind for each in warnings})
-
-
 def warned(warnings: tuple[BodyWarning, ...]) -> str:
     """A sentence after a space, on the gravest."""
     if not warnings:
         return ""
-    first = max(warnings, key=lambda each: (each.kind == "replaces", _WEIGHTS[each.kind]))
+    first = min(warnings, key=lambda each: _ORDER.index(each.kind))
     count = f"{len(warnings)} warnings, one of them" if len(warnings) > 1 else "Warning"
     return f" {count}: {first.worded}"

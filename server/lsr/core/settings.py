@@ -53,8 +53,9 @@ class Settings:
         60.0, "Seconds that finding a function's tests may take.", bears_on_tests=True
     )
     confirm_timeout: float = _setting(
-        60.0,
-        "Seconds that the whole suite may take to confirm a pass. The rest is reported as not run.",
+        0.0,
+        "Seconds that a run of the whole suite may take; 0 is no limit. "
+        "When they run out, the result is unconfirmed.",
         bears_on_tests=True,
     )
     fork: bool = _setting(
@@ -122,11 +123,15 @@ class Settings:
     env_file: str = _setting(
         "",
         "A file of environment variables for tests, which see those that `allow_env` permits and "
-        "usual ones such as PYTHONPATH. Other variables in a value are not expanded, and a missing "
-        "file counts as empty. Unless set in VS Code, the Python extension's.",
+        "usual ones such as PYTHONPATH. Other variables in a value are not expanded. "
+        "Unless set in VS Code, the Python extension's.",
         scope="editor",
         bears_on_tests=True,
     )
+
+    @property
+    def confirm_seconds(self) -> float:
+        return self.confirm_timeout or math.inf
 
     def for_tests(self) -> "Settings":
         """The same as far as verdicts go, with defaults for the rest."""
@@ -152,6 +157,8 @@ def problem_with(name: str, value: object) -> str:
         return "" if valid else f"a whole number from {low} to {high}"
     if isinstance(default, float):
         valid = not isinstance(value, bool) and isinstance(value, int | float)
+        if default == 0:
+            return "" if valid and 0 <= value < math.inf else "a number of seconds, or 0"  # type: ignore[operator]
         return "" if valid and 0 < value < math.inf else "a number of seconds above 0"  # type: ignore[operator]
     if isinstance(default, tuple):
         valid = isinstance(value, list | tuple) and all(isinstance(item, str) for item in value)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 Outcome = Literal["passed", "failed", "skipped", "timeout", "crashed"]
-Status = Literal["passed", "failed", "no-tests", "error"]
+Status = Literal["passed", "failed", "unconfirmed", "no-tests", "error"]
 _WAITING = 0.5
 
 
@@ -66,11 +66,14 @@ class Verdict:
     # Set when all that went wrong is that a test missed a shortened deadline.
     provisional: bool = False
     not_run: tuple[NotRun, ...] = ()
+    # Those of `not_run` that stand in the way of a pass. The others are skipped, or wait for a stub.
+    gaps: tuple[NotRun, ...] = ()
     # How many tests of the project fail for reasons of their own.
     unrelated: int = 0
     # Environment variables that a passing suite asked for, and the sandbox hid.
     hidden_variables: tuple[str, ...] = ()
-    # The chosen tests pass, and the whole suite has yet to agree.
+    # No test fails because of the body, but the project's own command has not agreed: it has yet
+    # to run, or has left `gaps`.
     unconfirmed: bool = False
     # It stopped at a failure that settled its rank, and the remaining tests count as failed.
     is_partial: bool = False
@@ -119,6 +122,8 @@ class Verdict:
     def status(self) -> Status:
         if self.is_pass:
             return "passed"
+        if self.unconfirmed:
+            return "unconfirmed"
         return "failed" if self.total or self.objection or self.waits_for else "no-tests"
 
     @property
@@ -129,10 +134,12 @@ class Verdict:
     def summary(self) -> str:
         """Words that follow the function's name, such as "passes 5 tests"."""
         if self.objection:
-            return f"fails: {self.objection}"
+            return f"fails: {self.objection.rstrip('.')}"
         if self.only_waits:
             so_far = f"passes {self.passed} of {self.total} tests and " if self.passed else ""
             return f"{so_far}waits for {names_of(self.waits_for)}"
+        if not self.total and self.gaps:
+            return "is not confirmed"
         if not self.total:
             return "has no tests that give a verdict"
         tests = f"{self.total} test{'' if self.total == 1 else 's'}"
@@ -140,6 +147,8 @@ class Verdict:
             tests = f"{'at least ' if self.is_partial else ''}{self.passed} of {tests}"
         if self.is_fragment:
             return f"is only a fragment, and passes {tests}"
+        if self.gaps:
+            return f"passes {tests}, but is not confirmed"
         if self.unconfirmed:
             return f"passes {tests} so far, not confirmed"
         return f"passes {tests}" + (f", {len(self.not_run)} not run" if self.not_run else "")
@@ -147,10 +156,11 @@ class Verdict:
     def qualifications(self) -> str:
         """Sentences, each after a space, on what the summary leaves open."""
         text = ""
-        if self.not_run:
-            first, more = self.not_run[0], len(self.not_run) - 1
+        if listed := self.gaps or self.not_run:
+            first, more = listed[0], len(listed) - 1
             others = f", and {more} more" if more else ""
-            text += f" Not run: {first.id} ({first.reason.rstrip('.')}){others}."
+            heading = "No verdict from" if self.gaps else "Not run:"
+            text += f" {heading} {first.id} ({first.reason.rstrip('.')}){others}."
         if any(test.outcome == "timeout" for test in self.tests):
             text += " A test ran out of time; if it is only slow, raise `test_timeout`."
         if self.is_pass and (marked := [t.id for t in self.tests if t.is_xfail]):

@@ -4,6 +4,7 @@ It only makes the search fast. What it misses, confirmation finds.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NoReturn
 
@@ -32,6 +33,7 @@ class _Discovery:
         self.probe = Probe(runner)
         self.reaching = self.index.reaching(self.target)
         self.has_examples = ">>>" in self.function.docstring
+        self.has_seen_all = True
 
     def given(self, tests: Sequence[str]) -> RelevantTests:
         files: list[Path] = []
@@ -45,7 +47,9 @@ class _Discovery:
         keys = None if "." in tests else tuple(tests)
         examples = self.has_examples and self.target in files
         has_folder = any((self.workspace.root / test).is_dir() for test in tests)
-        self.probe.run(TestFilter(tuple(files), keys, examples, self.exclude, has_folder), tests)
+        named = TestFilter(tuple(files), keys, examples, self.exclude, has_folder)
+        self.probe.run(named, tests)
+        self._look_for_missed_calls(named)
         if self.probe.out_of_time:
             raise self._lateness("The chosen tests are too slow to search with")
         for test in tests if not self.probe.errors else ():
@@ -65,10 +69,10 @@ class _Discovery:
         whole = [test for test in tests if "[" in test.partition("::")[2]]  # Single cases.
         found = [key for key in found if not any(test.startswith(key + "[") for test in whole)]
         broken = [self.workspace.relative(path) for path in self.probe.errors]
-        return self._relevant_tests([*found, *whole, *broken], examples, is_given=True)
+        return self._relevant_tests([*found, *whole, *broken], examples, named)
 
     def search(self) -> RelevantTests:
-        files = self._kept(self.index.test_files)
+        files = self._kept(list(filter(self.runner.command.covers, self.index.test_files)))
         files = self.index.nearest_first(files, self.target, self.function)
         near = [path for path in files if path in self.reaching]
         known = [k for k in self.index.known_tests(self.target, self.function) if self._is_kept(k)]
@@ -77,6 +81,8 @@ class _Discovery:
         self.probe.search(TestFilter(tuple(naming), exclude=self.exclude), likely)
         others = tuple(path for path in near if path not in naming)
         self.probe.search(TestFilter(others, exclude=self.exclude), likely)
+        self._look_for_missed_calls(TestFilter(tuple(near), exclude=self.exclude))
+        self.has_seen_all = self.probe.is_complete and len(near) == len(files)
         keys = self._relevant_keys()
         if self.probe.out_of_time:
             tried = {result["key"] for result in self.probe.results}
@@ -112,6 +118,20 @@ class _Discovery:
             keys += self._probe_examples()
         return self._relevant_tests(keys, examples)
 
+    def _look_for_missed_calls(self, wanted: TestFilter) -> None:
+        """A compiler, an import hook or a plugin's own loop may keep the tripwire from a test."""
+        results = self.probe.results
+        callers = {each["key"] for each in results if each.get("called") or each.get("waits_for")}
+        named = set(self._relevant_keys()) - callers
+        failing = [each for each in results if each["key"] in named and each["outcome"] == "failed"]
+        if self.probe.import_callers or not (results or wanted.files):
+            return
+        if not callers:
+            self.probe.try_other_ways(wanted)
+        elif failing:
+            files = tuple({Path(each["path"]) for each in failing})
+            self.probe.try_other_ways(replace(wanted, files=files, whole=False))
+
     def _refuse_for_lack_of_tests(self, broken: list[Path]) -> NoReturn:
         aside = ""
         if broken:
@@ -134,11 +154,21 @@ class _Discovery:
         )
 
     def _probe_examples(self) -> list[str]:
-        before = len(self.probe.results)
-        self.probe.run(TestFilter((), None, True, self.exclude))
+        wanted = TestFilter((), None, True, self.exclude)
+        self.probe.run(wanted)
+        if any(
+            "held" in r and r["outcome"] == "failed" and not r["called"] for r in self.probe.results
+        ):
+            self.probe.try_other_ways(wanted)
         if not self.probe.import_callers and self.target in self.probe.errors:
             self._refuse_broken([self.target])
-        return [result["key"] for result in self.probe.results[before:]]
+        return [result["key"] for result in self.probe.results if result["key"] == self._own_key]
+
+    @property
+    def _own_key(self) -> str:
+        """Of the examples in the function's docstring."""
+        module = self.workspace.import_name(self.target)[1]
+        return f"{self.workspace.relative(self.target)}::{module}.{self.function.qualname}"
 
     def _is_kept(self, key: str) -> bool:
         return not is_within(key, self.exclude)
@@ -199,15 +229,14 @@ class _Discovery:
             )
 
     def _relevant_tests(
-        self, keys: list[str], examples: bool, is_given: bool = False
+        self, keys: list[str], examples: bool, given: TestFilter | None = None
     ) -> RelevantTests:
         keys = list(filter(self._is_kept, dict.fromkeys(keys)))
         chosen = set(keys)
         cases = list(
             {r["id"]: r for r in self.probe.results if chosen & {r["key"], r["id"]}}.values()
         )
-        module = self.workspace.import_name(self.target)[1]
-        own = f"{self.workspace.relative(self.target)}::{module}.{self.function.qualname}"
+        own, is_given = self._own_key, given is not None
         collected = self.workspace.config([self.target]).runs_doctests_in(self.target)
         paths = (key.partition("::")[0] for key in keys if key != own or collected)
         files = tuple(sorted({self.workspace.root / path for path in paths}))
@@ -231,13 +260,15 @@ class _Discovery:
                 )
         context: Context = "" if is_given else "shared"
         wanted = TestFilter(files, tuple(keys), examples, (*self.exclude, *aside), context=context)
-        relevant = RelevantTests(wanted, cases, self.exclude, is_given)
+        relevant = RelevantTests(
+            wanted, cases, self.exclude, given, self.probe.way, self.probe.stand_in
+        )
+        relevant.has_seen_all = self.has_seen_all
+        relevant.quick = {each["key"] for each in self.probe.results if each["outcome"] == "passed"}
         relevant.names = self.probe.names
         if own in aside:
             relevant.set_aside = (NotRun(own, f"It cannot run as written: {explained(broken[0])}"),)
         relevant.called_at_import = bool(self.probe.import_callers)
-        if not self.probe.is_complete:
-            relevant.too_slow.add("all")
         if not relevant.called_at_import:
             relevant.blockers += failures_before_the_call(self.runner, relevant)
         return relevant

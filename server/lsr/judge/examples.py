@@ -55,10 +55,15 @@ class Row:
     points: frozenset[Point]
 
 
-def rows_for(trials: Trials, rivals: Sequence[Program], waved: Collection[Row]) -> list[Row]:
-    """`waved` rows do not matter to the user. Raises `CannotVaryError` if there is none."""
+def rows_for(
+    trials: Trials, rivals: Sequence[Program], waved: Collection[Row], old: Program | None = None
+) -> list[Row]:
+    """`waved` rows do not matter to the user. Raises `CannotVaryError` if there is none.
+
+    After a fix, the calls on which the `old` body gives something else come first.
+    """
     variations, inputs = trials.inputs(_INPUTS)
-    chooser = _Chooser(trials, rivals[:MOST_RIVALS], variations, waved)
+    chooser = _Chooser(trials, rivals[:MOST_RIVALS], variations, waved, old)
     chooser.learn([*trials.settled, *(call for call in inputs if len(call.shown) <= _LONGEST_CALL)])
     rows, unsteady = list[Row](), 0
     while len(rows) < _ROWS and unsteady < _ROWS and (choice := chooser.next()):
@@ -69,7 +74,9 @@ def rows_for(trials: Trials, rivals: Sequence[Program], waved: Collection[Row]) 
             continue
         kind = next((kind for kind in _WEIGHTS if any(kind == each[0] for each in points)), "")
         texts = tuple(each["text"] for each in others)
-        example = Example(trials.expression(call), own["text"], _WHY[kind], call.shown, texts)
+        before = chooser.outcome_before(call)
+        why = f"before this fix, it {before}" if before else _WHY[kind]
+        example = Example(trials.expression(call), own["text"], why, call.shown, texts)
         rows.append(Row(example, call, (own, *others), trials.origins, points))
     if unsteady and not rows:
         raise CannotVaryError(UNSTEADY)
@@ -121,8 +128,10 @@ class _Chooser:
         rivals: Sequence[Program],
         variations: Variations,
         waved: Collection[Row],
+        old: Program | None,
     ) -> None:
-        self._trials, self._variations = trials, variations
+        self._trials, self._variations, self._has_old = trials, variations, old is not None
+        rivals = [old, *rivals] if old else rivals
         program, function = trials.program, trials.function
         bodies = neighbours(program.body)
         bodies = random.Random(0).sample(bodies, min(len(bodies), _MOST_MUTANTS))
@@ -174,6 +183,13 @@ class _Chooser:
         """The body's, and the different ones of its rivals."""
         return _distinct([each[call] for each in self._gave[: self._exact] if call in each])
 
+    def outcome_before(self, call: Call) -> str:
+        """Such as "gave 3", if the old body's differs."""
+        old = self._gave[1].get(call) if self._has_old else None
+        if not old or "is_unreadable" in old or _is_same(old, self._gave[0][call]):
+            return ""
+        return f"raised {old['text'].split()[-1]}" if "error" in old else f"gave {old['text']}"
+
     def _is_open(self, call: Call) -> bool:
         text = self._gave[0][call]["text"]
         is_asked = text in self._waved or ("error" in self._gave[0][call] and text in self._texts)
@@ -183,6 +199,8 @@ class _Chooser:
         points = self._points[call]
         text = self._gave[0][call]["text"]
         is_new, weight = text not in self._texts, _weight(points - self._shown)
+        if is_new and self.outcome_before(call):
+            weight += _WEIGHTS["rival"]
         if self._texts and call.then and text in call.shown and weight < _WEIGHTS["raises"]:
             weight = -1  # It changes nothing, which one row may show.
         return weight, is_new, _weight(points), -len(call.shown)

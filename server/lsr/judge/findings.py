@@ -4,9 +4,10 @@ import dataclasses
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 from lsr.core.errors import LsrError
-from lsr.core.verdict import NotRun, Verdict
+from lsr.core.verdict import NotRun, Program, Verdict
 from lsr.judge.basis import Basis
 from lsr.judge.runner import TestFilter
 from lsr.source.function import Function
@@ -14,11 +15,13 @@ from lsr.workspace.pytest_config import CONFIG_FILES
 from lsr_sandbox.messages import Context, LiveNames, Result
 
 CONTEXTS: tuple[Context, ...] = ("", "shared", "file", "all")
+# How candidates meet the chosen tests: instrumented, in a plain run, or in one of the whole suite.
+Way = Literal["instrumented", "plain", "whole"]
 
 
 @dataclass(frozen=True)
 class Confirmed:
-    text: str  # Of the function's file.
+    texts: dict[str, str]  # Those that were laid over the files.
     # The data files that the suite read. Some may lie where no basis looks.
     stamps: dict[Path, object]
     verdict: Verdict
@@ -32,8 +35,11 @@ class RelevantTests:
     # The cases seen at discovery, with their results under the tripwire.
     cases: list[Result]
     exclude: tuple[str, ...]
-    # The user named the tests, so they are the whole suite too.
-    is_given: bool
+    # The tests that the user has named, if any. Then they are the whole suite too.
+    given: TestFilter | None
+    way: Way = "instrumented"
+    # For a stub whose tests take it for an async generator: a body that makes it one.
+    stand_in: Program | None = None
     called_at_import: bool = False
     blockers: list[LsrError] = field(default_factory=list)
     set_aside: tuple[NotRun, ...] = ()
@@ -41,15 +47,20 @@ class RelevantTests:
     idle_exclusions: list[str] = field(default_factory=list)
     # For tests that have joined, and are known to need more than `test_timeout`.
     deadlines: dict[str, float] = field(default_factory=dict)
-    too_slow: set[Context] = field(default_factory=set)
+    # The keys of all tests that ended in time at discovery, and whether it ran every test.
+    quick: set[str] = field(default_factory=set)
+    has_seen_all: bool = False
     # From confirmations: the keys of tests that have called the function.
     callers: dict[str, None] = field(default_factory=dict)
-    # Failures of other tests that another body has shown too, and those among them that hang.
+    # Failures of other tests that another body has shown too.
     alike: set[object] = field(default_factory=set)
-    hanging: dict[str, str] = field(default_factory=dict)
-    # Whether the suite outlasts its time.
+    # Whether the suite takes too long for a second look at a failure.
     is_slow: bool = False
     confirmed: Confirmed | None = None
+
+    @property
+    def known_callers(self) -> set[str]:
+        return {*self.callers, *(case["key"] for case in self.cases if case.get("called"))}
 
     def widened(self, context: Context, more: Iterable[Result] = ()) -> TestFilter:
         """The filter with this context, and with more tests."""
@@ -113,7 +124,7 @@ class Memory:
         if is_fragile or changes & {*relevant.filter.files} or not relevant.without(()):
             return None
         if changes:
-            relevant = dataclasses.replace(relevant, confirmed=None, alike=set(), hanging={})
+            relevant = dataclasses.replace(relevant, confirmed=None, alike=set())
         more = tuple(name for name in basis.exclude if name not in before.exclude)
         known = [*(relevant.filter.keys or ()), *relevant.callers]
         if set(before.exclude) - set(basis.exclude) or not set(more) <= set(known):

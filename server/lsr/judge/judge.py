@@ -1,15 +1,14 @@
 """The search's judge: quick verdicts on candidates, and a careful one on a winner."""
 
-import ast
 import copy
 import dataclasses
 import functools
 
 from lsr.core.protocols import Insight, ShouldStop
 from lsr.core.verdict import Attempt, Program, Verdict
-from lsr.judge.confirmation import confirm
+from lsr.judge.confirm.agreeing import agree_with, reconsider
+from lsr.judge.confirm.confirmation import Confirmation, Shared
 from lsr.judge.insight import TestInsight
-from lsr.judge.recheck import recheck
 from lsr.judge.runner import RunLimits
 from lsr.judge.suite import Suite
 from lsr.source.edit import compile_error
@@ -18,13 +17,15 @@ from lsr.source.imports import missing_imports, visible_names
 from lsr.source.names import Names
 from lsr.source.prefix import canonical, close_prefix, is_fragment, may_yet_yield
 from lsr.source.text import parse
-from lsr_sandbox.messages import Report
+from lsr_sandbox.messages import Report, Result
 
 # A prefix check must cost less than the tokens that it can save.
 _DEAREST_PREFIX_CHECK = 0.05
 _PREFIX_DEADLINE = 0.5
 # Tests that take less than a token are not worth cutting short.
 _CHEAPEST_TO_STOP = 0.02
+# Each costs a plain run, and most projects never need one.
+_MOST_SECOND_LOOKS = 3
 # A test that passes with both of these does not look at what the function gives.
 _ANY_BODY = ("return None\n", "return object()\n")
 
@@ -32,8 +33,15 @@ _ANY_BODY = ("return None\n", "return object()\n")
 class TestJudge:
     __test__ = False
 
-    def __init__(self, suite: Suite, independent: bool, names: Names | None = None) -> None:
+    def __init__(
+        self,
+        suite: Suite,
+        independent: bool,
+        names: Names | None = None,
+        shared: Shared | None = None,
+    ) -> None:
         """`independent` says that no test can leave state behind for the next one."""
+        self._shared_runs, self._second_looks = shared, 0
         names = names or Names(suite.function)
         self.insight, self._importable = TestInsight(suite, names), names.importable
         self._suite, self._function = suite, suite.function
@@ -75,7 +83,7 @@ class TestJudge:
             tests=tuple(map(self._shared, verdict.tests)),
             indifferent=len(passed & self._indifferent) if 0 < verdict.share < 1 else 0,
             provisional=self._was_hurried(report) and not verdict.objection,
-            unconfirmed=verdict.is_pass,
+            unconfirmed=verdict.is_pass or verdict.unconfirmed,
             is_fragment=bool(verdict.failures) and is_fragment(self._function, body),
         )
         return Attempt(program, verdict)
@@ -100,23 +108,38 @@ class TestJudge:
         self._suite.runner.worker.close(wait=False)
 
     def confirm(self, attempt: Attempt) -> Attempt:
-        before = self._suite.relevant.filter
-        verdict = confirm(self._suite, attempt.program)
-        if self._suite.relevant.filter != before:
+        suite, program = self._suite, attempt.program
+        confirmation = Confirmation(suite, program, self._shared_runs)
+        verdict = confirmation.remembered or confirmation.verdict()
+        if verdict.status == "failed":
+            self._refuted[program.body] = Attempt(program, verdict)
+        if confirmation.blaming:
+            self._join(confirmation.blaming)
+            agree_with(suite, program, confirmation.results)
             self._forget_tests()
-        elif not verdict.is_pass:  # The same tests passed with swapped code.
+        return Attempt(program, verdict)
+
+    def _join(self, tests: list[Result]) -> None:
+        """From now on, each candidate meets them."""
+        relevant = self._suite.relevant
+        before = relevant.filter
+        slow = (each for each in tests if 2 * each["seconds"] > self._full_deadline)
+        relevant.deadlines |= {r["key"]: 2 * r["seconds"] for r in slow if r["outcome"] == "failed"}
+        relevant.filter = relevant.widened(before.context, (r for r in tests if r["id"] != "."))
+        if relevant.filter == before:  # The same tests have passed with swapped code.
             self._suite.distrust_swapping()
-        if not verdict.is_pass:
-            self._refuted[attempt.program.body] = Attempt(attempt.program, verdict)
-        return Attempt(attempt.program, verdict)
 
     def reconsider(self, attempt: Attempt) -> bool:
-        before = self._suite.relevant.filter
-        if not (before.context == "all" or self._suite.relevant.is_given):
-            recheck(self._suite, attempt.program)
-        if self._suite.relevant.filter != before:
-            self._forget_tests()
-        return self._suite.relevant.filter != before
+        relevant = self._suite.relevant
+        before = relevant.way, relevant.filter
+        is_tested = not (attempt.verdict.objection or self._suite.compile_error(attempt.program))
+        if is_tested and self._second_looks < _MOST_SECOND_LOOKS:
+            self._second_looks += 1
+            reconsider(self._suite, attempt.program)
+        if (relevant.way, relevant.filter) == before:
+            return False
+        self._forget_tests()
+        return True
 
     def _forget_tests(self) -> None:
         self._independent, self._usual_seconds, self._is_first = False, 0.0, True
@@ -214,6 +237,4 @@ class DraftJudge:
 
 
 def _says_nothing(body: str) -> bool:
-    statements = parse(body).body
-    raises = any(isinstance(each, ast.Raise) for each in statements) and "NotImpl" not in body
-    return is_placeholder(statements) and not raises
+    return is_placeholder(parse(body).body)

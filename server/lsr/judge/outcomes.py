@@ -1,15 +1,12 @@
 """Comparing what the same tests did in two runs."""
 
-import dataclasses
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 
-from lsr.core.verdict import NotRun, Verdict
-from lsr_sandbox.messages import Report, Result
+from lsr.core.verdict import TestResult
+from lsr.judge.blockers import explained
+from lsr_sandbox.messages import Result
 
-_USES_CHANCE = re.compile(
-    r"\b(random|getpid|secrets|uuid\d?|urandom|choices?|shuffle|time|now|today)\b[.(]"
-)
 # Addresses and scratch folders differ from run to run.
 _ACCIDENTAL = re.compile(r"0x[0-9a-f.]+|[\w.]*\.\.\.[\w]*|lsr-\w{8}\S*")
 
@@ -18,55 +15,46 @@ def has_failed(result: Result) -> bool:
     return result["outcome"] not in ("passed", "skipped")
 
 
-def signature(result: Result | None) -> tuple[str, ...]:
-    """How a test ended. Equal for two runs that nothing tells apart."""
-    if result is None:
-        return ()
-    words = (result.get("statement", ""), result.get("message", ""), result.get("actual", ""))
-    details = (
-        words[: 1 if result.get("is_worded_by_body") else 3]
-        if result["outcome"] == "failed"
-        else ()
-    )
-    return result["key"], result["outcome"], *(_ACCIDENTAL.sub("", each) for each in details)
+def kind_of_ending(result: Result) -> tuple[object, ...]:
+    """Equal for two failures that differ at most in their values."""
+    if result["outcome"] != "failed":
+        return (result["outcome"],)
+    return result.get("error", ""), result.get("statement", "")
+
+
+def signature(result: Result) -> tuple[object, ...]:
+    """Equal for two endings of a test that nothing tells apart."""
+    words = (result.get("message", ""), result.get("actual", ""))
+    details = words if result["outcome"] == "failed" else ()
+    return result["key"], *kind_of_ending(result), *(_ACCIDENTAL.sub("", w) for w in details)
 
 
 class Outcomes:
     """One run's results, found by id or, since ids may vary, by their place in the key's cases."""
 
-    def __init__(self, report: Report) -> None:
-        self.report = report
-        self._by_id = {each["id"]: each for each in report["results"]}
-        self._by_place = {(each["key"], each["ordinal"]): each for each in report["results"]}
+    def __init__(self, results: Iterable[Result]) -> None:
+        self._by_id = {each["id"]: each for each in results}
+        self._by_place = {(r["key"], r.get("ordinal", 1)): r for r in self._by_id.values()}
 
     def of(self, test: Result) -> Result | None:
-        return self._by_id.get(test["id"]) or self._by_place.get((test["key"], test["ordinal"]))
-
-    def passes(self, test: Result) -> bool:
-        result = self.of(test)
-        return result is not None and result["outcome"] == "passed"
-
-    def repeats(self, test: Result) -> bool:
-        return signature(self.of(test)) == signature(test)
+        place = test["key"], test.get("ordinal", 1)
+        return self._by_id.get(test["id"]) or self._by_place.get(place)
 
 
-def as_flaky(first: Result, second: Result | None = None) -> NotRun:
-    failure = first if has_failed(first) or second is None else second
-    return NotRun(first["id"], f"It is flaky: it passed once, and once gave: {failure['message']}")
-
-
-def with_flaky(verdict: Verdict, flaky: Sequence[NotRun], body: str) -> Verdict:
-    """Flaky tests give no verdict, unless chance or the clock enters through the body itself."""
-    ids = {each.id for each in flaky}
-    if _USES_CHANCE.search(body):
-        message = "It both passed and failed, and this body depends on chance or on the time."
-        tests = (
-            dataclasses.replace(test, outcome="failed", message=message) if test.id in ids else test
-            for test in verdict.tests
-        )
-        return dataclasses.replace(verdict, tests=tuple(tests))
-    return dataclasses.replace(
-        verdict,
-        tests=tuple(test for test in verdict.tests if test.id not in ids),
-        not_run=(*flaky, *verdict.not_run),
+def as_test_result(result: Result) -> TestResult:
+    return TestResult(
+        result["id"],
+        result["outcome"],
+        explained(result),
+        path=result.get("path", ""),
+        line=result.get("line", 0),
+        statement=result.get("statement", ""),
+        expected=result.get("expected", ""),
+        actual=result.get("actual", ""),
+        raised=result.get("raised", ""),
+        refusal=result.get("refusal", ""),
+        output=result.get("output", ""),
+        body_line=result.get("raised_on", -1) + 1,
+        waits_for=tuple(result.get("waits_for", ())),
+        is_xfail="xfail" in result and result["outcome"] == "passed",
     )

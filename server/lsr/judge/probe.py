@@ -1,19 +1,25 @@
 """Runs tests with a tripwire in place of the function's body, and keeps what that shows."""
 
+import ast
 import dataclasses
 import time
 from collections.abc import Sequence
 from pathlib import Path
 
 from lsr.core.errors import LsrError
+from lsr.core.verdict import Program
 from lsr.judge.blockers import blocker
-from lsr.judge.findings import CONTEXTS, RelevantTests, is_within
+from lsr.judge.findings import CONTEXTS, RelevantTests, Way, is_within
+from lsr.judge.plain import TRIPWIRE, PlainLimits, run_plainly
 from lsr.judge.runner import RunLimits, Runner, TestFilter, startup_failure
+from lsr.judge.suite import SLOWER
+from lsr.workspace.bearing import Ties
 from lsr_sandbox.messages import Failure, LiveNames, Result
 
 # Once a test has called the function, the search for more goes on for this long.
 _LINGER_SECONDS = 1.0
 _MOST_RETRIES = 5
+_GENERATOR = Program("yield\n")
 
 
 class Probe:
@@ -26,6 +32,8 @@ class Probe:
         self.other_copy = ""
         self.names: list[LiveNames] = []
         self.is_complete = True
+        self.way: Way = "instrumented"
+        self.stand_in: Program | None = None
 
     @property
     def out_of_time(self) -> bool:
@@ -42,9 +50,30 @@ class Probe:
             return
         ends = min(self.ends, time.time() + _LINGER_SECONDS) if has_call else self.ends
         limits = self._limits(ends)
-        self._run(
-            wanted, dataclasses.replace(limits, likely=likely, hurry="now", linger=_LINGER_SECONDS)
-        )
+        self._run(wanted, dataclasses.replace(limits, likely=likely, linger=_LINGER_SECONDS))
+
+    def try_other_ways(self, wanted: TestFilter) -> None:
+        """For tests that seem not to call the function, which the tripwire may only have missed."""
+        function = self.runner.function
+        if function.is_stub and isinstance(function.node, ast.AsyncFunctionDef):
+            limits = self._limits(self.ends)
+            if self._adopt(self.runner.fresh(wanted, _GENERATOR, limits)["results"]):
+                self.stand_in = _GENERATOR
+                return
+        seconds = self.ends - time.time()
+        if seconds > 0 and (wanted.files or wanted.docstring):
+            deadlines = {each["key"]: self._settings.test_timeout * SLOWER for each in self.results}
+            run = run_plainly(self.runner, wanted, TRIPWIRE, PlainLimits(deadlines, seconds))
+            tests = (each for each in run.results if "::" in each["id"])
+            if self._adopt([{**each, "is_context": False, "shares": []} for each in tests]):
+                self.way = "plain"
+
+    def _adopt(self, results: list[Result]) -> bool:
+        """Those that call the function, if any of them is not yet known to."""
+        known = {each["id"] for each in self.results if each.get("called")}
+        new = {r["id"]: r for r in results if r.get("called") and r["id"] not in known}
+        self.results = [*(each for each in self.results if each["id"] not in new), *new.values()]
+        return bool(new)
 
     def _limits(self, ends: float) -> RunLimits:
         return RunLimits(
@@ -54,7 +83,7 @@ class Probe:
     def _run(self, wanted: TestFilter, limits: RunLimits, within: Sequence[str] = ()) -> None:
         if not (wanted.files or wanted.whole or wanted.docstring):
             return
-        report = self.runner.fresh(wanted, None, limits)
+        report = self.runner.fresh(wanted, self.stand_in, limits)
         self.is_complete &= report["end"] != "out-of-time"
         self.import_callers |= {(path, line) for path, line in report.get("import_callers", [])}
         self.other_copy = self.other_copy or report.get("other_copy", "")
@@ -81,10 +110,13 @@ def failures_before_the_call(runner: Runner, relevant: RelevantTests) -> list[Ls
 
     callers = [case for case in relevant.cases if case.get("called")]
     # The tripwire may have kept an earlier test from cleaning up, or from leaving what this needs.
+    ties = Ties(runner.index, runner.path, runner.function)
     for key, case in list(blocked(relevant.cases).items())[:_MOST_RETRIES]:
+        if ties.inspects(Path(case["path"]), key.partition("::")[2]):
+            continue
         if any(case["path"] == c["path"] and {*case["shares"]} & {*c["shares"]} for c in callers):
             continue
-        for context in ("",) if relevant.is_given or case.get("refusal") else CONTEXTS[1:3]:
+        for context in ("",) if relevant.given or case.get("refusal") else CONTEXTS[1:3]:
             probe = Probe(runner)
             probe.run(
                 TestFilter((Path(case["path"]),), (key,), False, relevant.exclude, False, context)
@@ -102,6 +134,7 @@ def failures_before_the_call(runner: Runner, relevant: RelevantTests) -> list[Ls
 def idle_exclusions(runner: Runner, exclude: Sequence[str]) -> list[str]:
     """The names that fit no test."""
     workspace = runner.workspace
+    exclude = [name for name in exclude if not name.startswith("../")]  # Another package's.
     ids = tuple(name for name in exclude if "::" in name)
     files = tuple({workspace.root / name.partition("::")[0] for name in ids})
     known = [workspace.relative(path) for path in (*runner.index.test_files, runner.path)]

@@ -28,7 +28,7 @@ class RecordedJudge:
         return False
 
     def confirm(self, attempt: Attempt) -> Attempt:
-        question = self._about, "confirm", attempt.program.body
+        question = self._about, "plain run", attempt.program.body
         return recorded_attempt(self._recording, question, lambda: self._judge.confirm(attempt))
 
     def reconsider(self, attempt: Attempt) -> bool:
@@ -59,7 +59,8 @@ def recorded_attempt(recording: Recording, question: object, run: Callable[[], A
     program = Program(row["program"]["body"], tuple(row["program"]["imports"]))
     not_run = tuple(NotRun(**each) for each in row["verdict"].get("not_run", ()))
     hidden = tuple(row["verdict"].get("hidden_variables", ()))
-    tuples = {"tests": tests, "not_run": not_run, "hidden_variables": hidden}
+    gaps = tuple(NotRun(**each) for each in row["verdict"].get("gaps", ()))
+    tuples = {"tests": tests, "not_run": not_run, "gaps": gaps, "hidden_variables": hidden}
     return Attempt(program, Verdict(**{**row["verdict"], **tuples}))
 
 

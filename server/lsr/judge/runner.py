@@ -1,20 +1,24 @@
 """Runs tests on one function in a worker, and carries on past a test that hangs or crashes."""
 
+import contextlib
+import functools
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
 
+from lsr.core.errors import LsrError
 from lsr.core.protocols import ShouldStop
 from lsr.core.verdict import Program
 from lsr.judge.waiting import Waiting
 from lsr.judge.worker import Worker
-from lsr.source.edit import function_alone, module_with
+from lsr.source.edit import edits_for, function_alone, module_with
 from lsr.source.function import Function, Module, decorator_names
-from lsr.source.lines import rows
-from lsr.source.text import split_lines
+from lsr.source.lines import rows_above_the_code
+from lsr.source.text import apply_edits, split_lines
 from lsr.workspace.command import Command
+from lsr.workspace.environment import secret_files
 from lsr.workspace.index import Index
+from lsr.workspace.siblings import Sibling, siblings_of
 from lsr.workspace.stubs import stubs_near
 from lsr_sandbox.messages import (
     Collect,
@@ -64,7 +68,6 @@ class RunLimits:
     until: Until = ""
     most_failures: int = -1
     likely: tuple[str, ...] = ()
-    hurry: Literal["", "if-late", "now"] = ""
     linger: float = 0
     observe: Observe = ""
     only: tuple[str, ...] = ()
@@ -80,7 +83,6 @@ class RunLimits:
             until=self.until,
             most_failures=self.most_failures,
             likely=list(self.likely),
-            hurry=self.hurry,
             linger=self.linger,
             observe=self.observe,
             trial=self.trial,
@@ -108,6 +110,18 @@ class Runner:
         stubs = stubs_near(index, path) if self._has_function else []
         others = [s for s in stubs if s.path != path or s.function.node.lineno not in lines]
         self.waiting = Waiting(others, function if self._has_function else None)
+        self.secrets = secret_files(workspace.root, worker.settings, function.module.text)
+
+    @functools.cached_property
+    def siblings(self) -> list[Sibling] | None:
+        """None if the repository is too large to tell."""
+        with contextlib.suppress(LsrError):
+            return siblings_of(self.index, self.command, self.path) if self._has_function else []
+        return None
+
+    def covers(self, path: Path) -> bool:
+        """Whether this test file is one of its own command's."""
+        return not any(path in sibling.files for sibling in self.siblings or ())
 
     def fresh(self, wanted: TestFilter, program: Program | None, limits: RunLimits) -> Report:
         """Import the workspace again, with the program in place or the function as it stands."""
@@ -138,8 +152,8 @@ class Runner:
         request = SessionRequest(kind="list", collect=collect, limits=limits)
         return self.worker.ask(request, self.should_stop)
 
-    def warm(self, wanted: TestFilter) -> Report:
-        collect, limits = self._collect(wanted, None), RunLimits(IMPORT_TIMEOUT).message()
+    def warm(self, wanted: TestFilter, program: Program | None) -> Report:
+        collect, limits = self._collect(wanted, program), RunLimits(IMPORT_TIMEOUT).message()
         request = SessionRequest(kind="warm", collect=collect, limits=limits)
         return self.worker.ask(request, self.should_stop)
 
@@ -154,11 +168,25 @@ class Runner:
             any_kind=set(decorator_names(self.function.node)) <= _INDIFFERENT,
         )
 
+    def plain_texts(self, program: Program | None) -> dict[str, str]:
+        """Only what differs from the disk, and just as it would be saved."""
+        if program is None:
+            return dict(self._buffers)
+        edits = edits_for(self.function, program)
+        return {**self._buffers, str(self.path): apply_edits(self.function.module.original, edits)}
+
+    def plain_collect(self, wanted: TestFilter, program: Program | None) -> Collect:
+        collect = self._collect(wanted, program)
+        return {**collect, "texts": self.plain_texts(program), "stubs": {}, "unloadable": []}
+
     def _collect(self, wanted: TestFilter, program: Program | None) -> Collect:
         function = self.function
         stands = function.module.text, function.node.lineno
         text, line = module_with(function, program) if program else stands
-        files = {*wanted.files, *(self.index.test_files if wanted.whole else ())}
+        named = {*wanted.files, *(self.index.test_files if wanted.whole else ())}
+        root = self.workspace.root
+        files = {p for p in named if p.is_relative_to(root) and self.command.covers(p)}
+        body = program.body if program else function.body
         # A module with tests beside its functions is a test file, if those are all that it has.
         own = [self.path] if self.path in wanted.files else []
         stubs = {str(stub.path): stub.function.module.original for stub in self.waiting.stubs}
@@ -172,9 +200,11 @@ class Runner:
                 "path": str(self.path),
                 "line": line * self._has_function,
                 "lines": [function.first_line, function.node.lineno],
+                "first_statement": _first_statement(function, line, body),
                 "name": function.name,
                 "qualname": function.qualname,
                 "docstring": function.docstring,
+                "doctest_options": self.workspace.config([self.path]).doctest_options,
                 "module": self._module,
                 "import_root": str(self._import_root),
             },
@@ -188,6 +218,7 @@ class Runner:
             "keys": None if wanted.keys is None else list(wanted.keys),
             "docstring": wanted.docstring,
             "exclude": list(wanted.exclude),
+            "secrets": self.secrets,
         }
 
     def _run(
@@ -208,26 +239,32 @@ class Runner:
             running = report.get("running")
             if report["end"] not in ("timeout", "crashed") or running is None or running in results:
                 break
-            results[running] = _interruption(report)
+            results[running] = interruption(report)
             if len(results) == len(cases):
                 break
             restarts -= bool(report.get("called") or not limits.ends)
         report["cases"] = cases
         report["results"] = [{**cases[n], **each} for n, each in results.items() if n < len(cases)]
-        _count_from_the_top(report["results"], program.body if program else self.function.body)
-        is_whole = request["kind"] != "swap" and request["collect"]["whole"]
-        self.waiting.settle(report["results"], is_whole)
+        count_from_the_top(report["results"], program.body if program else self.function.body)
+        if limits.observe != "stand-ins":  # Then no stub stops a test.
+            self.waiting.settle(report["results"])
         return report
 
 
-def _count_from_the_top(results: list[Result], body: str) -> None:
+def count_from_the_top(results: list[Result], body: str) -> None:
     """The sandbox counts a body's lines from its first statement, and not its first comment."""
-    first = next((number for number, row in enumerate(rows(body)) if row.starts_statement), 0)
+    first = rows_above_the_code(body)
     for result in results:
         if "raised_on" in result:
             result["raised_on"] += first
         if "lines" in result:
             result["lines"] = [first + line for line in result["lines"]]
+
+
+def _first_statement(function: Function, line: int, body: str) -> int:
+    """Its line, when the `def` is on this one."""
+    header_ends = function.module.index.line_of(function.span[0]) + 1
+    return line + header_ends - function.node.lineno + 1 + rows_above_the_code(body)
 
 
 def how_it_ended(report: Report) -> str:
@@ -247,7 +284,7 @@ def startup_failure(report: Report) -> Failure:
     return Failure(message=f"{subject} {how_it_ended(report)}")
 
 
-def _interruption(report: Report) -> Result:
+def interruption(report: Report) -> Result:
     status, seconds = report.get("exit", 0), report.get("timeout", 0)
     result: Result = {"called": report.get("called", False), "seconds": seconds}
     if report["end"] == "timeout":

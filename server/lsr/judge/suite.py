@@ -2,12 +2,15 @@
 
 import copy
 import dataclasses
+import math
 
 from lsr.core.protocols import ShouldStop
 from lsr.core.settings import Settings
 from lsr.core.verdict import NotRun, Program, TestResult, Verdict
 from lsr.judge.blockers import explained
-from lsr.judge.findings import RelevantTests
+from lsr.judge.findings import RelevantTests, is_within
+from lsr.judge.outcomes import as_test_result, has_failed
+from lsr.judge.plain import PlainLimits, run_plainly
 from lsr.judge.runner import IMPORT_TIMEOUT, RunLimits, Runner, TestFilter, how_it_ended
 from lsr.judge.worker import Worker
 from lsr.source.edit import compile_error
@@ -15,9 +18,11 @@ from lsr_sandbox.messages import Outcome, Report, Result, new_report
 
 # After this many warm sessions, a new import for each candidate is cheaper.
 _MOST_SPOILT = 3
+# Beside the whole suite and the project's plugins, a test may take this many times `test_timeout`.
+SLOWER = 4
 ESCAPED = (
-    "It starts Python with -I, -E, -S or its own PYTHONPATH, "
-    "which here sees the file on disk and not this body."
+    "It starts Python with -I, -E, -S or its own PYTHONPATH, which here sees the file on disk "
+    "and not this body; leave it out."
 )
 
 
@@ -35,7 +40,18 @@ class Suite:
     @property
     def is_fast(self) -> bool:
         """Whether candidates are forked from a collected session, and not imported afresh."""
-        return self._can_swap and self._warm_cases is not None
+        is_warm = self._can_swap and self._warm_cases is not None
+        return is_warm and self.relevant.way == "instrumented"
+
+    @property
+    def own_tests(self) -> TestFilter:
+        """What the project's own command runs."""
+        tests = self.relevant.given or TestFilter((), whole=True)
+        return dataclasses.replace(tests, docstring=False, exclude=self.relevant.exclude)
+
+    @property
+    def everything(self) -> TestFilter:
+        return dataclasses.replace(self.own_tests, docstring=self.relevant.filter.docstring)
 
     def twin(self, should_stop: ShouldStop, settings: Settings | None = None) -> "Suite":
         """The same tests in another sandbox, which starts on first use."""
@@ -49,6 +65,15 @@ class Suite:
         deadline = self.runner.worker.settings.test_timeout
         return RunLimits(deadline, self.relevant.deadlines, self.import_timeout, restarts=1)
 
+    def plain_limits(self) -> PlainLimits:
+        """Only a test that is known to be quick has a short deadline."""
+        settings, relevant = self.runner.worker.settings, self.relevant
+        keys = {*relevant.quick, *(relevant.filter.keys or ())}
+        deadlines = {
+            key: SLOWER * relevant.deadlines.get(key, settings.test_timeout) for key in keys
+        }
+        return PlainLimits(deadlines, settings.confirm_timeout)
+
     def compile_error(self, program: Program | None) -> str:
         """Under a newer Python than LSR's own, only that one can tell."""
         error = compile_error(self.function, program.body if program else self.function.body)
@@ -58,10 +83,34 @@ class Suite:
         """The chosen tests on a new import. None is the present body."""
         if error := self.compile_error(program):
             return self.all_failed(error)
-        return self.verdict(self.runner.fresh(self.relevant.filter, program, self.limits()))
+        return self.verdict(self.fresh(program))
+
+    def fresh(self, program: Program | None) -> Report:
+        if self.relevant.way != "instrumented":
+            return self._run_plainly(program)
+        return self.runner.fresh(self.relevant.filter, program, self.limits())
+
+    def _run_plainly(self, program: Program | None) -> Report:
+        """The chosen tests' part of a plain run."""
+        wanted = dataclasses.replace(self.relevant.filter, context="file")
+        tests = self.everything if self.relevant.way == "whole" else wanted
+        run = run_plainly(self.runner, tests, program, self.plain_limits())
+        report, callers = new_report("done"), self.relevant.known_callers
+        for result in (*run.results, *run.unfinished):
+            if "::" not in result["id"] and "outcome" in result and has_failed(result):
+                report["errors"].append(result)
+            elif is_within(result["id"], wanted.keys or ()) and result["id"] not in wanted.exclude:
+                result["number"], result["is_context"] = len(report["cases"]), False
+                result["called"] = bool(result.get("called")) or result["key"] in callers
+                report["cases"].append(result)
+        report["results"] = [case for case in report["cases"] if "outcome" in case]
+        self.runner.waiting.settle(report["results"])
+        return {**report, "end": "timeout" if run.unfinished else "done", "timeout": math.inf}
 
     def run(self, program: Program, limits: RunLimits) -> Report:
         """The quickest sound way to run a candidate that compiles."""
+        if self.relevant.way != "instrumented" and not (limits.observe or limits.trial):
+            return self._run_plainly(program)
         for _ in range(2):
             self.warm_up()
             if self._warm_cases is None or not self._can_swap:
@@ -83,13 +132,15 @@ class Suite:
             self._warm_cases = None
         if self._warm_cases is not None or not self._can_swap:
             return
-        report = self.runner.warm(self.relevant.filter)
+        report = self.runner.warm(self.relevant.filter, self.relevant.stand_in)
         if report["end"] != "ready" or report["errors"]:
             self._can_swap = False
             return
         # Swapped code must reach every test that an import reaches: try it with a canary.
         limits = RunLimits(self.runner.worker.settings.test_timeout, tripwire=True)
-        canary = self.runner.swap(report["cases"], Program("pass"), limits)
+        canary = self.runner.swap(
+            report["cases"], self.relevant.stand_in or Program("pass"), limits
+        )
         if canary["end"] == "cold":
             return
         reached = {result["key"] for result in canary["results"] if result.get("called")}
@@ -110,27 +161,38 @@ class Suite:
             "failed." if is_partial else "hung or crashed."
         )
         missing = [*(_failed(case, unrun) for case in left), *self._uncollected(report)]
-        verdict = self.verdict_of(results, bool(report.get("import_callers")), missing)
-        hidden = tuple(report.get("variables", ()) if verdict.is_pass else ())
-        return dataclasses.replace(verdict, is_partial=is_partial, hidden_variables=hidden)
-
-    def verdict_of(
-        self, results: list[Result], called_at_import: bool, more: list[TestResult]
-    ) -> Verdict:
         for result in results if self.runner.worker.settings.allow_network else ():
             if result.get("refusal") == "network":  # Then it is the other end that refuses.
                 del result["refusal"]
-        tests = (*(_result(each) for each in results if not each.get("escaped")), *more)
+        tests = (*(as_test_result(each) for each in results if not each.get("escaped")), *missing)
         not_run = [NotRun(test.id, test.message) for test in tests if test.outcome == "skipped"]
         not_run += [NotRun(each["id"], ESCAPED) for each in results if each.get("escaped")]
-        verdict = Verdict(tests, not_run=(*not_run, *self.relevant.set_aside))
+        verdict = Verdict(
+            tests, not_run=(*not_run, *self.relevant.set_aside), is_partial=is_partial
+        )
+        doubts = [
+            NotRun(r["id"], r["message"]) for r in results if has_failed(r) and "may_not_wait" in r
+        ]
+        if doubts and len(doubts) == len(verdict.failures):
+            verdict = dataclasses.replace(
+                verdict, not_run=(*doubts, *verdict.not_run), gaps=tuple(doubts), unconfirmed=True
+            )
+        return self.refuse_if_uncalled(verdict, results, report)
+
+    def refuse_if_uncalled(
+        self, verdict: Verdict, results: list[Result], report: Report
+    ) -> Verdict:
+        """Tests that pass without the function say nothing of it."""
         calling = {result["outcome"] for result in results if result.get("called")}
-        if verdict.is_pass and not (called_at_import or "passed" in calling):
-            if calling and verdict.waits_for:  # Tests that pass without it say nothing of it.
-                others = tuple(test for test in tests if test.outcome != "passed")
-                return dataclasses.replace(verdict, tests=others)
-            return dataclasses.replace(verdict, objection="no test called it")
-        return verdict
+        is_called = (
+            report.get("import_callers") or self.relevant.called_at_import or "passed" in calling
+        )
+        if is_called or not verdict.is_pass:
+            return verdict
+        if calling and verdict.waits_for:
+            others = tuple(test for test in verdict.tests if test.outcome != "passed")
+            return dataclasses.replace(verdict, tests=others)
+        return dataclasses.replace(verdict, objection="no test called it")
 
     def all_failed(self, message: str) -> Verdict:
         """The verdict on a body that is not worth running."""
@@ -157,7 +219,7 @@ class Suite:
             # A key that was only read from the source may not be a test at all.
             guessed = [Result(id=key)] if report["errors"] or not present else []
             missing += [
-                _result(case)
+                as_test_result(case)
                 if case.get("outcome") == "skipped"
                 else _failed(case, reason, outcome)
                 for case in known or guessed
@@ -167,23 +229,6 @@ class Suite:
             if missing or present
             else [_failed({"id": self.function.qualname}, reason, outcome)]
         )
-
-
-def _result(result: Result) -> TestResult:
-    return TestResult(
-        *(result["id"], result["outcome"], explained(result)),
-        path=result.get("path", ""),
-        line=result.get("line", 0),
-        statement=result.get("statement", ""),
-        expected=result.get("expected", ""),
-        actual=result.get("actual", ""),
-        raised=result.get("raised", ""),
-        refusal=result.get("refusal", ""),
-        output=result.get("output", ""),
-        body_line=result.get("raised_on", -1) + 1,
-        waits_for=tuple(result.get("waits_for", ())),
-        is_xfail="xfail" in result and result["outcome"] == "passed",
-    )
 
 
 def _failed(case: Result, message: str, outcome: Outcome = "failed") -> TestResult:

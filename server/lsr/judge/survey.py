@@ -10,11 +10,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from lsr.core.verdict import NotRun
+from lsr.judge.blockers import explained
 from lsr.judge.findings import is_within, overlap
-from lsr.judge.gaps import never_reached, unloadable_files
-from lsr.judge.runner import RunLimits, Runner, TestFilter
+from lsr.judge.outcomes import has_failed
+from lsr.judge.plain import PlainLimits, reasons_for, run_plainly
+from lsr.judge.runner import RunLimits, Runner, TestFilter, startup_failure
 from lsr.judge.waiting import Waiting
 from lsr.source.function import Function
+from lsr.workspace.bearing import Ties
+from lsr.workspace.index import Index
 from lsr.workspace.outline import names_in
 from lsr.workspace.stubs import Stub
 from lsr_sandbox.messages import Observe, Report, Result
@@ -24,10 +28,27 @@ from lsr_sandbox.messages import Observe, Report, Result
 class Survey:
     # For each red test's id, the labels of the stubs that it needs.
     needs: dict[str, list[str]] = field(default_factory=dict)
-    # Stubs that only passing tests reach.
+    # Stubs that a passing test reaches, and that are as they should be.
     deliberate: set[str] = field(default_factory=set)
     results: list[Result] = field(default_factory=list)
     not_run: list[NotRun] = field(default_factory=list)
+
+    def cut_short_near(self, stubs: list[tuple[Path, Function]], index: Index) -> Iterator[NotRun]:
+        """The tests that ended before it showed whether they need one of these stubs."""
+        ties = [Ties(index, path, function) for path, function in stubs]
+        for result in self.results:
+            is_open = has_failed(result) or (
+                result["outcome"] == "skipped" and result.get("refusal")
+            )
+            place = Path(result["path"]), result["key"].partition("::")[2]
+            if (
+                is_open
+                and result["id"] not in self.needs
+                and any(t.may_reach(*place) for t in ties)
+            ):
+                yield NotRun(
+                    result["id"], f"It may need a stub, but ends first: {explained(result)}"
+                )
 
 
 class Surveyor:
@@ -44,8 +65,11 @@ class Surveyor:
         for error in (each for each in report["errors"] if "stopped_by" in each):
             file = runner.workspace.relative(Path(error["path"] or runner.workspace.root))
             needs[file] = [waiting.stubs[error["stopped_by"]].label]
-        unwritten = {label for labels in needs.values() for label in labels}
-        deliberate = {stubs[number].label for number in waiting.deliberate} - unwritten
+        self._add_those_that_name_a_stub(needs, report["results"], stubs)
+        accepted = (waiting.stubs[number] for number in waiting.accepted)
+        deliberate = {stub.label for stub in accepted if not _is_needed(stub, needs)}
+        needs = {test: [n for n in labels if n not in deliberate] for test, labels in needs.items()}
+        needs = {test: labels for test, labels in needs.items() if labels}
         runner.waiting = Waiting([s for s in stubs if s.label not in deliberate], None)
         for result in self._run([r["key"] for r in red], "stand-ins")["results"] if red else ():
             if result["id"] in needs:
@@ -56,22 +80,38 @@ class Surveyor:
         not_run = [each for each in not_run if each.id not in needs]
         return Survey(needs, deliberate, report["results"], not_run)
 
+    def _add_those_that_name_a_stub(
+        self, needs: dict[str, list[str]], results: list[Result], stubs: list[Stub]
+    ) -> None:
+        """A failing test may never enter one that is compiled, or should be an async generator."""
+        index = self._runner.index
+        unexplained = [r for r in results if r["outcome"] == "failed" and r["id"] not in needs]
+        for path in dict.fromkeys(Path(each["path"]) for each in unexplained):
+            for stub in (each for each in stubs if index.mentions(path, each.function.name)):
+                naming = index.tests_naming(path, stub.path, stub.function)
+                for result in (each for each in unexplained if each["key"] in naming):
+                    needs.setdefault(result["id"], []).append(stub.label)
+
     def complaints(self, stubs: list[Stub]) -> str:
         """Why the tests fail or do not load, even with stubs that agree to all."""
         self._runner.waiting = Waiting(stubs, None)
-        self._runner.waiting.deliberate.update(range(len(stubs)))  # So no failure is set aside.
         messages = [*(report := self._run(self._tests, "stand-ins"))["errors"], *report["results"]]
         return "\n".join(each.get("message", "") for each in messages)
 
     def outcomes(self) -> tuple[dict[str, bool], list[NotRun]]:
-        """Whether each test or unloadable file passes, and those that give no verdict."""
-        report, runner = self._run(self._tests), self._runner
-        results, done = report["results"], {each["id"] for each in report["results"]}
-        missing = [*unloadable_files(runner, report), *never_reached(runner, report, done)]
-        missing = [m for m in missing if any(overlap(m.id, test) for test in self._tests)]
-        skipped = [NotRun(r["id"], r["message"]) for r in results if r["outcome"] == "skipped"]
+        """By a plain run: whether each test or unloadable file passes, and those that give no verdict."""
+        runner = self._runner
+        limits = PlainLimits(seconds=runner.worker.settings.confirm_timeout)
+        run = run_plainly(runner, self._wanted(self._tests), None, limits)
+        results = [
+            r
+            for r in run.results
+            if r["id"] == "." or any(overlap(r["id"], t) for t in self._tests)
+        ]
+        unloaded = (r for r in results if "::" not in r["id"] or r["outcome"] == "skipped")
+        not_run = [*(NotRun(r["id"], explained(r)) for r in unloaded), *reasons_for(run, runner)]
         passes = {r["id"]: r["outcome"] == "passed" for r in results if r["outcome"] != "skipped"}
-        return passes | dict.fromkeys((each.id for each in missing), False), [*missing, *skipped]
+        return passes | {each["id"]: False for each in run.unfinished}, not_run
 
     def reached_by(self, tests: Sequence[str]) -> list[set[tuple[Path, str]]]:
         """For each of these tests that fails, the files and dotted names of what it runs."""
@@ -110,22 +150,54 @@ class Surveyor:
                 if module and not (function := module.starting_at[line, name]).is_nested:
                     yield Path(file), function
 
+    def _wanted(self, tests: Sequence[str]) -> TestFilter:
+        wanted = TestFilter((), None, False, self._exclude, whole=True)
+        if not tests or "." in tests:
+            return wanted
+        paths = {self._runner.workspace.root / test.partition("::")[0] for test in tests}
+        files = tuple(sorted(filter(Path.is_file, paths)))
+        is_whole = len(files) < len(paths)
+        return dataclasses.replace(wanted, files=files, keys=tuple(tests), whole=is_whole)
+
     def _run(
         self, tests: Sequence[str], observe: Observe = "", likely: tuple[str, ...] = ()
     ) -> Report:
-        runner, settings = self._runner, self._runner.worker.settings
-        wanted = TestFilter((), None, False, self._exclude, whole=True)
-        if tests and "." not in tests:
-            paths = {runner.workspace.root / test.partition("::")[0] for test in tests}
-            files = tuple(sorted(filter(Path.is_file, paths)))
-            is_whole = len(files) < len(paths)
-            wanted = dataclasses.replace(wanted, files=files, keys=tuple(tests), whole=is_whole)
+        runner, settings, wanted = self._runner, self._runner.worker.settings, self._wanted(tests)
         limits = RunLimits(
             settings.test_timeout,
-            ends=time.time() + settings.confirm_timeout,
+            ends=time.time() + settings.confirm_seconds,
             restarts=1000,
             observe=observe,
             likely=likely,
-            hurry="now" if likely else "",
         )
         return runner.fresh(wanted, None, limits)
+
+
+def _is_needed(stub: Stub, needs: dict[str, list[str]]) -> bool:
+    """Whether a stub is unwritten although some test accepts it."""
+    waiting = [labels for labels in needs.values() if stub.label in labels]
+    if stub.kind != "does nothing":
+        return bool(waiting)
+    return bool(stub.function.docstring) and [stub.label] in waiting
+
+
+def unloadable_files(runner: Runner, report: Report) -> Iterator[NotRun]:
+    for error in (each for each in report["errors"] if each["path"]):
+        path = Path(error["path"])
+        reason = runner.index.decoding_error(path) or f"It cannot be loaded: {explained(error)}"
+        yield NotRun(runner.workspace.relative(path), str(reason))
+
+
+def never_reached(runner: Runner, report: Report, done: set[str]) -> list[NotRun]:
+    """The tests, or the files if the run ended before it had collected them."""
+    if report["end"] == "out-of-time":
+        seconds = runner.worker.settings.confirm_timeout
+        reason = f"The suite was stopped after {seconds:g} s; raise `confirm_timeout` to run all."
+    elif report["cases"]:
+        reason = "An earlier test hung or crashed."
+    else:
+        reason = f"The whole suite does not start: {explained(startup_failure(report))}"
+    if report["cases"] or report["end"] == "done":
+        return [NotRun(case["id"], reason) for case in report["cases"] if case["id"] not in done]
+    names = [runner.workspace.relative(path) for path in runner.index.test_files]
+    return [NotRun(name, reason) for name in names or ["."]]

@@ -74,7 +74,7 @@ class Trials:
         function, hints = self.function, self.hints
         if function.is_nested:
             raise CannotVaryError("it is inside another function, where no example can call it")
-        seeds, reason = self._seeds()
+        seeds, reason = self.seeds()
         self.settled = list(dict.fromkeys([*map(self._call_of(seeds), seeds)]))
         bases = self._repeatable(seeds)
         reason = reason or "it needs what its tests set up around it" * bool(seeds and not bases)
@@ -155,7 +155,7 @@ class Trials:
         self._members |= report.get("members", {})
         return report
 
-    def _seeds(self) -> tuple[list[Seed], str]:
+    def seeds(self) -> tuple[list[Seed], str]:
         """The tests' calls, and why some cannot be written down."""
         callers = [case["id"] for case in self._suite.relevant.cases if case.get("called")]
         spread = callers[:: 1 + len(callers) // _MOST_TESTS] * (len(callers) > _MOST_TESTS)

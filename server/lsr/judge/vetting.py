@@ -1,4 +1,4 @@
-"""The warnings about a body that passes. They need no model."""
+"""What speaks against a body that passes its tests. None of it needs a model."""
 
 import dataclasses
 import time
@@ -9,21 +9,37 @@ from lsr.core.verdict import Program
 from lsr.judge.excerpts import excerpts_of
 from lsr.judge.live import names_for
 from lsr.judge.suite import Suite
+from lsr.judge.trials import Trials
 from lsr.source.edit import compile_error
-from lsr.source.warnings import read_warnings, unrun_lines
+from lsr.source.junk.tables import may_be_a_table
+from lsr.source.junk.task import TestedCall, calls_in
+from lsr.source.warnings import junk_in, unrun_lines, unused_parameters
 from lsr_sandbox.messages import Result
 
 # Tests that take longer are not watched line by line.
 _SECONDS, _IMPORT_SECONDS = 2.0, 10.0
+_REMEDIES = {
+    "table": "if that is the task, name the values in the docstring",
+    "constant": 'if that is the task, say "always" in the docstring',
+    "undefined": "define it, or import it",
+}
+
+
+def junk_objection(suite: Suite, program: Program) -> str:
+    """Why a new body has failed, whatever its tests say; or ""."""
+    for each in _junk(suite, program):
+        cause = each.message.removesuffix(".").replace("It ", "it ", 1)
+        return f"{cause}; {_REMEDIES[each.kind]}"
+    return ""
 
 
 def warnings_for(suite: Suite, program: Program) -> Iterator[BodyWarning]:
     function, body = suite.function, program.body
     if not body or compile_error(function, body):  # Its syntax is newer than LSR's own Python.
         return
-    undefined = names_for(function, suite.relevant.names, {}).unbound_in(body)
-    undefined -= {line.split()[-1] for line in program.imports}
-    yield from read_warnings(function, body, undefined, excerpts_of(suite))
+    if body == function.body:
+        yield from _junk(suite, program)
+    yield from unused_parameters(function, body)
     ends = time.time() + _SECONDS + _IMPORT_SECONDS * (not suite.is_fast)
     limits = dataclasses.replace(suite.limits(), restarts=0, observe="lines", ends=ends)
     report = suite.run(program, limits)
@@ -34,6 +50,28 @@ def warnings_for(suite: Suite, program: Program) -> Iterator[BodyWarning]:
     saw_all &= {*suite.relevant.callers} <= {result["key"] for result in callers}
     if saw_all and callers and all("lines" in r and r["outcome"] != "failed" for r in callers):
         yield from unrun_lines(body, {line for result in callers for line in result["lines"]})
+
+
+def _junk(suite: Suite, program: Program) -> Iterator[BodyWarning]:
+    function, body = suite.function, program.body
+    if not body or compile_error(function, body):
+        return
+    names = names_for(function, suite.relevant.names, {})
+    undefined = names.unbound_in(body) - {line.split()[-1] for line in program.imports}
+    if body != function.body:  # A fix does not answer for what was there.
+        undefined -= names.unbound_in(function.body)
+    calls = _tested_calls(suite, program) if may_be_a_table(body) else []
+    yield from junk_in(function, body, undefined, calls)
+
+
+def _tested_calls(suite: Suite, program: Program) -> list[TestedCall]:
+    """As a run shows them, also from loops and through other code. Else as the source does."""
+    made = [
+        TestedCall.of((each["literal"] for each in seed["arguments"]), seed.get("gave", ""))
+        for seed in Trials(suite, program).seeds()[0]
+        if not seed.get("raised")
+    ]
+    return made or calls_in(suite.function.name, excerpts_of(suite))
 
 
 def _skipped_itself(result: Result) -> bool:

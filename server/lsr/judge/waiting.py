@@ -18,11 +18,10 @@ _SAYS_UNWRITTEN = re.compile(
 class Waiting:
     def __init__(self, stubs: list[Stub], function: Function | None) -> None:
         """The function under test, if there is one, is not among the stubs."""
-        self.stubs, self._has_function = stubs[:MOST_STUBS], function is not None
-        self._is_unwritten = function is None or function.is_stub
-        self._doubtful = {stub.label for stub in stubs if stub.is_doubtful}
-        # Those that a passing test reaches: they do what they should.
-        self.deliberate: set[int] = set()
+        self.stubs, self._function = stubs[:MOST_STUBS], function
+        # The numbers of those that a passing test reaches.
+        self.accepted: set[int] = set()
+        self._has_unmarked_test = False
 
     def marks(
         self, path: Path, function: Function, before: int, after: int
@@ -36,42 +35,72 @@ class Waiting:
             found[str(stub.path)].append((line, number))
         return found
 
-    def settle(self, results: list[Result], is_whole_suite: bool) -> None:
-        """A test that waits gives no verdict, unless it is the body that calls the stub."""
+    def settle(self, results: list[Result]) -> None:
         for result in results:
-            if result["outcome"] == "passed" and (is_whole_suite or not result.get("called")):
-                self.deliberate.update(result.get("stubs", ()))
+            if result["outcome"] == "passed":
+                self.accepted.update(result.get("stubs", ()))
+            if result.get("called") and "xfail" not in result:
+                self._has_unmarked_test = True
         for result in results:
-            helpers = self._unwritten(result, result.get("helpers", []))
-            others = self._unwritten(result, result.get("stubs", []))
-            if result["outcome"] == "failed" and helpers:
-                result["waits_for"] = helpers
-                result["message"] = f"The body calls {names_of(helpers)}, not written yet."
-            elif result["outcome"] == "failed" and others and self._may_fail_anyway(result, others):
-                result["waits_for"] = others
-                result["message"] += f" (It may be waiting for {names_of(others)}.)"
-            elif result["outcome"] == "failed" and others:
-                result["waits_for"], result["outcome"] = others, "skipped"
-                result["message"] = f"It waits for {names_of(others)}."
-            if "xfail" in result and not self._counts(result):
-                result["outcome"], result["message"] = "skipped", "Marked as expected to fail."
-                result.pop("waits_for", None)
+            if result["outcome"] == "failed":
+                self._note_stubs(result)
+            if "xfail" in result and not self._mark_counts(result):
+                _obey_the_mark(result)
 
-    def _may_fail_anyway(self, result: Result, labels: list[str]) -> bool:
-        return bool(result.get("called")) and self._doubtful.issuperset(labels)
+    def _note_stubs(self, result: Result) -> None:
+        """A test is set aside only if no body could pass it: else it fails, with a doubt."""
+        helpers, others = (
+            self._reached(result, result.get("helpers", [])),
+            self._of_the_test(result),
+        )
+        sure = [number for number in others if self._surely_stops(result, number)]
+        labels = [self.stubs[number].label for number in helpers or others]
+        if not labels:
+            return
+        result["waits_for"], names = labels, names_of(labels)
+        if helpers:
+            result["message"] = f"The body calls {names}, not written yet."
+        elif sure or not result.get("called"):
+            result["outcome"], result["message"] = "skipped", f"It waits for {names}."
+            result["may_not_wait"] = not sure
+        else:
+            result["message"] += f" (It may be waiting for {names}.)"
+            result["may_not_wait"] = True
 
-    def _unwritten(self, result: Result, numbers: list[int]) -> list[str]:
-        def is_unwritten(number: int) -> bool:
-            if number == result.get("stopped_by"):
-                return True
-            # In code that is written, one that does nothing is more likely a hook than a stub.
-            is_hook = self.stubs[number].may_be_meant_to_do_nothing and not self._is_unwritten
-            return not (is_hook or number in self.deliberate)
+    def _of_the_test(self, result: Result) -> list[int]:
+        """A plain run marks no stub, but the traceback shows one that has raised."""
+        if result.get("error") == "NotImplementedError" and "stubs" not in result:
+            path, _, name = result.get("origin", ("", 0, ""))
+            for number, stub in enumerate(self.stubs):
+                if stub.function.name == name and stub.path == Path(path).resolve():
+                    result["stopped_by"] = number
+                    return [] if "raised_on" in result else [number]
+        return self._reached(result, result.get("stubs", []))
 
-        return [self.stubs[number].label for number in numbers if is_unwritten(number)]
+    def _reached(self, result: Result, numbers: list[int]) -> list[int]:
+        """Without those that a passing test shows to be harmless to this function's tests."""
+        if self._function is None:
+            return numbers
+        return [n for n in numbers if n not in self.accepted or self._surely_stops(result, n)]
 
-    def _counts(self, result: Result) -> bool:
+    def _surely_stops(self, result: Result, number: int) -> bool:
+        is_missed = self.stubs[number].kind == "gives no value" and number not in self.accepted
+        return is_missed or number == result.get("stopped_by")
+
+    def _mark_counts(self, result: Result) -> bool:
+        """Whether the test is marked only because something is not written yet."""
         is_reached = bool(result.get("called") or result.get("waits_for"))
         if _SAYS_UNWRITTEN.search(result["xfail"]):
-            return is_reached or not self._has_function
-        return is_reached and self._is_unwritten and not result["xfail"]
+            return is_reached or self._function is None
+        if result["xfail"] or not is_reached:
+            return False
+        return self._function is None or (self._function.is_stub and not self._has_unmarked_test)
+
+
+def _obey_the_mark(result: Result) -> None:
+    result.pop("waits_for", None)
+    result.pop("may_not_wait", None)
+    if result.get("is_red"):
+        result["outcome"], result["message"] = "failed", "It passes, but is marked as sure to fail."
+    else:
+        result["outcome"], result["message"] = "skipped", "Marked as expected to fail."

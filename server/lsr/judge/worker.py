@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -16,6 +17,7 @@ import lsr_sandbox
 from lsr.core import log
 from lsr.core.errors import LsrError, Stopped
 from lsr.core.paths import expanded
+from lsr.core.progress import tell_of_tests
 from lsr.core.protocols import ShouldStop
 from lsr.core.settings import Settings
 from lsr.judge.memory import MemoryWatch
@@ -33,8 +35,7 @@ from lsr_sandbox.messages import (
     Config,
     Hello,
     Report,
-    SessionRequest,
-    SwapRequest,
+    Request,
     new_report,
 )
 
@@ -72,7 +73,9 @@ def gaps_in(layers: list[str]) -> str:
         if "bubblewrap" not in layers:
             gaps.append("changing files through native code or other programs")
     elif not {"bubblewrap", "seatbelt"} & set(layers):
-        gaps.append("changing permissions or file times through other programs")
+        gaps.append(
+            "changing permissions or file times, or writing in /dev/shm, through other programs"
+        )
     if not {"bubblewrap", "seccomp", "seatbelt", "network allowed"} & set(layers):
         gaps.append("using the network through native code or other programs")
     if not gaps:
@@ -100,6 +103,10 @@ class Worker:
     @property
     def has_newer_python(self) -> bool:
         return tuple(map(int, self.hello["python"].split(".")[:2])) > sys.version_info[:2]
+
+    def withholds(self, variable: str) -> bool:
+        """Whether the user's own command would have it. Any other may only stand in a `.env`."""
+        return variable in os.environ or variable in self._from_file
 
     def start(self, should_stop: ShouldStop = lambda: False) -> None:
         from_file = read_env_file(self.settings.env_file, self.root)
@@ -170,7 +177,7 @@ class Worker:
         tidy = ["/bin/sh", "-c", '"$@"; /bin/rm -rf -- "$0"', str(self._scratch)]
         return [*tidy, wrapper, *_ISOLATION, *binds, *network, "--", *command]
 
-    def ask(self, request: SessionRequest | SwapRequest, should_stop: ShouldStop) -> Report:
+    def ask(self, request: Request, should_stop: ShouldStop) -> Report:
         """A kill may have come from outside, so it is blamed on the run only if it comes twice."""
         report = self._ask_once(request, should_stop)
         if report["end"] == "crashed" and report.get("exit") in _KILLED:
@@ -178,7 +185,7 @@ class Worker:
             return self._ask_once(request, should_stop)
         return report
 
-    def _ask_once(self, request: SessionRequest | SwapRequest, should_stop: ShouldStop) -> Report:
+    def _ask_once(self, request: Request, should_stop: ShouldStop) -> Report:
         self.start(should_stop)
         assert self._process and self._process.stdin
         with contextlib.suppress(OSError):  # If it has died, the missing reply tells.
@@ -197,12 +204,16 @@ class Worker:
                 self.close(wait=False)  # A worker that is still starting would delay a cancel.
                 raise Stopped
             try:
-                if reply := self._replies.receive(0.02):
-                    return reply
-                break
+                reply = self._replies.receive(0.02)
             except TimeoutError:
                 patience -= 0.02
                 self._memory.look()
+                continue
+            if reply is None:
+                break
+            if "progress" not in reply:
+                return reply
+            tell_of_tests(*reply["progress"])
         self._complaints.seek(0)
         said = self._complaints.read().decode(errors="replace").strip().rpartition("\n")[2]
         self.close()

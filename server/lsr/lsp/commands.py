@@ -10,7 +10,7 @@ from typing import Any
 
 from lsprotocol import types
 
-from lsr.api import Code, LsrError, Mode, Stopped, Target, setup
+from lsr.api import Check, Code, LsrError, Mode, Stopped, Target, setup
 from lsr.api.editing import id_from_root
 from lsr.api.setup import log
 from lsr.lsp import display
@@ -57,6 +57,9 @@ class Commands:
             "lsr.generateAll": lambda argument, token: self._plan(argument, token, False, False),
             "lsr.makePass": lambda argument, token: self._plan(argument, token, True, False),
             "lsr.create": lambda argument, token: self._plan(argument, token, True, True),
+            "lsr.choose": lambda argument, token: self._plans.choose(
+                str(argument.get("target")), token
+            ),
             "lsr.apply": lambda _argument, _token: self._plans.apply(),
             "lsr.check": self._check,
             "lsr.tests": self._tests,
@@ -153,10 +156,15 @@ class Commands:
     async def _check(self, argument: Argument, token: Token) -> Result:
         document, target = await self._target(argument)
         anchor, cancel = Anchor.to(document.uri, self._client.function(target)), threading.Event()
-        async with self._editor.progress(f"LSR: testing {anchor.name}", token, cancel.set):
-            check = await asyncio.wrap_future(
-                self._executor.submit(self._client.check, target, None, cancel.is_set)
-            )
+
+        def run(report: Callable[[str], None]) -> Check:
+            with self._editor.following_tests(report):
+                return self._client.check(target, None, cancel.is_set)
+
+        async with self._editor.progress(
+            f"LSR: testing {anchor.name}", token, cancel.set
+        ) as report:
+            check = await asyncio.wrap_future(self._executor.submit(run, report))
         verdict = check.verdict
         self._problems.show(anchor, verdict, anchor.name)
         result = display.answer(verdict.status, check.message, verdict, check.warnings)

@@ -34,7 +34,7 @@ def label(progress: Progress, mode: Mode) -> str:
         summary += f", {count} warning{'s' * (count > 1)}" * bool(count)
         is_looking = count and progress.phase in ("searching", "confirming")
         return summary + ", looking further…" * bool(is_looking)
-    if progress.phase == "confirming":
+    if progress.phase == "confirming" and not progress.best.verdict.gaps:
         return summary.replace("not confirmed", "confirming with the whole suite…")
     return f"{summary}, {progress.phase}…" if is_preparing else summary
 

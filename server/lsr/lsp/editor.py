@@ -11,7 +11,7 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
-from lsr.api import LsrError, Settings, Target, load_settings
+from lsr.api import LsrError, Settings, Target, following_tests, load_settings
 from lsr.api.editing import EditorClient, edits_between, find_project, find_root
 from lsr.api.setup import log
 from lsr.lsp.display import without_links
@@ -158,8 +158,20 @@ class Editor:
 
     def warn(self, message: str) -> None:
         """Safe from any thread."""
+        self.call_soon(self.say, message, types.MessageType.Warning)
+
+    def call_soon(self, action: Callable[..., object], *arguments: object) -> None:
+        """From any thread."""
         if self.loop:
-            self.loop.call_soon_threadsafe(self.say, message, types.MessageType.Warning)
+            self.loop.call_soon_threadsafe(action, *arguments)
+
+    def following_tests(
+        self, report: Callable[[str], None]
+    ) -> contextlib.AbstractContextManager[None]:
+        """On the thread that waits for the project's tests, reports how far they have come."""
+        return following_tests(
+            lambda done, total: self.call_soon(report, f"running the tests: {done} of {total}")
+        )
 
     def warn_once(self, message: str) -> None:
         if message not in self._said:

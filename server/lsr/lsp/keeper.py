@@ -94,8 +94,8 @@ class Keeper:
                     loop.call_soon_threadsafe(self._refresh)
                     proposal.renew_review(progress)
 
-        await self._renew_settings()
         try:
+            await self._renew_settings()
             await self._model.run(retest)
         except LsrError as error:  # The user is in mid-edit. The label goes on saying "before".
             log.failure(error)

@@ -38,9 +38,7 @@ class CodeLenses:
 
     async def lenses(self, document: Document) -> list[types.CodeLens]:
         stubs = (
-            [each for each in document.module.functions if each.awaits_body]
-            if document.module
-            else []
+            [each for each in document.module.functions if each.is_stub] if document.module else []
         )
         root, path = self._root_of(document), document.path
         if not (stubs and root and path and path.suffix != ".pyi"):
@@ -94,7 +92,7 @@ def _choices(function: Function, is_test_file: bool) -> list[tuple[str, str]]:
             ("Run against workspace tests", "lsr.check"),
             ("Show what the tests leave open", "lsr.examples"),
         ]
-    has_others = any(f.awaits_body and f is not function for f in function.module.functions)
+    has_others = any(f.is_stub and f is not function for f in function.module.functions)
     return choices + [("Generate all stubs", "lsr.generateAll")] * has_others
 
 

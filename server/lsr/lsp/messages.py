@@ -11,7 +11,16 @@ from lsr.api import Code
 from lsr.api.setup import ModelEntry
 
 Status = Literal[
-    "passed", "failed", "no-tests", "no-model", "unverified", "cancelled", "stale", "ok", "error"
+    "passed",
+    "failed",
+    "unconfirmed",
+    "no-tests",
+    "no-model",
+    "unverified",
+    "cancelled",
+    "stale",
+    "ok",
+    "error",
 ]
 
 
@@ -52,6 +61,11 @@ class FunctionOutcome(TypedDict):
     message: str
 
 
+class Choice(TypedDict):
+    target: str
+    diff: str
+
+
 class ChangedFile(TypedDict):
     uri: str
     text: str
@@ -68,6 +82,7 @@ class Result(TypedDict):
     warnings: NotRequired[list[BodyWarning]]
     examples: NotRequired[list[Example]]
     functions: NotRequired[list[FunctionOutcome]]
+    choices: NotRequired[list[Choice]]
     files: NotRequired[list[ChangedFile]]
     name: NotRequired[str]
     tests: NotRequired[list[str]]

@@ -10,7 +10,7 @@ from lsr.api import LsrError, Plan, PlanResult, Review, Target
 from lsr.lsp import display
 from lsr.lsp.documents import Document
 from lsr.lsp.editor import Editor
-from lsr.lsp.messages import FunctionOutcome, Result
+from lsr.lsp.messages import Choice, FunctionOutcome, Result
 from lsr.lsp.model_thread import ModelThread
 
 Token = types.ProgressToken | None
@@ -21,15 +21,26 @@ class Plans:
         self._editor, self._model = editor, model
         self._running: Plan | None = None
         self._on_offer: Plan | None = None
+        self._with_choices: Plan | None = None
 
     def cancel(self) -> None:
+        """For other work, which must not wait for this plan's bodies to be confirmed."""
         if self._running:
+            self._running.cancel()
             self._running.cancel()
 
     async def start(self, target: Target, token: Token, create: bool = False) -> Result:
         self.cancel()
-        plan = self._running = self._editor.client.plan([target], create=create)
+        self._running = self._editor.client.plan([target], create=create)
         self._model.idle_unload = target.settings.idle_unload
+        return await self._finish(self._running, token)
+
+    async def choose(self, target: str, token: Token) -> Result:
+        if self._with_choices is None:
+            raise LsrError("There is no choice of fixes", "run Make this test pass")
+        return await self._finish(self._with_choices.choose(target), token)
+
+    async def _finish(self, plan: Plan, token: Token) -> Result:
         async with self._editor.progress("LSR", token, plan.cancel) as report:
             result = await self._model.run(lambda: self._run(plan, report))
         answer = Result(status=result.status, message=result.message)
@@ -41,6 +52,9 @@ class Plans:
             )
             for each in result.functions
         ]
+        self._with_choices = plan if result.choices else None
+        if result.choices:
+            answer["choices"] = [Choice(target=c.target, diff=c.diff) for c in result.choices]
         self._on_offer = plan if plan.texts() and result.status != "stale" else None
         if self._editor.streams and self._on_offer:
             answer["files"] = self._editor.changed_files(plan.texts())
@@ -66,11 +80,11 @@ class Plans:
         return Result(status="ok", message="Applied.")
 
     def _run(self, plan: Plan, report: Callable[[str], None]) -> PlanResult:
-        assert self._editor.loop
-        for event in plan:
-            label = display.label(event.progress, "generate")
-            text = f"{event.solved} of {event.total} done; {event.name}: {label}"
-            self._editor.loop.call_soon_threadsafe(report, text if event.name else label)
+        with self._editor.following_tests(report):
+            for event in plan:
+                label = display.label(event.progress, "generate")
+                text = f"{event.solved} of {event.total} done; {event.name}: {label}"
+                self._editor.call_soon(report, text if event.name else label)
         return plan.wait()
 
 

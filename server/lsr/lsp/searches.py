@@ -119,16 +119,16 @@ class Searches:
         self, proposal: Proposal, target: Target, begin: Begin, report: Callable[[str], None]
     ) -> SearchResult | None:
         """On the model's thread. None if it was cancelled."""
-        assert self._editor.loop
         search = proposal.search
         search.target = target
-        for progress in begin(search):
-            proposal.has_begun = True
-            if proposal.is_stopped:
-                search.cancel()
-            self._editor.loop.call_soon_threadsafe(self._report, proposal, report)
-            if proposal.renew_review(progress):
-                self._editor.loop.call_soon_threadsafe(self._report, proposal, report)
+        with self._editor.following_tests(report):
+            for progress in begin(search):
+                proposal.has_begun = True
+                if proposal.is_stopped:
+                    search.cancel()
+                self._editor.call_soon(self._report, proposal, report)
+                if proposal.renew_review(progress):
+                    self._editor.call_soon(self._report, proposal, report)
         return None if proposal.is_stopped else search.wait()
 
     def _report(self, proposal: Proposal, report: Callable[[str], None]) -> None:

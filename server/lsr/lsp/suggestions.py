@@ -42,7 +42,11 @@ class Suggestions:
             ):
                 return [types.InlineCompletionItem(edits[0].new_text, range=edits[0].range)]
         superseded = self._take_turn()
-        settings, offset = await self._editor.settings(document), document.offset(position)
+        try:
+            settings, offset = await self._editor.settings(document), document.offset(position)
+        except LsrError as error:
+            self._editor.warn_once(str(error))
+            return []
         if not self._may_run(settings):
             return []
         text = self._client.suggester.remembered(document.text, offset)
@@ -80,7 +84,7 @@ class Suggestions:
 
     async def cursor_rests(self, document: Document, line: int) -> None:
         with contextlib.suppress(LsrError):
-            if not (document.module and document.module.at_line(line + 1).awaits_body):
+            if not (document.module and document.module.at_line(line + 1).is_stub):
                 return
             target = await self._editor.target(document, line)
             while self._requests:  # The user is waiting for those.

@@ -6,6 +6,7 @@ import math
 from dataclasses import dataclass
 
 from lsr.core.protocols import Feedback, Judge, Prompt, PromptContext
+from lsr.core.verdict import Attempt
 from lsr.search.pool import Candidate, Pool
 from lsr.search.steps import Call, Steps
 from lsr.search.tree import Node
@@ -111,9 +112,15 @@ class Strategy(abc.ABC):
     def confirm(self, candidate: Candidate) -> None:
         assert candidate.attempt
         attempt = self.judge.confirm(candidate.attempt)
-        if not attempt.verdict.is_pass:  # The other verdicts lack the tests that have joined.
+        if (
+            attempt.verdict.status == "failed"
+        ):  # The other verdicts lack the tests that have joined.
             self.pool.invalidate()
         self.pool.record(candidate, attempt)
+        self.root.rescore()
+
+    def reject(self, candidate: Candidate, attempt: Attempt) -> None:
+        self.pool.reject(candidate, attempt)
         self.root.rescore()
 
     def reconsider(self, candidate: Candidate) -> bool:

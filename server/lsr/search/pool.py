@@ -5,7 +5,7 @@ import math
 from collections import deque
 from dataclasses import dataclass
 
-from lsr.core.review import BodyWarning, gravity
+from lsr.core.review import BodyWarning
 from lsr.core.verdict import Attempt
 
 
@@ -18,16 +18,28 @@ class Candidate:
     # How many others were tested before it.
     number: int = 0
     is_tidy: bool = False
+    # Its form before it was tidied, until the tidy one has failed.
+    as_written: str = ""
+    # Whether it is known, on the present tests, to be no junk and to respect the old body.
+    is_screened: bool = False
+    # For a fix: the share of other calls whose outcome it changes, and what it does for the docstring.
+    changed: float = 0.0
+    mends_an_example: bool = False
     # None until it has been vetted on the present tests.
     warnings: tuple[BodyWarning, ...] | None = None
 
     @property
-    def gravity(self) -> int:
-        return gravity(self.warnings or ())
+    def ignores_a_parameter(self) -> bool:
+        return any(each.kind == "unused" for each in self.warnings or ())
+
+    @property
+    def flaws(self) -> tuple[float, bool]:
+        """Of two passes, the one with less of these is the better."""
+        return self.changed, self.ignores_a_parameter
 
     @property
     def is_confirmed(self) -> bool:
-        return self.passes and not self.awaits_confirmation
+        return self.passes and self.attempt is not None and self.attempt.verdict.is_pass
 
     @property
     def reward(self) -> float:
@@ -40,7 +52,8 @@ class Candidate:
 
     @property
     def awaits_confirmation(self) -> bool:
-        return self.passes and self.attempt is not None and self.attempt.verdict.unconfirmed
+        verdict = self.attempt.verdict if self.attempt and self.passes else None
+        return verdict is not None and verdict.unconfirmed and not verdict.gaps
 
 
 class Pool:
@@ -101,10 +114,16 @@ class Pool:
         if self.best is None or self._merit(candidate) > self._merit(self.best):
             self.best = candidate
 
+    def reject(self, candidate: Candidate, attempt: Attempt) -> None:
+        """It has failed after all, so another may be the best again."""
+        self.record(candidate, attempt)
+        self.best = next(each for each in self._ranked() if each.attempt)
+
     def invalidate(self) -> None:
         """The tests or the workspace have changed. The best bodies are tested again first."""
         for candidate in self.candidates:
-            candidate.is_current, candidate.warnings = False, None
+            candidate.is_current = candidate.is_screened = False
+            candidate.warnings = None
         self.untested = deque(sorted(self._ranked(), key=lambda each: each is not self.best))
         self.provisional.clear()
 
@@ -133,8 +152,8 @@ class Pool:
         # Among equal rewards, a wrong answer is nearer the mark than a crash or a placeholder.
         answers = any(test.actual for test in verdict.tests)
         tests = candidate.is_current, verdict.reward, verdict.share, self._is_wanted(candidate)
-        cleanness = -candidate.gravity if candidate.is_confirmed else -math.inf
-        return *tests, cleanness, not verdict.is_fragment, answers
+        flaws = candidate.flaws if candidate.is_confirmed else (math.inf, True)
+        return *tests, -flaws[0], not flaws[1], not verdict.is_fragment, answers
 
 
 def _digest(canonical_key: str) -> bytes:

@@ -11,12 +11,18 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from lsr.core.errors import LsrError
-from lsr.source.lines import bodiless_headers, colon_after, reindent
+from lsr.source.lines import bodiless_headers, colon_after, comments_in, reindent
 from lsr.source.text import Edit, LineIndex, apply_edits, parse, with_unix_newlines
 
 Def = ast.FunctionDef | ast.AsyncFunctionDef
 Scope = Def | ast.ClassDef
 _FILLER = " ..."
+_SAYS_HOOK = re.compile(
+    r"(?i)^(an? )?(\w+ )?(hook|extension point)\b(?! (name|id|up)\b)|\bsubclass(es)? (may|can|should)\b"
+    r"|\bfor subclasses\b|^override\b.* (to|in|if)\b|\b(be|unless) overridden\b"
+)
+_SAYS_IDLE = re.compile(r"(?i)\b(do(es)? nothing|no-?op|intentionally (left )?(empty|blank))\b")
+_CONDITION = re.compile(r"(?i)\b(if|when|unless|otherwise|else|or|for|on)\b")
 
 
 class Module:
@@ -66,6 +72,13 @@ class Module:
             for node, parents in _definitions(self.tree, ())
             if "overload" not in decorator_names(node)
         ]
+
+    @cached_property
+    def by_name(self) -> dict[str, list["Function"]]:
+        found: dict[str, list[Function]] = {}
+        for function in self.functions:
+            found.setdefault(function.qualname, []).append(function)
+        return found
 
     @cached_property
     def starting_at(self) -> dict[tuple[int, str], "Function"]:
@@ -121,7 +134,7 @@ class Function:
     @property
     def namesakes(self) -> list["Function"]:
         """Itself included. A getter and its setter, say, share a name."""
-        return [each for each in self.module.functions if each.qualname == self.qualname]
+        return self.module.by_name[self.qualname]
 
     @property
     def first_line(self) -> int:
@@ -152,16 +165,28 @@ class Function:
     def statements(self) -> list[ast.stmt]:
         return self.node.body[1:] if self.docstring_node else self.node.body
 
-    @property
+    @cached_property
     def is_stub(self) -> bool:
-        return is_placeholder(self.statements)
+        """It has only a placeholder for a body, and nothing says that it is meant to stay so."""
+        if not is_placeholder(self.statements):
+            return False
+        bases = [ast.unparse(base) for base in self.owner.bases] if self.owner else []
+        decorators = " ".join(map(ast.unparse, self.node.decorator_list))
+        # A dispatcher's own body is the case that no implementation covers.
+        is_abstract = re.search("abstract|dispatch", decorators) or "Protocol" in " ".join(bases)
+        return not (is_abstract or self._is_a_documented_hook)
 
     @property
-    def awaits_body(self) -> bool:
-        """A stub that is not meant to stay one, as those of protocols and abstract classes are."""
-        bases = {ast.unparse(base) for base in self.owner.bases} if self.owner else set()
-        abstract = any("abstract" in name for name in decorator_names(self.node))
-        return self.is_stub and not abstract and not any("Protocol" in base for base in bases)
+    def _is_a_documented_hook(self) -> bool:
+        if self.promises_a_value or any(isinstance(each, ast.Raise) for each in self.statements):
+            return False
+        comments = comments_in(with_unix_newlines(self.module.text[slice(*self.span)]))
+        texts = [" ".join(self.docstring.split()), *(each.lstrip("# ") for each in comments)]
+        sentences = [each.strip() for text in texts for each in text.split(".")]
+        return any(
+            _SAYS_HOOK.search(each) or (_SAYS_IDLE.search(each) and not _CONDITION.search(each))
+            for each in sentences
+        )
 
     @property
     def promises_a_value(self) -> bool:
@@ -225,11 +250,22 @@ def decorator_names(node: Scope) -> list[str]:
 
 
 def is_placeholder(statements: list[ast.stmt]) -> bool:
+    raises = any(
+        isinstance(each, ast.Raise) and "NotImplemented" in ast.unparse(each) for each in statements
+    )
+
     def is_empty(statement: ast.stmt) -> bool:
-        if isinstance(statement, ast.Raise):
-            return "NotImplemented" in ast.unparse(statement) or len(statements) == 1
-        is_constant = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
-        return is_constant or isinstance(statement, ast.Pass)
+        match statement:
+            case ast.Pass() | ast.Expr(value=ast.Constant()):
+                return True
+            case ast.Raise():
+                return "NotImplemented" in ast.unparse(statement)
+            # The error's message, and a `yield` that only makes the stub a generator.
+            case ast.Assign(targets=[ast.Name()], value=ast.Constant() | ast.JoinedStr()):
+                return raises
+            case ast.Expr(value=ast.Yield(value=None | ast.Constant())):
+                return raises and statement is not statements[0]
+        return False
 
     return all(map(is_empty, statements))
 

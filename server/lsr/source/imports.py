@@ -20,6 +20,7 @@ _MODULES = frozenset(
 )
 # As an undefined name, each of these is more likely a slip than a use of the library.
 _TOO_PLAIN = frozenset({"e", "count", "time", "date", "field", "fields", "error", "Error", "dist"})
+_NAMED = Scope | ast.ExceptHandler | ast.MatchAs | ast.MatchStar
 
 
 def missing_imports(
@@ -88,7 +89,9 @@ def bound_in(node: ast.AST, enter_scopes: bool = True) -> Iterator[str]:
             continue
         elif isinstance(child, ast.alias):
             yield child.asname or child.name.partition(".")[0]
-        elif isinstance(child, Scope | ast.ExceptHandler | ast.MatchAs) and child.name:
+        elif isinstance(child, _NAMED) and child.name:
             yield child.name
+        elif isinstance(child, ast.MatchMapping) and child.rest:
+            yield child.rest
         if enter_scopes or not isinstance(child, Scope | ast.Lambda | ast.comprehension):
             yield from bound_in(child, enter_scopes)

@@ -155,3 +155,8 @@ def _enter_level(levels: list[str], indent: str) -> int:
     else:
         return -1
     return len(levels) - 1
+
+
+def rows_above_the_code(body: str) -> int:
+    """How many comments and blank lines stand before its first statement."""
+    return next((number for number, row in enumerate(rows(body)) if row.starts_statement), 0)

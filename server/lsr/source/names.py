@@ -15,6 +15,7 @@ _DOTTED = re.compile(r"(?<![\w.])[^\W\d]\w*(?:\.\w*)+")
 _BINDS = r"\b(?:for|as|lambda)\b[\w\s,()]*\b{0}\b|(?<![.\w]){0}\s*(?:,[\w\s,]*)?:?=(?!=)"
 # In these a name may be bound after it is written, or its absence may be caught.
 _LATER = (ast.For, ast.AsyncFor, ast.While, ast.Lambda, ast.Try, ast.ClassDef, *Def.__args__)
+_OF_EACH_MODULE = {"__file__", "__class__", "__path__", "__builtins__", "__annotations__"}
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,12 @@ class Names:
             return set()
         used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
         unknown = used - self.globals - visible_names(self.function) - set(bound_in(tree))
-        return unknown if self.globals else set()
+        # Unless a run has shown them, a star import may bring any names.
+        return (
+            unknown - _OF_EACH_MODULE
+            if self.globals or "*" not in visible_names(self.function)
+            else set()
+        )
 
     def _faults(self, tree: ast.Module, start: int) -> Iterator[Fault]:
         bound, last = set(bound_in(tree)), tree.body[-1:]

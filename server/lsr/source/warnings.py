@@ -1,36 +1,51 @@
 """What reading a passing body shows to be doubtful."""
 
 import ast
-import builtins
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 
 from lsr.core.review import BodyWarning
 from lsr.core.verdict import names_of
-from lsr.source.function import Def, Function, decorator_names
-from lsr.source.imports import bound_in
-from lsr.source.lookup_table import is_lookup_table
+from lsr.source.function import Function, decorator_names
+from lsr.source.junk.constants import constant_line
+from lsr.source.junk.tables import is_table
+from lsr.source.junk.task import TestedCall
 from lsr.source.text import parse
 
 
-def read_warnings(
-    function: Function, body: str, undefined: Collection[str], tests: Iterable[str]
+def junk_in(
+    function: Function, body: str, undefined: Collection[str], calls: Collection[TestedCall]
 ) -> Iterator[BodyWarning]:
+    """Each of these fails a new body. Of the user's own, it is only said."""
     tree = parse(body)
     names = [node for node in ast.walk(tree) if isinstance(node, ast.Name)]
-    for name in sorted(undefined):
+    for name in sorted(set(undefined) - _expected_to_be_missing(tree)):
         line = min(node.lineno for node in names if node.id == name)
         yield BodyWarning("undefined", line, f"{name} is not defined.")
-    if is_lookup_table(function, body, tests):
+    if is_table(function, body, calls):
         yield BodyWarning("table", 1, "It looks like a table of the tests' own answers.")
-    parameters, used = _parameters(function), {node.id for node in names}
-    used |= set(
-        parameters[:1] if "super" in used else parameters if {"locals", "vars"} & used else ()
-    )
-    unused = [name for name in parameters if name not in used and not name.startswith("_")]
-    if unused and used.isdisjoint(parameters) and (line := _constant_result(tree)):
+    if line := constant_line(function, body):
         yield BodyWarning("constant", line, "It gives the same, whatever it is given.")
-    if unused:
+
+
+def unused_parameters(function: Function, body: str) -> Iterator[BodyWarning]:
+    parameters = _parameters(function)
+    used = {node.id for node in ast.walk(parse(body)) if isinstance(node, ast.Name)}
+    if {"locals", "vars"} & used:
+        return
+    if "super" in used:
+        used.update(parameters[:1])
+    if unused := [name for name in parameters if name not in used and not name.startswith("_")]:
         yield BodyWarning("unused", 1, f"It never uses {names_of(unused)}.")
+
+
+def _expected_to_be_missing(tree: ast.Module) -> set[str]:
+    """The names in a `try` that catches their absence."""
+    tries = (node for node in ast.walk(tree) if isinstance(node, ast.Try))
+    catching = (
+        t for t in tries if any(h.type and "NameError" in ast.unparse(h.type) for h in t.handlers)
+    )
+    parts = (node for each in catching for line in each.body for node in ast.walk(line))
+    return {node.id for node in parts if isinstance(node, ast.Name)}
 
 
 def unrun_lines(body: str, ran: Collection[int]) -> Iterator[BodyWarning]:
@@ -70,14 +85,3 @@ def _parameters(function: Function) -> list[str]:
     if function.name in ("__exit__", "__aexit__"):
         return names[:1]
     return names["classmethod" in decorator_names(function.node) :]
-
-
-def _constant_result(tree: ast.Module) -> int:
-    """The line of the result, if the body reads nothing from outside but classes and constants."""
-    known = {*bound_in(tree), *vars(builtins)}
-    names = (node.id for node in ast.walk(tree) if isinstance(node, ast.Name))
-    if any(name not in known and not name[0].isupper() for name in names):
-        return 0
-    if any(isinstance(node, Def | ast.Import | ast.ImportFrom) for node in ast.walk(tree)):
-        return 0
-    return next((node.lineno for node in ast.walk(tree) if isinstance(node, ast.Return)), 0)

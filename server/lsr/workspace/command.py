@@ -1,11 +1,14 @@
 """The command with which the user would run the project's tests."""
 
 import os
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from lsr.workspace.index import Index
+
+_NEVER_IMPORTED_BY_NAME = ("conftest", "setup", "__main__")
 
 
 @dataclass(frozen=True)
@@ -16,6 +19,15 @@ class Command:
     arguments: tuple[Path, ...] = ()
     # Test files that pytest would pass over for their names, such as unittest's `tests.py`.
     extra: tuple[Path, ...] = ()
+    # Files with a `load_tests`, which pytest passes over, so that unittest runs them too.
+    loaded: tuple[Path, ...] = ()
+    # Not if the tests are named.
+    is_whole_project: bool = True
+
+    def covers(self, path: Path) -> bool:
+        """Whether a test file lies where the command looks."""
+        places = self.arguments if self.is_whole_project else ()
+        return not places or path in self.extra or any(map(path.is_relative_to, places))
 
 
 def command_for(index: Index, target: Path, tests: Sequence[str], has_pytest: bool) -> Command:
@@ -23,16 +35,55 @@ def command_for(index: Index, target: Path, tests: Sequence[str], has_pytest: bo
     near = [path for path in index.test_files if path in index.reaching(target)] or index.test_files
     manage = _manage_script(index, target)
     if manage and _uses_django_runner(index, near, has_pytest):
-        return Command(manage)
+        return Command(manage, is_whole_project=not tests)
+    loaded = tuple(_with_load_tests(index)) if has_pytest else ()
     if tests:
         given = tuple(workspace.root / test.partition("::")[0] for test in tests)
-        return Command(None, given, tuple(path for path in given if path.suffix == ".py"))
+        files = tuple(path for path in given if path.suffix == ".py")
+        loaded = tuple(path for path in loaded if any(map(path.is_relative_to, given)))
+        return Command(None, given, files, loaded, is_whole_project=False)
     config = workspace.config(near)
     # A configuration that lies among the tests is found only by `pytest FOLDER`.
     folder = config.file.parent if config.file else workspace.root
-    unusual = filter(config.is_unittest_only, index.test_files)
+    folder = _own_folder(index, target, folder) or folder
+    unusual = (
+        p for p in index.test_files if p.is_relative_to(folder) and config.is_unittest_only(p)
+    )
     extra = (p for p in unusual if p.stem in ("test", "tests") or index.mentions(p, "TestCase"))
-    return Command(None, () if folder == workspace.root else (folder,), tuple(extra))
+    loaded = tuple(path for path in loaded if path.is_relative_to(folder))
+    return Command(None, () if folder == workspace.root else (folder,), tuple(extra), loaded)
+
+
+def _with_load_tests(index: Index) -> Iterator[Path]:
+    packages = {path.with_name("__init__.py") for path in index.test_files}
+    for path in sorted({*index.test_files, *filter(Path.is_file, packages)}):
+        if index.mentions(path, "load_tests") and "load_tests" in index.outline(path).defined:
+            yield path
+
+
+def _own_folder(index: Index, target: Path, top: Path) -> Path | None:
+    """The target's folder, if it has tests and its modules' names clash with another folder's.
+
+    One process can import only one of two namesakes, so each such folder is tested by itself.
+    """
+    homes = defaultdict[str, set[Path]](set)
+    for path in index.workspace.files:
+        if path.suffix == ".py" and path.stem not in _NEVER_IMPORTED_BY_NAME:
+            home, name = index.workspace.package_of(path)
+            homes[name].add(home)
+    home = index.workspace.package_of(target)[0]
+    folders = (each for each in (home, *home.parents) if each.is_relative_to(top) and each != top)
+    folder = next((f for f in folders if any(p.is_relative_to(f) for p in index.test_files)), None)
+    if folder is None:
+        return None
+    tested = {parent for path in index.test_files for parent in path.parents}
+    for places in homes.values():
+        others = [each for each in places if not each.is_relative_to(folder)]
+        if len(others) < len(places) and any(
+            each in tested or each.parent in tested - {top} for each in others
+        ):
+            return folder
+    return None
 
 
 def _manage_script(index: Index, target: Path) -> Path | None:

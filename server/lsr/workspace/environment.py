@@ -13,7 +13,8 @@ import dotenv
 
 from lsr.core.errors import LsrError
 from lsr.core.paths import expanded
-from lsr.core.settings import REMOTE_KEY_VARIABLE
+from lsr.core.settings import REMOTE_KEY_VARIABLE, Settings
+from lsr.workspace.files import read_source
 from lsr.workspace.interpreter import user_base
 
 _PASSED_ON = [
@@ -22,19 +23,25 @@ _PASSED_ON = [
     *("PYTEST_ADDOPTS", "PYTEST_PLUGINS", "PYTEST_DISABLE_PLUGIN_AUTOLOAD"),
     *("DJANGO_SETTINGS_MODULE", "SYSTEMROOT", "WINDIR", "COMSPEC", "PATHEXT", "APPDATA"),
     *("USERNAME", "LOCALAPPDATA", "SYSTEMDRIVE", "PROGRAMDATA", "PROGRAMFILES*", "OS"),
+    "PYTHONWARNINGS",
+    "PYTHONDEVMODE",
+    "PYTHONOPTIMIZE",
+    "PYTHONSAFEPATH",
     *("NUMBER_OF_PROCESSORS", "PROCESSOR_*"),
 ]
 # Programs look at these all the time, and no test needs the user's values.
 _OF_THE_TERMINAL = re.compile(
     r"_|TERM\w*|\w*COLOR\w*|COLUMNS|LINES|SHELL|SHLVL|(OLD)?PWD|PAGER|EDITOR"
 )
+_ONLY_A_MODEL = re.compile(r"\.(example|sample|template|dist)$")
 
 
 def read_env_file(name: str, root: Path) -> dict[str, str]:
-    """Empty if there is no such file, as for the editor's Python extension."""
-    path = root / expanded(name)
-    if not os.path.isfile(path):  # `.env` may be a venv.
+    if not name:
         return {}
+    path = root / expanded(name)
+    if not os.path.isfile(path):
+        raise LsrError(f"There is no file {path}", "correct `env_file`, or make it empty")
     try:
         text = path.read_text("utf-8-sig", errors="surrogateescape")
     except OSError as error:
@@ -65,10 +72,22 @@ def hidden_variables(root: Path, passed_on: Iterable[str], from_file: Iterable[s
     """The names that the user's own command may have, and the sandbox lacks."""
     names = {*os.environ, *from_file}
     # Editors and task runners load this file. It may be a script, of which dotenv would complain.
-    with contextlib.suppress(OSError):
-        text = (root / ".env").read_text("utf-8-sig", errors="replace")
+    with contextlib.suppress(LsrError):
+        text = read_source(root / ".env").decode("utf-8-sig", errors="replace")
         names.update(re.findall(r"(?m)^(?:export +)?(\w+) *=", text))
     return sorted(n for n in names.difference(passed_on) if not _OF_THE_TERMINAL.fullmatch(n))
+
+
+def secret_files(root: Path, settings: Settings, module: str) -> list[str]:
+    """Files of variables that a body may not read, unless the text of its module shows a need."""
+    if re.search(r"\.env\b|dotenv|env_file", module):
+        return []
+    found = [path for path in root.glob(".env*") if not _ONLY_A_MODEL.search(path.name)]
+    found += [root / expanded(settings.env_file)] if settings.env_file else []
+    allowed = {(root / expanded(path)).resolve() for path in settings.allow_read}
+    return [
+        str(path) for path in map(Path.resolve, found) if path.is_file() and path not in allowed
+    ]
 
 
 def sandbox_environment(python: Path, scratch: Path, allowed: tuple[str, ...]) -> dict[str, str]:
@@ -91,7 +110,7 @@ def sandbox_environment(python: Path, scratch: Path, allowed: tuple[str, ...]) -
         **dict.fromkeys(["HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP"], str(scratch / "tmp")),
         # It outlasts a run, so that a counterexample fails again and does not look flaky.
         "HYPOTHESIS_STORAGE_DIRECTORY": str(scratch / "hypothesis"),
-        "PYTHONHASHSEED": "0",
+        "PYTHONHASHSEED": "0",  # So that a seed repeats a search. A plain run has the user's.
         "MALLOC_ARENA_MAX": "2",  # Each thread's arena would take 64 MiB of the memory limit.
         **environment,
         "PATH": os.pathsep.join([*map(str, programs), os.environ.get("PATH", os.defpath)]),

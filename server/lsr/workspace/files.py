@@ -4,6 +4,7 @@ import ast
 import contextlib
 import itertools
 import os
+import stat
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
@@ -56,7 +57,10 @@ def refuse_if_large(name: object, size: int) -> None:
 
 def read_source(path: Path) -> bytes:
     try:
-        refuse_if_large(path, path.stat().st_size)
+        status = path.stat()
+        if stat.S_ISFIFO(status.st_mode) or stat.S_ISCHR(status.st_mode):  # It may never end.
+            raise LsrError(f"{path} is not a regular file", "name one that is")
+        refuse_if_large(path, status.st_size)
         return path.read_bytes()
     except OSError as error:
         raise LsrError(f"Cannot read {path} ({error.strerror})", "check the path") from None
@@ -175,11 +179,16 @@ class Workspace:
     def relative(self, path: Path) -> str:
         return _relative(path, self.root)
 
+    def package_of(self, path: Path) -> tuple[Path, str]:
+        """The nearest folder above a module that is no package, and the name by which it is there."""
+        top = path
+        while (top.parent / "__init__.py").exists() and top.parent != top:
+            top = top.parent
+        return top.parent, top.stem
+
     def import_name(self, path: Path) -> tuple[Path, str]:
         """The folder from which a module is imported, and its dotted name there."""
-        base = path.parent
-        while (base / "__init__.py").exists() and base != base.parent:
-            base = base.parent
+        base = self.package_of(path)[0]
         if base == path.parent and path.is_relative_to(self.root):
             # No __init__.py: a namespace package if it imports its siblings relatively.
             tree = self.tree(path)

@@ -1,5 +1,6 @@
 """What reading the workspace, without running it, tells about which tests reach a function."""
 
+import ast
 import contextlib
 import functools
 import os
@@ -10,7 +11,7 @@ from pathlib import Path
 
 from lsr.core.errors import LsrError
 from lsr.source.function import Def, Function
-from lsr.source.text import decode
+from lsr.source.text import decode, parse
 from lsr.workspace.files import Workspace, read_source
 from lsr.workspace.outline import Outline, names_in, outline_of
 
@@ -35,13 +36,22 @@ def _imports_in(text: str) -> frozenset[tuple[str, int]]:
     return frozenset(found)
 
 
+def _called_for_a_value(text: str) -> frozenset[str]:
+    nodes = list(ast.walk(parse(text)))
+    statements = (node.value for node in nodes if isinstance(node, ast.Expr))
+    dropped = {each.value if isinstance(each, ast.Await) else each for each in statements}
+    calls = (node.func for node in nodes if isinstance(node, ast.Call) and node not in dropped)
+    return frozenset(getattr(each, "attr", getattr(each, "id", "")) for each in calls)
+
+
 def _words_in(text: str) -> frozenset[str]:
     return frozenset(re.findall(r"\w+", text))
 
 
 class Index:
-    def __init__(self, workspace: Workspace) -> None:
-        self.workspace = workspace
+    def __init__(self, workspace: Workspace, *, by_nearest: bool = False) -> None:
+        """`by_nearest` takes an import to mean only the nearest of the modules with its name."""
+        self.workspace, self._by_nearest = workspace, by_nearest
         self._reaching: dict[Path, set[Path]] = {}
         self._sources = [path for path in workspace.files if path.suffix == ".py"]
         # Under every name that some sys.path could give it, since sys.path is not known yet.
@@ -54,7 +64,11 @@ class Index:
 
     def resolve(self, name: str, level: int, importer: Path) -> list[Path]:
         if not level:
-            return self._modules.get(name, [])
+            found = self._modules.get(name, [])
+            if not self._by_nearest or len(found) < 2:
+                return found
+            nearness = {path: len(os.path.commonpath([path, importer])) for path in found}
+            return [path for path in found if nearness[path] == max(nearness.values())]
         base = importer.parents[min(level, len(importer.parents)) - 1].joinpath(*name.split("."))
         wanted = (base / "__init__.py", base.parent / f"{base.name}.py")
         return [path for path in self._modules.get(base.name, []) if path in wanted]
@@ -78,6 +92,8 @@ class Index:
         if words is not None:
             return name in words
         # A file that is no readable text may still be a test of this very function.
+        if not path.is_file():
+            return False
         with contextlib.suppress(OSError), path.open("rb") as file:
             data = file.read(_LARGEST_SEARCHED).replace(b"\0", b"")
             return bool(re.search(rb"\b%b\b" % re.escape(name.encode()), data))
@@ -138,13 +154,23 @@ class Index:
     def files_with(self, word: str) -> list[Path]:
         return [path for path in self._sources if self.mentions(path, word)]
 
+    def uses_the_value_of(self, name: str) -> bool:
+        """Whether some file does anything with what a function of this name gives."""
+        found = (
+            self.workspace.derived(path, _called_for_a_value) for path in self.files_with(name)
+        )
+        return any(name in names for names in found if names)
+
+    def imported_by(self, path: Path) -> set[Path]:
+        imports = self.workspace.derived(path, _imports_in) or ()
+        return {each for name, level in imports for each in self.resolve(name, level, path)}
+
     @functools.cached_property
     def _importers(self) -> dict[Path, set[Path]]:
         importers = defaultdict(set)
         for path in {*self._sources, *self.test_files}:
-            for name, level in self.workspace.derived(path, _imports_in) or ():
-                for imported in self.resolve(name, level, path):
-                    importers[imported].add(path)
+            for imported in self.imported_by(path):
+                importers[imported].add(path)
             if path.is_symlink():
                 importers[path.resolve()].add(path)
             for folder in path.parents:
@@ -153,14 +179,18 @@ class Index:
 
     def reaching(self, target: Path) -> set[Path]:
         """The files from which imports or a conftest may lead to the target, itself included."""
-        if target in self._reaching:
-            return self._reaching[target]
-        reached, frontier = {target, *self._mentions[1]}, [target]
+        if target not in self._reaching:
+            self._reaching[target] = {*self.importing(target), *self._mentions[1]}
+        return self._reaching[target]
+
+    def importing(self, target: Path) -> set[Path]:
+        """The same, without the test files that cannot be read."""
+        reached, frontier = {target}, [target]
         while frontier:
             fresh = self._importers.get(frontier.pop(), set()) - reached
             reached |= fresh
             frontier += fresh
-        return self._reaching.setdefault(target, reached)
+        return reached
 
     def nearest_first(self, files: Iterable[Path], target: Path, function: Function) -> list[Path]:
         def distance(path: Path) -> tuple[bool, bool, int, Path]:

@@ -87,6 +87,10 @@ class PytestConfig:
         )
 
     @property
+    def doctest_options(self) -> list[str]:
+        return self._words("doctest_optionflags", "ELLIPSIS")
+
+    @property
     def sets_up_django(self) -> bool:
         named = {name.upper() for name in self.values}
         return "DJANGO_SETTINGS_MODULE" in named or bool(self._option("--ds"))

@@ -6,8 +6,9 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
-from lsr.source.function import Def, Function
+from lsr.source.function import Def, Function, decorator_names
 from lsr.workspace.index import Index
 
 # Each file that may hold one has to be parsed, so only the nearest are.
@@ -18,6 +19,8 @@ _MAY_HOLD_ONE = re.compile(
     r"""(?:[ru]?("{3}|'{3}|["'])[\s\S]*?\1|pass\b|\.\.\.)"""
     r"(?:\s|#.*)*+(?:(?<=\n)|\Z|pass\b|\.\.\.|(?:async|def|class)\b|@)"
 )
+# What shows that a stub is unwritten. One that only "does nothing" may be meant to.
+Kind = Literal["raises", "gives no value", "does nothing"]
 
 
 @dataclass(frozen=True)
@@ -26,13 +29,7 @@ class Stub:
     function: Function
     # `PATH::NAME`, from the workspace's root.
     label: str
-    # A bare `pass` whose value nobody uses. A test that fails after it may well fail for the body.
-    is_doubtful: bool
-
-    @property
-    def may_be_meant_to_do_nothing(self) -> bool:
-        """As a hook is. It neither raises nor promises a value."""
-        return not (self.function.promises_a_value or "NotImplemented" in self.function.body)
+    kind: Kind
 
 
 def stubs_near(index: Index, target: Path) -> list[Stub]:
@@ -46,36 +43,33 @@ def stubs_near(index: Index, target: Path) -> list[Stub]:
 
 
 def stubs_in(index: Index, files: Iterable[Path]) -> list[Stub]:
+    """A file that is reached through a link counts once, under its real name."""
     workspace = index.workspace
     return [
         Stub(
             path,
             function,
             f"{workspace.relative(path)}::{function.qualname}",
-            _is_doubtful(index, function),
+            kind_of(index, function),
         )
-        for path in dict.fromkeys(files)
+        for path in dict.fromkeys(each.resolve() for each in files)
         if (module := workspace.module(path))
         for function in module.functions
-        if is_unwritten(function) and not _is_overridden(index, path, function)
+        if function.is_stub and not _is_overridden(index, path, function)
     ]
 
 
-def is_unwritten(function: Function) -> bool:
-    raises = any(isinstance(each, ast.Raise) for each in function.statements)
-    is_refusal = raises and "NotImplemented" not in function.body
-    # A dispatcher's own body is the case that no implementation covers.
-    dispatches = any("dispatch" in ast.unparse(each) for each in function.node.decorator_list)
-    return function.awaits_body and not (is_refusal or dispatches)
-
-
-def _is_doubtful(index: Index, function: Function) -> bool:
-    name, is_bare = function.name, function.body.strip() == "pass" and not function.docstring
-    gives_a_value = name.startswith("__") and not re.search("init|set|del|exit", name)
-    if not is_bare or function.promises_a_value or gives_a_value or function.node.decorator_list:
-        return False
-    as_a_value = re.compile(rf"(?m)(?:[=(\[,]|\b(?:assert|return|in|if))\s*[\w.()]*\b{name}\(")
-    return not any(as_a_value.search(index.text(path)) for path in index.files_with(name))
+def kind_of(index: Index, function: Function) -> Kind:
+    if any(isinstance(each, ast.Raise) for each in function.statements):
+        return "raises"
+    name = function.name
+    is_operator = (
+        name.startswith("__") and name.endswith("__") and not re.search("init|set|del|exit", name)
+    )
+    is_property = any(each.endswith("property") for each in decorator_names(function.node))
+    if function.promises_a_value or is_operator or is_property or index.uses_the_value_of(name):
+        return "gives no value"
+    return "does nothing"
 
 
 def _may_hold_one(text: str) -> bool:

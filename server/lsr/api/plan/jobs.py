@@ -10,6 +10,7 @@ from pathlib import Path
 from lsr.api.resources import Resources
 from lsr.api.results import Mode, Progress
 from lsr.api.search import Search
+from lsr.api.state import State
 from lsr.api.target import Target, module_of
 from lsr.core.errors import LsrError
 from lsr.core.review import Review
@@ -30,11 +31,14 @@ class Job:
     # The tests for whose failure it is one of several possible reasons.
     suspected_by: set[str] = field(default_factory=set)
     search: Search | None = None
+    state: State | None = None
     spent: float = 0.0
     seconds: float = 0.0
-    # The body that has passed, and the other bodies that were in place then.
+    # The body that has passed its tests, and the other bodies beside which the suite has agreed.
     program: Program | None = None
-    beside: "Bodies" = field(default_factory=dict)
+    confirmed_beside: "Bodies | None" = None
+    # One that has passed them too, and is not to be written: it is unconfirmed, or one of a choice.
+    withheld: Program | None = None
     # One that no test speaks against, but that cannot pass until others are written.
     tentative: Program | None = None
     progress: Progress = field(default_factory=lambda: Progress("finished"))

@@ -8,15 +8,15 @@ import threading
 from collections.abc import Generator, Iterator, Sequence
 from pathlib import Path
 
-from lsr.api.plan.jobs import Job, Texts, as_argument
+from lsr.api.plan.jobs import Bodies, Job, Texts, as_argument
 from lsr.api.plan.scope import Scope
 from lsr.api.plan.solver import Solver
 from lsr.api.resources import Resources
-from lsr.api.results import FunctionResult, Mode, PlanProgress, PlanResult, Progress, Status
+from lsr.api.results import Choice, FunctionResult, Mode, PlanProgress, PlanResult, Progress, Status
 from lsr.api.target import Target, basis_of
 from lsr.core.errors import LsrError, Stopped
 from lsr.core.review import Review, warned
-from lsr.core.verdict import names_of
+from lsr.core.verdict import Verdict, names_of
 from lsr.model.holder import identity_of
 from lsr.source.diff import edits_between, unified_diff
 from lsr.workspace.pytest_config import CONFIG_FILES
@@ -25,6 +25,8 @@ from lsr.workspace.version import Version
 
 # A plan is tested again if things have changed meanwhile, but not for ever.
 _MOST_RETESTS = 3
+# Each file's text before and after.
+Pairs = dict[Path, tuple[str, str]]
 
 
 class Plan:
@@ -41,10 +43,10 @@ class Plan:
         self._scope = Scope(self._texts, self._cancel.is_set)
         self._solver = Solver(resources, self._scope, self._texts, seed, self._cancel)
         self._versions: list[Version] = []
-        self._changes: dict[Path, tuple[str, str]] = {}
+        self._changes: Pairs = {}
         self._unmet: list[str] = []
         self._error: Exception | None = None
-        self._events = self._run(mode, create)
+        self._events = self._run(self._solve(mode, create))
 
     def __iter__(self) -> Iterator[PlanProgress]:
         while True:
@@ -66,15 +68,30 @@ class Plan:
         elif self._changes and self.is_stale:
             status = "stale"
         elif not all(job.program for job in jobs) or self._unmet or self._is_blind(jobs):
-            status = "failed"
-        functions = tuple(map(self._result_of, jobs))
-        return PlanResult(status, self._summary(jobs), functions, tuple(self._scope.not_run))
+            left = [job for job in jobs if not job.program]
+            is_open = self._solver.choices or (left and all(job.withheld for job in left))
+            status = "unconfirmed" if is_open else "failed"
+        functions, not_run = tuple(map(self._result_of, jobs)), tuple(self._scope.not_run)
+        choices = tuple(map(self._choice_of, self._solver.choices))
+        return PlanResult(status, self._summary(jobs), functions, not_run, choices)
+
+    def choose(self, target: str) -> "Plan":
+        """Take the fix of this target, from the result's `choices`. Returns this plan, to wait for."""
+        for job in self._solver.choices:
+            if as_argument(job.target.path, job.function) == target:
+                self._solver.choose(job)
+                self._events = self._run(self._settle())
+                return self
+        raise LsrError(f"No fix of {target} is on offer", "take one of the result's choices")
 
     def cancel(self) -> None:
-        """End soon. The bodies that have passed stay on offer."""
+        """End the search. The bodies that have passed are still confirmed, if that is quick.
+
+        A second cancel, or one while they are confirmed, ends that too.
+        """
+        if self._cancel.is_set():
+            self._solver.stop_at_once()
         self._cancel.set()
-        if search := self._solver.running:
-            search.cancel()
 
     @property
     def is_stale(self) -> bool:
@@ -90,12 +107,12 @@ class Plan:
         return dict(self._changes)
 
     def diff(self) -> str:
-        names = (Path(os.path.relpath(path)).as_posix() for path in self._changes)
-        return unified_diff(dict(zip(names, self._changes.values(), strict=True)))
+        """Of `texts`; or if those are none, of the bodies that are unconfirmed."""
+        return _diff_of(self._on_show())
 
     def patch(self) -> bytes:
         """The diff in each file's own encoding."""
-        return patch_of(self._as_changes())
+        return patch_of(_as_changes(self._on_show()))
 
     def write(self) -> None:
         """Save them all. Refuses if the workspace has changed, or any file cannot be written."""
@@ -103,41 +120,54 @@ class Plan:
             raise LsrError(
                 "The workspace changed after the search, so no file was written", "run again"
             )
-        write_all(self._as_changes())
+        write_all(_as_changes(self._changes))
 
-    def _as_changes(self) -> list[Change]:
-        return [
-            Change(path, before, edits_between(before, after))
-            for path, (before, after) in self._changes.items()
-        ]
+    def _on_show(self) -> Pairs:
+        jobs = (job for job in self._scope.jobs if job not in self._solver.choices)
+        return self._changes or self._pairs({job: job.withheld for job in jobs if job.withheld})
 
-    def _run(self, mode: Mode, create: bool) -> Generator[PlanProgress, None, None]:
-        resources, solver = self._resources, self._solver
+    def _pairs(self, bodies: Bodies) -> Pairs:
+        changed = self._texts.changed(bodies)
+        return {path: (self._texts.present(path), text) for path, text in changed.items()}
+
+    def _choice_of(self, job: Job) -> Choice:
+        diff = _diff_of(self._pairs({job: job.withheld} if job.withheld else {}))
+        return Choice(as_argument(job.target.path, job.function), diff)
+
+    def _run(self, steps: Iterator[PlanProgress]) -> Generator[PlanProgress, None, None]:
+        resources = self._resources
         if resources.running:
             resources.running.set()
         resources.running = self._cancel
         try:
-            self._versions = self._look()
-            yield PlanProgress("", Progress("finding tests"), 0, 0)
-            with contextlib.suppress(Stopped):
-                identity_of(self._targets[0].settings)  # A missing model is said before the wait.
-                self._scope.add(self._targets, mode, create)
-                yield from solver.solve()
-            for _ in range(_MOST_RETESTS):
-                has_changed, self._versions = self.is_stale, self._look()
-                yield from solver.settle(has_changed)
-                with contextlib.suppress(Stopped):
-                    self._unmet = self._scope.unmet_goals(solver.bodies)
-                changed = self._texts.changed(solver.bodies)
-                self._changes = {p: (self._texts.present(p), text) for p, text in changed.items()}
-                if not self.is_stale:
-                    break
+            yield from steps
         except Exception as error:
             self._error = error
             raise
         finally:
             if resources.running is self._cancel:
                 resources.running = None
+
+    def _solve(self, mode: Mode, create: bool) -> Iterator[PlanProgress]:
+        self._versions = self._look()
+        yield PlanProgress("", Progress("finding tests"), 0, 0)
+        with contextlib.suppress(Stopped):
+            identity_of(self._targets[0].settings)  # A missing model is said before the wait.
+            self._scope.add(self._targets, mode, create)
+            yield from self._solver.solve()
+            yield from self._solver.weigh_the_suspects()
+        yield from self._settle()
+
+    def _settle(self) -> Iterator[PlanProgress]:
+        solver = self._solver
+        for _ in range(_MOST_RETESTS):
+            has_changed, self._versions = self.is_stale, self._look()
+            yield from solver.settle(has_changed)
+            with contextlib.suppress(Stopped):
+                self._unmet = self._scope.unmet_goals(solver.bodies)
+            self._changes = self._pairs(solver.bodies)
+            if not self.is_stale:
+                break
 
     def _look(self) -> list[Version]:
         first_of_each = {target.root: target for target in self._targets}.values()
@@ -159,6 +189,10 @@ class Plan:
             own = tuple(each for each in job.verdict.not_run if each not in self._scope.not_run)
             message += dataclasses.replace(job.verdict, unrelated=0, not_run=own).qualifications()
             message += warned(job.progress.warnings)
+        elif job in self._solver.choices:
+            message, status = f"A fix of {job.name} would mend the test.", "unconfirmed"
+        elif job.withheld:
+            status = "unconfirmed"
         elif others and all(others):
             needed = names_of(sorted({label for each in others for label in each}))
             message, status = f"{job.name} cannot be tested without {needed}.", "failed"
@@ -179,7 +213,15 @@ class Plan:
             return "Cancelled."
         text = f"{len(solved)} of {count} function{'s pass' if count != 1 else ' passes'}"
         text += f"; left: {names_of(left)}." if left else "."
-        if goals and not (left or self._unmet):
+        if choices := [job.name for job in self._solver.choices]:
+            fixes = " or of ".join(choices)
+            text = f"{goals} passes with a fix of {fixes}, but the fault may lie elsewhere"
+            if len(choices) > 1:
+                text = (
+                    f"{goals} passes with a fix of {fixes}, and it is not clear which is at fault"
+                )
+            text += "; choose the function to fix."
+        elif goals and not (left or self._unmet):
             text = (
                 f"{goals} passes with the new {names_of(solved)}."
                 if jobs
@@ -189,6 +231,11 @@ class Plan:
             text = f"{next(iter(self._unmet), goals)} does not pass yet." + f" {text}" * bool(jobs)
         elif not jobs:
             text = "There is no stub to write."
+        if unconfirmed := [j for j in jobs if j.withheld and j.verdict.gaps and not choices]:
+            gaps = Verdict(gaps=unconfirmed[0].verdict.gaps)
+            text += (
+                f" Not confirmed: {names_of(j.name for j in unconfirmed)}.{gaps.qualifications()}"
+            )
         if created := [new.qualname for new in self._texts.created if new.qualname not in solved]:
             text += f" New, as a stub: {names_of(created)}."
         if unrun := self._scope.not_run:
@@ -197,3 +244,11 @@ class Plan:
             if re.search("No module named|cannot import name", unrun[0].reason):
                 text += " If it needs a new function, make that test pass."
         return text
+
+
+def _diff_of(pairs: Pairs) -> str:
+    return unified_diff({Path(os.path.relpath(path)).as_posix(): pairs[path] for path in pairs})
+
+
+def _as_changes(pairs: Pairs) -> list[Change]:
+    return [Change(path, old, edits_between(old, new)) for path, (old, new) in pairs.items()]

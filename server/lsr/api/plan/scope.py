@@ -19,9 +19,9 @@ from lsr.source.function import Function, Module
 from lsr.workspace.files import Workspace
 from lsr.workspace.index import Index
 from lsr.workspace.missing import Missing, missing_in
-from lsr.workspace.stubs import Stub, stubs_in, stubs_near
+from lsr.workspace.stubs import Stub, kind_of, stubs_in, stubs_near
 
-_MOST_SUSPECTS = 3
+_MOST_SUSPECTS = 5
 _ALL_LINES = range(1, 2**31)
 
 
@@ -106,7 +106,9 @@ class Scope:
     def passes_as_it_is(self, job: Job, bodies: Bodies) -> bool:
         """For a stub that may be meant to do nothing."""
         tests = [*self.tests_of(job), *(test.id for test in job.verdict.tests)]
-        if not tests or job.function.body.strip() != "pass" or job.function.docstring:
+        if not (tests and job.function.is_stub):
+            return False
+        if kind_of(self._index(job.target), job.function) != "does nothing":
             return False
         buffers = self._texts.buffers(
             {other: bodies[other] for other in bodies if other is not job}
@@ -163,6 +165,10 @@ class Scope:
             is_idle = job.label in survey.deliberate or (is_bare and not self.tests_of(job))
             if job in found and is_idle:
                 self.jobs.remove(job)
+        if self._only_looks:
+            self.not_run += survey.cut_short_near(
+                [(j.target.path, j.function) for j in self.jobs], index
+            )
 
     def _create(self, index: Index, target: Target) -> None:
         if not isinstance(line := target.locator, int):

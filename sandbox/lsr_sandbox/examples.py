@@ -1,0 +1,90 @@
+"""Doctests that LSR runs by itself: a function's own examples, and text files without pytest."""
+
+from __future__ import annotations
+
+import doctest
+import importlib.util
+import sys
+import unittest
+from typing import Any
+
+from lsr_sandbox.cases import error_text
+from lsr_sandbox.messages import Target
+from lsr_sandbox.watch import came_from_the_function
+
+
+def import_target(target: Target) -> Any:
+    """The function's module, which no test need have put within reach."""
+    if target["module"] in sys.modules:
+        return sys.modules[target["module"]]
+    sys.path.append(target["import_root"])
+    try:
+        return importlib.import_module(target["module"])
+    finally:
+        sys.path.remove(target["import_root"])
+
+
+def run_examples(text: str, names: dict[str, Any], name: str) -> None:
+    """Raises the first failure."""
+    test = doctest.DocTestParser().get_doctest(text, names, name, name, 0)
+    if not doctest.DebugRunner(verbose=False, optionflags=doctest.ELLIPSIS).run(test).attempted:
+        raise unittest.SkipTest("Skipped.")
+
+
+class OwnExamples:
+    """Those of the function's docstring. Each runs, whatever became of those before it."""
+
+    def __init__(self, target: Target) -> None:
+        self._target, self._module = target, import_target(target)
+        self.name = f"{target['module']}.{target['qualname']}"
+        self.held: list[int] = []  # The numbers of those that have given what they show.
+
+    def run(self) -> None:
+        text, names = self._target["docstring"], vars(self._module)
+        try:
+            test = doctest.DocTestParser().get_doctest(text, names, self.name, self.name, 0)
+        except ValueError as error:
+            raise unittest.SkipTest(f"It cannot run as written: {error_text(error)}") from None
+        runner = _Runner(self._target["doctest_options"])
+        attempted = runner.run(test).attempted
+        self.held = [number for number, each in enumerate(test.examples) if each in runner.held]
+        if runner.failed and (fault := _fault_of_the_example(runner.failed[0])):
+            raise unittest.SkipTest(f"It cannot run as written: {fault}")
+        if runner.failed:
+            raise runner.failed[0]
+        if not attempted:
+            raise unittest.SkipTest("Skipped.")
+
+
+class _Runner(doctest.DocTestRunner):
+    def __init__(self, options: list[str]) -> None:
+        """`options` are the project's `doctest_optionflags`, some of which only pytest knows."""
+        checker = None
+        if set(options) - set(doctest.OPTIONFLAGS_BY_NAME) and importlib.util.find_spec("pytest"):
+            of_pytest = importlib.import_module("_pytest.doctest")
+            of_pytest._get_flag_lookup()  # It registers them.
+            checker = of_pytest._get_checker()
+        flags = sum({doctest.OPTIONFLAGS_BY_NAME.get(name, 0) for name in options})
+        super().__init__(checker, False, flags & ~doctest.REPORTING_FLAGS)
+        self.held: list[doctest.Example] = []
+        self.failed: list[Exception] = []
+
+    def report_success(self, out: Any, test: Any, example: Any, got: str) -> None:
+        self.held.append(example)
+
+    def report_failure(self, out: Any, test: Any, example: Any, got: str) -> None:
+        self.failed.append(doctest.DocTestFailure(test, example, got))
+
+    def report_unexpected_exception(self, out: Any, test: Any, example: Any, exc_info: Any) -> None:
+        self.failed.append(doctest.UnexpectedException(test, example, exc_info))
+
+
+def _fault_of_the_example(error: BaseException) -> str:
+    """Examples that a project never runs often lack an import, or leave the answer out."""
+    if isinstance(error, doctest.DocTestFailure):
+        source = error.example.source.strip()
+        return "" if error.example.want or not error.got else f"`{source}` shows no answer."
+    assert isinstance(error, doctest.UnexpectedException)
+    raised = error.exc_info[1]
+    is_own = isinstance(raised, (NameError, ImportError, SyntaxError))
+    return error_text(raised) if is_own and not came_from_the_function(raised) else ""

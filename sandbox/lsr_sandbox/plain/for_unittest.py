@@ -1,0 +1,136 @@
+"""Listens to unittest's runner, which Django's `manage.py test` uses too."""
+
+from __future__ import annotations
+
+import atexit
+import functools
+import re
+import sys
+import unittest
+from collections.abc import Callable
+from typing import Any
+
+from lsr_sandbox import guard, selection, unittest_runner
+from lsr_sandbox.cases import Case, Ending, cause_of, error_text
+from lsr_sandbox.messages import Failure
+from lsr_sandbox.plain import notes, start
+from lsr_sandbox.unittest_cases import ENDINGS, case_of, file_of, flatten, is_stand_in
+from lsr_sandbox.unpatched import os
+
+_COLLECT = start.request["collect"]
+# By the id of each test object: those that unittest would not name as pytest does.
+_named: dict[int, Case] = {}
+
+
+def main() -> None:
+    """For a project without pytest, and for `load_tests`, which pytest passes over."""
+    sys.path[0] = start.config["root"]  # As under `python -m unittest`.
+    suite = unittest.TestSuite()
+    for path in _COLLECT["files"]:
+        notes.tell({"importing": path})
+        suite.addTests(_loaded(path, unittest_runner.tests_in))
+    if _COLLECT["docstring"]:
+        examples = functools.partial(unittest_runner.docstring_tests, _COLLECT["target"])
+        suite.addTests(_loaded(_COLLECT["target"]["path"], lambda _, name: examples(name)))
+    sys.exit(not unittest.TextTestRunner().run(suite).wasSuccessful())
+
+
+def _loaded(
+    path: str, load: Callable[[str, str], tuple[unittest.TestSuite, list[Case]]]
+) -> list[unittest.TestSuite]:
+    name = notes.relative(path)
+    try:
+        suite, cases = load(path, name)
+    except unittest.SkipTest as reason:
+        _tell_ending(Case(name, name, path, 1), Ending("skipped", reason, str(reason)))
+    except BaseException as error:
+        notes.tell({"errors": [{"path": path, "message": error_text(error), **cause_of(error)}]})
+    else:
+        _named.update({id(case.item): case for case in cases})
+        return [suite]
+    return []
+
+
+def listen() -> None:
+    listener = _Listener()
+    run = unittest.TextTestRunner.run
+
+    def run_and_listen(runner: Any, suite: Any) -> Any:
+        return run(runner, listener.narrowed(suite))
+
+    unittest.TextTestRunner.run = run_and_listen  # type: ignore[method-assign, assignment]
+    for name in ("startTest", *ENDINGS):
+        setattr(unittest.TestResult, name, _heard(name, listener))
+    atexit.register(notes.tell_what_was_read)
+
+
+def _heard(name: str, listener: _Listener) -> Callable[..., None]:
+    method = getattr(unittest.TestResult, name)
+
+    def call_and_listen(result: unittest.TestResult, test: Any, *details: Any) -> None:
+        listener.hear(name, result, test, details)
+        method(result, test, *details)
+
+    return call_and_listen
+
+
+class _Listener:
+    def __init__(self) -> None:
+        self._cases: dict[str, Case] | None = None
+        self._result: unittest.TestResult | None = None
+
+    def narrowed(self, suite: Any) -> Any:
+        """Only the first suite is the command's. Tests may run suites of their own."""
+        if self._cases is not None:
+            return suite
+        guard.end_imports()
+        tests = list(flatten(suite))
+        cases = [_case(test) for test in tests]
+        if not _COLLECT["whole"] and start.request["runner"] == "django":
+            cases = [case for case in cases if os.path.realpath(case.path) in _COLLECT["files"]]
+        cases = selection.wanted(cases, _COLLECT)
+        self._cases = {case.item.id(): case for case in cases}
+        listed = [notes.named(case) for case in cases if not is_stand_in(case.item)]
+        notes.tell({"cases": listed, "importing": ""})
+        if len(cases) == len(tests):
+            return suite
+        return unittest.TestSuite(case.item for case in cases)
+
+    def hear(self, name: str, result: unittest.TestResult, test: Any, details: Any) -> None:
+        self._result = self._result or result
+        if result is not self._result:
+            return
+        if name == "startTest":
+            notes.begin_test()
+            notes.tell({"begun": _case(test).id})
+            notes.test_is_set_up(_case(test))
+        elif ending := ENDINGS[name](*details):
+            for case in self._concerned(test):
+                _tell_ending(case, ending, is_red=name == "addUnexpectedSuccess")
+
+    def _concerned(self, test: Any) -> list[Case]:
+        """A class or a module that cannot be set up is reported once, for all its tests."""
+        if isinstance(test, unittest.TestCase):
+            return [_case(getattr(test, "test_case", test))]
+        owner = re.sub(r".*\((.*)\)", r"\1.", test.id())
+        return [case for name, case in (self._cases or {}).items() if name.startswith(owner)]
+
+
+def _case(test: unittest.TestCase) -> Case:
+    known = _named.get(id(test))
+    if known and known.item is test:
+        return known
+    path = file_of(test)
+    return case_of(test, path, notes.relative(path))
+
+
+def _tell_ending(case: Case, ending: Ending, is_red: bool = False) -> None:
+    if is_stand_in(case.item) and ending.error:
+        # unittest keeps only the text of an import's error.
+        message = str(ending.error).strip().rpartition("\n")[2]
+        failure: Failure = {"path": case.path, "message": message, **cause_of(None)}
+        notes.tell({"errors": [failure]})
+        return
+    result = notes.described(case, ending)
+    result["is_red"] = is_red or (ending.outcome == "failed" and ending.xfail is None)
+    notes.tell({"results": [{**notes.named(case), **result}]})

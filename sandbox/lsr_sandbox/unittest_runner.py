@@ -1,0 +1,92 @@
+"""Tests that need no pytest: unittest cases, plain test functions and doctests."""
+
+from __future__ import annotations
+
+import functools
+import importlib
+import inspect
+import os
+import sys
+import unittest
+from collections.abc import Callable, Iterator
+from types import ModuleType
+from typing import Any
+
+from lsr_sandbox.cases import Case, Listener
+from lsr_sandbox.examples import OwnExamples, run_examples
+from lsr_sandbox.messages import Target
+from lsr_sandbox.unittest_cases import OneByOne, case_of, flatten, named
+
+
+def run(listener: Listener, files: list[str]) -> None:
+    cases: list[Case] = []
+    for path in files:
+        listener.importing(path)
+        try:
+            cases += tests_in(path, listener.relative(path))[1]
+        except unittest.SkipTest as reason:
+            listener.file_skipped(path, str(reason))
+        except BaseException as error:
+            listener.import_failed(path, error)
+    one_by_one = OneByOne()
+    listener.serve([one_by_one.runnable(case) for case in cases])
+
+
+def tests_in(path: str, relative: str) -> tuple[unittest.TestSuite, list[Case]]:
+    """The file's suite, as `load_tests` has made it, and a case for each test in it."""
+    if not path.endswith(".py"):
+        name = f"{relative}::{os.path.basename(path)}"
+        with open(path, encoding="utf-8") as file:
+            case = _case(functools.partial(run_examples, file.read(), {}, name), name, path)
+        return unittest.TestSuite([case.item]), [case]
+    module = _import_file(path)
+    suite = unittest.defaultTestLoader.loadTestsFromModule(module, pattern="test*.py")
+    cases = [case_of(test, path, relative) for test in flatten(suite)]
+    functions = [] if "load_tests" in vars(module) else list(_functions(module, path, relative))
+    whole = unittest.TestSuite([suite, *(case.item for case in functions)])
+    return whole, cases + functions
+
+
+def docstring_tests(target: Target, relative: str) -> tuple[unittest.TestSuite, list[Case]]:
+    """The examples in the function's own docstring, named as pytest would name them."""
+    examples = OwnExamples(target)
+    case = _case(examples.run, f"{relative}::{examples.name}", target["path"])
+    case.line = target["line"]
+    case.examples = examples
+    return unittest.TestSuite([case.item]), [case]
+
+
+def _functions(module: ModuleType, path: str, relative: str) -> Iterator[Case]:
+    for name, value in vars(module).items():
+        if name.startswith("test") and inspect.isfunction(value):
+            needs_more = inspect.signature(value).parameters or inspect.iscoroutinefunction(value)
+            yield _case(_needs_pytest if needs_more else value, f"{relative}::{name}", path)
+        elif (
+            name.startswith("Test")
+            and inspect.isclass(value)
+            and not issubclass(value, unittest.TestCase)
+        ):
+            for method in (each for each in dir(value) if each.startswith("test")):
+                yield _case(_needs_pytest, f"{relative}::{name}::{method}", path)
+
+
+def _import_file(path: str) -> ModuleType:
+    folder, parts = os.path.dirname(path), [os.path.basename(path)[:-3]]
+    while os.path.exists(os.path.join(folder, "__init__.py")):
+        folder, package = os.path.split(folder)
+        parts.insert(0, package)
+    sys.path.insert(0, folder)  # As `unittest discover` does.
+    name = ".".join(parts).removesuffix(".__init__")
+    if len(parts) == 1:
+        sys.modules.pop(name, None)  # Two folders may each hold a test_util.py.
+    return importlib.import_module(name)
+
+
+def _needs_pytest() -> None:
+    raise ModuleNotFoundError("This test needs pytest, which is not installed.")
+
+
+def _case(function: Callable[[], Any], name: str, path: str) -> Case:
+    test = unittest.FunctionTestCase(function)
+    vars(test)["id"] = lambda: name
+    return named(test, function, name, path)

@@ -1,0 +1,131 @@
+"""Keeps the quick, instrumented runs honest: where a plain run disagrees, it has the last word."""
+
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import replace
+
+from lsr.core.verdict import Program, Verdict
+from lsr.judge.confirm.confirmation import Confirmation
+from lsr.judge.findings import Way
+from lsr.judge.outcomes import Outcomes, has_failed, signature
+from lsr.judge.plain import run_plainly
+from lsr.judge.suite import Suite
+from lsr.workspace.bearing import Ties
+from lsr_sandbox.messages import Context, Result
+
+# A failure must stay cheap. So the tests before it get this long, unless they share state with it.
+_SECONDS_FOR_EARLIER_TESTS = 5.0
+# The ways to run a candidate, the quickest first.
+_LADDER: tuple[tuple[Way, Context | None], ...] = (
+    ("instrumented", None),
+    ("instrumented", "all"),
+    ("plain", None),
+    ("whole", None),
+)
+
+
+def full_check(suite: Suite, program: Program | None, screen: Callable[[Program], str]) -> Verdict:
+    """The verdict of the project's own command. None is the present body.
+
+    `screen` gives the objection, if any, to a program that its tests do not fail.
+    """
+    if error := suite.compile_error(program):
+        return suite.all_failed(error)
+    report = suite.fresh(program)
+    verdict, confirmation = suite.verdict(report), Confirmation(suite, program)
+    failing = _own_failures(report["results"])
+    if failing and _is_hopeless(suite, program, failing):
+        return verdict
+    if failing and _own_failures(_second_look(suite, program, failing), among=failing):
+        return verdict
+    if program and (objection := screen(program)):
+        return replace(verdict, objection=objection, unconfirmed=False, gaps=())
+    if verdict.is_pass and (known := confirmation.remembered):
+        return known
+    confirmed = confirmation.verdict()
+    if verdict.failures and confirmed.is_pass:
+        agree_with(suite, program, confirmation.results)
+    return confirmed
+
+
+def reconsider(suite: Suite, program: Program) -> None:
+    """For a body that fails the chosen tests: they may fail it only as LSR runs them."""
+    results = suite.fresh(program)["results"]
+    failing = [each for each in results if has_failed(each) and not each["is_context"]]
+    if failing and not _is_hopeless(suite, program, failing):
+        plain = _second_look(suite, program, failing)
+        if not _agree(results, plain):
+            agree_with(suite, program, plain)
+
+
+def agree_with(suite: Suite, program: Program | None, plain: list[Result]) -> None:
+    """From now on, candidates run in the quickest way that ends as this plain run has."""
+    relevant = suite.relevant
+    before = relevant.way, relevant.filter
+    for way, context in _ways_from(relevant.way):
+        relevant.way = way
+        relevant.filter = relevant.widened(context) if context else before[1]
+        if _agree(suite.fresh(program)["results"], plain, before[1].keys or ()):
+            return
+        relevant.filter = before[1]
+    relevant.way = before[0]  # Chance is at work, and no way will do better.
+
+
+def _ways_from(way: Way) -> Iterator[tuple[Way, Context | None]]:
+    first = [each for each, _ in _LADDER].index(way)
+    return iter(_LADDER[first:])
+
+
+def _agree(quick: list[Result], plain: list[Result], keys: Collection[str] = ()) -> bool:
+    """On the tests that both have run. A failure of one of these keys must be among them."""
+    found = Outcomes(each for each in quick if not each["is_context"])
+    for result in plain:
+        other = found.of(result)
+        if other is None:
+            if has_failed(result) and result["key"] in keys:
+                return False
+        elif not (other.get("waits_for") or "xfail" in other or _end_alike(result, other)):
+            return False
+    return True
+
+
+def _end_alike(first: Result, second: Result) -> bool:
+    if "timeout" in (first["outcome"], second["outcome"]):  # Their deadlines differ.
+        return has_failed(first) and has_failed(second)
+    return signature(first) == signature(second)
+
+
+def _own_failures(results: list[Result], among: list[Result] | None = None) -> list[Result]:
+    """Of tests that call the function and wait for nothing else; or of those `among` them."""
+    failing = [each for each in results if has_failed(each) and not each.get("is_context")]
+    if among is not None:
+        return [each for each in failing if Outcomes(among).of(each)]
+    return [each for each in failing if each.get("called") and "may_not_wait" not in each]
+
+
+def _is_hopeless(suite: Suite, program: Program | None, failing: list[Result]) -> bool:
+    """No way of running the tests would make these go away."""
+    if suite.relevant.way == "whole" or (program is None and suite.function.is_stub):
+        return True
+    return any(
+        each["outcome"] == "timeout" or each.get("waits_for") or "xfail" in each or "held" in each
+        for each in failing
+    )
+
+
+def _second_look(suite: Suite, program: Program | None, failing: list[Result]) -> list[Result]:
+    """A plain run up to the first of these that fails, with the tests before them if they fit."""
+    runner, keys = suite.runner, {each["key"] for each in failing}
+    ties = Ties(runner.index, runner.path, runner.function)
+    limits = replace(suite.plain_limits(), until_failure_of=keys)
+    uses_state = ties.body_uses_state(program.body if program else suite.function.body) or any(
+        ties.uses_state(runner.workspace.root / key.partition("::")[0], key.partition("::")[2])
+        for key in keys
+    )
+    seconds = limits.seconds if uses_state else _SECONDS_FOR_EARLIER_TESTS
+    if uses_state or not suite.relevant.is_slow:
+        run = run_plainly(runner, suite.own_tests, program, replace(limits, seconds=seconds))
+        suite.relevant.is_slow = run.is_out_of_time
+        if not run.is_out_of_time:
+            return run.results
+    alone = replace(suite.relevant.filter, context="file", whole=False, docstring=False)
+    return run_plainly(runner, alone, program, limits).results

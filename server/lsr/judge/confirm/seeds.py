@@ -1,0 +1,59 @@
+"""A body whose result follows the order of a set passes under some hash seeds, and must fail."""
+
+import os
+import time
+from dataclasses import replace
+from pathlib import Path
+
+from lsr.core.verdict import Program
+from lsr.judge.outcomes import has_failed
+from lsr.judge.plain import run_plainly
+from lsr.judge.runner import TestFilter
+from lsr.judge.suite import Suite
+from lsr.source.hashing import may_follow_hashes
+from lsr_sandbox.messages import Result
+
+# Two items of a set come in the wanted order under all of them once in 256 times.
+_SEEDS = range(1, 9)
+# Slow tests get fewer.
+_FEWEST_SEEDS, _SECONDS = 2, 30.0
+
+
+def failure_under_another_seed(
+    suite: Suite, program: Program | None, passed: list[Result]
+) -> Result | None:
+    """Of these tests of the function, which have passed under a random seed."""
+    if not _is_worth_trying(suite, program, passed):
+        return None
+    keys = tuple(dict.fromkeys(each["key"] for each in passed))
+    files = tuple(sorted({Path(each["path"]) for each in passed if "held" not in each}))
+    has_examples = any("held" in each for each in passed)
+    alone = TestFilter(files, keys, has_examples, context="file")
+    whole = replace(suite.own_tests, docstring=has_examples)
+    ids = {each["id"] for each in passed}
+
+    def first_failure(wanted: TestFilter, seed: int) -> Result | None:
+        limits = replace(suite.plain_limits(), hash_seed=str(seed), until_failure_of=keys)
+        results = run_plainly(suite.runner, wanted, program, limits).results
+        return next((each for each in results if each["id"] in ids and has_failed(each)), None)
+
+    ends = time.monotonic() + _SECONDS
+    for seed in _SEEDS:
+        # By themselves, they may also fail for lack of the tests before them.
+        if first_failure(alone, seed) and (failure := first_failure(whole, seed)):
+            cause = f"It fails with PYTHONHASHSEED={seed}, which gives sets another order"
+            return {**failure, "message": f"{cause}: {failure['message']}", "called": True}
+        if seed >= _FEWEST_SEEDS and time.monotonic() > ends:
+            break
+    return None
+
+
+def _is_worth_trying(suite: Suite, program: Program | None, passed: list[Result]) -> bool:
+    if os.environ.get("PYTHONHASHSEED", "random") != "random":  # The user's own runs have one seed.
+        return False
+    keys, index = {each["key"] for each in passed}, suite.runner.index
+    files = {Path(each["path"]) for each in passed}
+    tests = (node for path in files for key, node in index.tests_in(path) if key in keys)
+    return may_follow_hashes(
+        suite.function, program.body if program else suite.function.body, tests
+    )

@@ -1,0 +1,58 @@
+"""The instrumented run beside a plain one: it counts the function's tests, and explains failures."""
+
+import contextlib
+import os
+import threading
+import time
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+
+from lsr.core.verdict import Program
+from lsr.judge.plain import PlainRun
+from lsr.judge.runner import RunLimits
+from lsr.judge.suite import SLOWER, Suite
+from lsr_sandbox.messages import Report, Result
+
+
+def can_watch_beside(suite: Suite) -> bool:
+    """A small suite is quicker in the same sandbox, and tests that reach outside may collide."""
+    settings = suite.runner.worker.settings
+    may_collide = settings.allow_write or settings.allow_network
+    return not (suite.relevant.has_seen_all or may_collide) and (os.cpu_count() or 1) > 1
+
+
+@contextlib.contextmanager
+def watching_beside(suite: Suite, program: Program | None) -> Iterator[Future[Report]]:
+    """The whole suite, in another sandbox."""
+    is_over = threading.Event()
+    twin = suite.twin(is_over.is_set)
+    with contextlib.closing(twin.runner.worker), ThreadPoolExecutor(1, "lsr-watch") as thread:
+        try:
+            yield thread.submit(twin.runner.fresh, suite.everything, program, _limits(suite))
+        finally:
+            is_over.set()
+
+
+def watch_afterwards(suite: Suite, program: Program | None, plain: PlainRun) -> Report:
+    """Of a large suite, only the chosen tests' files and those that are not all green."""
+    wanted = suite.everything
+    if not suite.relevant.has_seen_all:
+        troubled = {Path(each["path"]) for each in plain.results if each["outcome"] != "passed"}
+        files = {*suite.relevant.filter.files, *filter(Path.is_file, troubled)}
+        wanted = replace(wanted, files=tuple(sorted(files)), whole=False)
+    hung = (each["id"] for each in plain.results if each["outcome"] == "timeout" and each["called"])
+    return suite.runner.fresh(
+        replace(wanted, exclude=(*wanted.exclude, *hung)), program, _limits(suite)
+    )
+
+
+def hung_callers(watched: Report) -> list[Result]:
+    return [r for r in watched["results"] if r["outcome"] == "timeout" and r.get("called")]
+
+
+def _limits(suite: Suite) -> RunLimits:
+    chosen, settings = suite.limits(), suite.runner.worker.settings
+    ends = time.time() + settings.confirm_seconds
+    return RunLimits(SLOWER * chosen.deadline, chosen.deadlines, chosen.import_timeout, ends=ends)

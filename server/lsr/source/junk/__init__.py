@@ -1,0 +1,1 @@
+"""Bodies that pass the tests without doing the job: tables of their answers, and constants."""

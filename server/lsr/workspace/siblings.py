@@ -1,0 +1,47 @@
+"""Tests of the repository that import a module, and that its own project's command does not run."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+from lsr.workspace.command import Command, command_for
+from lsr.workspace.files import Workspace
+from lsr.workspace.index import Index
+from lsr.workspace.roots import find_project, find_root, outermost
+
+
+@dataclass(frozen=True)
+class Sibling:
+    """Some test files, and the workspace from which they are run."""
+
+    index: Index
+    files: tuple[Path, ...]
+
+    def command(self, *, has_pytest: bool) -> Command:
+        names = [self.index.workspace.relative(path) for path in self.files]
+        return command_for(self.index, self.files[0], names, has_pytest)
+
+
+def siblings_of(index: Index, command: Command, target: Path) -> list[Sibling]:
+    root, buffers = index.workspace.root, index.workspace.buffers
+    top = outermost(root)
+    if not (top / ".git").exists():
+        top = root
+    if not command.is_whole_project or (top == root and not command.arguments):
+        return []
+    repository = Index(Workspace(top, buffers), by_nearest=True)
+    places = defaultdict[tuple[Path, Path], list[Path]](list)
+    for path in sorted(repository.importing(target)):
+        if path.is_relative_to(root):
+            if index.is_test_file(path) and not command.covers(path):
+                places[root, path.parent].append(path)
+        elif path.match("test*.py") or path.match("*_test.py"):
+            other = find_root(find_project(path, top))
+            # Where there is no package of its own, each folder is run by itself.
+            places[other, path.parent if root.is_relative_to(other) else other].append(path)
+    found = []
+    for (other, _), files in places.items():
+        theirs = index if other == root else Index(Workspace(other, buffers))
+        if tests := tuple(filter(theirs.is_test_file, files)):
+            found.append(Sibling(theirs, tests))
+    return found

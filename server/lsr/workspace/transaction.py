@@ -1,0 +1,210 @@
+"""Changing several files as one. A journal lets the next run undo what a kill has left half done."""
+
+import contextlib
+import itertools
+import json
+import operator
+import os
+import shutil
+import uuid
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import filelock
+
+from lsr.core.errors import LsrError
+from lsr.core.paths import data_folder
+
+# A file grows by these before it is overwritten in place, so that a full disk shows in time.
+_PADDING = b"\n"
+
+
+@dataclass(frozen=True)
+class Rewrite:
+    path: Path
+    before: bytes | None  # None for a new file.
+    after: bytes
+    # The name of its copy, beside it.
+    staged: str = field(default_factory=lambda: f".lsr-{uuid.uuid4().hex[:12]}")
+
+    @property
+    def copy(self) -> Path:
+        return self.path.with_name(self.staged)
+
+
+def commit(rewrites: Sequence[Rewrite]) -> None:
+    with _journal(rewrites):
+        try:
+            for each in rewrites:
+                with _naming(each.path):
+                    _stage(each, each.after)
+            # What can still run out of room comes first.
+            for each in sorted(rewrites, key=lambda each: not _is_linked(each.path)):
+                with _naming(each.path):
+                    _put_in_place(each, each.before, each.after)
+        except BaseException:
+            _undo(rewrites)
+            raise
+
+
+def recover() -> list[Path]:
+    """Undoes the writes of runs that were killed. Gives the files that it has put back."""
+    restored = []
+    for journal in sorted(_folder().glob("*.json")):
+        with contextlib.suppress(filelock.Timeout, OSError), _locked(journal):
+            with contextlib.suppress(ValueError):  # Cut short, and so before any file was touched.
+                rewrites = [_from_row(*row) for row in json.loads(journal.read_bytes())]
+                if not all(_content(each.path) == each.after for each in rewrites):
+                    restored += _undo(rewrites)
+            journal.unlink()
+    return restored
+
+
+def changed_meanwhile(path: Path) -> LsrError:
+    return LsrError(
+        f"{path} changed during the search, so it was left alone",
+        "run again or apply the diff by hand",
+    )
+
+
+def unwritable(path: Path, reason: object) -> LsrError:
+    return LsrError(
+        f"Cannot write {path} ({reason}), so no file was changed",
+        "make it writable, make room, or apply the diff by hand",
+    )
+
+
+@contextlib.contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise unwritable(path, error.strerror) from None
+
+
+def _folder() -> Path:
+    return data_folder() / "writes"
+
+
+@contextlib.contextmanager
+def _locked(journal: Path) -> Iterator[None]:
+    """The system frees the lock of a process that is killed."""
+    lock = filelock.FileLock(journal.with_suffix(".lock"), timeout=0)
+    with lock:
+        yield
+    with contextlib.suppress(OSError):
+        os.unlink(lock.lock_file)
+
+
+@contextlib.contextmanager
+def _journal(rewrites: Sequence[Rewrite]) -> Iterator[None]:
+    """It stays if the files are left neither all new nor all old."""
+    journal = _folder() / f"{uuid.uuid4().hex}.json"
+    with contextlib.ExitStack() as stack:
+        with _naming(_folder()):
+            _folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+            stack.enter_context(_locked(journal))
+            _write_new(journal, json.dumps([_as_row(each) for each in rewrites]).encode())
+        try:
+            yield
+        finally:
+            if not any(map(_is_ours, rewrites)) or all(
+                _content(r.path) == r.after for r in rewrites
+            ):
+                journal.unlink()
+
+
+def _as_row(rewrite: Rewrite) -> list[str | None]:
+    before = None if rewrite.before is None else rewrite.before.decode("latin-1")
+    return [str(rewrite.path), before, rewrite.after.decode("latin-1"), rewrite.staged]
+
+
+def _from_row(path: str, before: str | None, after: str, staged: str) -> Rewrite:
+    old = None if before is None else before.encode("latin-1")
+    return Rewrite(Path(path), old, after.encode("latin-1"), staged)
+
+
+def _undo(rewrites: Sequence[Rewrite]) -> list[Path]:
+    for each in rewrites:
+        each.copy.unlink(missing_ok=True)
+    touched = [each for each in rewrites if _is_ours(each)]
+    for each in touched:
+        if each.before is None:
+            each.path.unlink()
+            continue
+        try:
+            _stage(each, each.before)
+            _put_in_place(each, _content(each.path), each.before)
+        except OSError as error:
+            each.copy.unlink(missing_ok=True)
+            raise LsrError(
+                f"{each.path} was written, and cannot be put back ({error.strerror})",
+                "make room, and the next run of LSR will put it back",
+            ) from None
+    return [each.path for each in touched]
+
+
+def _is_ours(rewrite: Rewrite) -> bool:
+    """Whether the file is as this write left it, whole or torn, and not as someone has saved it."""
+    now, before, after = _content(rewrite.path), rewrite.before, rewrite.after
+    if now is None or now == before:
+        return False
+    if now == after or before is None or not _is_linked(rewrite.path):
+        return now == after
+    old = before.ljust(len(after), _PADDING)
+    same = itertools.takewhile(bool, map(operator.eq, now, after))
+    written = sum(1 for _ in same)
+    return len(now) >= len(before) and old[written:].startswith(now[written:])
+
+
+def _content(path: Path) -> bytes | None:
+    try:
+        return path.read_bytes()
+    except OSError:
+        return None
+
+
+def _is_linked(path: Path) -> bool:
+    """A new file would part it from its other names, so it is overwritten in place."""
+    return path.exists() and path.stat().st_nlink > 1
+
+
+def _stage(rewrite: Rewrite, data: bytes) -> None:
+    path, copy = rewrite.path, rewrite.copy
+    if _is_linked(path):
+        return
+    _write_new(copy, data, private=path.exists())
+    if path.exists():
+        shutil.copystat(path, copy)  # The mode, and extended attributes such as ACLs.
+        os.utime(copy)
+        with contextlib.suppress(AttributeError, PermissionError):
+            os.chown(copy, path.stat().st_uid, path.stat().st_gid)
+
+
+def _write_new(path: Path, data: bytes, *, private: bool = True) -> None:
+    def opener(name: str, flags: int) -> int:
+        return os.open(name, flags, 0o600 if private else 0o666)
+
+    with open(path, "xb", opener=opener) as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _put_in_place(rewrite: Rewrite, expected: bytes | None, data: bytes) -> None:
+    path = rewrite.path
+    is_staged = rewrite.copy.exists()
+    if _content(path) != expected:  # Last of all, so that a save just now is not lost.
+        raise changed_meanwhile(path)
+    if is_staged:
+        os.replace(rewrite.copy, path)
+        return
+    with path.open("r+b") as file:
+        size = file.seek(0, os.SEEK_END)
+        file.write(_PADDING * (len(data) - size))
+        file.flush()
+        os.fsync(file.fileno())
+        file.seek(0)
+        file.truncate(file.write(data))
+        os.fsync(file.fileno())
