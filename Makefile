@@ -55,11 +55,12 @@ setup: .venv/.ready
 	@touch $@
 
 # Only what LSR needs to run, and pytest for the example.
-.venv/.runs: requirements.txt pyproject.toml
+.venv/.runs: requirements.txt pyproject.toml scripts/engine.cmake
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11, 4) and "LSR needs Python 3.11.4 or later: run make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
 	$(PIP) install -c requirements.txt cmake ninja
-	wheel=$$($(ENGINE)) && $(PIP) install -c requirements.txt "$$wheel" -e . pytest
+	wheel=$$($(ENGINE)) && $(PIP) install --force-reinstall --no-deps "$$wheel" && \
+	$(PIP) install -c requirements.txt "$$wheel" -e . pytest
 	@touch $@
 
 node_modules/.ready: package-lock.json

@@ -26,6 +26,7 @@ SDIST_SHA256 = "0570c9736b5e2a239b651da18687238eeba7fc2369dcdfd8cbb009dc1321e23f
 CACHE = Path(os.environ.get("LSR_BUILD_CACHE", Path.home() / ".cache" / "lsr-build")) / VERSION
 CACHE = CACHE.absolute()
 OBJECTS, VULKAN_OBJECTS, LOG = CACHE / "objects", CACHE / "vulkan-objects", CACHE / "build.log"
+ADJUSTMENTS = Path(__file__).with_name("engine.cmake")
 # Apple Silicon has one CPU generation to serve, and Metal is linked in.
 HAS_METAL = (sys.platform, platform.machine()) == ("darwin", "arm64")
 LIBRARY_SUFFIXES = {".so", ".dylib", ".dll"}
@@ -100,7 +101,7 @@ def fetch_source() -> Path:
 
 def configure(source: Path, objects: Path, *more: str) -> None:
     # A copy, so that the objects serve every clone of this repository.
-    adjustments = Path(shutil.copy(Path(__file__).with_name("engine.cmake"), CACHE)).as_posix()
+    adjustments = Path(shutil.copy(ADJUSTMENTS, CACHE)).as_posix()
     generator = [] if sys.platform == "win32" else ["-G", "Ninja"]
     flags = *generator, *CMAKE_FLAGS, f"-DCMAKE_PROJECT_llama.cpp_INCLUDE={adjustments}"
     run("cmake", "-S", source / "vendor" / "llama.cpp", "-B", objects, *flags, *more)
@@ -154,7 +155,9 @@ def pack(source: Path, variant: str | None, vulkan: Path | None, folder: Path) -
 
 
 def folder_for(variant: str | None, has_vulkan: bool) -> Path:
-    return CACHE / f"{variant or 'wheel'}{'-vulkan' * has_vulkan}"
+    """A wheel that was built with other adjustments is not used again."""
+    recipe = hashlib.sha256(ADJUSTMENTS.read_bytes()).hexdigest()[:8]
+    return CACHE / f"{variant or 'wheel'}{'-vulkan' * has_vulkan}-{recipe}"
 
 
 def wheel_in(folder: Path) -> Path | None:

@@ -13,6 +13,13 @@ function(lsr_adjust_targets)
         <algorithm> <array> <cmath> <functional> <map> <memory> <regex> <set> <sstream>
         <string> <unordered_map> <unordered_set> <vector>)
 
+    # Older GCCs take `ldtilecfg` to read only eight bytes, and drop the stores to the rest. Each
+    # batch then ends in an illegal instruction on a CPU with AMX.
+    if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+        set_property(SOURCE ggml/src/ggml-cpu/amx/mmq.cpp DIRECTORY ggml/src
+            APPEND PROPERTY COMPILE_OPTIONS -fno-tree-dse -fno-dse)
+    endif()
+
     # A Windows without Visual Studio may lack its runtime, so that goes beside the libraries.
     if(MSVC)
         set(CMAKE_INSTALL_SYSTEM_RUNTIME_LIBS_SKIP TRUE)

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import doctest
 import importlib.util
+import os
 import sys
+import types
 import unittest
 from typing import Any
 
@@ -15,8 +17,11 @@ from lsr_sandbox.watch import came_from_the_function
 
 def import_target(target: Target) -> Any:
     """The function's module, which no test need have put within reach."""
-    if target["module"] in sys.modules:
-        return sys.modules[target["module"]]
+    name = os.path.basename(target["path"])
+    for module in list(sys.modules.values()):  # The tests may know it by another name.
+        file = vars(module).get("__file__") if type(module) is types.ModuleType else None
+        if file and file.endswith(name) and os.path.realpath(file) == target["path"]:
+            return module
     sys.path.append(target["import_root"])
     try:
         return importlib.import_module(target["module"])

@@ -189,7 +189,7 @@ class _Worker:
             report.update(event)
             if request["kind"] == "plain" and _is_settled(request, results):
                 return {**report, "end": "stopped"}
-            if request["kind"] == "plain" and time.time() > next_progress:
+            if request["kind"] == "plain" and report["cases"] and time.time() > next_progress:
                 next_progress = time.time() + _PROGRESS_SECONDS
                 send(self._replies, {"progress": (len(report["results"]), len(report["cases"]))})
             swapping = request["kind"] == "swap"

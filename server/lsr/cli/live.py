@@ -48,11 +48,12 @@ def _follow_live(events: Iterable[tuple[str, Progress]], console: Console) -> No
 @contextlib.contextmanager
 def showing_tests() -> Iterator[None]:
     """How far a long run of the project's tests has come."""
-    console, due = Console(stderr=True), time.monotonic() + _QUIET_SECONDS
+    console, due = Console(stderr=True), 0.0
     status = console.status("")
 
     def show(done: int, total: int) -> None:
         nonlocal due
+        due = due or time.monotonic() + _QUIET_SECONDS
         if time.monotonic() < due:
             return
         if console.is_terminal:
@@ -70,11 +71,7 @@ def showing_tests() -> Iterator[None]:
 
 
 def _of_tests(done: int, total: int) -> str:
-    return (
-        f"running the project's tests: {done} of {total}"
-        if total
-        else "collecting the project's tests"
-    )
+    return f"running the project's tests: {done} of {total}"
 
 
 def _status(progress: Progress) -> str:

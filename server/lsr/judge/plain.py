@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import time
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
@@ -24,7 +25,10 @@ TRIPWIRE = Program(f"raise RuntimeError({TRIPPED!r})\n")
 # A test of unknown length has this many times `test_timeout` before it counts as hung.
 PATIENCE = 60
 _FOUND_NO_TESTS = 5  # The exit status of both pytest and unittest.
-_LAST_LINES = 3
+_LAST_LINES = 2
+_ROUTINE = re.compile(
+    r"\[ *\d+%]$| in [\d.]+s\b|^OK\b|^(platform|rootdir|configfile|plugins|collected|test session)\b"
+)
 
 
 @dataclass(frozen=True)
@@ -186,7 +190,7 @@ def _read(runner: Runner, report: Report) -> PlainRun:
         is_vetoed=report.get("is_vetoed", False),
         is_stopped=report["end"] == "stopped",
         variables=report.get("variables", []),
-        asked_in=report.get("asked_in", []),
+        asked_in=[(name, file) for name, file in report.get("asked_in", [])],
         opened=[Path(each) for each in report.get("opened", [])],
     )
     if cut := _cut_short(runner, report, cases, results):
@@ -231,10 +235,14 @@ def _unloaded(runner: Runner, path: Path, failure: Failure) -> Result:
 
 
 def _last_words(report: Report) -> str:
-    lines = [line.strip("= ") for line in report.get("last_words", "").splitlines()]
-    lines = [line for line in lines if line.strip("-_ ")]
-    said = [line for line in lines if "error" in line.lower() or line.startswith("FAIL ")]
-    return " ".join((said or lines)[-_LAST_LINES:])[:300] or f"exit status {report.get('status')}"
+    """Its errors; or else its last line, unless that only sums the tests up."""
+    lines = [
+        " ".join(line.strip("=!-_ ").split()) for line in report.get("last_words", "").splitlines()
+    ]
+    lines = [line for line in lines if line and not _ROUTINE.search(line)]
+    errors = [line for line in lines if "error" in line.lower() or line.startswith("FAIL ")]
+    said = " ".join(errors[-_LAST_LINES:] or lines[-1:])[:300]
+    return f"exit status {report.get('status')}" + (f": {said}" if said else "")
 
 
 def reasons_for(run: PlainRun, runner: Runner) -> Iterator[NotRun]:

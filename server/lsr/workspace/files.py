@@ -189,10 +189,10 @@ class Workspace:
     def import_name(self, path: Path) -> tuple[Path, str]:
         """The folder from which a module is imported, and its dotted name there."""
         base = self.package_of(path)[0]
-        if base == path.parent and path.is_relative_to(self.root):
-            # No __init__.py: a namespace package if it imports its siblings relatively.
-            tree = self.tree(path)
-            if tree and any(isinstance(node, ast.ImportFrom) and node.level for node in tree.body):
-                base = self.root / "src" if path.is_relative_to(self.root / "src") else self.root
+        tree = self.tree(path) if path.is_relative_to(self.root) else None
+        levels = (n.level for n in (tree.body if tree else ()) if isinstance(n, ast.ImportFrom))
+        # A relative import that climbs past the last __init__.py shows a namespace package.
+        if max(levels, default=0) >= len(path.relative_to(base).parts):
+            base = self.root / "src" if path.is_relative_to(self.root / "src") else self.root
         parts = path.relative_to(base).with_suffix("").parts
         return base, ".".join(parts[:-1] if parts[-1] == "__init__" else parts)

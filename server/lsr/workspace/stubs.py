@@ -16,7 +16,7 @@ MOST_FILES = 200
 # The end of a header and of its docstring, and then a placeholder or nothing.
 _MAY_HOLD_ONE = re.compile(
     r"NotImplemented|\)\s*(?:->[^:\n]+)?:(?:\s|#.*)*+"
-    r"""(?:[ru]?("{3}|'{3}|["'])[\s\S]*?\1|pass\b|\.\.\.)"""
+    r"""(?>[ru]?("{3}|'{3}|["'])[\s\S]*?\1|pass\b|\.\.\.)"""
     r"(?:\s|#.*)*+(?:(?<=\n)|\Z|pass\b|\.\.\.|(?:async|def|class)\b|@)"
 )
 # What shows that a stub is unwritten. One that only "does nothing" may be meant to.
