@@ -1,3 +1,4 @@
+import compileall
 import contextlib
 import json
 import os
@@ -9,6 +10,7 @@ import pytest
 from hypothesis import settings
 
 import lsr
+import lsr_sandbox
 from lsr.api.target import basis_of, function_of
 from lsr.cli.main import main
 from lsr.model.store import files as store
@@ -18,6 +20,9 @@ settings.register_profile(
     "seeded", derandomize=True, max_examples=150, deadline=None, database=None
 )
 settings.load_profile("seeded")
+
+# As an install would. The sandbox writes no bytecode, and starts thousands of times.
+compileall.compile_dir(Path(lsr_sandbox.__file__).parent, quiet=1)
 
 # Looked up now, before the tests move LSR_HOME.
 _REAL_MODEL = store.stored("smollm2-360m")

@@ -12,7 +12,7 @@ from typing import Any
 
 from lsr_sandbox.cases import error_text
 from lsr_sandbox.messages import Target
-from lsr_sandbox.watch import came_from_the_function
+from lsr_sandbox.watch import Flag, came_from_the_function, watch
 
 
 def import_target(target: Target) -> Any:
@@ -53,6 +53,8 @@ class OwnExamples:
         runner = _Runner(self._target["doctest_options"])
         attempted = runner.run(test).attempted
         self.held = [number for number, each in enumerate(test.examples) if each in runner.held]
+        if runner.failed:  # A call after the first failure must not make that one the body's.
+            watch.set(Flag.CALLED, runner.was_called)
         if runner.failed and (fault := _fault_of_the_example(runner.failed[0])):
             raise unittest.SkipTest(f"It cannot run as written: {fault}")
         if runner.failed:
@@ -73,15 +75,21 @@ class _Runner(doctest.DocTestRunner):
         super().__init__(checker, False, flags & ~doctest.REPORTING_FLAGS)
         self.held: list[doctest.Example] = []
         self.failed: list[Exception] = []
+        self.was_called = False  # At the first failure.
+
+    def _note(self, failure: Exception) -> None:
+        if not self.failed:
+            self.was_called = watch.has(Flag.CALLED)
+        self.failed.append(failure)
 
     def report_success(self, out: Any, test: Any, example: Any, got: str) -> None:
         self.held.append(example)
 
     def report_failure(self, out: Any, test: Any, example: Any, got: str) -> None:
-        self.failed.append(doctest.DocTestFailure(test, example, got))
+        self._note(doctest.DocTestFailure(test, example, got))
 
     def report_unexpected_exception(self, out: Any, test: Any, example: Any, exc_info: Any) -> None:
-        self.failed.append(doctest.UnexpectedException(test, example, exc_info))
+        self._note(doctest.UnexpectedException(test, example, exc_info))
 
 
 def _fault_of_the_example(error: BaseException) -> str:

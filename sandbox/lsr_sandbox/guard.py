@@ -134,7 +134,7 @@ def _check_paths(
 
 
 def made_in_shared_memory(scratch: str) -> str:
-    """A folder with a namesake for each such file, so that the worker can tell ours from others'."""
+    """A folder with a namesake for each such file, by which the worker knows ours."""
     return os.path.join(scratch, "shared-memory")
 
 

@@ -143,7 +143,7 @@ class Limits(TypedDict):
     tripwire: bool
     until: Until
     most_failures: int  # Stop after more than this many; -1 for never.
-    # Keys and files to run first, in this order. A plain run keeps its own, and `until` is for these.
+    # Keys and files to run first, in this order. In a plain run: the keys that `until` is for.
     likely: list[str]
     # After the first call and the likely keys, go on for only this many seconds; 0 for all tests.
     linger: float

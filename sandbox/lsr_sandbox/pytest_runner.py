@@ -108,9 +108,9 @@ class _Plugin:
         def run_item(following: Case | None) -> Ending:
             self._ending, self._compared = None, None
             item.repr_failure = item._repr_failure_py = lambda *_, **__: "failed"
-            item.config.hook.pytest_runtest_protocol(
-                item=item, nextitem=following and following.item
-            )
+            is_pytests = following is not None and isinstance(following.item, pytest.Item)
+            next_item = following.item if following and is_pytests else None
+            item.config.hook.pytest_runtest_protocol(item=item, nextitem=next_item)
             if any(definition in self._calling for definition in fixtures.values()):
                 watch.set(Flag.CALLED)
             return self._ending or Ending("failed", message="The test reported no result.")

@@ -21,8 +21,8 @@ def with_body(project, body):
 
 def test_one_reading_mends_a_token_and_keeps_the_rest(project, model):
     toy = model(RIGHT.replace("return y", "return None"))
-    result = with_body(project, BUGGY).search(mode="fix").wait()
-    assert result.progress.program.body == RIGHT and len(toy.asked) == 1
+    first = next(each for each in with_body(project, BUGGY).search(mode="fix") if each.verified)
+    assert first.program.body == RIGHT and len(toy.asked) == 1
     assert toy.prompts[-1].context.tests[0] == "assert f(5) == 10"
 
 

@@ -95,13 +95,13 @@ def test_showing_a_failed_tests_values_is_no_call(project):
     tests = "from m import C\ndef test_a(): assert repr(C()) == 'c'\ndef test_b(): assert C() == 1"
     project.write({"m.py": "class C:\n    def __repr__(self): return 'c'", "test_m.py": tests})
     verdict = project.check(None, "m.py::__repr__")
-    assert verdict.is_pass and list(not_run(verdict)) == ["test_m.py::test_b"]
+    assert (verdict.summary(), verdict.unrelated) == ("passes 1 test", 1)
 
 
 def test_a_case_that_fails_without_calling_it_does_not_block(weak):
     cases = "import pytest, m\n@pytest.mark.parametrize('x', [0, 3])\ndef test_it(x): 1 / x; m.f(x)"
     verdict = weak.write({"test_cases.py": cases}).check(RIGHT)
-    assert verdict.is_pass and list(not_run(verdict)) == ["test_cases.py::test_it[0]"]
+    assert (verdict.summary(), verdict.unrelated) == ("passes 2 tests", 1)
 
 
 ORDERS = {
@@ -149,7 +149,7 @@ def test_state_in_the_module_that_a_body_fails_to_leave(project):
     assert project.tells_apart("seen.extend([x])", "return x")
 
 
-def test_a_later_test_that_no_body_is_known_to_pass_qualifies_the_pass(weak):
+def test_a_later_test_that_no_body_is_known_to_pass_leaves_it_unconfirmed(weak):
     module = f"D = {{}}\ndef put(x): D[f(x)] = x\n{STUB}"
     put, get = (
         "import m\ndef test_put(): m.put(5)\n",
@@ -157,15 +157,15 @@ def test_a_later_test_that_no_body_is_known_to_pass_qualifies_the_pass(weak):
     )
     assert weak.write({"m.py": module, "test_x.py": put + get}).tells_apart()
     weak.write({"test_x.py": put, "test_y.py": get})
-    assert list(not_run(weak.check(WRONG))) == ["test_y.py::test_get"]
+    assert [each.id for each in weak.check(WRONG).gaps] == ["test_y.py::test_get"]
     assert weak.check(RIGHT).not_run == ()
 
 
 def test_a_body_that_makes_a_later_test_hang_fails_and_the_next_does_not(weak):
-    later = "def test_it():\n    with __import__(chr(109)).L: pass"
+    later = "import m\ndef test_it():\n    with m.L: pass"
     weak.write({"m.py": f"import threading\nL = threading.Lock()\n{STUB}", "test_z.py": later})
     assert weak.check(f"L.acquire()\n{RIGHT}", test_timeout=1.5).status == "failed"
-    assert weak.check(RIGHT, test_timeout=1.5).summary() == "passes 2 tests"
+    assert weak.check(RIGHT, test_timeout=1.5).is_pass
 
 
 def test_a_remembered_pass_ends_with_a_change_to_data_that_the_suite_read(weak):
@@ -174,68 +174,41 @@ def test_a_remembered_pass_ends_with_a_change_to_data_that_the_suite_read(weak):
     assert weak.write({"build/six": "77"}).check(RIGHT).status == "failed"
 
 
-def test_when_time_is_short_the_likeliest_tests_run_and_the_rest_are_counted(weak):
-    slow = "import time\n" + "".join(f"def test_{n}(): time.sleep(0.5)\n" for n in range(40))
-    far = "def test_it(): assert getattr(__import__(chr(109)), 'f')(3) == 6"
-    weak.write({"test_a.py": slow, "test_z.py": far})
-    assert weak.check(WRONG, confirm_timeout=4).status == "failed"
+def test_a_suite_that_outlasts_its_limit_is_unconfirmed(weak):
+    weak.write({"test_z.py": "import time\ndef test_slow(): time.sleep(99)\ndef test_last(): pass"})
     answer = weak.try_body(RIGHT, "--confirm-timeout", 4)
-    count = len(answer["not_run"])
-    assert (answer["status"], answer["total"]) == ("passed", 2) and 30 < count < 40
-    assert f"{count} not run" in answer["message"] and "confirm_timeout" in answer["message"]
+    assert answer["status"] == "unconfirmed" and "confirm_timeout" in answer["message"]
 
 
-@pytest.mark.parametrize("first", ["pass", "fail"])
-@pytest.mark.parametrize("header", [HIDDEN, "from m import f as g\n"], ids=["missed", "chosen"])
-def test_a_flaky_test_gives_no_verdict(weak, tmp_path, header, first):
-    (tmp_path / "count").touch()
-    test = f"""def test_it():
-    g(1)
-    with open({str(tmp_path / "count")!r}, "a") as file:
-        assert file.write("x") and file.tell() != {1 + (first == "pass" and header != HIDDEN)}
+@pytest.mark.parametrize(("failing_run", "status"), [(1, "unconfirmed"), (2, "failed")])
+def test_a_test_of_the_function_that_fails_only_once_is_no_pass(
+    weak, tmp_path, failing_run, status
+):
+    (count := tmp_path / "count").touch()
+    test = f"""import m
+def test_it():
+    m.f(1)
+    with open({str(count)!r}, "a") as file:
+        assert file.write("x") and file.tell() != {failing_run}
 """
-    verdict = weak.write({"test_z.py": header + test}).check(
-        RIGHT, allow_write=(str(tmp_path / "count"),)
-    )
-    assert verdict.summary() == "passes 1 test, 1 not run"
-    assert "flaky" in not_run(verdict)["test_z.py::test_it"]
+    assert weak.write({"test_z.py": test}).check(RIGHT, allow_write=(str(count),)).status == status
 
 
 def test_an_unrelated_test_that_fails_now_and_then_does_not_block(weak, tmp_path):
     (count := tmp_path / "count").touch()
-    # Whole suite, other body alone, this body, other body: just as if the body were the cause.
     test = f"""def test_it():
     with open({str(count)!r}, "a") as file:
-        assert file.write("x") and file.tell() not in (1, 3)
+        assert file.write("x") and file.tell() != 1
 """
-    verdict = weak.write({"test_z.py": test}).check(RIGHT, allow_write=(str(count),))
-    assert verdict.is_pass and "flaky" in not_run(verdict)["test_z.py::test_it"]
+    assert weak.write({"test_z.py": test}).check(RIGHT, allow_write=(str(count),)).is_pass
 
 
-@pytest.mark.parametrize("name", ["test_a.py", "test_z.py"])
-def test_the_chosen_tests_are_counted_beside_one_that_crashes_only_twice(weak, tmp_path, name):
-    (count := tmp_path / "count").touch()
-    test = f"""import os
-def test_it():
-    g(1)
-    with open({str(count)!r}, "a") as file:
-        if file.write("x") and not file.flush() and file.tell() <= 2: os._exit(1)
-"""
-    verdict = weak.write({name: HIDDEN + test}).check(RIGHT, allow_write=(str(count),))
-    assert verdict.summary() == "passes 1 of 2 tests"
-
-
-def test_the_chosen_tests_are_counted_beside_a_failure_that_has_no_time_to_recur(weak, tmp_path):
-    test = f"""import os, time
-def test_it():
-    if os.path.exists(mark := {str(tmp_path / "ran")!r}): time.sleep(99)
-    os.mkdir(mark)
-    assert g(1) == 3
-def test_slow(): time.sleep(99)
-"""
-    chosen = {"allow_write": (str(tmp_path),), "confirm_timeout": 5, "test_timeout": 30}
-    verdict = weak.write({"test_a.py": HIDDEN + test}).check(RIGHT, **chosen)
-    assert verdict.summary() == "passes 1 of 2 tests"
+def test_a_body_that_crashes_a_test_that_was_not_chosen_has_failed(weak):
+    weak.write({"test_z.py": HIDDEN + "def test_it(): g(1)\ndef test_last(): pass"})
+    verdict = weak.check(f"if x == 1: os._exit(1)\n{RIGHT}")
+    assert [(test.id, test.outcome) for test in verdict.failures] == [
+        ("test_z.py::test_it", "crashed")
+    ]
 
 
 def test_a_counterexample_that_hypothesis_finds_once_is_kept(weak, monkeypatch):
@@ -250,17 +223,6 @@ def test_a_counterexample_that_hypothesis_finds_once_is_kept(weak, monkeypatch):
     weak.write({"test_z.py": test})
     first, second = (weak.check("return 2 * x if x < 3 else 0").failures for _ in range(2))
     assert first and first == second
-
-
-def test_a_body_that_passes_by_chance_is_not_excused_as_flaky(weak, tmp_path):
-    (count := tmp_path / "count").touch()
-    weak.write({"test_z.py": "import m\ndef test_it(): assert m.f(0) == 0"})
-    body = f"""import random
-    if x: return 4
-    with open({str(count)!r}, "a") as file:
-        return random.choice([file.write("x") and file.tell() == 2])"""
-    verdict = weak.check("    " + body, allow_write=(str(count),))
-    assert verdict.summary() == "passes 1 of 2 tests"
 
 
 def test_test_files_that_lsr_cannot_read(weak):

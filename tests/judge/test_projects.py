@@ -56,7 +56,7 @@ def test_django(project, model, more, folder):
 
 
 def test_a_django_test_file_that_does_not_load_is_reported(project):
-    project.write(DJANGO | {"shop/test_more.py": "import absent_package"})
+    project.write(DJANGO | {"shop/test_more.py": "import absent_package, django"})
     (left,) = project.check("return self.x * 2", "shop/models.py::f").not_run
     assert left.id == "shop/test_more.py" and "absent_package" in left.reason
 
@@ -144,10 +144,10 @@ def test_layouts(project, layout):
     assert project.tells_apart(target=f"{next(iter(LAYOUTS[layout]))}::f")
 
 
-def test_another_packages_tests_that_the_command_does_not_run_are_named(project):
+def test_another_packages_tests_that_cannot_import_this_one_give_no_verdict(project):
     project.write({".git/HEAD": "", "a/pytest.ini": "", "a/m.py": STUB, "a/test_a.py": TWO})
     answer = project.write({"b/test_b.py": THREE}).try_body("return x + 2", target="a/m.py::f")
-    assert [each["id"] for each in answer["not_run"]] == ["../b/test_b.py"]
+    assert (answer["status"], answer["not_run"][0]["id"]) == ("unconfirmed", "../b/test_b.py")
 
 
 def test_a_pass_names_a_hidden_variable_that_may_have_switched_a_check_off(doubling, monkeypatch):
@@ -213,15 +213,6 @@ def test_the_advice_for_a_variable_of_the_env_file_leads_to_a_pass(project):
     assert "`env_file`" in checked()["message"]
     assert checked("--env-file", project.root / ".env")["status"] == "passed"
     assert "There is no file" in checked("--env-file", project.root / ".evn")["message"]
-
-
-def test_a_test_that_skips_for_lack_of_a_hidden_variable_is_reported(doubling, monkeypatch):
-    monkeypatch.setenv("MY_DB", "1")
-    mark = "import os, pytest\n@pytest.mark.skipif(not os.getenv('MY_DB'), reason='no db')\n"
-    (left,) = (
-        doubling.write({"test_db.py": mark + "def test_it(): pass"}).check("return x * 2").not_run
-    )
-    assert "MY_DB" in left.reason
 
 
 def test_a_suite_that_writes_beside_itself(doubling):

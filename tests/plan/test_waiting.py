@@ -93,8 +93,8 @@ def test_when_each_test_waits_no_token_is_spent(library, model):
 @pytest.mark.parametrize(
     ("mark", "counts"),
     [
-        ("", True),
-        ("reason='not written yet', strict=True", True),
+        ("", False),
+        ("reason='not written yet'", True),
         ("raises=NotImplementedError", True),
         ("reason='rounds badly on some systems'", False),
     ],
@@ -105,6 +105,19 @@ def test_xfail_counts_if_it_is_for_the_unwritten_function(doubling, mark, counts
     cheat = doubling.check("return 0 if x == 3 else x * 2")
     assert (cheat.is_pass, len(cheat.not_run)) == (not counts, not counts)
     assert ("Remove the xfail mark" in doubling.check("return x * 2").qualifications()) == counts
+
+
+def test_a_mark_without_a_reason_counts_if_there_is_no_other_test(doubling):
+    test = "import pytest\nfrom m import f\n@pytest.mark.xfail\ndef test_x(): assert f(3) == 6\n"
+    assert doubling.write({"test_m.py": test}).tells_apart()
+
+
+def test_a_stub_that_only_does_nothing_excuses_no_failure(project):
+    tests = (
+        "import m\ndef test_f(): assert m.f(2) == 4\ndef test_both(): m.g(1); assert m.f(5) == 10"
+    )
+    project.write({"m.py": TWO.format('"""Log it."""'), "test_m.py": tests})
+    assert [project.check(f"return x {op} 2").status for op in "*+"] == ["passed", "unconfirmed"]
 
 
 @pytest.mark.parametrize(

@@ -22,20 +22,13 @@ def written(project, model, body, source=STUB, **files):
 @pytest.mark.parametrize(
     ("body", "tidy"),
     [
-        ("if not items:\n    return 0\nreturn sum(items)", "return sum(items)"),
-        ("if not items:\n    return 0\nelif len(items) == 1:\n    return items[0]\nelse:\n    return sum(items)", "return sum(items)"),
-        ("unused = []\nimport os\nreturn sum(items)", "return sum(items)"),
-        ("for _ in [0]:\n    break\n    items = 1\nreturn sum(items)", "for _ in [0]:\n    break\nreturn sum(items)"),
-        ("if items is None:\n    return 0\nreturn sum(items)", None),
-        ("if min(items, default=0) < 0:\n    return 0\nreturn sum(items)", None),
-        ("if not items:\n    return 0\nreturn items[0] + f(items[1:])", None),
-        ("if not items:\n    return 0\nprint(items)\nreturn sum(items)", None),
-        ("if not items:\n    return 0\nitems.sort()\nreturn sum(items)", None),
-        ("class Limits:\n    retries = 3\n    total = sum(items)\nreturn Limits.total", None),
-        ("logged = print(items)\nreturn sum(items)", None),
+        ("import os\nreturn sum(items)", "return sum(items)"),
+        ("if not items:\n    return 0\nreturn sum(items)", None),
+        ("if len(items) == 1:\n    return items[0]\nelse:\n    return sum(items)", None),
+        ("try:\n    import os\nexcept ImportError:\n    pass\nreturn sum(items)", None),
     ],
 )  # fmt: skip
-def test_only_what_changes_nothing_is_taken_out(project, model, body, tidy):
+def test_only_a_needless_import_is_taken_out(project, model, body, tidy):
     assert written(project, model, body)["body"] == f"{tidy or body}\n"
 
 

@@ -15,10 +15,6 @@ TESTS = """
         ("return x * 2", []),
         ("return (\n    x * 2\n    if x\n    else 0\n)", []),
         ("# A guard.\nif x < 0:\n    y = 0\n    return y\nreturn x * 2", [("not-run", 3)]),
-        ("return x * 2 if x else zero", [("undefined", 1)]),
-        ("return {3: 6, 5: 10}[x]", [("table", 1)]),
-        ("return {3: Decimal(6), 5: Decimal(10)}[x]", [("table", 1)]),
-        ("match x:\n    case 3:\n        return 6\n    case 5:\n        return 10", [("table", 1)]),
     ],
 )
 def test_warnings_need_no_model(project, body, expected):
@@ -36,18 +32,31 @@ def test_a_constant_an_unused_self_and_a_test_that_skips(project):
     assert set(warnings) == {"constant", "unused", "skip"} and "self and x." in warnings["unused"]
 
 
-def test_a_clean_body_ranks_above_one_with_a_warning(project, model):
-    model("return {3: 6, 5: 10}[x]", "return x", "return x * 2")
-    events = list(project.write({"m.py": "def f(x): ...", "test_m.py": TESTS}).search())
+@pytest.mark.parametrize(
+    ("body", "kind"),
+    [
+        ("return x * 2 if x else zero", "undefined"),
+        ("return {3: Decimal(6), 5: Decimal(10)}[x]", "table"),
+    ],
+)
+def test_the_users_own_body_is_only_warned_of(project, body, kind):
+    project.write({"m.py": f"from decimal import Decimal\ndef f(x): {body}", "test_m.py": TESTS})
+    status, result = project.cli("check", "m.py::f")
+    assert (status, [each["kind"] for each in result["warnings"]]) == (0, [kind])
+
+
+def test_a_body_that_uses_its_parameters_ranks_above_one_that_does_not(project, model):
+    model("return x * 2", "return x", "return x * by")
+    events = list(project.write({"m.py": "def f(x, by=2): ...", "test_m.py": TESTS}).search())
     assert any(each.verified and each.warnings for each in events)
-    assert (events[-1].program.body, events[-1].warnings) == ("return x * 2\n", ())
+    assert (events[-1].program.body, events[-1].warnings) == ("return x * by\n", ())
 
 
-def test_a_rightful_table_still_passes_and_the_further_look_is_short(project, model):
-    toy = model("return {3: 6, 5: 10}[x]", endless=True)
-    search = project.write({"m.py": "def f(x): ...", "test_m.py": TESTS}).search()
+def test_the_further_look_is_short_and_made_once(project, model):
+    toy = model("return x * 2", endless=True)
+    search = project.write({"m.py": "def f(x, by=2): ...", "test_m.py": TESTS}).search()
     result = search.wait()
-    assert result.status == "passed" and "table" in result.message and toy.evaluated < 700
+    assert result.status == "passed" and "never uses by" in result.message and toy.evaluated < 200
     spent = toy.evaluated
     assert search.resume().wait().status == "passed" and toy.evaluated == spent
 

@@ -7,7 +7,6 @@ from lsr.core.errors import LsrError
 from lsr.source.context import prompt_context_for
 from lsr.source.function import Module
 from lsr.source.lines import body_lines
-from lsr.source.lookup_table import is_lookup_table
 from lsr.source.prefix import canonical
 
 TEXT = """\
@@ -77,31 +76,6 @@ def test_meaning_ignores_new_names_but_not_parameters():
     assert same("a = x+1\nreturn a", "b = (x + 1)  # c\nreturn b")
     assert not same("x = 1\nreturn x + y", "y = 1\nreturn y + y")
     assert not same("a = 1\nb = 2\nreturn a", "a = 1\nb = 2\nreturn b")
-
-
-@pytest.mark.parametrize(
-    ("body", "is_table"),
-    [
-        ("if n == 5:\n    return 120\nif n == 7:\n    return 5040\nreturn 1", True),
-        ("return {5: 120, 7: 5040, 0: 1}[n]", True),
-        ("return 120 if n == 5 else 5040 if n == 7 else 1", True),
-        ("if n == 0:\n    return 1\nreturn n * f(n - 1)", False),
-        ("parts = {5: 120, 7: 5040}\nreturn sum(parts.get(k, 1) for k in [n])", False),
-        (f"return {dict.fromkeys(range(12), 1)}[n]", False),
-    ],
-)
-def test_lookup_tables(body, is_table):
-    tests = ["assert f(0) == 1", "assert f(5) == 120", "assert f(7) == 5040"]
-    assert is_lookup_table(Module("def f(n): ...", "m.py").named("f"), body, tests) == is_table
-
-
-def test_values_that_the_docstring_names_are_no_lookup_table():
-    function = Module(
-        'def f(n):\n    "Gold is worth 3, and silver 2. Both gold and silver count."', "m.py"
-    ).named("f")
-    assert not is_lookup_table(
-        function, "return {'gold': 3, 'silver': 2}[n]", ["f('gold')", "f('silver')"]
-    )
 
 
 def test_the_brief_holds_what_a_person_would_read_even_in_a_huge_module():

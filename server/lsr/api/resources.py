@@ -8,7 +8,7 @@ from pathlib import Path
 from lsr.core.protocols import Notify
 from lsr.core.recording import Recording
 from lsr.judge.cache import SuiteCache
-from lsr.judge.confirm.confirmation import Shared
+from lsr.judge.confirm.runs import Shared
 from lsr.judge.findings import Memory
 from lsr.judge.parallel import ParallelJudge
 from lsr.model.holder import ModelHolder

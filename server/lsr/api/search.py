@@ -246,9 +246,8 @@ class Search:
                 "run again or apply the diff by hand",
             )
         if best and best.verdict.unconfirmed:
-            raise LsrError(
-                f"{self.name} {best.verdict.summary()}, so it was not written.{best.verdict.qualifications()}"
-            )
+            why = best.verdict.qualifications()
+            raise LsrError(f"{self.name} is not confirmed, so it was not written.{why}")
         if not (best and progress.verified):
             raise LsrError(f"No body of {self.name} passes its tests", "keep searching")
         write_all(self._changes())

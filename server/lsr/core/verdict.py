@@ -66,7 +66,7 @@ class Verdict:
     # Set when all that went wrong is that a test missed a shortened deadline.
     provisional: bool = False
     not_run: tuple[NotRun, ...] = ()
-    # Those of `not_run` that stand in the way of a pass. The others are skipped, or wait for a stub.
+    # Those of `not_run` that block a pass. The others are skipped, or wait for a stub.
     gaps: tuple[NotRun, ...] = ()
     # How many tests of the project fail for reasons of their own.
     unrelated: int = 0

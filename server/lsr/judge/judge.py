@@ -7,7 +7,8 @@ import functools
 from lsr.core.protocols import Insight, ShouldStop
 from lsr.core.verdict import Attempt, Program, Verdict
 from lsr.judge.confirm.agreeing import agree_with, reconsider
-from lsr.judge.confirm.confirmation import Confirmation, Shared
+from lsr.judge.confirm.confirmation import Confirmation
+from lsr.judge.confirm.runs import Shared
 from lsr.judge.insight import TestInsight
 from lsr.judge.runner import RunLimits
 from lsr.judge.suite import Suite

@@ -1,6 +1,7 @@
 """Plain runs: the project's own test command, on the edited texts and with nothing instrumented."""
 
 import contextlib
+import functools
 import os
 import re
 import time
@@ -11,7 +12,7 @@ from pathlib import Path
 
 from lsr.core.verdict import NotRun, Program
 from lsr.judge.findings import is_within
-from lsr.judge.outcomes import has_failed
+from lsr.judge.outcomes import Outcomes, has_failed
 from lsr.judge.runner import RunLimits, Runner, TestFilter, count_from_the_top, interruption
 from lsr.judge.worker import Worker
 from lsr.workspace.interpreter import find_interpreter
@@ -27,7 +28,8 @@ PATIENCE = 60
 _FOUND_NO_TESTS = 5  # The exit status of both pytest and unittest.
 _LAST_LINES = 2
 _ROUTINE = re.compile(
-    r"\[ *\d+%]$| in [\d.]+s\b|^OK\b|^(platform|rootdir|configfile|plugins|collected|test session)\b"
+    r"\[ *\d+%]$| in [\d.]+s\b|^OK\b"
+    r"|^(platform|rootdir|configfile|plugins|collected|test session)\b"
 )
 
 
@@ -53,6 +55,10 @@ class PlainRun:
     variables: list[str] = field(default_factory=list)
     asked_in: list[tuple[str, str]] = field(default_factory=list)
     opened: list[Path] = field(default_factory=list)
+
+    @functools.cached_property
+    def outcomes(self) -> Outcomes:
+        return Outcomes(self.results)
 
     @property
     def is_green(self) -> bool:
@@ -181,7 +187,7 @@ def _read(runner: Runner, report: Report) -> PlainRun:
     for result in report["results"]:  # One for each phase and subtest, and a failure stays.
         known = results.get(result["id"])
         if not (known and (has_failed(known) or known.get("is_red"))):
-            results[result["id"]] = {**cases.get(result["id"], {}), **result}
+            results[result["id"]] = {"seconds": 0, **cases.get(result["id"], {}), **result}
     for error in report["errors"]:
         path = Path(error["path"] or runner.workspace.root)
         results.setdefault(runner.workspace.relative(path), _unloaded(runner, path, error))

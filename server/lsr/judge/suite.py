@@ -46,7 +46,10 @@ class Suite:
     @property
     def own_tests(self) -> TestFilter:
         """What the project's own command runs."""
-        tests = self.relevant.given or TestFilter((), whole=True)
+        # Tests beside the function count too, although no command would look for them there.
+        own = tuple(path for path in self.relevant.filter.files if path == self.runner.path)
+        is_test_file = self.runner.index.is_test_file(self.runner.path)
+        tests = self.relevant.given or TestFilter(() if is_test_file else own, whole=True)
         return dataclasses.replace(tests, docstring=False, exclude=self.relevant.exclude)
 
     @property

@@ -99,7 +99,7 @@ class Surveyor:
         return "\n".join(each.get("message", "") for each in messages)
 
     def outcomes(self) -> tuple[dict[str, bool], list[NotRun]]:
-        """By a plain run: whether each test or unloadable file passes, and those that give no verdict."""
+        """By a plain run: whether each test or file passes, and those that give no verdict."""
         runner = self._runner
         limits = PlainLimits(seconds=runner.worker.settings.confirm_timeout)
         run = run_plainly(runner, self._wanted(self._tests), None, limits)

@@ -22,7 +22,7 @@ class Candidate:
     as_written: str = ""
     # Whether it is known, on the present tests, to be no junk and to respect the old body.
     is_screened: bool = False
-    # For a fix: the share of other calls whose outcome it changes, and what it does for the docstring.
+    # For a fix: the share of untested calls whose outcome it changes.
     changed: float = 0.0
     mends_an_example: bool = False
     # None until it has been vetted on the present tests.

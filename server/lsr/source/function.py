@@ -18,7 +18,8 @@ Def = ast.FunctionDef | ast.AsyncFunctionDef
 Scope = Def | ast.ClassDef
 _FILLER = " ..."
 _SAYS_HOOK = re.compile(
-    r"(?i)^(an? )?(\w+ )?(hook|extension point)\b(?! (name|id|up)\b)|\bsubclass(es)? (may|can|should)\b"
+    r"(?i)^(an? )?(\w+ )?(hook|extension point)\b(?! (name|id|up)\b)"
+    r"|\bsubclass(es)? (may|can|should)\b"
     r"|\bfor subclasses\b|^override\b.* (to|in|if)\b|\b(be|unless) overridden\b"
 )
 _SAYS_IDLE = re.compile(r"(?i)\b(do(es)? nothing|no-?op|intentionally (left )?(empty|blank))\b")

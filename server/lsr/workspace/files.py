@@ -180,7 +180,7 @@ class Workspace:
         return _relative(path, self.root)
 
     def package_of(self, path: Path) -> tuple[Path, str]:
-        """The nearest folder above a module that is no package, and the name by which it is there."""
+        """The nearest folder above a module that is no package, and its top-level name there."""
         top = path
         while (top.parent / "__init__.py").exists() and top.parent != top:
             top = top.parent

@@ -1,4 +1,4 @@
-"""Saving accepted programs: all files or none, and only over the texts that they were written for."""
+"""Saving accepted programs: all files or none, and only over the texts they were made for."""
 
 import contextlib
 import os

@@ -1,4 +1,4 @@
-"""Changing several files as one. A journal lets the next run undo what a kill has left half done."""
+"""Changing several files as one. A journal lets the next run undo a write that was killed."""
 
 import contextlib
 import itertools
@@ -18,6 +18,7 @@ from lsr.core.paths import data_folder
 
 # A file grows by these before it is overwritten in place, so that a full disk shows in time.
 _PADDING = b"\n"
+_LONGEST_WRITE_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -52,10 +53,11 @@ def recover() -> list[Path]:
     """Undoes the writes of runs that were killed. Gives the files that it has put back."""
     restored = []
     for journal in sorted(_folder().glob("*.json")):
-        with contextlib.suppress(filelock.Timeout, OSError), _locked(journal):
+        # One that is locked or gone belongs to a write that is still alive.
+        with contextlib.suppress(filelock.Timeout, FileNotFoundError), _lock(0):
             with contextlib.suppress(ValueError):  # Cut short, and so before any file was touched.
                 rewrites = [_from_row(*row) for row in json.loads(journal.read_bytes())]
-                if not all(_content(each.path) == each.after for each in rewrites):
+                if not _is_done(rewrites):
                     restored += _undo(rewrites)
             journal.unlink()
     return restored
@@ -80,39 +82,37 @@ def _naming(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise unwritable(path, error.strerror) from None
+        raise unwritable(path, error.strerror or error) from None
 
 
 def _folder() -> Path:
     return data_folder() / "writes"
 
 
-@contextlib.contextmanager
-def _locked(journal: Path) -> Iterator[None]:
-    """The system frees the lock of a process that is killed."""
-    lock = filelock.FileLock(journal.with_suffix(".lock"), timeout=0)
-    with lock:
-        yield
-    with contextlib.suppress(OSError):
-        os.unlink(lock.lock_file)
+def _lock(seconds: float) -> filelock.BaseFileLock:
+    """Held during a write. The system frees that of a process that is killed."""
+    return filelock.FileLock(_folder().with_suffix(".lock"), timeout=seconds)
 
 
 @contextlib.contextmanager
 def _journal(rewrites: Sequence[Rewrite]) -> Iterator[None]:
     """It stays if the files are left neither all new nor all old."""
     journal = _folder() / f"{uuid.uuid4().hex}.json"
-    with contextlib.ExitStack() as stack:
-        with _naming(_folder()):
-            _folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-            stack.enter_context(_locked(journal))
-            _write_new(journal, json.dumps([_as_row(each) for each in rewrites]).encode())
+    with _naming(_folder()):
+        _folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+        locked = _lock(_LONGEST_WRITE_SECONDS).acquire()
+    with locked:
         try:
+            with _naming(_folder()):
+                _write_new(journal, json.dumps([_as_row(each) for each in rewrites]).encode())
             yield
         finally:
-            if not any(map(_is_ours, rewrites)) or all(
-                _content(r.path) == r.after for r in rewrites
-            ):
-                journal.unlink()
+            if _is_done(rewrites) or not any(map(_is_ours, rewrites)):
+                journal.unlink(missing_ok=True)
+
+
+def _is_done(rewrites: Sequence[Rewrite]) -> bool:
+    return all(_content(each.path) == each.after for each in rewrites)
 
 
 def _as_row(rewrite: Rewrite) -> list[str | None]:

@@ -2,15 +2,19 @@
 
 import contextlib
 import dataclasses
+import math
 import os
 import re
 import threading
 from collections.abc import Generator, Iterator, Sequence
 from pathlib import Path
 
+from lsr.api.plan.culprit import Suspects
 from lsr.api.plan.jobs import Bodies, Job, Texts, as_argument
 from lsr.api.plan.scope import Scope
-from lsr.api.plan.solver import Solver
+from lsr.api.plan.settling import settle
+from lsr.api.plan.solver import solve
+from lsr.api.plan.turns import Turns
 from lsr.api.resources import Resources
 from lsr.api.results import Choice, FunctionResult, Mode, PlanProgress, PlanResult, Progress, Status
 from lsr.api.target import Target, basis_of
@@ -41,7 +45,8 @@ class Plan:
         self._resources, self._targets = resources, list(targets)
         self._cancel, self._texts = threading.Event(), Texts(resources)
         self._scope = Scope(self._texts, self._cancel.is_set)
-        self._solver = Solver(resources, self._scope, self._texts, seed, self._cancel)
+        self._turns = Turns(resources, self._scope, self._texts, seed, self._cancel)
+        self._suspects = Suspects(self._turns)
         self._versions: list[Version] = []
         self._changes: Pairs = {}
         self._unmet: list[str] = []
@@ -61,7 +66,7 @@ class Plan:
             pass
         if self._error:
             raise self._error
-        jobs = [job for job in self._scope.jobs if not self._solver.is_cleared(job)]
+        jobs = [job for job in self._scope.jobs if not self._turns.is_cleared(job)]
         status: Status = "passed"
         if self._cancel.is_set():
             status = "cancelled"
@@ -69,17 +74,17 @@ class Plan:
             status = "stale"
         elif not all(job.program for job in jobs) or self._unmet or self._is_blind(jobs):
             left = [job for job in jobs if not job.program]
-            is_open = self._solver.choices or (left and all(job.withheld for job in left))
+            is_open = self._suspects.choices or (left and all(job.withheld for job in left))
             status = "unconfirmed" if is_open else "failed"
         functions, not_run = tuple(map(self._result_of, jobs)), tuple(self._scope.not_run)
-        choices = tuple(map(self._choice_of, self._solver.choices))
+        choices = tuple(map(self._choice_of, self._suspects.choices))
         return PlanResult(status, self._summary(jobs), functions, not_run, choices)
 
     def choose(self, target: str) -> "Plan":
-        """Take the fix of this target, from the result's `choices`. Returns this plan, to wait for."""
-        for job in self._solver.choices:
+        """Take one of the result's `choices`. Returns this plan, to wait for again."""
+        for job in self._suspects.choices:
             if as_argument(job.target.path, job.function) == target:
-                self._solver.choose(job)
+                self._suspects.choose(job)
                 self._events = self._run(self._settle())
                 return self
         raise LsrError(f"No fix of {target} is on offer", "take one of the result's choices")
@@ -90,7 +95,7 @@ class Plan:
         A second cancel, or one while they are confirmed, ends that too.
         """
         if self._cancel.is_set():
-            self._solver.stop_at_once()
+            self._turns.grace_ends = -math.inf
         self._cancel.set()
 
     @property
@@ -123,7 +128,7 @@ class Plan:
         write_all(_as_changes(self._changes))
 
     def _on_show(self) -> Pairs:
-        jobs = (job for job in self._scope.jobs if job not in self._solver.choices)
+        jobs = (job for job in self._scope.jobs if job not in self._suspects.choices)
         return self._changes or self._pairs({job: job.withheld for job in jobs if job.withheld})
 
     def _pairs(self, bodies: Bodies) -> Pairs:
@@ -154,18 +159,17 @@ class Plan:
         with contextlib.suppress(Stopped):
             identity_of(self._targets[0].settings)  # A missing model is said before the wait.
             self._scope.add(self._targets, mode, create)
-            yield from self._solver.solve()
-            yield from self._solver.weigh_the_suspects()
+            yield from solve(self._turns)
+            yield from self._suspects.weigh()
         yield from self._settle()
 
     def _settle(self) -> Iterator[PlanProgress]:
-        solver = self._solver
         for _ in range(_MOST_RETESTS):
             has_changed, self._versions = self.is_stale, self._look()
-            yield from solver.settle(has_changed)
+            yield from settle(self._turns, has_changed=has_changed)
             with contextlib.suppress(Stopped):
-                self._unmet = self._scope.unmet_goals(solver.bodies)
-            self._changes = self._pairs(solver.bodies)
+                self._unmet = self._scope.unmet_goals(self._turns.bodies)
+            self._changes = self._pairs(self._turns.bodies)
             if not self.is_stale:
                 break
 
@@ -182,14 +186,14 @@ class Plan:
 
     def _result_of(self, job: Job) -> FunctionResult:
         message, status = job.message or f"{job.name} did not get its turn.", job.verdict.status
-        written = {other.label for other in self._solver.bodies}
+        written = {other.label for other in self._turns.bodies}
         others = [[*set(each) - written] for each in self._scope.tests_of(job).values()]
         if job.program:
             message = f"{job.name} {job.verdict.summary()}."
             own = tuple(each for each in job.verdict.not_run if each not in self._scope.not_run)
             message += dataclasses.replace(job.verdict, unrelated=0, not_run=own).qualifications()
             message += warned(job.progress.warnings)
-        elif job in self._solver.choices:
+        elif job in self._suspects.choices:
             message, status = f"A fix of {job.name} would mend the test.", "unconfirmed"
         elif job.withheld:
             status = "unconfirmed"
@@ -213,7 +217,7 @@ class Plan:
             return "Cancelled."
         text = f"{len(solved)} of {count} function{'s pass' if count != 1 else ' passes'}"
         text += f"; left: {names_of(left)}." if left else "."
-        if choices := [job.name for job in self._solver.choices]:
+        if choices := [job.name for job in self._suspects.choices]:
             fixes = " or of ".join(choices)
             text = f"{goals} passes with a fix of {fixes}, but the fault may lie elsewhere"
             if len(choices) > 1:

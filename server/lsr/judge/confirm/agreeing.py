@@ -3,8 +3,9 @@
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 
-from lsr.core.verdict import Program, Verdict
+from lsr.core.verdict import NotRun, Program, Verdict
 from lsr.judge.confirm.confirmation import Confirmation
+from lsr.judge.confirm.decide import as_flaky
 from lsr.judge.findings import Way
 from lsr.judge.outcomes import Outcomes, has_failed, signature
 from lsr.judge.plain import run_plainly
@@ -14,6 +15,8 @@ from lsr_sandbox.messages import Context, Result
 
 # A failure must stay cheap. So the tests before it get this long, unless they share state with it.
 _SECONDS_FOR_EARLIER_TESTS = 5.0
+# A failure that comes of the seed must come again, and not pass for a disagreement.
+_INSTRUMENTED_SEED = "0"
 # The ways to run a candidate, the quickest first.
 _LADDER: tuple[tuple[Way, Context | None], ...] = (
     ("instrumented", None),
@@ -42,9 +45,22 @@ def full_check(suite: Suite, program: Program | None, screen: Callable[[Program]
     if verdict.is_pass and (known := confirmation.remembered):
         return known
     confirmed = confirmation.verdict()
-    if verdict.failures and confirmed.is_pass:
-        agree_with(suite, program, confirmation.results)
+    if not (failing and confirmed.is_pass):
+        return confirmed
+    if flaky := _flaky(suite, program, failing):
+        suite.relevant.confirmed = None
+        return replace(
+            confirmed, gaps=flaky, not_run=(*flaky, *confirmed.not_run), unconfirmed=True
+        )
+    agree_with(suite, program, confirmation.results)
     return confirmed
+
+
+def _flaky(suite: Suite, program: Program | None, failing: list[Result]) -> tuple[NotRun, ...]:
+    """Those that do not fail again in the same way of running them, which is then not to blame."""
+    again = Outcomes(suite.fresh(program)["results"])
+    passing = (each for each in failing if (now := again.of(each)) and not has_failed(now))
+    return tuple(NotRun(each["id"], as_flaky(each["message"])) for each in passing)
 
 
 def reconsider(suite: Suite, program: Program) -> None:
@@ -116,7 +132,7 @@ def _second_look(suite: Suite, program: Program | None, failing: list[Result]) -
     """A plain run up to the first of these that fails, with the tests before them if they fit."""
     runner, keys = suite.runner, {each["key"] for each in failing}
     ties = Ties(runner.index, runner.path, runner.function)
-    limits = replace(suite.plain_limits(), until_failure_of=keys)
+    limits = replace(suite.plain_limits(), until_failure_of=keys, hash_seed=_INSTRUMENTED_SEED)
     uses_state = ties.body_uses_state(program.body if program else suite.function.body) or any(
         ties.uses_state(runner.workspace.root / key.partition("::")[0], key.partition("::")[2])
         for key in keys

@@ -1,4 +1,4 @@
-"""From what was seen of each test to a verdict. It runs nothing, and what it does not know blocks."""
+"""From what was seen of each test to a verdict. It runs nothing, and the unknown is no pass."""
 
 import enum
 from collections.abc import Sequence
@@ -173,9 +173,13 @@ def _why_no_verdict(seen: Observed) -> str:
     if seen.test.outcome == "timeout":
         return f"{message}; raise `test_timeout`, or leave it out."
     if seen.on_a_second_run is Otherwise.PASSES:
-        return f"It is flaky: it passed once, and once gave: {message}; mend it, or leave it out."
+        return as_flaky(message)
     if seen.is_cut_short:
         return f"{message}; mend that, or leave it out."
     return (
         f"It fails with any body tried, and may depend on it: {message}; mend it, or leave it out."
     )
+
+
+def as_flaky(message: str) -> str:
+    return f"It passed once, and once gave: {message.rstrip('.')}; mend that, or leave it out."

@@ -17,7 +17,7 @@ _STUB_FACTS = ("stubs", "helpers", "stopped_by")
 
 class Observer:
     def __init__(
-        self, suite: Suite, watched: Report, tripped: Callable[[], Outcomes], *, is_new_body: bool
+        self, suite: Suite, watched: Report, tripped: Callable[[], PlainRun], *, is_new_body: bool
     ) -> None:
         """`tripped` gives a plain run with a tripwire for a body, and is called only if needed."""
         runner = suite.runner
@@ -51,7 +51,7 @@ class Observer:
             result["called"] |= result["key"] in self._suite.relevant.known_callers
         is_a_test = "::" in result["id"]
         if result["outcome"] == "failed" and is_a_test and not (result["called"] or is_alike):
-            tripped = self._tripped().of(result)
+            tripped = self._tripped().outcomes.of(result)
             result["called"] = bool(tripped and tripped["called"])
 
     def _observed(self, result: Result, settled: Result) -> Observed:
@@ -134,9 +134,9 @@ def _is_cut_short(result: Result) -> bool:
     return is_unloaded or bool(result.get("refusal")) or result["outcome"] in ("timeout", "crashed")
 
 
-def compared(result: Result, other: PlainRun, outcomes: Outcomes) -> Otherwise:
-    """How a failure ends in another run, whose results `outcomes` finds."""
-    if (then := outcomes.of(result)) is None:
+def compared(result: Result, other: PlainRun) -> Otherwise:
+    """How a failure ends in another run."""
+    if (then := other.outcomes.of(result)) is None:
         if other.is_out_of_time or Outcomes(other.unfinished).of(result):
             return Otherwise.UNKNOWN
         return Otherwise.OTHER_FAILURE if "::" in result["id"] else Otherwise.PASSES

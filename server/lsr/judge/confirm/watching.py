@@ -1,4 +1,4 @@
-"""The instrumented run beside a plain one: it counts the function's tests, and explains failures."""
+"""The instrumented run beside a plain one, to count the function's tests and explain failures."""
 
 import contextlib
 import os

@@ -110,7 +110,7 @@ def _lists_the_answers(tree: ast.AST, answers: list[str], calls: Collection[Test
     listed = {answer for answer in answers if answer in written and not _is_text(answer)}
     tested = {part for call in calls for part in _parts([*call.arguments, call.answer])}
     atoms = {each for each in written if each[0] not in "([{"}
-    return len(listed) >= 2 and len(listed) * 2 > len(calls) and atoms <= tested | ORDINARY | _SMALL
+    return len(listed) >= 2 and len(listed) * 2 > len(calls) and len(atoms - tested - ORDINARY) <= 1
 
 
 def _tested(calls: Iterable[TestedCall]) -> set[str]:

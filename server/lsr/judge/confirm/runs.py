@@ -1,0 +1,103 @@
+"""The runs that confirming one body may need. Each is made once, and only when it is asked for."""
+
+from concurrent.futures import Future, wait
+from dataclasses import replace
+
+from lsr.core.errors import Stopped
+from lsr.core.verdict import Program
+from lsr.judge.confirm.watching import (
+    can_watch_beside,
+    hung_callers,
+    watch_afterwards,
+    watching_beside,
+)
+from lsr.judge.plain import TRIPWIRE, PlainRun, run_plainly
+from lsr.judge.runner import TestFilter
+from lsr.judge.suite import Suite
+from lsr_sandbox.messages import Report, Result
+
+_DOES_NOTHING = Program("return\n")
+# The plain runs that several functions' confirmations share, by the texts that they ran on.
+Shared = dict[object, PlainRun]
+
+
+class Runs:
+    def __init__(self, suite: Suite, program: Program | None, shared: Shared | None) -> None:
+        """None is the present body."""
+        self._suite, self._program, self._shared = suite, program, shared
+        self._made: dict[object, PlainRun] = {}
+        self.texts = suite.runner.plain_texts(program)
+        present = suite.function.body.strip()
+        self.is_new_body = program is not None and program.body.strip() != present
+
+    def whole_suite(self) -> tuple[PlainRun, Report]:
+        """The plain run that decides, and the instrumented one that explains it."""
+        if self._shared is None and can_watch_beside(self._suite):
+            return self._side_by_side()
+        plain = self._shared_run()
+        return plain, watch_afterwards(self._suite, self._program, plain)
+
+    def with_the_body(self, wanted: TestFilter) -> PlainRun:
+        return self._run(wanted, self._program)
+
+    def once_more(self) -> PlainRun:
+        return self._run(self._suite.own_tests, self._program, attempt=2)
+
+    def with_a_tripwire(self, wanted: TestFilter) -> PlainRun:
+        return self._run(wanted, TRIPWIRE)
+
+    def without_the_body(self, wanted: TestFilter) -> PlainRun:
+        """With the present one, if that is another real body."""
+        if self.is_new_body and not self._suite.function.is_stub:
+            return self._run(wanted, None)
+        # One that raised would keep the tests from loading.
+        is_imported = self._suite.relevant.called_at_import
+        return self._run(wanted, _DOES_NOTHING if is_imported else TRIPWIRE)
+
+    def _run(self, wanted: TestFilter, program: Program | None, attempt: int = 1) -> PlainRun:
+        key = wanted, program, attempt
+        if key not in self._made:
+            limits = self._suite.plain_limits()
+            self._made[key] = run_plainly(self._suite.runner, wanted, program, limits)
+        return self._made[key]
+
+    def _side_by_side(self) -> tuple[PlainRun, Report]:
+        runner = self._suite.runner
+        should_stop = runner.should_stop
+        with watching_beside(self._suite, self._program) as watching:
+            # The plain run cannot tell an endless body from a slow test, and would wait long.
+            runner.should_stop = lambda: should_stop() or _has_hung(watching)
+            try:
+                plain = self.with_the_body(self._suite.own_tests)
+            except Stopped:
+                if should_stop():
+                    raise
+                results = watching.result()["results"]
+                plain = PlainRun([each.copy() for each in results if each.get("called")])
+            finally:
+                runner.should_stop = should_stop
+            while not wait([watching], timeout=0.02).done:
+                if should_stop():
+                    raise Stopped
+            return plain, watching.result()
+
+    def _shared_run(self) -> PlainRun:
+        wanted, runner = self._suite.own_tests, self._suite.runner
+        if self._shared is None or runner.siblings:
+            return self.with_the_body(wanted)
+        key = runner.workspace.root, runner.command, wanted, frozenset(self.texts.items())
+        if key not in self._shared:
+            self._shared[key] = self.with_the_body(wanted)
+        run = self._shared[key]
+        return replace(run, results=[_about_no_function(each) for each in run.results])
+
+
+def _has_hung(watching: Future[Report]) -> bool:
+    return watching.done() and not watching.exception() and bool(hung_callers(watching.result()))
+
+
+def _about_no_function(result: Result) -> Result:
+    """What a traceback has shown of one function does not hold for another."""
+    neutral: Result = {**result, "called": False, "raised": ""}
+    neutral.pop("raised_on", None)
+    return neutral

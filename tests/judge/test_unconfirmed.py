@@ -1,0 +1,99 @@
+"""What gives no verdict blocks a pass, and what has nothing to do with the function does not."""
+
+import pytest
+
+from lsr import LsrError
+
+RIGHT = "return x * 2"
+APP = "import m\ndef refund(x): return m.f(-x)\n"
+REFUND = "def test_refund(): assert app.refund(1) == -2\n"
+NO_VERDICT = {
+    "skipped for a hidden variable": (
+        f"import os, pytest, app\n@pytest.mark.skipif(not os.getenv('MY_DB'), reason='')\n{REFUND}",
+        "allow_env",
+    ),
+    "checks less without one": (
+        "import os, app\ndef test_it():\n    if os.getenv('MY_DB'): assert app.refund(1) == -2",
+        "allow_env",
+    ),
+    "skipped for the network": (
+        "import socket, pytest, app\ntry: socket.create_connection(('127.0.0.1', 9))\n"
+        f"except OSError: pytestmark = pytest.mark.skip\n{REFUND}",
+        "allow_network",
+    ),
+    "refused before the call": (
+        "import app\ndef test_it():\n    open('/lsr-test', 'w')\n    app.refund(1)",
+        "allow_write",
+    ),
+    "does not load": (f"import absent_package, app\n{REFUND}", "absent_package"),
+    "ends the command": (f"import os, app\ndef test_a(): os._exit(0)\n{REFUND}", "leave"),
+    "passes against a strict mark": (
+        f"import pytest, app\n@pytest.mark.xfail(reason='TODO', strict=True)\n{REFUND}",
+        "remove the mark",
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", NO_VERDICT)
+def test_a_test_without_a_verdict_leaves_the_body_unwritten(doubling, monkeypatch, kind):
+    monkeypatch.setenv("MY_DB", "1")
+    test, remedy = NO_VERDICT[kind]
+    before = doubling.write({"app.py": APP, "test_z.py": test}).snapshot()
+    (doubling.root.parent / "body").write_text(RIGHT)
+    status, answer = doubling.cli("check", "m.py::f", "--body", "../body", "--write")
+    assert (status, answer["status"], answer["written"]) == (1, "unconfirmed", False)
+    assert remedy in answer["message"] and doubling.snapshot() == before
+    assert doubling.try_body(RIGHT, "--exclude", "test_z.py")["status"] == "passed"
+
+
+def test_a_search_ends_unconfirmed_and_goes_on_after_the_remedy(doubling, model):
+    model(RIGHT)
+    doubling.write({"app.py": APP, "test_z.py": f"import absent, app\n{REFUND}"})
+    search = doubling.search()
+    result = search.wait()
+    assert (result.status, result.progress.verified) == ("unconfirmed", False)
+    with pytest.raises(LsrError, match="not confirmed"):
+        search.write()
+    doubling.write({"absent.py": ""})
+    assert search.resume().wait().message.startswith("f passes 3 tests")
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        "from m import f, fee\ndef test_fee(): assert fee(3) == 6",
+        "import absent_package",
+        "import m, pytest\n@pytest.mark.skip\ndef test_it(): pass",
+        "import m\ndef test_it(): open('/lsr-test', 'w')",
+    ],
+)
+def test_what_cannot_reach_the_function_is_not_called_not_run(doubling, test):
+    module = (doubling.root / "m.py").read_text() + "def fee(days): return 3 * days\n"
+    answer = doubling.write({"m.py": module, "test_z.py": test}).try_body(RIGHT)
+    assert (answer["status"], answer["not_run"]) == ("passed", [])
+
+
+def test_a_variable_that_only_the_code_asks_for_excuses_nothing(project, monkeypatch):
+    monkeypatch.setenv("MY_DEBUG", "0")
+    module = (
+        "import os\nDEBUG = os.getenv('MY_DEBUG')\nseen = []\ndef f(x): raise NotImplementedError"
+    )
+    tests = "import m\ndef test_a(): m.f(2)\ndef test_b(): assert m.seen == [2]"
+    project.write({"m.py": module, "test_m.py": tests})
+    assert project.tells_apart("seen.append(x)", "return x")
+
+
+def test_a_test_that_fails_with_any_body_after_a_call_at_import(project):
+    module = "def f(x): return x + x\nclass Shop:\n    LIMIT = f(5)\n    NAME = 'shop'"
+    tests = "from m import Shop\ndef test_a(): assert Shop.LIMIT == 10\ndef test_b(): assert Shop.NAME == 'S'"
+    project.write({"m.py": module, "test_m.py": tests})
+    assert [project.check(body).status for body in (RIGHT, "return x")] == ["unconfirmed", "failed"]
+
+
+def test_a_slow_test_is_waited_for(doubling):
+    slow = "import time\ndef test_it(): time.sleep(5); assert __import__(chr(109)).f(-1) == -2"
+    doubling.write({"test_z.py": slow})
+    statuses = [
+        doubling.check(body, test_timeout=1).status for body in (RIGHT, "return abs(x) * 2")
+    ]
+    assert statuses == ["passed", "failed"]

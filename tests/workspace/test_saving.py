@@ -1,0 +1,135 @@
+"""A write is all or nothing, whatever cuts it short."""
+
+import errno
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+
+import lsr
+from lsr.source.text import Edit
+from lsr.workspace import transaction
+from lsr.workspace.saving import Change, write_all
+from tests.systems import posix_only
+
+OLD, NEW = "old = 1\n", "a_longer_name = 2\n"
+# Kills itself at the given call of `fsync` or `replace`.
+KILLED = """
+import os, sys
+from pathlib import Path
+from tests.workspace.test_saving import changes_in, cutting_short, write_all
+cutting_short(setattr, int(sys.argv[2]), lambda: os.kill(os.getpid(), 9))
+write_all(changes_in(Path(sys.argv[1])))
+"""
+STEPS = range(1, 10)
+
+
+def changes_in(root):
+    edited = [
+        Change(root / name, OLD, [Edit(0, len(OLD), NEW)]) for name in ("a.py", "b.py", "c.py")
+    ]
+    return [*edited, Change(root / "new.py", "", [Edit(0, 0, NEW)])]
+
+
+def cutting_short(patch, step, accident):
+    calls = iter(range(1, 99))
+
+    def counted(function):
+        return lambda *given: accident() if next(calls) == step else function(*given)
+
+    for name in ("fsync", "replace"):
+        patch(os, name, counted(getattr(os, name)))
+
+
+@pytest.fixture
+def files(project):
+    project.write(dict.fromkeys(["a.py", "b.py", "c.py"], OLD))
+    os.link(project.root / "b.py", project.root / "link")
+    return project
+
+
+def test_each_file_is_written_and_a_hard_link_stays(files, own_home):
+    write_all(changes_in(files.root))
+    assert {path.name: path.read_text() for path in files.root.iterdir()} == dict.fromkeys(
+        ["a.py", "b.py", "c.py", "link", "new.py"], NEW
+    )
+    assert list((own_home / "writes").iterdir()) == []
+
+
+@pytest.mark.parametrize("error", [KeyboardInterrupt(), OSError(errno.ENOSPC, "No space left")])
+@pytest.mark.parametrize("step", STEPS)
+def test_ctrl_c_or_a_full_disk_changes_nothing(files, monkeypatch, own_home, step, error):
+    def fail():
+        raise error
+
+    before = files.snapshot()
+    cutting_short(monkeypatch.setattr, step, fail)
+    with pytest.raises((KeyboardInterrupt, lsr.LsrError)):
+        write_all(changes_in(files.root))
+    assert files.snapshot() == before and list((own_home / "writes").iterdir()) == []
+
+
+@posix_only("SIGKILL")
+@pytest.mark.parametrize("step", STEPS)
+def test_the_next_run_undoes_what_a_kill_has_left(files, step):
+    before = files.snapshot()
+    done = subprocess.run([sys.executable, "-c", KILLED, files.root, str(step)], check=False)
+    assert done.returncode == -signal.SIGKILL
+    lsr.Client()
+    assert files.snapshot() == before
+
+
+@posix_only("SIGKILL")
+def test_what_the_user_has_saved_since_a_kill_stays(files):
+    subprocess.run([sys.executable, "-c", KILLED, files.root, str(STEPS[-1])], check=False)
+    files.write({"a.py": "mine = 1\n", "b.py": "mine = 2\n"})
+    notices = []
+    lsr.Client(notices.append)
+    texts = [(files.root / name).read_text() for name in ("a.py", "b.py", "c.py")]
+    assert texts == ["mine = 1\n", "mine = 2\n", OLD] and "c.py was put back" in notices[0]
+
+
+def test_a_save_at_the_last_moment_is_not_lost(files, monkeypatch):
+    put_in_place = transaction._put_in_place
+
+    def after_a_save(rewrite, *rest):
+        if rewrite.path.name == "c.py":
+            rewrite.path.write_text("mine = 1\n")
+        put_in_place(rewrite, *rest)
+
+    monkeypatch.setattr(transaction, "_put_in_place", after_a_save)
+    with pytest.raises(lsr.LsrError, match=r"c\.py changed"):
+        write_all(changes_in(files.root))
+    texts = {path.name: path.read_text() for path in files.root.glob("*.py")}
+    assert texts == {"a.py": OLD, "b.py": OLD, "c.py": "mine = 1\n"}
+
+
+@posix_only("a signal to this process")
+@pytest.mark.parametrize("target", ["m.py::f", "m.py"])
+def test_ctrl_c_during_a_write_leaves_a_true_report(doubling, model, monkeypatch, target):
+    model("return x * 2")
+    replace = os.replace
+    monkeypatch.setattr(os, "replace", lambda *a: (replace(*a), signal.raise_signal(signal.SIGINT)))
+    status, result = doubling.cli("generate", target, "--write")
+    assert (status, result["written"]) == (0, True)
+    assert "x * 2" in (doubling.root / "m.py").read_text()
+
+
+@posix_only("a signal to this process")
+def test_ctrl_c_during_a_search_says_so_and_what_was_written(doubling, model, monkeypatch):
+    toy = model(answers={"f": ["return x * 2"], "g": ["return 0"]}, endless=True)
+    module = (doubling.root / "m.py").read_text() + "def g(x): raise NotImplementedError\n"
+    doubling.write({"m.py": module, "test_z.py": "import m\ndef test(): assert m.g(1) == 2"})
+    encode, once = toy.encode, iter([True])
+
+    def interrupted(prompt):
+        if prompt.context.name == "g" and next(once, False):
+            signal.raise_signal(signal.SIGINT)
+        return encode(prompt)
+
+    monkeypatch.setattr(toy, "encode", interrupted)
+    status, result = doubling.cli("generate", "m.py", "--write")
+    assert (status, result["written"]) == (1, True)
+    assert result["message"] == "Interrupted. 1 of 2 functions pass; left: g. Written to m.py."
