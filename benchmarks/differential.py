@@ -20,6 +20,7 @@ import sys
 import tempfile
 import time
 import tomllib
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,12 +28,13 @@ from typing import Any
 
 from lsr import Client, Program, Settings, Target
 from lsr.api.target import basis_of, function_of
+from lsr.judge.confirm.confirmation import Confirmation
 from lsr.source.edit import module_with
 from lsr.source.function import Function, Module
 from lsr.source.mutants import mutants
 
 Row = dict[str, Any]
-FUNCTIONS_EACH = 6
+FUNCTIONS_EACH, FUNCTIONS_TIMED = 6, 2
 
 
 @dataclass
@@ -180,63 +182,46 @@ def median_seconds(work: Callable[[], object], repeats: int) -> float:
 
 
 def cost(project: Project) -> None:
-    environment, todo = (
-        project.facts.get("environment", {}),
-        project.rows("truth")[len(project.rows("cost")) :],
-    )
+    """In the project's own folder, which keeps the bytecode of its runs, as a user's does."""
+    environment = project.facts.get("environment", {})
     os.environ.update(environment)
-    # With no time to confirm, a check is its chosen tests alone.
-    settings = Settings(python=project.python, allow_env=tuple(environment), confirm_timeout=0.001)
-    with project.copy() as copy:
-        project.run(
-            copy, [*project.command, "--collect-only" if "pytest" in project.command else "-knone"]
-        )
-        whole = median_seconds(lambda: project.run(copy, project.command), 1) if todo else 0
-        for known in todo:
-            path, line = known["target"].split(":")
-            exclude = tuple(project.facts.get("exclude", []))
-            target = Target(project.root / path, int(line), project.root, settings, (), exclude)
-            with Client() as client:
-                row = _costs(project, copy, client, target)
-            project.add("cost", {"name": known["name"], "whole": whole, **row})
+    settings = Settings(python=project.python, allow_env=tuple(environment))
+    exclude = tuple(project.facts.get("exclude", []))
+    listing = "--collect-only" if "pytest" in project.command else "-knone"
+    project.run(project.root, [*project.command, listing])
+    for known in project.rows("truth")[len(project.rows("cost")) : FUNCTIONS_TIMED]:
+        path, line = known["target"].split(":")
+        target = Target(project.root / path, int(line), project.root, settings, (), exclude)
+        with Client() as client:
+            project.add("cost", {"name": known["name"], **_costs(project, client, target)})
 
 
-def _costs(project: Project, copy: Path, client: Client, target: Target) -> Row:
+def _costs(project: Project, client: Client, target: Target) -> Row:
     function = function_of(target, {})
-    client.check(target)
-    edits = (module_with(function, Program(f"_ = {n}\n{function.body}"))[0] for n in range(3))
-
-    def check_edited() -> None:
-        client.set_buffers({target.path: next(edits)})
-        client.check(target)
-
-    row = {"repeated": median_seconds(lambda: client.check(target), 3)}
-    row["edited"] = median_seconds(check_edited, 3)
-    client.set_buffers({})
     suites = client.resources.search_suites
     suite = suites.prepare(basis_of(target, {}), function, lambda: False).suite
     suite.warm_up()
-    program, keys = Program(function.body), list(suite.relevant.filter.keys or ())
-    row["warm"] = median_seconds(lambda: suite.verdict(suite.run(program, suite.limits())), 3)
+    program, keys = Program(f"_ = 0\n{function.body}"), list(suite.relevant.filter.keys or ())
     if "pytest" not in project.command:
         keys = [re.sub(r"\.py::|::|/", ".", key) for key in keys]
-    row["new"] = median_seconds(lambda: project.run(copy, project.command + keys), 1)
-    return row | {"is_fast": suite.is_fast}
+    return {
+        "is_fast": suite.is_fast,
+        "warm": median_seconds(lambda: suite.verdict(suite.run(program, suite.limits())), 3),
+        "new": median_seconds(lambda: project.run(project.root, project.command + keys), 1),
+        "whole": median_seconds(lambda: project.run(project.root, project.command), 1),
+        "confirm": median_seconds(Confirmation(suite, program).verdict, 1),
+    }
 
 
 def report(projects: list[Project]) -> None:
     checks = [row for project in projects for row in project.rows("check")]
     pairs = [pair for row in checks for pair in zip(row["truth"], row["status"], strict=True)]
-    right, wrong = (
-        [status for passes, status in pairs if passes == kind] for kind in (True, False)
-    )
     print(f"{len(checks)} functions; trees untouched: {sum(row['untouched'] for row in checks)}")
-    print(f"false passes: {wrong.count('passed')} of {len(wrong)} bodies that the suite fails")
-    print(f"false failures: {len(right) - right.count('passed')} of {len(right)} that it passes")
+    for passes, words in ((True, "passes"), (False, "fails")):
+        statuses = Counter(status for truth, status in pairs if truth == passes)
+        print(f"of {statuses.total()} bodies that the suite {words}: {dict(statuses)}")
     costs = [row for project in projects for row in project.rows("cost")]
-    for top, bottom in (
-        (("new", "warm"), ("repeated", "whole"), ("edited", "whole")) if costs else ()
-    ):
+    for top, bottom in (("new", "warm"), ("confirm", "whole")) if costs else ():
         ratios = sorted(row[top] / row[bottom] for row in costs)
         times = (statistics.median(row[name] for row in costs) for name in (top, bottom))
         print(

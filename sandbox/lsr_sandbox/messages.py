@@ -26,6 +26,8 @@ Context = Literal["", "shared", "file", "all"]
 # runs, or its calls. With "stand-ins", a stub gives a value that agrees with everything.
 Observe = Literal["", "values", "lines", "functions", "calls", "stand-ins"]
 Runs = Literal["pytest", "django", "unittest"]
+# The exception that a plain run offers as a builtin, if its body is a tripwire.
+TRIPWIRE_NAME = "LsrTripwire"
 MOST_STUBS = 4096
 # The variable that holds, as JSON, those of the workspace's own file.
 FROM_ENV_FILE = "LSR_FROM_ENV_FILE"

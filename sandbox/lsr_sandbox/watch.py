@@ -25,6 +25,10 @@ class Tripwire(Exception):  # noqa: N818 - a signal, not a fault
     It is an ordinary exception, as a stub's is: any other kind ends a shared test client.
     """
 
+    def __init__(self, *details: object) -> None:
+        super().__init__(*details)
+        watch.set(Flag.CALLED)  # Whoever catches it.
+
 
 class Unwritten(BaseException):
     """A prefix ran up to where its next line would go."""

@@ -9,11 +9,12 @@ from lsr.api import following_tests
 
 STUB, RIGHT, WRONG = "def f(x):\n    raise NotImplementedError\n", "return x * 2", "return x + 2"
 TWO, THREE = (f"from m import f\ndef test_{x}(): assert f({x}) == {2 * x}\n" for x in (2, 3))
-# As numba does, it makes a function of its own from the code, and knows no other names.
+# As numba does, it makes a function of its own from the code, and knows only built-in types.
 COMPILER = """
-import types
+import builtins, types
 def compiled(function):
-    if set(function.__code__.co_names) - {"NotImplementedError", "RuntimeError"}:
+    named = (getattr(builtins, name, None) for name in function.__code__.co_names)
+    if not all(isinstance(each, type) for each in named):
         def refuse(*_): raise TypeError("It cannot be compiled.")
         return refuse
     return types.FunctionType(function.__code__.replace(), {})
@@ -143,6 +144,12 @@ SET_UPS = {
         "return x + RATES['k']",
     ),
 }
+READ_THE_SOURCE = [
+    "an import hook",
+    "a decorator that compiles the source",
+    "a mocked open",
+    "workers",
+]
 
 
 @pytest.fixture(params=["in the layer", "in memory"])
@@ -152,7 +159,14 @@ def flags(request, project):
     return ["--allow-write", "out"] if request.param == "in memory" else []
 
 
-@pytest.mark.parametrize("set_up", SET_UPS)
+@pytest.mark.parametrize(
+    ("set_up", "flags"),
+    [
+        *((set_up, "in the layer") for set_up in SET_UPS),
+        *((set_up, "in memory") for set_up in READ_THE_SOURCE),
+    ],
+    indirect=["flags"],
+)
 def test_the_verdict_is_the_projects_own(project, flags, set_up):
     files, right, wrong = SET_UPS[set_up]
     before = project.write({"m.py": STUB, "test_m.py": THREE, **files}).snapshot()

@@ -117,7 +117,7 @@ def test_a_stub_that_only_does_nothing_excuses_no_failure(project):
         "import m\ndef test_f(): assert m.f(2) == 4\ndef test_both(): m.g(1); assert m.f(5) == 10"
     )
     project.write({"m.py": TWO.format('"""Log it."""'), "test_m.py": tests})
-    assert [project.check(f"return x {op} 2").status for op in "*+"] == ["passed", "unconfirmed"]
+    assert [project.check(f"return x {op} 2").status for op in "+*"] == ["unconfirmed", "passed"]
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ from lsr_sandbox.plain import notes, start
 from lsr_sandbox.pytest_files import FileChooser
 from lsr_sandbox.pytest_items import cause, path_of, real_ending
 from lsr_sandbox.unpatched import os
+from lsr_sandbox.watch import Flag, watch
 
 _COLLECT, _SCRATCH = start.request["collect"], os.path.join(start.config["scratch"], "tmp")
 _IS_NARROWED = bool(_COLLECT["exclude"]) or _COLLECT["keys"] is not None or not _COLLECT["whole"]
@@ -140,6 +141,7 @@ class _Listener:
         if "xfail" in details or details.get("outcome") == outcome:
             result.update(details)
         else:  # A plugin has made the report, or has changed it.
+            result["called"] = watch.has(Flag.CALLED)
             result["message"] = report.longreprtext.strip().rpartition("\n")[2].lstrip("E ")
         if report.failed:
             result["is_red"] = True

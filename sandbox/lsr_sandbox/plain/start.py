@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import builtins
 import importlib
 import os
 
 from lsr_sandbox import children, confine, variables
-from lsr_sandbox.messages import LISTENS, Config, PlainRequest
+from lsr_sandbox.messages import LISTENS, TRIPWIRE_NAME, Config, PlainRequest
 from lsr_sandbox.plain import texts
-from lsr_sandbox.watch import watch
+from lsr_sandbox.watch import Tripwire, watch
 
 # Set by `join`, for the listeners.
 config: Config
@@ -23,6 +24,8 @@ def join(scratch: str) -> None:
     is_command = bool(os.environ.pop(LISTENS, ""))
     watch.share(scratch)
     watch.recognise(request["collect"]["target"])
+    if request["limits"]["tripwire"]:
+        vars(builtins)[TRIPWIRE_NAME] = Tripwire
     confine.install_guard(config, request["collect"]["secrets"])
     variables.watch_reads(config)
     children.avoid_unix_sockets(config)

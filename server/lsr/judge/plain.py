@@ -18,11 +18,10 @@ from lsr.judge.worker import Worker
 from lsr.workspace.interpreter import find_interpreter
 from lsr.workspace.roots import outermost
 from lsr.workspace.siblings import Sibling
-from lsr_sandbox.messages import Failure, PlainRequest, Report, Result, Runs
+from lsr_sandbox.messages import TRIPWIRE_NAME, Failure, PlainRequest, Report, Result, Runs
 
 # As a body, this shows which tests reach the function, also where it is compiled.
-TRIPPED = "LSR has tripped over this call"
-TRIPWIRE = Program(f"raise RuntimeError({TRIPPED!r})\n")
+TRIPWIRE = Program(f"raise {TRIPWIRE_NAME}\n")
 # A test of unknown length has this many times `test_timeout` before it counts as hung.
 PATIENCE = 60
 _FOUND_NO_TESTS = 5  # The exit status of both pytest and unittest.
@@ -92,7 +91,7 @@ def run_plainly(
         if run.is_stopped:
             break
     for result in whole.results:
-        result["called"] = bool(result.get("called")) or TRIPPED in result.get("message", "")
+        result["called"] = bool(result.get("called"))
     count_from_the_top(whole.results, program.body if program else runner.function.body)
     return whole
 
@@ -165,6 +164,7 @@ def _run(
         dict(limits.deadlines),
         import_timeout=patience,
         ends=ends,
+        tripwire=program == TRIPWIRE,
         until="failure" if limits.until_failure_of else "",
         likely=tuple(limits.until_failure_of),
     )
