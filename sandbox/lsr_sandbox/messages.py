@@ -225,6 +225,7 @@ class Result(Failure, total=False):
     # By their numbers: the stubs that it reached, and those that the body did.
     stubs: list[int]
     helpers: list[int]
+    steered_to: list[int]  # Those of `stubs` that another result of the function might avoid.
     # The server fills these in: the stubs that it waits for, and whether that is only a guess.
     waits_for: list[str]
     may_not_wait: bool

@@ -4,15 +4,19 @@ from __future__ import annotations
 
 import ast
 import builtins
+import dis
+import os
 import sys
 import traceback
+import types
 from collections.abc import Generator, Iterator
 from typing import Any
 
 from lsr_sandbox.messages import Result
 from lsr_sandbox.watch import Flag, is_the_function, watch
 
-_BY_A_TEST, _BY_THE_BODY = 1, 2
+_BY_A_TEST, _BY_THE_BODY, _STEERED = 1, 2, 4
+_LIBRARY = os.path.dirname(ast.__file__)
 _MARK = "__lsr_stub__"
 # A loop that waits for a stand-in to change would never end.
 _MOST_STAND_INS = 2000
@@ -55,8 +59,10 @@ class _Marks:
         self.stand_ins = 0
 
     def reach(self, number: int) -> tuple[int, int]:
-        frames = (frame for frame, _ in traceback.walk_stack(sys._getframe(2)))
+        frames = [frame for frame, _ in traceback.walk_stack(sys._getframe(1))]
         by = _BY_THE_BODY if any(map(is_the_function, frames)) else _BY_A_TEST
+        if by == _BY_A_TEST and watch.has(Flag.CALLED) and _was_chosen(frames):
+            by |= _STEERED
         watch.note_stub(number, by)
         return number, by
 
@@ -66,6 +72,22 @@ class _Marks:
 
 
 _marks = _Marks()
+
+
+def _was_chosen(frames: list[types.FrameType]) -> bool:
+    """Whether the project's code came to the innermost by a branch, or through a table."""
+    for callee, caller in zip(frames, frames[1:]):
+        code, name = caller.f_code, callee.f_code.co_name
+        file = os.path.basename(code.co_filename)
+        if file.startswith(("test", "conftest")) or file.endswith("_test.py"):
+            return False
+        if code.co_filename.startswith((_LIBRARY, "<")) or "site-packages" in code.co_filename:
+            continue
+        is_named = name.startswith(("__", "<")) or name in code.co_names + code.co_freevars
+        steps = (each for each in dis.get_instructions(code) if each.offset < caller.f_lasti)
+        if not is_named or any("JUMP" in each.opname and "_IF_" in each.opname for each in steps):
+            return True
+    return False
 
 
 def _stand_in(name: str) -> object:
@@ -105,6 +127,7 @@ def reached(error: BaseException | None) -> Result:
     if found:
         result["stubs"] = [number for number, by in found.items() if by & _BY_A_TEST]
         result["helpers"] = [number for number, by in found.items() if by & _BY_THE_BODY]
+        result["steered_to"] = [number for number, by in found.items() if by & _STEERED]
     return result
 
 

@@ -44,16 +44,27 @@ def test_a_guard_that_is_turned_round_is_not_dead():
     assert killed_line(old, old.replace(">=", "<"), [({0, 1}, {0, 2})] * 10) == ""
 
 
-def test_the_fix_that_changes_least_wins_and_its_changes_are_shown(project, model):
-    old = "if x < 5:\n    return x * 2\nreturn x * 3\n"
-    least = old.replace("< 5", "< 6")
-    model(old.replace("* 3", "* 2"), least)
+STEP = "if x < 5:\n    return x * 2\nreturn x * 3\n"
+LEAST, MOST = STEP.replace("< 5", "< 6"), STEP.replace("* 3", "* 2")
+
+
+@pytest.fixture
+def step(project):
     tests = "from m import f\ndef test_it(): assert f(5) == 10 and f(1) == 2"
-    project.write({"m.py": "def f(x):\n" + textwrap.indent(old, "    "), "test_m.py": tests})
-    assert project.search(mode="fix").wait().progress.program.body == least
-    model(old.replace("* 3", "* 2"))
-    project.client.close()
-    search = project.search(mode="fix")
-    assert search.wait().status == "passed"
+    return project.write(
+        {"m.py": "def f(x):\n" + textwrap.indent(STEP, "    "), "test_m.py": tests}
+    )
+
+
+def test_the_fix_that_changes_least_wins(step, model):
+    model(MOST, LEAST)
+    shown = [each.program.body for each in step.search(mode="fix") if each.verified]
+    assert (shown[0], shown[-1]) == (MOST, LEAST)
+
+
+def test_the_calls_that_a_fix_changes_are_shown(step, model):
+    model(MOST)
+    search = step.search(mode="fix")
+    assert search.wait().progress.program.body == MOST
     first = search.review().examples[0]
     assert first.why == f"before this fix, it gave {int(first.outcome) // 2 * 3}"

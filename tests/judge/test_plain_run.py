@@ -202,12 +202,13 @@ def test_bytecode_of_the_old_body_is_not_used(project, flags):
 @pytest.mark.parametrize("body", ["def f(x): ...", f"def f(x): {RIGHT}"])
 def test_a_sibling_package_that_depends_on_this_one(project, body):
     project.write({".git/HEAD": "", "a/pytest.ini": "", "a/m.py": body, "a/test_a.py": TWO})
-    project.write({"b/pytest.ini": "[pytest]\npythonpath = ../a", "b/app.py": "from m import f"})
+    config = "[pytest]\npythonpath = ../a\npython_files = check_*.py"
+    project.write({"b/pytest.ini": config, "b/app.py": "from m import f"})
     red = "def test_red(): assert False"
-    project.write({"b/test_b.py": THREE.replace("from m", "from app") + red})
+    project.write({"b/check_b.py": THREE.replace("from m", "from app") + red})
     wrong = project.try_body(WRONG, target="a/m.py::f")
     assert [t["id"] for t in wrong["tests"] if t["outcome"] == "failed"] == [
-        "../b/test_b.py::test_3"
+        "../b/check_b.py::test_3"
     ]
     assert project.try_body("return x + x", target="a/m.py::f")["status"] == "passed"
     assert project.try_body(WRONG, "--exclude", "b", target="a/m.py::f")["status"] == "passed"

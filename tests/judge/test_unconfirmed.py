@@ -97,3 +97,77 @@ def test_a_slow_test_is_waited_for(doubling):
         doubling.check(body, test_timeout=1).status for body in (RIGHT, "return abs(x) * 2")
     ]
     assert statuses == ["passed", "failed"]
+
+
+STUB = "def f(x):\n    raise NotImplementedError\n"
+TWO = "import m, os, pytest, time\ndef test_a(): assert m.f(2) == 4\n"
+# The files, a right body, and a wrong one that an excuse might let through.
+EXCUSES = {
+    "it fails without the body too, with other values": (
+        {"test_m.py": TWO + "def test_b(): assert os.getenv('LAST', 'none') == '2'"},
+        f"os.environ['LAST'] = str(x)\n{RIGHT}",
+        f"os.environ['LAST'] = ''\n{RIGHT}",
+    ),
+    "it fails alike among fewer tests": (
+        {
+            "test_a.py": "import os\ndef test_it(): os.environ['TOKEN'] = '1'",
+            "test_z.py": "import os\ndef test_it(): assert os.getenv('TOKEN')",
+        },
+        RIGHT,
+        f"os.environ.pop('TOKEN', '')\n{RIGHT}",
+    ),
+    "the body steers it into a stub": (
+        {
+            "m.py": STUB + STUB.replace("f(", "g(") + "def h(x): return 1 if f(x) == 10 else g(x)",
+            "test_m.py": TWO + "def test_b(): assert m.h(5) == 1",
+        },
+        RIGHT,
+        "return x * x",
+    ),
+    "it has touched a function that gives None": (
+        {
+            "m.py": STUB + "def g(): pass\ndef h(x): return f(x) + (g() or 0)",
+            "test_m.py": TWO + "def test_b(): assert m.h(5) == 10",
+        },
+        RIGHT,
+        "return x * x",
+    ),
+    "another folder has an unused namesake": (
+        {
+            "a/util.py": "",
+            "b/util.py": "",
+            "b/test_b.py": "import runpy\ndef test_it(): assert runpy.run_path('m.py')['f'](5) == 10",
+        },
+        RIGHT,
+        "return x * x",
+    ),
+    "the set is another module's": (
+        {
+            "tags.py": "def tags_of(text): return set(text)",
+            "test_m.py": "import m\ndef test_it(): assert m.f('ab') == 'ab'",
+        },
+        "return ''.join(sorted(x))",
+        "from tags import tags_of\nreturn ''.join(tags_of(x))",
+    ),
+    "the body itself skips it": (
+        {"test_m.py": TWO + "def test_b(): assert m.f(5) == 10"},
+        RIGHT,
+        "import unittest\nif x > 2:\n    raise unittest.SkipTest\nreturn x * x",
+    ),
+}
+
+
+@pytest.mark.parametrize("excuse", EXCUSES)
+def test_no_excuse_lets_a_wrong_body_pass(project, excuse):
+    files, right, wrong = EXCUSES[excuse]
+    project.write({"m.py": STUB, "test_m.py": TWO, "pytest.ini": "", **files})
+    assert project.try_body(wrong)["status"] in ("failed", "unconfirmed")
+    assert project.try_body(right)["status"] == "passed"
+
+
+def test_a_red_test_with_state_and_a_clock_of_its_own_does_not_block(project):
+    module = (
+        f"import time\n_seen = {{}}\ndef stamp(): return _seen.setdefault(1, time.time())\n{STUB}"
+    )
+    project.write({"m.py": module, "test_m.py": TWO + "def test_b(): assert m.stamp() == 0"})
+    assert project.check(RIGHT).summary() == "passes 1 test"

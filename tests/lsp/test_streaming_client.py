@@ -232,3 +232,12 @@ async def test_a_body_shows_while_it_is_confirmed_and_the_label_counts_what_did_
     assert [each["id"] for each in result["notRun"]] == ["test_slow.py::test_slow"]
     await eventually(lambda: client.updates[-1].verified)
     assert client.updates[-1].label == "passes 2 tests, 1 not run"
+
+
+@pytest.mark.parametrize("streams", [True, False])
+async def test_an_unconfirmed_body_has_no_tick_and_is_not_applied(doubling, connect, streams):
+    doubling.write({"app.py": "from m import f as g", "test_z.py": "import absent, app\napp.g(1)"})
+    client = await connect("return x * 2", streams=streams)
+    result = await client.run()
+    assert (result["status"], result["notRun"][0]["id"]) == ("unconfirmed", "test_z.py")
+    assert not (client.applied or any(update.verified for update in client.updates))

@@ -15,6 +15,8 @@ STUB = "def f(x):\n    raise NotImplementedError\n"
         ('"""Adds it. Does nothing if it is there."""', True),
         ('"""Sorts them, ascending by default."""\n    pass', True),
         ('"""Hook for subclasses."""\n    raise NotImplementedError', True),
+        ('"""Git hook installer."""', True),
+        ('"""Sets the timeout, which can be overridden later."""', True),
         ('"""Hook: called after each total."""', False),
         ('"""Called at the start. Does nothing by default."""\n    pass', False),
         ('"""Subclasses may override this."""\n    ...', False),
@@ -24,6 +26,19 @@ STUB = "def f(x):\n    raise NotImplementedError\n"
 )
 def test_the_one_definition(body, is_stub):
     assert Module(f"def f(x):\n    {body}\n", "m.py").named("f").is_stub == is_stub
+
+
+@pytest.mark.parametrize(
+    ("above", "is_stub"),
+    [
+        ("class C(typing.Protocol):", False),
+        ("class C(asyncio.Protocol):", True),
+        ("class C:\n    @functools.singledispatchmethod", False),
+        ("class C:\n    @dispatcher.on('f')", True),
+    ],
+)
+def test_what_is_meant_to_stay_empty(above, is_stub):
+    assert Module(f"{above}\n    def f(self): ...\n", "m.py").named("f").is_stub == is_stub
 
 
 NEEDS = "import m\ndef test_it(): {}"

@@ -38,14 +38,25 @@ def kinds(docstring, tests, body, old="pass", header="def f(x):"):
         (("Twice x.", "f(2) == 4"), "y = x\nreturn 4", "constant"),
         (("The words.", "f('') == []"), "return []", "constant"),
         (FACTORIAL, "if x == 5:\n    return 120\nif x == 7:\n    return 5040\nreturn 1", "table"),
-        (FACTORIAL, "parts = {5: 120, 7: 5040}\nreturn sum(parts.get(k, 1) for k in [x])", None),
+        (FACTORIAL, "parts = {5: 120, 7: 5040}\nreturn sum(parts.get(k, 1) for k in [x])", "table"),
+        (FACTORIAL, "for k, v in [(5, 120), (7, 5040)]:\n    if k == x: return v\nreturn 1", "table"),
+        (FACTORIAL, "return 1 if x < 1 else 120 if x <= 5 else 5040 if x <= 7 else 0", "table"),
+        (UPPER, "return 'AB' if x.startswith('a') else 'TEA'", "table"),
+        (("The name of it, from a table's row.", UPPER[1]), "return {'ab': 'AB', 'tea': 'TEA'}[x]", "table"),
+        (("Is it a palindrome?", "f('noon'); f('level'); f('ab')"), "return x in ('noon', 'level')", "table"),
+        (("A palindrome, ignoring case. Never raises.", "f('Aa')"), "return True", "constant"),
+        (("Return True for a valid address.", "f('a@b')"), "return True", "constant"),
+        (("Its length.", "f('abc') == 3"), "if x is None:\n    raise TypeError\nreturn 3", "constant"),
+        (("A day off?", "f('Sat'); f('Sun'); f('Mon')"), "return x in ('Sat', 'Sun')", None),
+        (("The opposite.", "f('in') == 'out'; f('out') == 'in'"), "return {'in': 'out', 'out': 'in'}[x]", None),
+        (("Always returns True, whether or not.", "f(2)"), "return True", None),
         (FACTORIAL, f"return {dict.fromkeys(range(12), 1)}[x]", None),
         (DOUBLE, "return x * 2", None),
         (DOUBLE, "if x == 0:\n    return 0\nreturn 2 + f(x - 1)", None),
         (MONTHS, "return 28 if x == 2 else 30 if x in (4, 6, 9, 11) else 31", None),
         (MONTHS, "return [31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31][x - 1]", None),
         (("Gold is 3, silver 4.", "f('gold'); f('silver')"), "return {'gold': 3, 'silver': 4}[x]", None),
-        (("Looks x up in a table.", DOUBLE[1]), "return {2: 4, 3: 6, 7: 14}[x]", None),
+        (("From a fixed table.", DOUBLE[1]), "return {2: 4, 3: 6, 7: 14}[x]", None),
         (("Its value.", "f('V'); f('X')"), "return {'I': 1, 'V': 5, 'X': 10, 'L': 50}[x]", None),
         (("The next.", "f(C.RED); f(C.BLUE)"), "return {C.RED: 'b', C.BLUE: 'r'}[x]", None),
         (("By weight.", "f(1) == 5; f(5) == 10; f(9) == 20"), "return 5 if x <= 1 else 10 if x <= 5 else 20", None),
@@ -60,6 +71,11 @@ def test_tables_and_constants(task, body, junk):
 
 
 def test_a_fix_may_not_single_the_failing_test_out():
+    leap = "return x % 4 == 0 and x % 100 != 0"
+    assert kinds("Leap.", "f(2000)", f"if 1999 < x < 2001:\n    return True\n{leap}", leap) == [
+        "table"
+    ]
+    assert kinds("Leap.", "f(2000)", f"{leap} or x % 400 == 0", leap) == []
     old = "return x[:-1] if x.endswith('s') else x"
     assert kinds("Singular.", "f('boss')", f"if x == 'boss':\n    return x\n{old}", old) == [
         "table"
@@ -98,6 +114,15 @@ def test_junk_is_never_written_and_the_search_goes_on(doubling, model, body, tes
     assert cause in answer["message"]
     model(body, "return x * 2")
     assert doubling.search().wait().progress.program.body == "return x * 2\n"
+
+
+def test_a_skip_on_what_the_set_up_has_got(doubling):
+    case = "import m, unittest\nclass T(unittest.TestCase):\n    def setUp(self): self.y = m.f(7)\n"
+    case += "    def test_it(self):\n        if self.y is None: self.skipTest('')"
+    assert (
+        doubling.write({"test_z.py": case}).check("return x * 2 if x < 7 else None").status
+        == "failed"
+    )
 
 
 def test_a_skip_that_is_not_the_bodys_doing(doubling):

@@ -92,18 +92,25 @@ def test_what_the_user_has_saved_since_a_kill_stays(files):
 
 
 def test_a_save_at_the_last_moment_is_not_lost(files, monkeypatch):
-    put_in_place = transaction._put_in_place
+    replace = os.replace
 
-    def after_a_save(rewrite, *rest):
-        if rewrite.path.name == "c.py":
-            rewrite.path.write_text("mine = 1\n")
-        put_in_place(rewrite, *rest)
+    def and_a_save(copy, path):
+        replace(copy, path)
+        files.write({"c.py": "mine = 1\n"})
 
-    monkeypatch.setattr(transaction, "_put_in_place", after_a_save)
+    monkeypatch.setattr(os, "replace", and_a_save)
     with pytest.raises(lsr.LsrError, match=r"c\.py changed"):
         write_all(changes_in(files.root))
     texts = {path.name: path.read_text() for path in files.root.glob("*.py")}
     assert texts == {"a.py": OLD, "b.py": OLD, "c.py": "mine = 1\n"}
+
+
+def test_a_refusal_leaves_another_runs_equal_write_alone(files):
+    first, second = (transaction.Rewrite(files.root / "a.py", OLD.encode(), b"new") for _ in "ab")
+    transaction.commit([first])
+    with pytest.raises(lsr.LsrError, match="changed"):
+        transaction.commit([second])
+    assert (files.root / "a.py").read_text() == "new"
 
 
 @posix_only("a signal to this process")

@@ -138,11 +138,15 @@ class _Listener:
         outcome: Outcome = report.outcome
         result: Result = {**notes.named(case), "outcome": outcome, "seconds": report.duration}
         details: Result = vars(report).get("lsr", Result())
-        if "xfail" in details or details.get("outcome") == outcome:
+        is_skipped_by_the_body = report.skipped and details.get("outcome") == "failed"
+        if "xfail" in details or is_skipped_by_the_body or details.get("outcome") == outcome:
             result.update(details)
         else:  # A plugin has made the report, or has changed it.
             result["called"] = watch.has(Flag.CALLED)
-            result["message"] = report.longreprtext.strip().rpartition("\n")[2].lstrip("E ")
+            words = (
+                report.longrepr[-1] if isinstance(report.longrepr, tuple) else report.longreprtext
+            )
+            result["message"] = words.strip().rpartition("\n")[2].lstrip("E ")
         if report.failed:
             result["is_red"] = True
             result["output"] = (report.capstdout + report.capstderr)[-_LONGEST_OUTPUT:]

@@ -56,6 +56,8 @@ def listen() -> None:
     run = unittest.TextTestRunner.run
 
     def run_and_listen(runner: Any, suite: Any) -> Any:
+        if not listener.has_begun:
+            runner.failfast = False  # An unrelated failure must not hide the tests after it.
         return run(runner, listener.narrowed(suite))
 
     unittest.TextTestRunner.run = run_and_listen  # type: ignore[method-assign, assignment]
@@ -79,9 +81,13 @@ class _Listener:
         self._cases: dict[str, Case] | None = None
         self._result: unittest.TestResult | None = None
 
+    @property
+    def has_begun(self) -> bool:
+        return self._cases is not None
+
     def narrowed(self, suite: Any) -> Any:
         """Only the first suite is the command's. Tests may run suites of their own."""
-        if self._cases is not None:
+        if self.has_begun:
             return suite
         guard.end_imports()
         tests = list(flatten(suite))

@@ -47,7 +47,7 @@ class Run:
         self._crashes = 0
         self._changes: Changes | None = None
         self._is_overtaken = False
-        self._reconsidered: Candidate | None = None
+        self._reconsidered: tuple[Candidate, bool] | None = None
         self._passes = Passes(state, self._should_stop)
         self._looking_until = math.inf
 
@@ -183,7 +183,7 @@ class Run:
                         self._passes.vet(best)
                 elif self._writes and self._passes.calls_for_more(best):
                     yield from self._look_further(strategy, changes)
-                elif not self._reconsider(strategy):
+                elif not self._reconsider(strategy, is_patient=True):
                     break
         except Stopped:
             pass
@@ -207,7 +207,7 @@ class Run:
                     self._state.look()
                 yield from self._show()
             if not self._reconsidered and self._clock.spent > _RECONSIDER_SECONDS:
-                self._reconsider(strategy)
+                self._reconsider(strategy, is_patient=False)
             if not self._step(strategy):
                 return
 
@@ -240,20 +240,20 @@ class Run:
                     break
         self._looking_until, self._state.looked_beyond = math.inf, pool.best
 
-    def _reconsider(self, strategy: Strategy) -> bool:
-        """Once for each best body that fails. Whether the pool has been tested anew."""
+    def _reconsider(self, strategy: Strategy, *, is_patient: bool) -> bool:
+        """For a best body that fails. Whether the pool has been tested anew."""
         pool, best = strategy.pool, strategy.pool.best
         if (
             pool.is_blocked
             or best is None
             or best.passes
             or not best.is_current
-            or best is self._reconsidered
+            or (best, is_patient) == self._reconsidered
         ):
             return False
-        self._reconsidered = best
+        self._reconsidered = best, is_patient
         with self._beside_budget(self.phase):
-            if is_changed := strategy.reconsider(best):
+            if is_changed := strategy.reconsider(best, is_patient=is_patient):
                 strategy.test(pool.untested[0])
         return is_changed
 

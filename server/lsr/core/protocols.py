@@ -182,8 +182,11 @@ class Judge(Protocol):
     def confirm(self, attempt: Attempt) -> Attempt:
         """The whole suite's verdict on a pass. What fails is among the chosen tests from now on."""
 
-    def reconsider(self, attempt: Attempt) -> bool:
-        """Whether a failure depends on tests that were left out. They run too from now on."""
+    def reconsider(self, attempt: Attempt, *, is_patient: bool) -> bool:
+        """Whether a failure depends on how the tests were run, which has then been changed.
+
+        Only if it `is_patient` may it wait for a slow suite.
+        """
 
     def canonical_key(self, code: str) -> str:
         """A key shared by bodies that are certain to behave alike."""

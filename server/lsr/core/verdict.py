@@ -169,7 +169,7 @@ class Verdict:
         if self.unrelated:
             others = "test fails" if self.unrelated == 1 else "tests fail"
             text += f" {self.unrelated} other {others} with or without this body."
-        if self.hidden_variables:
+        if self.hidden_variables and not self.gaps:
             names = ", ".join(self.hidden_variables[:5])
             text += f" The tests ran without {names}, which they asked for; see `allow_env`."
         return text

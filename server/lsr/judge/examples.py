@@ -31,6 +31,7 @@ _WEIGHTS = {
     "mutant": 1.0,
     "trait": 1.0,
 }
+_CHANGED_BY_THE_FIX = 1e8
 _WHY = {
     "rival": "another passing body gives something else",
     "raises": "it raises, and no test expects that",
@@ -200,7 +201,7 @@ class _Chooser:
         text = self._gave[0][call]["text"]
         is_new, weight = text not in self._texts, _weight(points - self._shown)
         if is_new and self.outcome_before(call):
-            weight += _WEIGHTS["rival"]
+            weight += _CHANGED_BY_THE_FIX
         if self._texts and call.then and text in call.shown and weight < _WEIGHTS["raises"]:
             weight = -1  # It changes nothing, which one row may show.
         return weight, is_new, _weight(points), -len(call.shown)

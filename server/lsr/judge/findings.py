@@ -56,6 +56,8 @@ class RelevantTests:
     alike: set[object] = field(default_factory=set)
     # Whether the suite takes too long for a second look at a failure.
     is_slow: bool = False
+    # The keys of tests that have failed just the same after all the tests before them.
+    need_no_earlier_tests: set[str] = field(default_factory=set)
     confirmed: Confirmed | None = None
 
     @property

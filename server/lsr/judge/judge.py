@@ -130,13 +130,13 @@ class TestJudge:
         if relevant.filter == before:  # The same tests have passed with swapped code.
             self._suite.distrust_swapping()
 
-    def reconsider(self, attempt: Attempt) -> bool:
+    def reconsider(self, attempt: Attempt, *, is_patient: bool) -> bool:
         relevant = self._suite.relevant
         before = relevant.way, relevant.filter
         is_tested = not (attempt.verdict.objection or self._suite.compile_error(attempt.program))
         if is_tested and self._second_looks < _MOST_SECOND_LOOKS:
             self._second_looks += 1
-            reconsider(self._suite, attempt.program)
+            reconsider(self._suite, attempt.program, is_patient=is_patient)
         if (relevant.way, relevant.filter) == before:
             return False
         self._forget_tests()
@@ -227,7 +227,7 @@ class DraftJudge:
     def confirm(self, attempt: Attempt) -> Attempt:
         return attempt
 
-    def reconsider(self, attempt: Attempt) -> bool:
+    def reconsider(self, attempt: Attempt, *, is_patient: bool) -> bool:
         return False
 
     def canonical_key(self, code: str) -> str:

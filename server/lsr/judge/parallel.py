@@ -67,8 +67,8 @@ class ParallelJudge:
         self._end_lanes()  # More tests may join the ones that they have.
         return self._main.confirm(attempt)
 
-    def reconsider(self, attempt: Attempt) -> bool:
-        if is_changed := self._main.reconsider(attempt):
+    def reconsider(self, attempt: Attempt, *, is_patient: bool) -> bool:
+        if is_changed := self._main.reconsider(attempt, is_patient=is_patient):
             self._end_lanes()
         return is_changed
 

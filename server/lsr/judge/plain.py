@@ -26,6 +26,7 @@ TRIPWIRE = Program(f"raise {TRIPWIRE_NAME}\n")
 PATIENCE = 60
 _FOUND_NO_TESTS = 5  # The exit status of both pytest and unittest.
 _LAST_LINES = 2
+_COMPLAINT = re.compile(r"(?i)(error|warning|exception): |^FAIL ")
 _ROUTINE = re.compile(
     r"\[ *\d+%]$| in [\d.]+s\b|^OK\b"
     r"|^(platform|rootdir|configfile|plugins|collected|test session)\b"
@@ -246,7 +247,7 @@ def _last_words(report: Report) -> str:
         " ".join(line.strip("=!-_ ").split()) for line in report.get("last_words", "").splitlines()
     ]
     lines = [line for line in lines if line and not _ROUTINE.search(line)]
-    errors = [line for line in lines if "error" in line.lower() or line.startswith("FAIL ")]
+    errors = [line for line in lines if _COMPLAINT.search(line)]
     said = " ".join(errors[-_LAST_LINES:] or lines[-1:])[:300]
     return f"exit status {report.get('status')}" + (f": {said}" if said else "")
 

@@ -31,8 +31,8 @@ class RecordedJudge:
         question = self._about, "plain run", attempt.program.body
         return recorded_attempt(self._recording, question, lambda: self._judge.confirm(attempt))
 
-    def reconsider(self, attempt: Attempt) -> bool:
-        return False  # A benchmark names its tests, so none is left out.
+    def reconsider(self, attempt: Attempt, *, is_patient: bool) -> bool:
+        return False  # A benchmark's tests are plain assertions.
 
     def canonical_key(self, code: str) -> str:
         return self._judge.canonical_key(code)

@@ -20,7 +20,7 @@ from lsr_sandbox.messages import Result
 _SECONDS, _IMPORT_SECONDS = 2.0, 10.0
 _REMEDIES = {
     "table": "if that is the task, name the values in the docstring",
-    "constant": 'if that is the task, say "always" in the docstring',
+    "constant": "if that is the task, say in the docstring that it always gives this value",
     "undefined": "define it, or import it",
 }
 

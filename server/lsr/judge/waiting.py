@@ -11,7 +11,7 @@ from lsr_sandbox.messages import MOST_STUBS, Result
 
 _SAYS_UNWRITTEN = re.compile(
     r"(?i)not\W*(yet\W*)?(implemented|written|done)|un(implemented|written)|\b(todo|stub|wip|tdd)\b"
-    r"|to be (implemented|written)|not yet"
+    r"|to be (implemented|written)"
 )
 
 
@@ -81,11 +81,18 @@ class Waiting:
         """Without those that a passing test shows to be harmless to this function's tests."""
         if self._function is None:
             return numbers
-        return [n for n in numbers if n not in self.accepted or self._surely_stops(result, n)]
+        return [n for n in numbers if n not in self.accepted or n == result.get("stopped_by")]
 
     def _surely_stops(self, result: Result, number: int) -> bool:
+        """Not if the body may have steered to the stub, or the failure shows no trace of it."""
+        is_unseen = "stubs" not in result and result.get("called")
+        if is_unseen or number in result.get("steered_to", ()):
+            return False
+        if number == result.get("stopped_by"):
+            return True
         is_missed = self.stubs[number].kind == "gives no value" and number not in self.accepted
-        return is_missed or number == result.get("stopped_by")
+        shows_none = "None" in result.get("message", "") + result.get("actual", "")
+        return is_missed and (shows_none or not result.get("called"))
 
     def _mark_counts(self, result: Result) -> bool:
         """Whether the test is marked only because something is not written yet."""

@@ -123,9 +123,9 @@ class Strategy(abc.ABC):
         self.pool.reject(candidate, attempt)
         self.root.rescore()
 
-    def reconsider(self, candidate: Candidate) -> bool:
+    def reconsider(self, candidate: Candidate, *, is_patient: bool) -> bool:
         assert candidate.attempt
-        if is_changed := self.judge.reconsider(candidate.attempt):
+        if is_changed := self.judge.reconsider(candidate.attempt, is_patient=is_patient):
             self.pool.invalidate()
             self.forget_verdicts()
         return is_changed

@@ -18,10 +18,11 @@ Def = ast.FunctionDef | ast.AsyncFunctionDef
 Scope = Def | ast.ClassDef
 _FILLER = " ..."
 _SAYS_HOOK = re.compile(
-    r"(?i)^(an? )?(\w+ )?(hook|extension point)\b(?! (name|id|up)\b)"
-    r"|\bsubclass(es)? (may|can|should)\b"
-    r"|\bfor subclasses\b|^override\b.* (to|in|if)\b|\b(be|unless) overridden\b"
+    r"(?i)^(an? )?(\w+ )?(hook|extension point)\b(?= *($|[:,;(-]|(for|that|which|to|called|run)\b))"
+    r"|\bsubclass(es)? (may|can|should)\b|\b(for|in|by) (a )?subclass(es)?\b"
+    r"|^override\b.* (to|if)\b|^(\w+ )?(to )?be overridden\b|\bunless overridden\b"
 )
+_IS_A_PROTOCOL = re.compile(r"((typing|typing_extensions|t)\.)?Protocol\b")
 _SAYS_IDLE = re.compile(r"(?i)\b(do(es)? nothing|no-?op|intentionally (left )?(empty|blank))\b")
 _CONDITION = re.compile(r"(?i)\b(if|when|unless|otherwise|else|or|for|on)\b")
 
@@ -172,9 +173,10 @@ class Function:
         if not is_placeholder(self.statements):
             return False
         bases = [ast.unparse(base) for base in self.owner.bases] if self.owner else []
-        decorators = " ".join(map(ast.unparse, self.node.decorator_list))
         # A dispatcher's own body is the case that no implementation covers.
-        is_abstract = re.search("abstract|dispatch", decorators) or "Protocol" in " ".join(bases)
+        is_abstract = any(map(_IS_A_PROTOCOL.match, bases)) or any(
+            name.startswith(("abstract", "singledispatch")) for name in decorator_names(self.node)
+        )
         return not (is_abstract or self._is_a_documented_hook)
 
     @property

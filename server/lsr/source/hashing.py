@@ -12,15 +12,19 @@ _METHODS = {"union", "intersection", "difference", "symmetric_difference"}
 _ORDERLESS = {"sorted", "len", "sum", "min", "max", "any", "all", "bool", "isinstance"}
 
 
-def may_follow_hashes(function: Function, body: str, tests: Iterable[ast.AST] = ()) -> bool:
-    """The set may be the body's own, an argument, or one that its module keeps or makes."""
+def may_follow_hashes(
+    function: Function, body: str, tests: Iterable[Def], modules: Iterable[ast.Module]
+) -> bool:
+    """The set may be the body's own, an argument, or one that these modules keep or make."""
     try:
         tree = parse(body)
     except SyntaxError:  # Newer than LSR's own Python.
         return True
-    if _has_a_set(function.node.args) or any(map(_passes_a_set, tests)):
+    names = {name for each in (function.module.tree, *modules) for name in _names_of_sets(each)}
+    names.discard(function.name)
+    if _has_a_set(function.node.args) or _has_a_set(tree, names):
         return True
-    return _has_a_set(tree, _names_of_sets(function.module.tree) - {function.name})
+    return any(_passes_a_set(test, names) for test in tests)
 
 
 def _has_a_set(tree: ast.AST, more: Iterable[str] = ()) -> bool:
@@ -51,18 +55,18 @@ def _is_a_set(node: ast.AST, names: set[str]) -> bool:
     return False
 
 
-def _passes_a_set(test: ast.AST) -> bool:
+def _passes_a_set(test: Def, names: set[str]) -> bool:
     """What a result is compared with does not count, and neither does comparing it as a set."""
     for node in ast.walk(test):
         given = [*node.args, *node.keywords] if isinstance(node, ast.Call) else []
         given += [node.value] if isinstance(node, ast.Assign) else []
-        if any(map(_has_a_set, given)):
+        if any(_has_a_set(each, names) for each in given):
             return True
     return False
 
 
 def _names_of_sets(module: ast.Module) -> set[str]:
-    """Its variables and attributes that hold one, and its functions that give one."""
+    """Its variables and attributes that hold one, and its functions that use one."""
     names = set()
     local = {n for f in ast.walk(module) if isinstance(f, Def) for n in ast.walk(f)}
     for node in ast.walk(module):
@@ -72,8 +76,6 @@ def _names_of_sets(module: ast.Module) -> set[str]:
                     names.add(target.attr)
                 elif isinstance(target, ast.Name) and target not in local:
                     names.add(target.id)
-        elif isinstance(node, Def):
-            returns = (each for each in ast.walk(node) if isinstance(each, ast.Return))
-            if any(map(_has_a_set, [*returns, *filter(None, [node.returns])])):
-                names.add(node.name)
+        elif isinstance(node, Def) and _has_a_set(node):
+            names.add(node.name)
     return names

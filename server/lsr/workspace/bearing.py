@@ -20,7 +20,9 @@ _INERT_DECORATOR = re.compile(
 # With these, a test can reach code that it does not import.
 _WAYS_ROUND_IMPORTS = ("subprocess", "django", "runpy")
 _CHECK = re.compile(r"(?i)assert\w*|raises|warns|fail|check\w*|verify\w*|expect\w*")
-_FILE_ACCESS = {"open", "Path", "exists", "isfile", "read_text", "read_bytes", "listdir", "environ"}
+_FILE_ACCESS = {
+    *"open Path exists isfile read_text read_bytes listdir environ getenv connect".split()
+}
 _CONTAINERS = {"list", "dict", "set", "defaultdict", "Counter", "deque", "OrderedDict", "Queue"}
 
 
@@ -39,9 +41,11 @@ class Ties:
             return True
         if any(index.mentions(file, word) for word in _WAYS_ROUND_IMPORTS):
             return True
+        if file.name == "conftest.py":
+            return True
         if file not in self._reaching:
             return False
-        if self._is_handed_over or file.name == "conftest.py":
+        if self._is_handed_over:
             return True
         return not self._users.isdisjoint(self._names_in(file, name))
 
@@ -50,7 +54,7 @@ class Ties:
         return not self._stateful.isdisjoint(self._names_in(file, name))
 
     def body_uses_state(self, body: str) -> bool:
-        return not self._stateful.isdisjoint(re.findall(r"\w+", body))
+        return not (self._stateful | _FILE_ACCESS).isdisjoint(re.findall(r"\w+", body))
 
     def looks_outside(self, file: Path, name: str) -> bool:
         return not _FILE_ACCESS.isdisjoint(self._names_in(file, name))
@@ -84,6 +88,11 @@ class Ties:
         computed = {*bound_in(owner), *self._users}
         if owner.name.startswith("test"):
             computed -= set(bound_in(owner.args)) - self._users
+        for node in ast.walk(module.tree) if module else ():  # Such as `self.result`, in `setUp`.
+            if isinstance(node, ast.Assign) and not self._users.isdisjoint(names_in(node.value)):
+                computed.update(
+                    each.attr for each in node.targets if isinstance(each, ast.Attribute)
+                )
         return any(not computed.isdisjoint(names_in(each)) for each in _conditions(owner, line))
 
     def is_marked_by_the_result(self, file: Path, name: str) -> bool:

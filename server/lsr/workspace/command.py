@@ -76,14 +76,26 @@ def _own_folder(index: Index, target: Path, top: Path) -> Path | None:
     folder = next((f for f in folders if any(p.is_relative_to(f) for p in index.test_files)), None)
     if folder is None:
         return None
-    tested = {parent for path in index.test_files for parent in path.parents}
-    for places in homes.values():
-        others = [each for each in places if not each.is_relative_to(folder)]
-        if len(others) < len(places) and any(
-            each in tested or each.parent in tested - {top} for each in others
-        ):
+    for name, places in homes.items():
+        # A namesake that nothing beside it imports never gets in the way.
+        used = [each for each in places if _is_loaded(index, each, name)] if len(places) > 1 else []
+        if len({each.is_relative_to(folder) for each in used}) == 2:
             return folder
     return None
+
+
+def _is_loaded(index: Index, home: Path, name: str) -> bool:
+    """Whether tests in or below this folder lead to its module or package of this name."""
+    for path in (home / f"{name}.py", home / name / "__init__.py"):
+        users = index.importing(path) if path.is_file() else ()
+        near = home.parent if home.name == "src" else home
+        if any(index.is_test_file(each) and each.is_relative_to(near) for each in users):
+            return True
+        if path.name == "__init__.py" and any(
+            p.is_relative_to(path.parent) for p in index.test_files
+        ):
+            return True
+    return False
 
 
 def _manage_script(index: Index, target: Path) -> Path | None:

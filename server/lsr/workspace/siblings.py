@@ -1,5 +1,6 @@
 """Tests of the repository that import a module, and that its own project's command does not run."""
 
+import functools
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
@@ -31,17 +32,24 @@ def siblings_of(index: Index, command: Command, target: Path) -> list[Sibling]:
         return []
     repository = Index(Workspace(top, buffers), by_nearest=True)
     places = defaultdict[tuple[Path, Path], list[Path]](list)
-    for path in sorted(repository.importing(target)):
+    root_of = functools.cache(lambda folder: find_root(find_project(folder / "_", top)))
+    for path in sorted({*repository.importing(target), *_naming_its_path(index, target)}):
         if path.is_relative_to(root):
-            if index.is_test_file(path) and not command.covers(path):
+            if not command.covers(path):
                 places[root, path.parent].append(path)
-        elif path.match("test*.py") or path.match("*_test.py"):
-            other = find_root(find_project(path, top))
+        else:
+            other = root_of(path.parent)
             # Where there is no package of its own, each folder is run by itself.
             places[other, path.parent if root.is_relative_to(other) else other].append(path)
-    found = []
+    found, indexes = [], {root: index}
     for (other, _), files in places.items():
-        theirs = index if other == root else Index(Workspace(other, buffers))
+        theirs = indexes[other] = indexes.get(other) or Index(Workspace(other, buffers))
         if tests := tuple(filter(theirs.is_test_file, files)):
             found.append(Sibling(theirs, tests))
     return found
+
+
+def _naming_its_path(index: Index, target: Path) -> list[Path]:
+    """Test files that may run it as a script."""
+    naming = index.files_mentioning(target.stem)
+    return [path for path in naming if index.mentions(path, target.parent.name)]

@@ -35,18 +35,30 @@ class Rewrite:
 
 
 def commit(rewrites: Sequence[Rewrite]) -> None:
-    with _journal(rewrites):
+    """If it raises, the journal stays only where the files could not be put back."""
+    journal, begun = _folder() / f"{uuid.uuid4().hex}.json", list[Rewrite]()
+    with _naming(_folder()):
+        _folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+        locked = _lock(_LONGEST_WRITE_SECONDS).acquire()
+    with locked:
         try:
+            with _naming(_folder()):
+                _write_new(journal, json.dumps([_as_row(each) for each in rewrites]).encode())
             for each in rewrites:
                 with _naming(each.path):
                     _stage(each, each.after)
             # What can still run out of room comes first.
             for each in sorted(rewrites, key=lambda each: not _is_linked(each.path)):
+                if _content(each.path) != each.before:  # Last of all, so that no save is lost.
+                    raise changed_meanwhile(each.path)
+                begun.append(each)
                 with _naming(each.path):
-                    _put_in_place(each, each.before, each.after)
+                    _put_in_place(each, each.after)
         except BaseException:
-            _undo(rewrites)
+            _undo(rewrites, begun)
+            journal.unlink(missing_ok=True)
             raise
+        journal.unlink()
 
 
 def recover() -> list[Path]:
@@ -58,7 +70,7 @@ def recover() -> list[Path]:
             with contextlib.suppress(ValueError):  # Cut short, and so before any file was touched.
                 rewrites = [_from_row(*row) for row in json.loads(journal.read_bytes())]
                 if not _is_done(rewrites):
-                    restored += _undo(rewrites)
+                    restored += _undo(rewrites, rewrites)
             journal.unlink()
     return restored
 
@@ -94,23 +106,6 @@ def _lock(seconds: float) -> filelock.BaseFileLock:
     return filelock.FileLock(_folder().with_suffix(".lock"), timeout=seconds)
 
 
-@contextlib.contextmanager
-def _journal(rewrites: Sequence[Rewrite]) -> Iterator[None]:
-    """It stays if the files are left neither all new nor all old."""
-    journal = _folder() / f"{uuid.uuid4().hex}.json"
-    with _naming(_folder()):
-        _folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-        locked = _lock(_LONGEST_WRITE_SECONDS).acquire()
-    with locked:
-        try:
-            with _naming(_folder()):
-                _write_new(journal, json.dumps([_as_row(each) for each in rewrites]).encode())
-            yield
-        finally:
-            if _is_done(rewrites) or not any(map(_is_ours, rewrites)):
-                journal.unlink(missing_ok=True)
-
-
 def _is_done(rewrites: Sequence[Rewrite]) -> bool:
     return all(_content(each.path) == each.after for each in rewrites)
 
@@ -125,17 +120,17 @@ def _from_row(path: str, before: str | None, after: str, staged: str) -> Rewrite
     return Rewrite(Path(path), old, after.encode("latin-1"), staged)
 
 
-def _undo(rewrites: Sequence[Rewrite]) -> list[Path]:
+def _undo(rewrites: Sequence[Rewrite], begun: Sequence[Rewrite]) -> list[Path]:
     for each in rewrites:
         each.copy.unlink(missing_ok=True)
-    touched = [each for each in rewrites if _is_ours(each)]
+    touched = [each for each in begun if _is_ours(each)]
     for each in touched:
         if each.before is None:
             each.path.unlink()
             continue
         try:
             _stage(each, each.before)
-            _put_in_place(each, _content(each.path), each.before)
+            _put_in_place(each, each.before)
         except OSError as error:
             each.copy.unlink(missing_ok=True)
             raise LsrError(
@@ -192,12 +187,9 @@ def _write_new(path: Path, data: bytes, *, private: bool = True) -> None:
         os.fsync(file.fileno())
 
 
-def _put_in_place(rewrite: Rewrite, expected: bytes | None, data: bytes) -> None:
+def _put_in_place(rewrite: Rewrite, data: bytes) -> None:
     path = rewrite.path
-    is_staged = rewrite.copy.exists()
-    if _content(path) != expected:  # Last of all, so that a save just now is not lost.
-        raise changed_meanwhile(path)
-    if is_staged:
+    if rewrite.copy.exists():
         os.replace(rewrite.copy, path)
         return
     with path.open("r+b") as file:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from lsr.core.verdict import NotRun, Program, Verdict
 from lsr.judge.confirm.confirmation import Confirmation
 from lsr.judge.confirm.decide import as_flaky
+from lsr.judge.confirm.observing import place_of
 from lsr.judge.findings import Way
 from lsr.judge.outcomes import Outcomes, has_failed, signature
 from lsr.judge.plain import run_plainly
@@ -63,12 +64,12 @@ def _flaky(suite: Suite, program: Program | None, failing: list[Result]) -> tupl
     return tuple(NotRun(each["id"], as_flaky(each["message"])) for each in passing)
 
 
-def reconsider(suite: Suite, program: Program) -> None:
+def reconsider(suite: Suite, program: Program, *, is_patient: bool) -> None:
     """For a body that fails the chosen tests: they may fail it only as LSR runs them."""
     results = suite.fresh(program)["results"]
     failing = [each for each in results if has_failed(each) and not each["is_context"]]
     if failing and not _is_hopeless(suite, program, failing):
-        plain = _second_look(suite, program, failing)
+        plain = _second_look(suite, program, failing, is_patient=is_patient)
         if not _agree(results, plain):
             agree_with(suite, program, plain)
 
@@ -128,20 +129,35 @@ def _is_hopeless(suite: Suite, program: Program | None, failing: list[Result]) -
     )
 
 
-def _second_look(suite: Suite, program: Program | None, failing: list[Result]) -> list[Result]:
+def _second_look(
+    suite: Suite, program: Program | None, failing: list[Result], *, is_patient: bool = True
+) -> list[Result]:
     """A plain run up to the first of these that fails, with the tests before them if they fit."""
-    runner, keys = suite.runner, {each["key"] for each in failing}
-    ties = Ties(runner.index, runner.path, runner.function)
+    runner, relevant = suite.runner, suite.relevant
+    keys = {each["key"] for each in failing}
     limits = replace(suite.plain_limits(), until_failure_of=keys, hash_seed=_INSTRUMENTED_SEED)
-    uses_state = ties.body_uses_state(program.body if program else suite.function.body) or any(
-        ties.uses_state(runner.workspace.root / key.partition("::")[0], key.partition("::")[2])
-        for key in keys
-    )
-    seconds = limits.seconds if uses_state else _SECONDS_FOR_EARLIER_TESTS
-    if uses_state or not suite.relevant.is_slow:
+    is_open = is_patient and not keys <= relevant.need_no_earlier_tests
+    may_need_them = is_open and _may_need_earlier_tests(suite, program, failing)
+    if may_need_them or not relevant.is_slow:
+        seconds = limits.seconds if may_need_them else _SECONDS_FOR_EARLIER_TESTS
         run = run_plainly(runner, suite.own_tests, program, replace(limits, seconds=seconds))
-        suite.relevant.is_slow = run.is_out_of_time
+        relevant.is_slow |= run.is_out_of_time
+        if run.is_stopped and _agree(failing, run.results):
+            relevant.need_no_earlier_tests |= keys
         if not run.is_out_of_time:
             return run.results
-    alone = replace(suite.relevant.filter, context="file", whole=False, docstring=False)
+    alone = replace(relevant.filter, context="file", whole=False, docstring=False)
     return run_plainly(runner, alone, program, limits).results
+
+
+def _may_need_earlier_tests(suite: Suite, program: Program | None, failing: list[Result]) -> bool:
+    """Through a variable, a shared fixture, a file or the environment."""
+    ties = Ties(suite.runner.index, suite.runner.path, suite.function)
+    if ties.body_uses_state(program.body if program else suite.function.body):
+        return True
+    return any(
+        each.get("shares")
+        or ties.uses_state(*place_of(each))
+        or ties.looks_outside(*place_of(each))
+        for each in failing
+    )

@@ -111,27 +111,27 @@ class Confirmation:
         is_known = signature(result) in self._relevant.alike
         if is_known or (seen.waits is Waits.SURELY and not may_have_passed):
             return replace(seen, without_the_body=Otherwise.ALIKE)
-        # Most such failures are just the same in their own files, which are quicker to run.
-        for wanted in (self._troubled, self._suite.own_tests):
-            ending = compared(result, self._runs.without_the_body(wanted))
-            if ending is Otherwise.ALIKE:
-                self._relevant.alike.add(signature(result))
-                break
+        ending = compared(result, self._runs.without_the_body())
+        if ending is Otherwise.OTHER_VALUES and self._suite.function.name == "__repr__":
+            ending = Otherwise.ALIKE  # It words the message of any test that shows such an object.
+        if ending is Otherwise.ALIKE:
+            self._relevant.alike.add(signature(result))
         return replace(seen, without_the_body=ending)
 
     def _on_a_second_run(self, result: Result, seen: Observed) -> Observed:
-        if seen.without_the_body is not Otherwise.PASSES:
+        is_settled = seen.without_the_body in (Otherwise.UNKNOWN, Otherwise.ALIKE)
+        if is_settled or fate_of(seen) is not Fate.GIVES_NO_VERDICT:
             return seen
         return replace(seen, on_a_second_run=compared(result, self._runs.once_more()))
 
     def _may_complain_anyway(self, plain: PlainRun) -> bool:
         """Beside failing tests, only a hook's veto shows."""
-        other = self._runs.without_the_body(self._suite.own_tests)
+        other = self._runs.without_the_body()
         return bool(other.complaint) or not (plain.is_vetoed or other.is_green)
 
     @functools.cached_property
     def _troubled(self) -> TestFilter:
-        """The files with a failure, and those whose tests call the function."""
+        """The files with a failure, and those whose tests are known to call the function."""
         files = {Path(each["path"]) for each in self.results if has_failed(each) or each["called"]}
         files.update(self._relevant.filter.files)
         is_all = files >= set(self._suite.runner.index.test_files)

@@ -59,7 +59,6 @@ class Observed:
     # Why its passing proves nothing, with the remedy.
     doubt: str = ""
     is_skipped_by_the_body: bool = False
-    follows_a_call: bool = False
     waits: Waits = Waits.NO
     without_the_body: Otherwise = Otherwise.UNKNOWN
     on_a_second_run: Otherwise = Otherwise.UNKNOWN
@@ -136,10 +135,13 @@ def _fate_of_a_failure(seen: Observed) -> Fate:
         return Fate.GIVES_NO_VERDICT
     if bearing is Bearing.CHECKS_ITS_WORK:
         return Fate.BLAMES_THE_BODY
+    if before is not Otherwise.ALIKE and seen.on_a_second_run is Otherwise.UNKNOWN:
+        return Fate.GIVES_NO_VERDICT
+    # Unless it differs from run to run anyway, as with a time in its message, the body has a part.
+    if before is not Otherwise.ALIKE and seen.on_a_second_run is Otherwise.ALIKE:
+        return Fate.BLAMES_THE_BODY
     if bearing is Bearing.SEES_ITS_WORK:
-        return Fate.GIVES_NO_VERDICT if before is Otherwise.ALIKE else Fate.BLAMES_THE_BODY
-    if before is Otherwise.OTHER_FAILURE:
-        return Fate.BLAMES_THE_BODY if seen.follows_a_call else Fate.GIVES_NO_VERDICT
+        return Fate.GIVES_NO_VERDICT
     if seen.is_cut_short and bearing is Bearing.MAY_REACH:
         return Fate.GIVES_NO_VERDICT
     return Fate.FAILS_ANYWAY
@@ -174,6 +176,10 @@ def _why_no_verdict(seen: Observed) -> str:
         return f"{message}; raise `test_timeout`, or leave it out."
     if seen.on_a_second_run is Otherwise.PASSES:
         return as_flaky(message)
+    if seen.without_the_body is Otherwise.UNKNOWN:
+        return (
+            f"{message}, and it had no turn in the run without the body; mend it, or leave it out."
+        )
     if seen.is_cut_short:
         return f"{message}; mend that, or leave it out."
     return (

@@ -12,7 +12,7 @@ from lsr.workspace.bearing import Ties
 from lsr_sandbox.messages import Report, Result
 
 _STRICT_MARK = "It passes now, so its strict xfail mark fails the run; remove the mark."
-_STUB_FACTS = ("stubs", "helpers", "stopped_by")
+_STUB_FACTS = ("stubs", "helpers", "steered_to", "stopped_by")
 
 
 class Observer:
@@ -73,7 +73,6 @@ class Observer:
             is_cut_short=_is_cut_short(result),
             doubt=doubt,
             is_skipped_by_the_body=self._is_skipped_by_the_body(result),
-            follows_a_call=bool(self._callers or self._importers),
             waits=waits,
         )
         if result["called"]:
@@ -92,10 +91,10 @@ class Observer:
         is_broken = result.get("error") in ("ModuleNotFoundError", "NotImplementedError")
         if has_failed(result) and place[1] and not is_broken:
             sharing = [each for each in self._callers if self._may_share(each, result)]
-            near = (each for each in sharing if each["path"] == result["path"])
-            if any(self._ties.checks_nothing(*place_of(each)) for each in near):
+            idle = [each for each in sharing if self._ties.checks_nothing(*place_of(each))]
+            if any(each["path"] == result["path"] for each in idle):
                 return Bearing.CHECKS_ITS_WORK
-            if sharing or self._ties.inspects(*place):
+            if idle or self._ties.inspects(*place):
                 return Bearing.SEES_ITS_WORK
         may_reach = bool(result.get("escaped")) or self._ties.may_reach(*place)
         sees_an_import = self._importers and (may_reach or place[0] in self._importers)
@@ -111,10 +110,7 @@ class Observer:
     def _may_share(self, caller: Result, test: Result) -> bool:
         if {*caller.get("shares", ())} & {*test.get("shares", ())}:
             return True
-        if self._ties.uses_state(*place_of(test)):
-            return True
-        is_near = caller["path"] == test["path"] and self._ties.checks_nothing(*place_of(caller))
-        return is_near and self._ties.looks_outside(*place_of(test))
+        return self._ties.uses_state(*place_of(test)) or self._ties.looks_outside(*place_of(test))
 
     def _is_skipped_by_the_body(self, result: Result) -> bool:
         if result["outcome"] != "skipped" or not self._is_new_body:

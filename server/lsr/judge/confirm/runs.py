@@ -46,8 +46,12 @@ class Runs:
     def with_a_tripwire(self, wanted: TestFilter) -> PlainRun:
         return self._run(wanted, TRIPWIRE)
 
-    def without_the_body(self, wanted: TestFilter) -> PlainRun:
-        """With the present one, if that is another real body."""
+    def without_the_body(self) -> PlainRun:
+        """With the present one, if that is another real body.
+
+        It is the whole suite, since a part may fail alike only for lack of the rest.
+        """
+        wanted = self._suite.own_tests
         if self.is_new_body and not self._suite.function.is_stub:
             return self._run(wanted, None)
         # One that raised would keep the tests from loading.

@@ -54,6 +54,8 @@ def _is_worth_trying(suite: Suite, program: Program | None, passed: list[Result]
     keys, index = {each["key"] for each in passed}, suite.runner.index
     files = {Path(each["path"]) for each in passed}
     tests = (node for path in files for key, node in index.tests_in(path) if key in keys)
-    return may_follow_hashes(
-        suite.function, program.body if program else suite.function.body, tests
-    )
+    near = {*index.imported_by(suite.runner.path), *files}
+    near |= {folder / "conftest.py" for path in files for folder in path.parents}
+    modules = filter(None, map(index.workspace.tree, near))
+    body = program.body if program else suite.function.body
+    return may_follow_hashes(suite.function, body, tests, modules)

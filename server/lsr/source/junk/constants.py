@@ -9,10 +9,13 @@ from lsr.source.imports import bound_in
 from lsr.source.junk.task import ORDINARY, Prose, literal
 from lsr.source.text import parse
 
-_ASKS_FOR_A_CONSTANT = (
-    r"always|never|constant|regardless|whatever|ignor\w+|unused|by default|for now|no-?op|nothing"
-)
+_ALWAYS = r"always|regardless|whatever|unconditionally|for now|by default|is (a )?constant"
+# These ask for a fixed outcome without naming it.
+_NO_MATTER_WHAT = r"always (succeed|fail|accept|reject|allow|den|pass|match)\w*|does nothing|no-?op"
 _CONDITIONAL = r"if|whether|when|unless|otherwise|else|or"
+_QUOTES = "'\""
+# What a function gives that only checks its input.
+_ALL_IS_WELL = ("None", "True", "0")
 
 
 def constant_line(function: Function, body: str) -> int:
@@ -21,11 +24,21 @@ def constant_line(function: Function, body: str) -> int:
     returns = [node for node in ast.walk(tree) if isinstance(node, ast.Return)]
     if not returns or (value := _only_value(function, body, tree, returns)) is None:
         return 0
-    prose = Prose(function)
-    is_named = prose.names(value) and not prose.says(_CONDITIONAL)
-    if is_named or prose.says(_ASKS_FOR_A_CONSTANT) or not _needs_input(function, value):
+    if value in _ALL_IS_WELL and any(isinstance(n, ast.Raise | ast.Assert) for n in ast.walk(tree)):
+        return 0
+    if _is_asked_for(Prose(function), value) or not _needs_input(function, value):
         return 0
     return returns[0].lineno
+
+
+def _is_asked_for(prose: Prose, value: str) -> bool:
+    if prose.says(_CONDITIONAL):
+        return prose.says(
+            rf"always (returns? |gives? )?\W?{re.escape(value.strip(_QUOTES).lower())}"
+        )
+    if prose.names(value):
+        return value not in ORDINARY or prose.says(_ALWAYS)
+    return prose.says(_NO_MATTER_WHAT)
 
 
 def _only_value(
@@ -33,8 +46,6 @@ def _only_value(
 ) -> str | None:
     """What it always gives, if that is all that it does."""
     nodes = list(ast.walk(tree))
-    if any(isinstance(node, ast.Raise | ast.Assert) for node in nodes):
-        return None
     # A variable that is set once, to a value that is written out.
     stores = [
         node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
@@ -81,7 +92,7 @@ def _ends_each_way(block: list[ast.stmt]) -> bool:
     last = block[-1] if block else None
     if isinstance(last, ast.If):
         return _ends_each_way(last.body) and _ends_each_way(last.orelse)
-    return isinstance(last, ast.Return)
+    return isinstance(last, ast.Return | ast.Raise)
 
 
 class _WithoutResults(ast.NodeTransformer):
