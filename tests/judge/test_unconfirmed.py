@@ -99,6 +99,13 @@ def test_a_slow_test_is_waited_for(doubling):
     assert statuses == ["passed", "failed"]
 
 
+def test_a_test_that_is_slow_with_the_present_body_too_gets_its_time(project):
+    tests = "import time\nfrom m import f\ndef test_it(): assert f(2) == 4; time.sleep(3)"
+    project.write({"m.py": "def f(x):\n    return x + x\n", "test_m.py": tests})
+    bodies = (RIGHT, "while True: pass")
+    assert [project.check(body, test_timeout=2).status for body in bodies] == ["passed", "failed"]
+
+
 STUB = "def f(x):\n    raise NotImplementedError\n"
 TWO = "import m, os, pytest, time\ndef test_a(): assert m.f(2) == 4\n"
 # The files, a right body, and a wrong one that an excuse might let through.

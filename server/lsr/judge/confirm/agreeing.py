@@ -35,6 +35,8 @@ def full_check(suite: Suite, program: Program | None, screen: Callable[[Program]
     if error := suite.compile_error(program):
         return suite.all_failed(error)
     report = suite.fresh(program)
+    if _has_made_more_time(suite, _own_failures(report["results"])):
+        report = suite.fresh(program)
     verdict, confirmation = suite.verdict(report), Confirmation(suite, program)
     failing = _own_failures(report["results"])
     if failing and _is_hopeless(suite, program, failing):
@@ -55,6 +57,20 @@ def full_check(suite: Suite, program: Program | None, screen: Callable[[Program]
         )
     agree_with(suite, program, confirmation.results)
     return confirmed
+
+
+def _has_made_more_time(suite: Suite, failing: list[Result]) -> bool:
+    """A test that is slow with the present body too is no sign of an endless one."""
+    if suite.function.is_stub or {each["outcome"] for each in failing} != {"timeout"}:
+        return False
+    keys, deadline = {each["key"] for each in failing}, suite.limits().deadline
+    tests = replace(suite.relevant.filter, keys=tuple(keys), whole=False, docstring=False)
+    limits = replace(suite.plain_limits(), until_failure_of=keys)
+    results = run_plainly(suite.runner, tests, None, limits).results
+    needs = {r["key"]: 2 * r["seconds"] for r in results if r["outcome"] == "passed"}
+    slow = {key: seconds for key, seconds in needs.items() if seconds > deadline}
+    suite.relevant.deadlines |= slow
+    return bool(slow)
 
 
 def _flaky(suite: Suite, program: Program | None, failing: list[Result]) -> tuple[NotRun, ...]:
