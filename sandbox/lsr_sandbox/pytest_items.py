@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unittest
 from typing import Any
 
 import pytest
@@ -11,9 +12,12 @@ from lsr_sandbox.watch import watch
 
 
 def real_ending(
-    item: Any, call: Any, report: Any, compared: tuple[Any, Any] | None
+    item: Any, call: Any, raised: Any, report: Any, compared: tuple[Any, Any] | None
 ) -> Ending | None:
-    """Of one phase of a test, whatever an xfail mark makes of it. None if the test goes on."""
+    """Of one phase of a test, whatever an xfail mark makes of it. None if the test goes on.
+
+    `raised` is `call.excinfo` as it was before the report was made.
+    """
     error = call.excinfo.value if call.excinfo else None
     is_marked = (
         hasattr(report, "wasxfail")
@@ -28,8 +32,15 @@ def real_ending(
             "failed", error, f"fixture {missing!r} not found" if missing else "", compared
         )
     if report.skipped:
-        return Ending("skipped", error, str(error or "Skipped."))
+        error = _first_skip(raised.value if raised else error)
+        return Ending("skipped", error, str(error or "") or "Skipped.")
     return Ending("passed") if call.when == "call" else None
+
+
+def _first_skip(error: BaseException | None) -> BaseException | None:
+    """pytest puts a skip of its own in place of unittest's, whose traceback tells who skipped."""
+    is_second = error is not None and isinstance(error.__context__, unittest.SkipTest)
+    return error.__context__ if error and is_second else error
 
 
 def _despite_the_mark(

@@ -149,11 +149,11 @@ class _Plugin:
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, item: Any, call: Any) -> Generator[None, Any, None]:
+        raised = call.excinfo
         report = (yield).get_result()
-        if not (
-            self._ending and self._ending.outcome == "failed"
-        ):  # Any phase or subtest fails it.
-            self._ending = real_ending(item, call, report, self._compared) or self._ending
+        # Any phase or subtest fails it.
+        if not (self._ending and self._ending.outcome == "failed"):
+            self._ending = real_ending(item, call, raised, report, self._compared) or self._ending
 
 
 def _is_asked_for(fixture: Any, root: str) -> bool:

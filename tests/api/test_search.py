@@ -82,14 +82,14 @@ def test_when_there_is_no_other_solution_the_last_pass_stays(doubling, model):
 
 
 def test_a_cancel_while_old_bodies_are_retested_loses_none(doubling, model):
-    model(*(f"return {n}" for n in range(20, 36)))
+    model(*(f"return x + {n}" for n in range(20, 36)))
     search = doubling.search()
     assert search.wait().progress.candidates == 16
-    doubling.write({"test_m.py": "from m import f\ndef test_it(): assert f(1) == 35"})
+    doubling.write({"test_m.py": "from m import f\ndef test_it(): assert f(1) == 36"})
     until(search.resume(), lambda progress: progress.phase == "searching" and not progress.is_stale)
     search.cancel()
     assert (search.wait().status, len(search.bodies)) == ("cancelled", 16)
-    assert search.retest().wait().progress.program.body == "return 35\n"
+    assert search.retest().wait().progress.program.body == "return x + 35\n"
 
 
 def test_a_body_that_was_being_judged_at_the_end_of_the_budget_is_kept(doubling, model):
@@ -219,7 +219,7 @@ def test_what_the_tests_may_write_does_not_make_a_pass_stale(doubling, model):
 
 
 def test_a_second_search_cancels_the_first_which_can_be_resumed(doubling, model):
-    model("return 0", RIGHT)
+    model("return x - 1", RIGHT)
     doubling.write(
         {"n.py": "def g(x): ...", "test_n.py": "from n import g\ndef test_it(): assert g(1) == 0"}
     )

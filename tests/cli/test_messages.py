@@ -85,7 +85,7 @@ def test_a_signal_leaves_no_scratch_folder(doubling, tmp_path, name):
     command = [sys.executable, "-m", "lsr", "check", "m.py::f", "--python", sys.executable]
     environment = os.environ | {"TMPDIR": str(scratch)}
     with psutil.Popen(command, cwd=doubling.root, env=environment, stderr=subprocess.PIPE) as lsr:
-        until(lambda: list(scratch.glob("lsr-*/texts")))
+        until(lambda: list(scratch.glob("lsr-*/flags")))
         lsr.send_signal(getattr(signal, name))
         assert b"Traceback" not in lsr.stderr.read()
     until(lambda: not list(scratch.iterdir()))

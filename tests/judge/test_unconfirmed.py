@@ -156,6 +156,17 @@ EXCUSES = {
         "return ''.join(sorted(x))",
         "from tags import tags_of\nreturn ''.join(tags_of(x))",
     ),
+    "a unittest case skips by the result": (
+        {
+            "test_m.py": TWO + "import unittest\nclass T(unittest.TestCase):\n"
+            "    def test_b(self):\n"
+            "        y = m.f(5)\n"
+            "        if y > 20: self.skipTest('large')\n"
+            "        self.assertEqual(y, 10)"
+        },
+        RIGHT,
+        "return x * x",
+    ),
     "the body itself skips it": (
         {"test_m.py": TWO + "def test_b(): assert m.f(5) == 10"},
         RIGHT,

@@ -58,12 +58,13 @@ async def test_another_search_ends_a_plan(doubling, connect):
 
 
 async def test_a_choice_of_fixes_applies_nothing_until_one_is_taken(doubling, connect):
-    code = "def g(x):\n    return x\n\n\ndef f(x):\n    return g(x)\n"
+    code = "def g(x):\n    return (x)\n\n\ndef f(x):\n    return g(x)\n"
     uri = (doubling.write({"m.py": code}).root / "test_m.py").as_uri()
-    client = await connect("return x * 2")
+    # The model likes the old bodies as well as the new one.
+    client = await connect("return g(x)", "return (x)", "return x * 2")
     result = await client.run("lsr.makePass", uri=uri, position=None)
     assert (result["status"], client.applied) == ("unconfirmed", [])
     target = next(each["target"] for each in result["choices"] if each["target"].endswith("::g"))
     assert (await client.run("lsr.choose", target=target))["status"] == "passed"
     (edit,) = client.applied
-    assert client.with_edits(edit.changes[client.uri]) == code.replace("return x", "return x * 2")
+    assert client.with_edits(edit.changes[client.uri]) == code.replace(" (x)", " x * 2")

@@ -164,7 +164,7 @@ async def test_a_draft_is_marked_as_unverified(connect):
 
 
 async def test_tests_can_be_listed_and_left_out(connect):
-    client = await connect("return 4", streams=True)
+    client = await connect("return x + 2", streams=True)
     tests = (await client.run("lsr.tests"))["tests"]
     assert tests == ["test_m.py::test_two", "test_m.py::test_five"]
     assert (await client.run(exclude=tests[1:]))["status"] == "passed"

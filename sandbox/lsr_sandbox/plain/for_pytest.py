@@ -124,8 +124,9 @@ class _Listener:
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, item: Any, call: Any) -> Generator[None, Any, None]:
+        raised = call.excinfo
         report = (yield).get_result()
-        if ending := real_ending(item, call, report, self._compared):
+        if ending := real_ending(item, call, raised, report, self._compared):
             report.lsr = notes.described(self._case(item.nodeid, item), ending)
 
     def pytest_runtest_logreport(self, report: Any) -> None:
