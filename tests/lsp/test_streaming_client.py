@@ -221,7 +221,7 @@ async def test_a_pass_is_not_lent_to_a_namesake(connect, doubling):
     assert (await client.run(line=3))["status"] != "passed"
 
 
-async def test_a_body_shows_while_it_is_confirmed_and_the_label_counts_what_did_not_run(
+async def test_a_body_shows_while_it_is_confirmed_and_has_no_tick_if_time_runs_out(
     connect, doubling
 ):
     doubling.write({"test_slow.py": "import time\ndef test_slow(): time.sleep(99)"})
@@ -230,8 +230,8 @@ async def test_a_body_shows_while_it_is_confirmed_and_the_label_counts_what_did_
     waiting = next(update for update in client.updates if "confirming" in update.label)
     assert waiting.edits and not waiting.verified
     assert [each["id"] for each in result["notRun"]] == ["test_slow.py::test_slow"]
-    await eventually(lambda: client.updates[-1].verified)
-    assert client.updates[-1].label == "passes 2 tests, 1 not run"
+    assert result["status"] == "unconfirmed"
+    assert not any(update.verified for update in client.updates)
 
 
 @pytest.mark.parametrize("streams", [True, False])
