@@ -133,9 +133,10 @@ def test_the_editors_env_file_gives_the_path_and_what_is_allowed(doubling):
 
 
 @pytest.mark.parametrize("name", ["absent", ".", ".env/below", "~nobody-at-all/.env"])
-def test_an_env_file_that_is_no_file_counts_as_empty(tmp_path, name):
+def test_an_env_file_that_is_no_file_is_an_error(tmp_path, name):
     (tmp_path / ".env").write_text("RATE=2")
-    assert read_env_file(name, tmp_path) == {}
+    with pytest.raises(LsrError, match="correct `env_file`"):
+        read_env_file(name, tmp_path)
 
 
 def test_the_env_file_cannot_loosen_the_sandbox(doubling, tmp_path, monkeypatch):
