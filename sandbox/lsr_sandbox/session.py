@@ -147,7 +147,7 @@ class Session:
         target = self._target
         self._functions = candidate.live_functions(target["path"], target["name"], target["lines"])
         # Threads that an import has started would be missing in a forked child.
-        has_threads = threading.active_count() > 1
+        has_threads = sum(not _is_a_plugins(each) for each in threading.enumerate()) > 1
         is_unfit = watch.has(Flag.CALLED) or has_threads or not (self._functions and can_fork)
         if is_unfit or self._requests is None:
             self._finish("unswappable")
@@ -262,3 +262,9 @@ class Session:
     def _finish(self, end: End) -> NoReturn:
         self._tell({"end": end})
         _exit(0)
+
+
+def _is_a_plugins(thread: threading.Thread) -> bool:
+    """Such as one that waits for xdist's workers. The project's code does not depend on it."""
+    target = getattr(thread, "_target", None)
+    return str(getattr(target, "__module__", "")).startswith("pytest_")

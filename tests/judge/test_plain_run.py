@@ -237,3 +237,10 @@ def test_a_long_run_tells_how_far_it_has_come(doubling):
     with following_tests(lambda done, total: heard.append((done, total))):
         assert doubling.check(RIGHT).is_pass
     assert (3, 4) in heard
+
+
+def test_a_plugins_own_thread_does_not_cost_the_warm_process(doubling):
+    doubling.write({"pytest.ini": "[pytest]\naddopts = -p xdist -p pytest_rerunfailures"})
+    suite = doubling.suite()
+    suite.warm_up()
+    assert suite.is_fast
