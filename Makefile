@@ -5,7 +5,7 @@ ENGINE := $(BIN)/python scripts/build_engine.py
 # `make vsix PORTABLE=` packs llama.cpp for this CPU alone, which saves minutes.
 PORTABLE ?= --portable
 
-.PHONY: demo test lint generate e2e vsix wheel setup announce
+.PHONY: demo quick test lint generate e2e vsix wheel setup announce
 
 demo: announce .venv/.runs
 	@$(BIN)/python scripts/demo.py
@@ -15,6 +15,10 @@ announce:
 	@echo "  - Python packages, into .venv/ (about 300 MB)"
 	@echo "  - llama.cpp, compiled once for this CPU into ~/.cache/lsr-build (a few minutes)"
 	@echo "  - a model from Hugging Face: Qwen2.5-Coder-1.5B (1.1 GB), or else SmolLM2-360M (0.7 GB)"
+
+# The unit tests: no sandbox, model, server or browser.
+quick: setup
+	$(BIN)/python -m pytest -q -m "not slow and not e2e"
 
 # The tests of the main path use a real model, which is downloaded once.
 test: setup node_modules/.ready

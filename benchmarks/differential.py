@@ -27,14 +27,16 @@ from pathlib import Path
 from typing import Any
 
 from lsr import Client, Program, Settings, Target
-from lsr.api.target import basis_of, function_of
+from lsr.core.cancel import NEVER
 from lsr.judge.confirm.confirmation import Confirmation
+from lsr.session.target import basis_of, function_of
 from lsr.source.edit import module_with
 from lsr.source.function import Function, Module
 from lsr.source.mutants import mutants
 
 Row = dict[str, Any]
-FUNCTIONS_EACH, FUNCTIONS_TIMED = 6, 2
+FUNCTIONS_EACH = 6
+FUNCTIONS_TIMED = 2
 
 
 @dataclass
@@ -116,7 +118,8 @@ def truth(project: Project) -> None:
     done = len(project.rows("truth"))
     if done == FUNCTIONS_EACH:
         return
-    rng, functions = random.Random(0), called_functions(project)
+    rng = random.Random(0)
+    functions = called_functions(project)
     rng.shuffle(functions)
     fit = (
         (path, function, bodies)
@@ -129,7 +132,8 @@ def truth(project: Project) -> None:
     # A failure more than the known ones settles it.
     stop = [f"--maxfail={len(known) + 1}"] if "pytest" in project.command else []
     for number, (path, function, bodies) in zip(range(FUNCTIONS_EACH), fit, strict=False):
-        bodies, passes = rng.sample(bodies, 2), [True]
+        bodies = rng.sample(bodies, 2)
+        passes = [True]
         for body in bodies if number >= done else ():
             with project.copy() as copy:
                 (copy / path).write_text(module_with(function, Program(body))[0])
@@ -149,7 +153,8 @@ def check(project: Project) -> None:
     flags = [f"--exclude={name}" for name in project.facts.get("exclude", [])]
     flags += [*(f"--allow-env={name}" for name in environment), "--python", project.python]
     for known in project.rows("truth")[len(project.rows("check")) :]:
-        before, answers = tree(project.root), []
+        before = tree(project.root)
+        answers = []
         for body in known["bodies"]:
             command = [sys.executable, "-m", "lsr", "check", known["target"], *flags]
             began = time.perf_counter()
@@ -198,10 +203,11 @@ def cost(project: Project) -> None:
 
 def _costs(project: Project, client: Client, target: Target) -> Row:
     function = function_of(target, {})
-    suites = client.resources.search_suites
-    suite = suites.prepare(basis_of(target, {}), function, lambda: False).suite
+    suites = client._resources.search_suites
+    suite = suites.prepare(basis_of(target, {}), function, NEVER).suite
     suite.warm_up()
-    program, keys = Program(f"_ = 0\n{function.body}"), list(suite.relevant.filter.keys or ())
+    program = Program(f"_ = 0\n{function.body}")
+    keys = list(suite.relevant.filter.keys or ())
     if "pytest" not in project.command:
         keys = [re.sub(r"\.py::|::|/", ".", key) for key in keys]
     return {

@@ -36,7 +36,8 @@ def show(title: str, seconds: list[float]) -> None:
 
 
 async def searches(client: Client) -> None:
-    first_lines, cancels = [], []
+    first_lines = []
+    cancels = []
     for number in range(7):
         # A new docstring each time: a new prompt, a new tree, and tests to find again.
         client.edit(STUB.replace("Return", f"Step {number}. Return"))
@@ -53,7 +54,8 @@ async def searches(client: Client) -> None:
 
 
 async def suggestions(client: Client, url: str) -> None:
-    ours, theirs = [], []
+    ours = []
+    theirs = []
     for typed in ["    x", *TYPED]:  # The first one warms both caches.
         client.edit(TOP + typed)
         await asyncio.sleep(0.3)
@@ -75,7 +77,8 @@ async def main() -> None:
         root = Path(name).resolve()
         (root / "m.py").write_text(STUB)
         (root / "test_m.py").write_text(TESTS)
-        client, settings = Client(root), {"model": MODEL, "suggestionDeadline": 30}
+        client = Client(root)
+        settings = {"model": MODEL, "suggestionDeadline": 30}
         await client.start(["-m", "lsr", "serve"], True, settings, os.getpid(), "utf-16")
         await searches(client)
         with llama_server(store.locate(MODEL), "-np", "1", "-t", str(default_threads())) as (

@@ -26,7 +26,8 @@ from lsr.model.local.cores import default_threads
 from lsr.model.local.llama.model import Entry, Model
 from lsr.model.store import files as store
 
-MODEL, PROMPT = "smollm2-360m", 192
+MODEL = "smollm2-360m"
+PROMPT = 192
 STUB = 'def initials(name):\n    """Return the first letter of each word, in upper case."""\n'
 # No body passes both, so every search runs for the whole time.
 TESTS = """from m import initials
@@ -70,7 +71,8 @@ def decode(name: str = MODEL) -> None:
 @contextlib.contextmanager
 def timing(method: str) -> Iterator[list[float]]:
     """The seconds that each call of one of the judge's methods takes."""
-    original, seconds = getattr(TestJudge, method), []
+    original = getattr(TestJudge, method)
+    seconds = []
 
     def timed(*arguments: object) -> object:
         began = time.perf_counter()
@@ -86,12 +88,14 @@ def timing(method: str) -> Iterator[list[float]]:
 def profile(function: str, model: str, budget: float) -> None:
     target = Target.find(function, model=model, budget=budget, python=sys.executable)
     with Client(print) as client, timing("judge") as judging, timing("prune_reason") as checking:
-        running, me, peaks = client.generate(target), psutil.Process(), [0, 0]
+        running = client.generate(target)
+        me = psutil.Process()
+        peaks = [0, 0]
         for end in running:
             tenth = end.seconds > budget / 10
             rss = sum(each.memory_info().rss for each in (me, *me.children()))
             peaks[tenth] = max(peaks[tenth], rss)
-        local = client.resources.models.local
+        local = client._resources.models.local
         assert local, "only a local model is profiled"
         decoding = local.call("decode_seconds")
     print(

@@ -12,12 +12,12 @@ from collections import Counter
 from pathlib import Path
 
 from lsr.bench.tasks import Task, load_tasks
+from lsr.review.vetting.task import calls_in
+from lsr.review.vetting.warnings import junk_in
 from lsr.source.function import Def, Function, Module
 from lsr.source.imports import missing_imports
-from lsr.source.junk.task import calls_in
 from lsr.source.names import Names
 from lsr.source.text import parse
-from lsr.source.warnings import junk_in
 
 
 def as_stub_and_body(task: Task, code: str) -> tuple[Function, str] | None:
@@ -26,7 +26,8 @@ def as_stub_and_body(task: Task, code: str) -> tuple[Function, str] | None:
     found = [node for node in tree.body if isinstance(node, Def) and node.name == task.name]
     if not found:
         return None
-    node, docstring = found[-1], Module(task.stub, "").named(task.name).docstring
+    node = found[-1]
+    docstring = Module(task.stub, "").named(task.name).docstring
     body = ast.unparse(ast.Module(node.body[ast.get_docstring(node) is not None :], [])) + "\n"
     node.body = [ast.Expr(ast.Constant(docstring)), ast.Pass()]
     above = [each for each in parse(task.stub).body if getattr(each, "name", "") != task.name]
@@ -55,12 +56,14 @@ def main() -> None:
         task = tasks.get(sample["task"])
         if not (task and sample["public"] and (parts := as_stub_and_body(task, sample["code"]))):
             continue
-        side, kinds = "right" if sample["hidden"] else "wrong", kinds_of_junk(task, *parts)
+        side = "right" if sample["hidden"] else "wrong"
+        kinds = kinds_of_junk(task, *parts)
         counts[side].update(["all", *kinds, *(["junk"] if kinds else [])])
         if kinds and options.show:
             print(f"# {task.id}, {side}: {', '.join(sorted(kinds))}\n{parts[1]}")
     for side, count in counts.items():
-        junk, total = count.pop("junk", 0), count.pop("all")
+        junk = count.pop("junk", 0)
+        total = count.pop("all")
         print(f"{side}: {junk} of {total} are junk ({junk / total:.2%}); by kind: {dict(count)}")
 
 

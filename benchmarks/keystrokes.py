@@ -28,7 +28,8 @@ async def milliseconds(**sizes: int) -> float:
         lay_out(Path(name), **sizes)
         client = Client(Path(name).resolve())
         await client.start(["-m", "lsr", "serve"], True, {}, os.getpid(), "utf-16")
-        document, start = types.TextDocumentIdentifier(client.uri), types.Position(0, 0)
+        document = types.TextDocumentIdentifier(client.uri)
+        start = types.Position(0, 0)
         actions = types.CodeActionParams(
             document, types.Range(start, start), types.CodeActionContext([])
         )

@@ -12,24 +12,28 @@ from collections.abc import Callable
 from pathlib import Path
 
 from lsr import LsrError, Settings
-from lsr.api import preparing
 from lsr.api.measuring import MeasuringClient
-from lsr.api.target import basis_of, function_of
 from lsr.bench.statistics import paired
 from lsr.cli.bench import project_exercises
 from lsr.cli.main import build_parser
-from lsr.core.protocols import Prompt, PromptContext
+from lsr.core.protocols import Prompt
+from lsr.prompt.wording import PromptContext
+from lsr.session.prompting import first_context
+from lsr.session.session import Session
+from lsr.session.target import function_of
 from lsr.source.lines import reindent, without_comments
 
 
 def dump(out: str, *words: str) -> None:
-    options, rows = build_parser().parse_args(["bench", "project", "--out", out, *words]), {}
+    options = build_parser().parse_args(["bench", "project", "--out", out, *words])
+    rows = {}
     with MeasuringClient(print) as client:
         for each in project_exercises(client, options):
-            target, buffers = each.target, {each.target.path: each.text}
-            parts = target, basis_of(target, buffers), function_of(target, buffers)
+            target = each.target
+            buffers = {each.target.path: each.text}
+            client.set_buffers(buffers)
             try:
-                context = preparing.with_tests(client.resources, *parts, lambda: False, None)[0]
+                context = first_context(Session(client._resources, target, "generate"))
             except LsrError as error:
                 print(each.id, error)
             else:
@@ -39,11 +43,13 @@ def dump(out: str, *words: str) -> None:
 
 def score(*files: str) -> None:
     dumps = [json.loads(Path(file).read_text()) for file in files]
-    names, base = sorted(set.intersection(*map(set, dumps))), list[float]()
+    names = sorted(set.intersection(*map(set, dumps)))
+    base = list[float]()
     with MeasuringClient(print) as client:
-        model = client.resources.models.get(Settings(model="smollm2-360m"))
+        model = client._resources.models.get(Settings(model="smollm2-360m"))
         for file, rows in zip(files, dumps, strict=True):
-            nats, tokens = [], []
+            nats = []
+            tokens = []
             for fields, body in (rows[name] for name in names):
                 context = PromptContext(**{**fields, "tests": tuple(fields["tests"])})
                 code = (line.rstrip() for line in without_comments(body).splitlines())

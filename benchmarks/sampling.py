@@ -16,12 +16,12 @@ from pathlib import Path
 import httpx
 
 from lsr import Client, Program, Target
-from lsr.api.preparing import guessed_context
-from lsr.api.target import function_of
-from lsr.model import prompts, templates
+from lsr.model import templates
 from lsr.model.local.cores import default_threads
 from lsr.model.local.llama.vocabulary import Vocabulary
 from lsr.model.store import files
+from lsr.prompt.gathering import context_by_reading
+from lsr.session.target import function_of
 from lsr.source.edit import compile_error, module_with
 from lsr.source.function import Function
 from lsr.source.imports import missing_imports
@@ -34,7 +34,8 @@ SLOTS = 4
 def sample(url: str, prompt: str, seed: int, should_stop: Callable[[], bool]) -> str:
     """Seed 0 is greedy. The request ends with the body."""
     options = {"prompt": prompt, "max_tokens": 320, "stream": True, "seed": seed, "top_p": 0.95}
-    options["temperature"], text = 0.8 if seed else 0, ""
+    options["temperature"] = 0.8 if seed else 0
+    text = ""
     with httpx.stream("POST", f"{url}/v1/completions", json=options, timeout=60) as response:
         for line in response.iter_lines():
             if line.startswith("data: {"):
@@ -54,13 +55,21 @@ def passes(path: Path, function: Function, program: Program) -> bool:
 
 
 def first_pass(url: str, template: str, path: Path, name: str, cap: float) -> Program | None:
-    ends, target = time.monotonic() + cap, Target.find(f"{path}::{name}")
+    ends = time.monotonic() + cap
+    target = Target.find(f"{path}::{name}")
     function = function_of(target, {})
     with Client() as client:
-        context = guessed_context(target, function, client.resources.index(target.root, path))
-    chat, answer = prompts.conversation(context, None)
+        context = context_by_reading(
+            client._resources.index(target.root, path),
+            target.path,
+            function,
+            target.settings.prompt_tokens,
+        )
+    chat, answer = context.conversation(None)
     prompt = templates.render(template, chat, "", "") + answer.rstrip()
-    seeds, found, is_read = itertools.count(1), list[Program](), threading.Event()
+    seeds = itertools.count(1)
+    found = list[Program]()
+    is_read = threading.Event()
 
     def is_over() -> bool:
         return bool(found) or time.monotonic() > ends

@@ -52,12 +52,12 @@ def warm(model: str, *pairs: str) -> Iterator[Solver]:
     def solve(path: Path, name: str, cap: float) -> Program | None:
         settings: dict[str, Any] = {"model": model, "budget": cap, "python": sys.executable, **more}
         target = Target.find(f"{path}::{name}", **settings)
-        client.resources.models.get(target.settings).forget()
+        client._resources.models.get(target.settings).forget()
         end = client.generate(target).wait().progress
         return end.program if end.verified else None
 
     with Client() as client:
-        client.resources.models.get(Target.find(f"{__file__}::warm", model=model, **more).settings)
+        client._resources.models.get(Target.find(f"{__file__}::warm", model=model, **more).settings)
         yield solve
 
 

@@ -25,7 +25,9 @@ SDIST = f"llama_cpp_python-{VERSION}.tar.gz"
 SDIST_SHA256 = "0570c9736b5e2a239b651da18687238eeba7fc2369dcdfd8cbb009dc1321e23f"
 CACHE = Path(os.environ.get("LSR_BUILD_CACHE", Path.home() / ".cache" / "lsr-build")) / VERSION
 CACHE = CACHE.absolute()
-OBJECTS, VULKAN_OBJECTS, LOG = CACHE / "objects", CACHE / "vulkan-objects", CACHE / "build.log"
+OBJECTS = CACHE / "objects"
+VULKAN_OBJECTS = CACHE / "vulkan-objects"
+LOG = CACHE / "build.log"
 ADJUSTMENTS = Path(__file__).with_name("engine.cmake")
 # Apple Silicon has one CPU generation to serve, and Metal is linked in.
 HAS_METAL = (sys.platform, platform.machine()) == ("darwin", "arm64")
@@ -164,8 +166,9 @@ def wheel_in(folder: Path) -> Path | None:
     return next(folder.glob("*.whl"), None)
 
 
-def build(is_portable: bool, has_vulkan: bool) -> Path | None:
-    source, variant = fetch_source(), None
+def build(*, is_portable: bool, has_vulkan: bool) -> Path | None:
+    source = fetch_source()
+    variant = None
     LOG.write_bytes(b"")
     configure(source, OBJECTS)
     if not is_portable:
@@ -189,7 +192,10 @@ def main() -> None:
         print("No Vulkan SDK was found, so this build is for the CPU alone.", file=sys.stderr)
     CACHE.mkdir(parents=True, exist_ok=True)
     with contextlib.suppress(KeyboardInterrupt):
-        print(wheel_in(folder_for(None, has_vulkan)) or build(options.portable, has_vulkan))
+        print(
+            wheel_in(folder_for(None, has_vulkan))
+            or build(is_portable=options.portable, has_vulkan=has_vulkan)
+        )
         return
     sys.exit("\nStopped. The next run goes on from here.")
 

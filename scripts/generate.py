@@ -34,7 +34,8 @@ def manifest(text: str) -> str:
 
 
 def _property(name: str) -> dict[str, Any]:
-    about, default = ABOUT[name], DEFAULTS[name]
+    about = ABOUT[name]
+    default = DEFAULTS[name]
     found: dict[str, Any] = {
         "type": _JSON_TYPES[type(default)],
         "default": int(default) if isinstance(default, float) else default,
@@ -45,7 +46,8 @@ def _property(name: str) -> dict[str, Any]:
     if about.scope == "editor":
         found["ignoreSync"] = True
     if name == "strategy":  # The research strategies stay valid, but are not on offer.
-        found["pattern"], found["examples"] = f"^({'|'.join(about.choices)})$", _EVERYDAY
+        found["pattern"] = f"^({'|'.join(about.choices)})$"
+        found["examples"] = _EVERYDAY
         found["markdownDescription"] += f" Usually one of `{'`, `'.join(_EVERYDAY)}`."
     elif about.choices:
         found["enum"] = about.choices
@@ -63,7 +65,8 @@ def settings_page(text: str) -> str:
 def _table(*scopes: str) -> str:
     table = "| setting | default | meaning |\n| --- | --- | --- |\n"
     for name, about in ABOUT.items():
-        default, meaning = DEFAULTS[name], about.help
+        default = DEFAULTS[name]
+        meaning = about.help
         if about.choices:
             meaning += f" One of {', '.join(f'`{each}`' for each in about.choices)}."
         if type(default) is int:
@@ -88,7 +91,8 @@ def protocol(_text: str) -> str:
 def _interface(kind: Any) -> str:
     text = f"\nexport interface {kind.__name__} {{\n"
     for name, hint in typing.get_type_hints(kind).items():
-        label, choices = f"  {name}{'?' * (name in kind.__optional_keys__)}:", _typescript(hint)
+        label = f"  {name}{'?' * (name in kind.__optional_keys__)}:"
+        choices = _typescript(hint)
         line = f"{label} {' | '.join(choices)};"
         if len(line) > _LONGEST_LINE:  # As Prettier would break it.
             line = label + "".join(f"\n    | {choice}" for choice in choices) + ";"
@@ -97,7 +101,8 @@ def _interface(kind: Any) -> str:
 
 
 def _typescript(hint: Any) -> list[str]:
-    origin, arguments = typing.get_origin(hint), typing.get_args(hint)
+    origin = typing.get_origin(hint)
+    arguments = typing.get_args(hint)
     if origin is typing.Literal:
         return [json.dumps(each) for each in arguments]
     if origin is list:

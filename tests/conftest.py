@@ -11,10 +11,12 @@ from hypothesis import settings
 
 import lsr
 import lsr_sandbox
-from lsr.api.target import basis_of, function_of
 from lsr.cli.main import main
+from lsr.core.cancel import NEVER
 from lsr.model.store import files as store
+from lsr.session.target import basis_of, function_of
 from tests import toy
+from tests.clock import SetClock
 
 settings.register_profile(
     "seeded", derandomize=True, max_examples=150, deadline=None, database=None
@@ -26,6 +28,15 @@ compileall.compile_dir(Path(lsr_sandbox.__file__).parent, quiet=1)
 
 # Looked up now, before the tests move LSR_HOME.
 _REAL_MODEL = store.stored("smollm2-360m")
+# A test that starts a process in another way carries the mark `slow` itself.
+_SLOW_FIXTURES = {"project", "real_model", "connect"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if _SLOW_FIXTURES.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(scope="session")
@@ -48,7 +59,8 @@ class Project:
     """A scratch workspace. Its function under test is `f` in `m.py`, unless a test says otherwise."""
 
     def __init__(self, root, capsys):
-        self.root, self._capsys = root, capsys
+        self.root = root
+        self._capsys = capsys
         self.notices = []
         self.client = lsr.Client(self.notices.append)
 
@@ -78,8 +90,8 @@ class Project:
 
     def suite(self, name="m.py::f", **options):
         target = self.target(name, **options)
-        suites = self.client.resources.check_suites
-        return suites.prepare(basis_of(target, {}), function_of(target, {}), lambda: False).suite
+        suites = self.client._resources.check_suites
+        return suites.prepare(basis_of(target, {}), function_of(target, {}), NEVER).suite
 
     def search(self, name="m.py::f", mode="generate", **options):
         return self.client.generate(self.target(name, **options), mode=mode)
@@ -122,6 +134,13 @@ def project(tmp_path, capsys):
     made = Project(root, capsys)
     yield made
     made.client.close()
+
+
+@pytest.fixture
+def clock(project):
+    """The project's budgets and pauses then pass only when the test moves this clock."""
+    project.client._resources.clock = SetClock()
+    return project.client._resources.clock
 
 
 @pytest.fixture

@@ -21,17 +21,26 @@ class ToyModel:
     `answers` has other bodies for some functions, by their names.
     """
 
-    gives_probabilities, can_draw, spare_cores, spare_rows = True, False, 0, 1
+    gives_probabilities = True
+    can_draw = False
+    spare_cores = 0
+    spare_rows = 1
 
     def __init__(
         self, bodies, refined=(), suggestion="", width=2, pause=0.0, endless=False, answers=None
     ):
-        self._bodies, self._refined = _weighed(bodies), _weighed(refined)
+        self._bodies = _weighed(bodies)
+        self._refined = _weighed(refined)
         self._answers = {name: _weighed(each) for name, each in (answers or {}).items()}
-        self._suggestion, self._pause, self._endless = suggestion, pause, endless
-        self._width, self.evaluated = width, 0
-        self.prompts, self.asked = [], []
-        self.crashes, self.is_loaded = 0, False
+        self._suggestion = suggestion
+        self._pause = pause
+        self._endless = endless
+        self._width = width
+        self.evaluated = 0
+        self.prompts = []
+        self.asked = []
+        self.crashes = 0
+        self.is_loaded = False
 
     def width(self, finished):
         return self._width if finished else self.spare_rows
@@ -46,7 +55,7 @@ class ToyModel:
     def encode_cursor(self, before, after):
         return Prefix((b"cursor", b""))
 
-    def next_tokens(self, prefixes, should_stop=None):
+    def next_tokens(self, prefixes, cancel=None):
         if prefixes and self.crashes:
             self.crashes -= 1
             raise ModelCrashError("The model's process died (signal 9)", "try again")
@@ -56,8 +65,10 @@ class ToyModel:
         self.asked += [(p.tokens[0], b"".join(p.tokens[1:]), p.forced) for p in prefixes]
         return [self._likeliest(prefix) for prefix in prefixes]
 
-    def read(self, prompt, should_stop=None):
-        head, readings, at = self.encode(prompt).tokens[0], [], 0
+    def read(self, prompt, cancel=None):
+        head = self.encode(prompt).tokens[0]
+        readings = []
+        at = 0
         for piece in (each.encode() for each in _PIECE.findall(prompt.written)):
             top = self._likeliest(Prefix((head, prompt.written.encode()[:at])))
             others = tuple((t.piece, odds) for t, odds in top if t.piece and t.piece != piece)
@@ -67,7 +78,8 @@ class ToyModel:
         return readings
 
     def _likeliest(self, prefix):
-        written, odds = b"".join(prefix.tokens[1:]).decode(), Counter()
+        written = b"".join(prefix.tokens[1:]).decode()
+        odds = Counter()
         for text, weight in self._texts(prefix.tokens[0].decode(), written):
             if text.startswith(written + prefix.forced.decode()) and text != written:
                 odds[_PIECE.match(text, len(written))[0].encode()] += weight
@@ -88,6 +100,9 @@ class ToyModel:
             texts += [(f"{start}\n```", 1e-3)] if terms and terms[1] else []
         return texts
 
+    def stop_writing(self):
+        pass
+
     def forget(self):
         pass
 
@@ -104,7 +119,7 @@ def use(model, patch=setattr):
     from lsr.model.holder import ModelHolder
     from lsr.model.store import files
 
-    def load(_holder, settings, _should_stop):
+    def load(_holder, settings, _cancel):
         chosen = model(settings) if callable(model) else model
         chosen.is_loaded = True
         return chosen

@@ -13,13 +13,15 @@ from lsr_sandbox.literals import Literals, NoLiteralError, attributes_of, is_def
 from lsr_sandbox.messages import Argument, Seed
 from lsr_sandbox.watch import is_the_function, watch
 
-_MOST_OF_A_TEST, _MOST_STEPS = 12, 12
+_MOST_OF_A_TEST = 12
+_MOST_STEPS = 12
 _PAUSES = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 
 
 class Recorder:
     def __init__(self, function: types.FunctionType, qualname: str) -> None:
-        self.literals, self._function = Literals(), function
+        self.literals = Literals()
+        self._function = function
         self._seeds: list[Seed] = []
         self._is_busy = False
         self.literals.origins[qualname.partition(".")[0]] = function.__globals__["__name__"]
@@ -101,13 +103,16 @@ class Recorder:
                         seed["gave"] = self.literals.of(value)
             return on_event
 
-        given, watch.raised = dict(frame.f_locals), None
-        frame.f_trace, frame.f_trace_lines = on_event, False
+        given = dict(frame.f_locals)
+        watch.raised = None
+        frame.f_trace = on_event
+        frame.f_trace_lines = False
         sys.settrace(lambda *_: None)
 
     def _places(self, frame: types.FrameType, given: Any = None) -> dict[str, Any]:
         """What the call could change: its arguments, and its receiver's attributes."""
-        code, given = frame.f_code, given or frame.f_locals
+        code = frame.f_code
+        given = given or frame.f_locals
         names = list(code.co_varnames[: code.co_argcount + code.co_kwonlyargcount])
         receiver = given[names.pop(0)] if self._takes_receiver and names else None
         attributes = {} if isinstance(receiver, type) else attributes_of(receiver)
@@ -117,7 +122,9 @@ class Recorder:
     def _arguments(self, function: Any, frame: types.FrameType, skip: int) -> list[Argument]:
         """Without those that have their default."""
         parameters = inspect.signature(function, follow_wrapped=False).parameters.values()
-        values, found, by_name = frame.f_locals, list[Argument](), False
+        values = frame.f_locals
+        found = list[Argument]()
+        by_name = False
         is_rigid = any(
             each.kind is each.VAR_POSITIONAL and values[each.name] for each in parameters
         )
@@ -131,7 +138,8 @@ class Recorder:
                     raise NoLiteralError("keyword")
                 given = [(f"{key}=", item) for key, item in value.items()]
             elif is_default(value, each.default) and (may_go or each.kind is each.KEYWORD_ONLY):
-                given, by_name = [], True
+                given = []
+                by_name = True
             else:
                 by_name |= each.kind is each.KEYWORD_ONLY or (
                     each.default is not each.empty and may_go
@@ -150,7 +158,9 @@ class Recorder:
         steps = self._histories.get(id(receiver), (None, []))[1]
         if not (steps and steps[0].startswith("self = ")):
             steps = [f"self = {self.literals.constructor(receiver)}"]
-        names, kept, wanted = dict(self.literals.names), list[str](), state_of(receiver)
+        names = dict(self.literals.names)
+        kept = list[str]()
+        wanted = state_of(receiver)
         state = None
         for step in steps:
             with contextlib.suppress(Exception):

@@ -30,7 +30,8 @@ def live_functions(path: str, name: str, lines: list[int]) -> list[types.Functio
 
 def swap(functions: list[types.FunctionType], wanted: Swap, line: int) -> bool:
     """Give the functions that code. False if only a new import would be faithful."""
-    old, source = functions[0].__code__, wanted["source"]
+    old = functions[0].__code__
+    source = wanted["source"]
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         tree = ast.parse(source)

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from typing import Any, NoReturn, Protocol
 
 from lsr_sandbox import guard, variables
-from lsr_sandbox.messages import Failure, Outcome, Result
+from lsr_sandbox.messages import CaseRecord, Failure, Outcome
 from lsr_sandbox.unpatched import os
 from lsr_sandbox.watch import Flag, Tripwire, came_from_the_function, is_the_function, watch
 
@@ -65,7 +65,7 @@ class Listener(Protocol):
 
     def file_skipped(self, path: str, reason: str) -> None: ...
 
-    def setting_up(self, has_begun: bool) -> None: ...
+    def setting_up(self, *, has_begun: bool) -> None: ...
 
     def serve(self, collected: list[Case], can_fork: bool = True) -> NoReturn: ...
 
@@ -106,13 +106,14 @@ def cause_of(error: BaseException | None) -> Failure:
     return found
 
 
-def listed(cases: list[Case]) -> list[Result]:
+def listed(cases: list[Case]) -> list[CaseRecord]:
     seen: Counter[str] = Counter()
-    listing: list[Result] = []
+    listing: list[CaseRecord] = []
     for number, case in enumerate(cases):
         seen[case.key] += 1
-        entry = Result(id=case.id, key=case.key, path=case.path, line=case.line, number=number)
-        entry["ordinal"], entry["shares"] = seen[case.key], sorted(case.shares)
+        entry = CaseRecord(id=case.id, key=case.key, path=case.path, line=case.line, number=number)
+        entry["ordinal"] = seen[case.key]
+        entry["shares"] = sorted(case.shares)
         listing.append({**entry, "is_context": case.is_context})
     return listing
 
@@ -127,8 +128,8 @@ def error_text(error: BaseException) -> str:
     return f"{type(error).__name__}: {text}".rstrip(": ").partition("\n")[0][:LONGEST_MESSAGE]
 
 
-def describe(case: Case, ending: Ending) -> Result:
-    result: Result = {"outcome": ending.outcome, "message": ending.message[:LONGEST_MESSAGE]}
+def describe(case: Case, ending: Ending) -> CaseRecord:
+    result: CaseRecord = {"outcome": ending.outcome, "message": ending.message[:LONGEST_MESSAGE]}
     error = ending.error
     if ending.xfail is not None:
         result["xfail"] = ending.xfail
@@ -153,7 +154,8 @@ def describe(case: Case, ending: Ending) -> Result:
         if isinstance(error, doctest.DocTestFailure):
             result["actual"] = error.got.strip()[:LONGEST_MESSAGE] or "None"
             if result["actual"] == result["expected"]:  # They differ only in white space.
-                result["actual"], result["expected"] = repr(error.got), repr(error.example.want)
+                result["actual"] = repr(error.got)
+                result["expected"] = repr(error.example.want)
             result["message"] = "{statement} gave {actual}, expected {expected}".format(**result)
             return result
         error = error.exc_info[1]
@@ -169,8 +171,8 @@ def describe(case: Case, ending: Ending) -> Result:
     return result
 
 
-def _locate(case: Case, error: BaseException, compared: tuple[Any, Any] | None) -> Result:
-    found: Result = {}
+def _locate(case: Case, error: BaseException, compared: tuple[Any, Any] | None) -> CaseRecord:
+    found: CaseRecord = {}
     for frame, line in traceback.walk_tb(error.__traceback__):
         code = frame.f_code
         if os.path.abspath(code.co_filename) == case.path and "line" not in found and line:

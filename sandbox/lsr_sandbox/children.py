@@ -37,7 +37,8 @@ _PLACE_OF_ENV = 10  # Among the parameters of Popen.
 
 def hand_down(scratch: str, module: str, facts: object) -> None:
     """Each Python started from here calls `join` of that module of ours before its main program."""
-    site, package = _site(scratch), os.path.dirname(__file__)
+    site = _site(scratch)
+    package = os.path.dirname(__file__)
     os.makedirs(site, exist_ok=True)
     places = {"site": site, "package": package, "scratch": scratch}
     with open(os.path.join(site, "sitecustomize.py"), "w", encoding="ascii") as file:
@@ -67,7 +68,8 @@ def run_scripts_with(paths: Container[str], compiled: Callable[[str], Any]) -> N
 
 def follow(scratch: str) -> None:
     """Also into a child that is given an environment of its own."""
-    site, start = _site(scratch), subprocess.Popen.__init__
+    site = _site(scratch)
+    start = subprocess.Popen.__init__
 
     @functools.wraps(start)
     def start_overlaid(process: Any, args: Any, *rest: Any, **options: Any) -> None:

@@ -21,7 +21,8 @@ class CodeCache:
     def get(self, name: str, source: bytes, make: Callable[[], types.CodeType]) -> types.CodeType:
         """Each name keeps only the code of its latest source."""
         slot = _digest(os.fsencode(f"{name} {sys.hexversion} {sys.flags.optimize}"))
-        path, digest = os.path.join(self._folder, slot), _digest(source)
+        path = os.path.join(self._folder, slot)
+        digest = _digest(source)
         # A run that was killed may have left half a file.
         with contextlib.suppress(OSError, EOFError, ValueError, TypeError), FileIO(path) as old:
             known, code = marshal.loads(old.read())

@@ -50,7 +50,8 @@ def run(listener: Listener, collect: Collect) -> None:
 
 
 def _cases(listener: Listener, tests: list[unittest.TestCase], collect: Collect) -> list[Case]:
-    one_by_one, cases = OneByOne(), []
+    one_by_one = OneByOne()
+    cases = []
     wanted = {os.path.realpath(path) for path in collect["files"]}
     for test in tests:
         path = file_of(test)

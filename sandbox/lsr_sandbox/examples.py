@@ -11,11 +11,11 @@ import unittest
 from typing import Any
 
 from lsr_sandbox.cases import error_text
-from lsr_sandbox.messages import Target
+from lsr_sandbox.messages import FunctionPlace
 from lsr_sandbox.watch import Flag, came_from_the_function, watch
 
 
-def import_target(target: Target) -> Any:
+def import_target(target: FunctionPlace) -> Any:
     """The function's module, which no test need have put within reach."""
     name = os.path.basename(target["path"])
     for module in list(sys.modules.values()):  # The tests may know it by another name.
@@ -39,13 +39,15 @@ def run_examples(text: str, names: dict[str, Any], name: str) -> None:
 class OwnExamples:
     """Those of the function's docstring. Each runs, whatever became of those before it."""
 
-    def __init__(self, target: Target) -> None:
-        self._target, self._module = target, import_target(target)
+    def __init__(self, target: FunctionPlace) -> None:
+        self._target = target
+        self._module = import_target(target)
         self.name = f"{target['module']}.{target['qualname']}"
         self.held: list[int] = []  # The numbers of those that have given what they show.
 
     def run(self) -> None:
-        text, names = self._target["docstring"], vars(self._module)
+        text = self._target["docstring"]
+        names = vars(self._module)
         try:
             test = doctest.DocTestParser().get_doctest(text, names, self.name, self.name, 0)
         except ValueError as error:

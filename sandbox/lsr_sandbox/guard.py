@@ -102,7 +102,8 @@ def _keep_secret(names: list[str], secrets: list[str], root: str) -> None:
 def _is_the_body_asking(root: str) -> bool:
     frame: types.FrameType | None = sys._getframe(1)
     while frame:
-        path, name = frame.f_code.co_filename, frame.f_code.co_name
+        path = frame.f_code.co_filename
+        name = frame.f_code.co_name
         if is_the_function(frame):
             return True
         if path.startswith(root) and "site-packages" not in path and not name.startswith("<"):

@@ -19,7 +19,7 @@ def install(config: Config, overlay: Overlay) -> None:
 def join(scratch: str) -> None:
     """In a new Python, before its main program."""
     config, collect = children.handed_down(scratch)
-    overlay = Overlay(collect, False, scratch)
+    overlay = Overlay(collect, swappable=False, scratch=scratch)
     confine.install_guard(config, collect["secrets"])
     watch.share(scratch)
     watch.is_child = True

@@ -16,10 +16,18 @@ try:
 except ImportError:  # Python built without libffi: the worker reports these layers as missing.
     _libc = None
 
-_CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
-_EXECUTE, _WRITE_FILE, _READ_FILE, _READ_DIR, _TRUNCATE = 1, 2, 4, 8, 1 << 14
+_CREATE_RULESET = 444
+_ADD_RULE = 445
+_RESTRICT_SELF = 446
+_EXECUTE = 1
+_WRITE_FILE = 2
+_READ_FILE = 4
+_READ_DIR = 8
+_TRUNCATE = 1 << 14
 _SCOPE_SIGNAL = 2
-_PR_SET_SECCOMP, _PR_SET_CHILD_SUBREAPER, _PR_SET_NO_NEW_PRIVS = 22, 36, 38
+_PR_SET_SECCOMP = 22
+_PR_SET_CHILD_SUBREAPER = 36
+_PR_SET_NO_NEW_PRIVS = 38
 _IO_URING_SETUP = 425
 # The audit architecture, and the number of socket(2).
 _MACHINES = {"x86_64": (0xC000003E, 41), "aarch64": (0xC00000B7, 198)}
@@ -75,13 +83,15 @@ def _restrict(ruleset: int) -> bool:
     return applied
 
 
-def deny_sockets(keep_loopback: bool) -> bool:
+def deny_sockets(*, keep_loopback: bool) -> bool:
     """Refuse socket(2). In a private network namespace, IP sockets reach nothing and may stay."""
     if _libc is None or platform.machine() not in _MACHINES or struct.calcsize("P") != 8:
         return False
     architecture, socket_call = _MACHINES[platform.machine()]
     families = [socket.AF_INET, socket.AF_INET6, socket.AF_NETLINK] if keep_loopback else []
-    load, if_equal, give = 0x20, 0x15, 0x06
+    load = 0x20
+    if_equal = 0x15
+    give = 0x06
     count = len(families)
     program = [
         (load, 0, 0, 4),

@@ -15,7 +15,9 @@ import types
 from collections.abc import Iterable
 from typing import Any
 
-_MOST_ITEMS, _DEEPEST, _LONGEST = 200, 8, 1000
+_MOST_ITEMS = 200
+_DEEPEST = 8
+_LONGEST = 1000
 _PLAIN = (type(None), bool, int, str, bytes, complex, range, bytearray)
 _NAMED = (type, types.FunctionType, types.BuiltinFunctionType)
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
@@ -45,7 +47,8 @@ class Literals:
 
     def name(self, thing: Any) -> str:
         """Of a class or a function that can be imported."""
-        module, outer = thing.__module__, thing.__qualname__.partition(".")[0]
+        module = thing.__module__
+        outer = thing.__qualname__.partition(".")[0]
         while module.rpartition(".")[2].startswith("_") and "." in module:
             if not hasattr(sys.modules.get(module.rpartition(".")[0]), outer):
                 break
@@ -104,7 +107,8 @@ class Literals:
         if type(value) is collections.defaultdict:
             yield f"{name}({self.of(value.default_factory, depth)}, {self.of(dict(value), depth)})"
         if type(value).__module__ == "datetime":
-            module, text = sys.modules["datetime"], repr(value)
+            module = sys.modules["datetime"]
+            text = repr(value)
             yield re.sub(r"datetime\.(\w+)", lambda at: self.name(getattr(module, at[1])), text)
         if isinstance(value, dict):
             yield f"{name}({self.of(dict(value), depth)})"
@@ -118,7 +122,8 @@ class Literals:
 
     def constructor(self, value: Any, depth: int = 0) -> str:
         """A call with the attributes that are named like its parameters. It may not be faithful."""
-        attributes, arguments = attributes_of(value), []
+        attributes = attributes_of(value)
+        arguments = []
         try:
             parameters = list(inspect.signature(type(value)).parameters.values())
         except (TypeError, ValueError):

@@ -57,7 +57,7 @@ class Hello(TypedDict):
     layers: list[str]
 
 
-class Target(TypedDict):
+class FunctionPlace(TypedDict):
     path: str
     line: int  # Of the `def`, in the overlaid text.
     lines: list[int]  # Of the first decorator and of the `def`, as the file stands.
@@ -73,7 +73,7 @@ class Target(TypedDict):
 class Collect(TypedDict):
     texts: dict[str, str]  # Laid over the files at these paths.
     new_files: list[str]  # Those of the texts that are not on disk yet.
-    target: Target
+    target: FunctionPlace
     stubs: dict[str, list[tuple[int, int]]]  # In some of those texts: each one's line and number.
     # What the user's command would be: `manage.py test` with this script, or else pytest.
     manage: str
@@ -192,7 +192,7 @@ class Failure(TypedDict, total=False):
     variables: list[str]  # Hidden ones that the workspace has asked for.
 
 
-class Result(Failure, total=False):
+class CaseRecord(Failure, total=False):
     """A collected test, how it ended, or both."""
 
     id: str
@@ -231,27 +231,18 @@ class Result(Failure, total=False):
     may_not_wait: bool
 
 
-class LiveNames(TypedDict):
-    """By the expressions that name them in the function, such as `self.items`."""
-
-    globals: list[str]
-    members: dict[str, list[str]]  # With "*" if it makes attributes on demand.
-    keywords: dict[str, list[str]]
-    complete: list[str]  # The owners that surely have no other members.
-
-
 class Report(TypedDict, total=False):
     """A session sends it in parts, and the worker sends their sum."""
 
     hello: Hello
     end: End
-    cases: list[Result]
-    results: list[Result]
+    cases: list[CaseRecord]
+    results: list[CaseRecord]
     errors: list[Failure]
     importing: str
     import_callers: list[tuple[str, int]]
     other_copy: str
-    names: LiveNames
+    global_names: list[str]  # Those that exist where the function runs.
     # Of the names in seeds and literals: each one's module, and each enum's members.
     origins: dict[str, str]
     members: dict[str, list[str]]

@@ -11,27 +11,27 @@ import types
 from collections.abc import Callable
 from typing import Any
 
-from lsr_sandbox import live_names
 from lsr_sandbox.calls import Recorder
 from lsr_sandbox.cases import Case
-from lsr_sandbox.messages import LiveNames, Observe, Report, Result
+from lsr_sandbox.messages import CaseRecord, Observe, Report
 from lsr_sandbox.spelling import spelled
 from lsr_sandbox.trials import Trials
 from lsr_sandbox.watch import watch
 
 _LONGEST_OUTPUT = 2000
 # Of the tests that call the function, so many show their values, and so many the names in reach.
-_MOST_VALUES, _MOST_NAMES = 400, 30
+_MOST_VALUES = 400
+_MOST_NAMES = 30
 
 
 class Observer:
     def __init__(self, wanted: Observe, root: str) -> None:
-        self._wanted, self._root = wanted, root
-        self._names = LiveNames(globals=[], members={}, keywords={}, complete=[])
+        self._wanted = wanted
+        self._root = root
         self.recorder: Recorder | None = None
         self.trials: Trials | None = None
         self._callers = 0
-        self._found: Result = {}
+        self._found: CaseRecord = {}
         self._more: Report = {}
         self._output = ""
         self._lines: set[int] = set()
@@ -41,7 +41,11 @@ class Observer:
                 vars(stream)["write"] = functools.partial(self._write, stream.write)
 
     def begin(self, case: Case) -> None:
-        self._found, self._more, self._output, self._lines, self._codes = {}, {}, "", set(), set()
+        self._found = {}
+        self._more = {}
+        self._output = ""
+        self._lines = set()
+        self._codes = set()
         if self._wanted == "values":
             watch.on_call = functools.partial(self._note_values, case)
         elif self._wanted == "lines":
@@ -51,7 +55,7 @@ class Observer:
         elif self.recorder:
             self.recorder.begin()
 
-    def end(self, result: Result) -> Report:
+    def end(self, result: CaseRecord) -> Report:
         """What to tell of the test that has just ended."""
         if self._wanted in ("lines", "functions", "calls"):
             sys.settrace(None)
@@ -87,7 +91,8 @@ class Observer:
                 self._lines.add(frame.f_lineno - watch.first_line)
             return on_event
 
-        path, call.f_trace = call.f_code.co_filename, on_event
+        path = call.f_code.co_filename
+        call.f_trace = on_event
         sys.settrace(on_event)
         threading.settrace(on_event)
 
@@ -96,8 +101,8 @@ class Observer:
         self._callers += 1
         with watch.looking_away(), contextlib.suppress(Exception):
             if self._callers <= _MOST_NAMES:
-                live_names.note(self._names, call)
-                self._more["names"] = self._names
+                visible = {*call.f_globals, *call.f_builtins}
+                self._more["global_names"] = [name for name in visible if type(name) is str]
             if self._callers <= _MOST_VALUES:
                 texts = {name: spelled(each, self._root) for name, each in _used_by(case).items()}
                 self._found["values"] = {name: text for name, text in texts.items() if text}
@@ -112,8 +117,10 @@ def _used_by(case: Case) -> dict[str, Any]:
         function = function.__wrapped__  # type: ignore[union-attr]
     if function is None:
         return {}
-    code, instance = function.__code__, getattr(item, "instance", item)
-    fixtures, own = getattr(item, "funcargs", {}), vars(instance) if instance else {}
+    code = function.__code__
+    instance = getattr(item, "instance", item)
+    fixtures = getattr(item, "funcargs", {})
+    own = vars(instance) if instance else {}
     given = {**getattr(getattr(item, "callspec", None), "params", {}), **fixtures}
     named = {name: function.__globals__.get(name) for name in code.co_names}
     return {

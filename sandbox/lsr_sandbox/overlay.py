@@ -22,18 +22,24 @@ _HAS_RUN_NAME = "run_name" in vars(runpy)["_get_code_from_file"].__code__.co_var
 
 
 class Overlay:
-    def __init__(self, collect: Collect, swappable: bool, scratch: str) -> None:
-        self._texts, self._stubs, self._swappable = collect["texts"], collect["stubs"], swappable
-        self._target, self._line = collect["target"]["path"], collect["target"]["line"]
-        self._new_files, self._cache = collect["new_files"], CodeCache(scratch)
+    def __init__(self, collect: Collect, *, swappable: bool, scratch: str) -> None:
+        self._texts = collect["texts"]
+        self._stubs = collect["stubs"]
+        self._swappable = swappable
+        self._target = collect["target"]["path"]
+        self._line = collect["target"]["line"]
+        self._new_files = collect["new_files"]
+        self._cache = CodeCache(scratch)
 
     def install(self) -> None:
         stubs.install()
         if self._new_files:
             sys.meta_path.append(NewFiles(self._new_files))
         loader: Any = importlib.machinery.SourceFileLoader
-        get_code, update_cache = loader.get_code, linecache.updatecache
-        to_code, read_script = loader.source_to_code, vars(runpy)["_get_code_from_file"]
+        get_code = loader.get_code
+        update_cache = linecache.updatecache
+        to_code = loader.source_to_code
+        read_script = vars(runpy)["_get_code_from_file"]
 
         def cached_code(instance: Any, data: Any, path: Any, *rest: Any, **more: Any) -> Any:
             if more or not isinstance(data, bytes):
@@ -63,7 +69,8 @@ class Overlay:
             path = vars(module).get("__file__") if isinstance(module, types.ModuleType) else None
             if path and os.path.basename(path) == os.path.basename(self._target):
                 self._forget_package(name, path)
-        loader.get_code, loader.source_to_code = overlaid_code, cached_code
+        loader.get_code = overlaid_code
+        loader.source_to_code = cached_code
         vars(runpy)["_get_code_from_file"] = overlaid_script
         linecache.updatecache = overlaid_lines  # type: ignore[assignment]
         if "_pytest.assertion.rewrite" in sys.modules:
@@ -82,7 +89,8 @@ class Overlay:
 
     def _install_in_pytest(self, rewrite: Any) -> None:
         """pytest reads and compiles test modules by itself, to rewrite their assertions."""
-        read_pyc, rewrite_test = rewrite._read_pyc, rewrite._rewrite_test
+        read_pyc = rewrite._read_pyc
+        rewrite_test = rewrite._rewrite_test
 
         def overlaid_pyc(path: Any, *rest: Any) -> Any:
             return None if self.covers(path) else read_pyc(path, *rest)
@@ -97,7 +105,8 @@ class Overlay:
 
             return os.stat(path), self._cache.get(f"{path} for pytest", self._key(path), rewritten)
 
-        rewrite._read_pyc, rewrite._rewrite_test = overlaid_pyc, overlaid_test
+        rewrite._read_pyc = overlaid_pyc
+        rewrite._rewrite_test = overlaid_test
         # Rewriting the installed plugins would take seconds in each new worker.
         pytest_config: Any = sys.modules["_pytest.config"].Config
         pytest_config._mark_plugins_for_rewrite = lambda *_, **__: None
@@ -111,7 +120,7 @@ class Overlay:
     def _parse(self, path: str) -> ast.Module:
         tree = ast.parse(self._text(path), path)
         if os.path.realpath(path) == self._target:
-            instrument(tree, self._line, self._swappable)
+            instrument(tree, self._line, swappable=self._swappable)
         if marks := self._stubs.get(os.path.realpath(path)):
             stubs.mark(tree, dict(marks))
         return tree

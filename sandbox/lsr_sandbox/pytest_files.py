@@ -14,7 +14,8 @@ from lsr_sandbox.selection import spelled
 
 class FileChooser:
     def __init__(self, collect: Collect, root: str) -> None:
-        self._collect, self._root = collect, root
+        self._collect = collect
+        self._root = root
         self._left_out = {
             os.path.normpath(os.path.join(root, name))
             for name in (*collect["exclude"], *collect["unloadable"])

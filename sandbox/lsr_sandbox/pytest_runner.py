@@ -46,7 +46,8 @@ def run(listener: Listener, config: Config, collect: Collect) -> None:
 
 class _Plugin:
     def __init__(self, listener: Listener, config: Config) -> None:
-        self._listener, self._config = listener, config
+        self._listener = listener
+        self._config = config
         self.startup_error: BaseException | None = None
         self._ending: Ending | None = None
         self._compared: tuple[Any, Any] | None = None
@@ -106,7 +107,8 @@ class _Plugin:
 
     def _case(self, item: Any) -> Case:
         def run_item(following: Case | None) -> Ending:
-            self._ending, self._compared = None, None
+            self._ending = None
+            self._compared = None
             item.repr_failure = item._repr_failure_py = lambda *_, **__: "failed"
             is_pytests = following is not None and isinstance(following.item, pytest.Item)
             next_item = following.item if following and is_pytests else None
@@ -115,7 +117,8 @@ class _Plugin:
                 watch.set(Flag.CALLED)
             return self._ending or Ending("failed", message="The test reported no result.")
 
-        path, definitions = path_of(item), getattr(item, "_fixtureinfo", None)
+        path = path_of(item)
+        definitions = getattr(item, "_fixtureinfo", None)
         fixtures = {n: d[-1] for n, d in getattr(definitions, "name2fixturedefs", {}).items() if d}
         # Automatic fixtures and those of plugins serve every test alike, and tie no two together.
         shares = state_used_by(getattr(item, "function", None), getattr(item, "cls", None)) | {
@@ -136,9 +139,9 @@ class _Plugin:
             return
         was_called = watch.has(Flag.CALLED)
         watch.set(Flag.CALLED, False)
-        self._listener.setting_up(True)
+        self._listener.setting_up(has_begun=True)
         yield
-        self._listener.setting_up(False)
+        self._listener.setting_up(has_begun=False)
         if watch.has(Flag.CALLED):
             self._calling.add(fixturedef)
         elif was_called:

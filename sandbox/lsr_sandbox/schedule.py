@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Iterator
 
 from lsr_sandbox.cases import Case
-from lsr_sandbox.messages import Limits, Result
+from lsr_sandbox.messages import CaseRecord, Limits
 
 # Held in a tuple, since libraries that freeze time replace it in every module's globals.
 _CLOCKS = (time.perf_counter,)
@@ -19,7 +19,8 @@ def clock() -> float:
 
 class Schedule:
     def __init__(self, cases: list[Case], limits: Limits) -> None:
-        self._cases, self._limits = cases, limits
+        self._cases = cases
+        self._limits = limits
         done = set(limits["done"])
         if only := set(limits["only"]):
             last = max((n for n, case in enumerate(cases) if case.id in only), default=-1)
@@ -40,9 +41,10 @@ class Schedule:
             number = self._pending.popleft()
             yield number, self._cases[self._pending[0]] if self._pending else None
 
-    def record(self, case: Case, result: Result) -> bool:
+    def record(self, case: Case, result: CaseRecord) -> bool:
         """Takes a result in. True, once, when the run should begin to linger."""
-        until, is_unwritten = self._limits["until"], result["unwritten"]
+        until = self._limits["until"]
+        is_unwritten = result["unwritten"]
         has_failed = result["outcome"] == "failed" and not (case.is_context or is_unwritten)
         self._failures += has_failed
         is_settled = 0 <= self._limits["most_failures"] < self._failures

@@ -12,7 +12,8 @@ def choose(cases: list[Case], collect: Collect) -> list[Case]:
     """The wanted tests and their context, in the order of collection."""
     if collect["keys"] is None:
         return cases
-    wanted, context = set(collect["keys"]), collect["context"]
+    wanted = set(collect["keys"])
+    context = collect["context"]
     chosen: list[Case] = []
     # For each file with a wanted test further on, what such tests share.
     needed: dict[str, set[str]] = {}

@@ -29,12 +29,12 @@ from lsr_sandbox.calls import Recorder
 from lsr_sandbox.cases import Case, Ending, cause_of, describe, error_text, listed
 from lsr_sandbox.channel import Inbox, send
 from lsr_sandbox.messages import (
+    CaseRecord,
     Config,
     End,
     Failure,
     Limits,
     Report,
-    Result,
     SessionRequest,
     SwapRequest,
 )
@@ -56,12 +56,14 @@ class Session:
         events: int,
         requests: Inbox[SwapRequest] | None,
     ) -> None:
-        self.config, self.request = config, request
+        self.config = config
+        self.request = request
         self._collect = request["collect"]
-        self._events, self._requests = events, requests
+        self._events = events
+        self._requests = requests
         self._target = self._collect["target"]
         is_swappable = request["kind"] == "warm" or bool(request["limits"]["trial"])
-        self._overlay = Overlay(self._collect, is_swappable, config["scratch"])
+        self._overlay = Overlay(self._collect, swappable=is_swappable, scratch=config["scratch"])
         self._functions: list[FunctionType] = []
         self._skipped_files: list[Case] = []
         self._deadline = 0.0
@@ -77,7 +79,8 @@ class Session:
         children.hand_down(self.config["scratch"], "instrumenting", [self.config, self._collect])
         variables.begin(self.config)
         instrumenting.install(self.config, self._overlay)
-        complaints, startup_error = io.StringIO(), None
+        complaints = io.StringIO()
+        startup_error = None
         try:
             with contextlib.redirect_stderr(complaints):
                 self._start_runner()
@@ -127,7 +130,7 @@ class Session:
             Case(name, name, path, 1, lambda _: Ending("skipped", message=reason))
         )
 
-    def setting_up(self, has_begun: bool) -> None:
+    def setting_up(self, *, has_begun: bool) -> None:
         """What many tests share, such as a database, may take longer than any one of them."""
         if not watch.importing:
             self._tell({"deadline": self._deadline, "is_setting_up": has_begun})
@@ -210,7 +213,8 @@ class Session:
             observer.trials = Trials(limits["trial"], self._target, self._live())
             cases = observer.trials.cases()
             self._tell({"cases": listed(cases)})
-        schedule, pid = Schedule(cases, limits), os.getpid()
+        schedule = Schedule(cases, limits)
+        pid = os.getpid()
         for number, following in schedule:
             case = cases[number]
             self._deadline = limits["deadlines"].get(case.key, limits["deadline"])
@@ -228,7 +232,7 @@ class Session:
             is_missed = watch.has(Flag.CALLED_ANEW) or watch.has(Flag.ESCAPED)
             if is_missed and self.request["kind"] == "warm":  # That Python had the old body.
                 self._finish("mismatch")
-            result: Result = {
+            result: CaseRecord = {
                 **stubs.reached(ending.error),
                 **describe(case, ending),
                 "number": number,

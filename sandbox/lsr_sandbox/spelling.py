@@ -11,7 +11,9 @@ import types
 from collections.abc import Iterable
 from typing import Any
 
-_MOST_ITEMS, _DEEPEST, _LONGEST = 12, 3, 200
+_MOST_ITEMS = 12
+_DEEPEST = 3
+_LONGEST = 200
 _BRACKETS: dict[type, str] = {
     list: "[{}]",
     tuple: "({})",

@@ -12,10 +12,12 @@ import types
 from collections.abc import Generator, Iterator
 from typing import Any
 
-from lsr_sandbox.messages import Result
+from lsr_sandbox.messages import CaseRecord
 from lsr_sandbox.watch import Flag, is_the_function, watch
 
-_BY_A_TEST, _BY_THE_BODY, _STEERED = 1, 2, 4
+_BY_A_TEST = 1
+_BY_THE_BODY = 2
+_STEERED = 4
 _LIBRARY = os.path.dirname(ast.__file__)
 _MARK = "__lsr_stub__"
 # A loop that waits for a stand-in to change would never end.
@@ -77,7 +79,8 @@ _marks = _Marks()
 def _was_chosen(frames: list[types.FrameType]) -> bool:
     """Whether the project's code came to the innermost by a branch, or through a table."""
     for callee, caller in zip(frames, frames[1:]):
-        code, name = caller.f_code, callee.f_code.co_name
+        code = caller.f_code
+        name = callee.f_code.co_name
         file = os.path.basename(code.co_filename)
         if file.startswith(("test", "conftest")) or file.endswith("_test.py"):
             return False
@@ -116,10 +119,11 @@ def mark(tree: ast.AST, numbers: dict[int, int]) -> None:
             node.body[kept:kept] = report.body
 
 
-def reached(error: BaseException | None) -> Result:
+def reached(error: BaseException | None) -> CaseRecord:
     """By the test that has just ended, perhaps with this error."""
-    _marks.stand_ins, found = 0, watch.stubs()
-    result: Result = {}
+    _marks.stand_ins = 0
+    found = watch.stubs()
+    result: CaseRecord = {}
     # A shared fixture's error fails later tests too, without another call.
     for number, by in _in_traceback(error):
         found[number] = found.get(number, 0) | by

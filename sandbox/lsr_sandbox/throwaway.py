@@ -13,7 +13,8 @@ import tokenize
 from lsr_sandbox import processes
 from lsr_sandbox.messages import Config
 
-_NEW_MOUNTS, _NEW_USER = 0x20000, 0x10000000
+_NEW_MOUNTS = 0x20000
+_NEW_USER = 0x10000000
 _PRIVATE_TREE = 0x4000 | 0x40000  # MS_REC and MS_PRIVATE.
 _CAPABILITY_VERSION = 0x20080522
 _SIZE = b"size=512m"
@@ -69,7 +70,8 @@ def _enter_namespace() -> bool:
     with contextlib.suppress(OSError):
         _require("unshare", _NEW_MOUNTS)
         return True
-    user, group = os.getuid(), os.getgid()
+    user = os.getuid()
+    group = os.getgid()
     _require("unshare", _NEW_USER | _NEW_MOUNTS)
     maps = {"setgroups": "deny", "uid_map": f"{user} {user} 1", "gid_map": f"{group} {group} 1"}
     for name, text in maps.items():

@@ -13,12 +13,13 @@ from typing import Any
 from lsr_sandbox import candidate, guard
 from lsr_sandbox.cases import Case, Ending
 from lsr_sandbox.literals import Literals, NoLiteralError, has_address
-from lsr_sandbox.messages import Gave, Swap, Target, Trial
+from lsr_sandbox.messages import FunctionPlace, Gave, Swap, Trial
 from lsr_sandbox.schedule import clock
 from lsr_sandbox.watch import Flag, watch
 
 # A call is given up after so many lines of the function's file, and a body after so many such.
-_MOST_STEPS, _MOST_ENDLESS = 20_000, 3
+_MOST_STEPS = 20_000
+_MOST_ENDLESS = 3
 _LONGEST_TEXT = 300
 
 
@@ -27,11 +28,19 @@ class _TooLong(BaseException):
 
 
 class Trials:
-    def __init__(self, trial: Trial, target: Target, functions: list[types.FunctionType]) -> None:
-        self.literals, self.gave, self.has_printed = Literals(), list[Gave](), False
-        self._trial, self._target, self._functions = trial, target, functions
+    def __init__(
+        self, trial: Trial, target: FunctionPlace, functions: list[types.FunctionType]
+    ) -> None:
+        self.literals = Literals()
+        self.gave = list[Gave]()
+        self.has_printed = False
+        self._trial = trial
+        self._target = target
+        self._functions = functions
         self._compiled = functools.lru_cache(maxsize=None)(_compiled)
-        self._steps, self._ends, self._lines = 0, 0.0, set[int]()
+        self._steps = 0
+        self._ends = 0.0
+        self._lines = set[int]()
 
     def cases(self) -> list[Case]:
         """One for each body, so that the worker's deadlines and restarts hold for these too."""
@@ -44,27 +53,32 @@ class Trials:
         self.gave, line, is_exact = [], self._target["lines"][1], number < self._trial["exact"]
         if not (self._functions and candidate.swap(self._functions, swap, line)):
             return Ending("skipped")
-        names, endless = self._functions[0].__globals__, 0
+        names = self._functions[0].__globals__
+        endless = 0
         with contextlib.suppress(Exception):  # Or this body would give the last one's answers.
             eval(self._target["qualname"], names).cache_clear()
         self._ends = clock() + self._trial["seconds"]
         for setup, call in self._trial["calls"]:
             self.has_printed = False
-            gave = self._attempt(setup, call, dict(names), is_exact)
+            gave = self._attempt(setup, call, dict(names), is_exact=is_exact)
             self.gave.append({**gave, "prints": True} if gave and self.has_printed else gave)
             endless += self._steps > _MOST_STEPS
             if clock() > self._ends or (endless >= _MOST_ENDLESS and not is_exact):
                 break
         return Ending()
 
-    def _attempt(self, setup: str, call: str, names: dict[str, Any], is_exact: bool) -> Gave:
+    def _attempt(self, setup: str, call: str, names: dict[str, Any], *, is_exact: bool) -> Gave:
         """Empty if it says nothing about the body."""
-        self._steps, is_set_up, value, error = 0, False, None, None
+        self._steps = 0
+        is_set_up = False
+        value = None
+        error = None
         try:
             sys.settrace(self._trace if self._trial["is_hurried"] else None)
             eval(self._compiled(setup), names)
             watch.begin_test()
-            is_set_up, self._lines = True, set()
+            is_set_up = True
+            self._lines = set()
             value = eval(self._compiled(call), names)
         except BaseException as raised:
             error = raised
@@ -76,7 +90,11 @@ class Trials:
         if error is not None and not watch.has(Flag.CALLED):  # Its arguments could not be made.
             return {}
         try:
-            gave = self._worded(value, is_exact) if error is None else self._raised(type(error))
+            gave = (
+                self._worded(value, is_exact=is_exact)
+                if error is None
+                else self._raised(type(error))
+            )
         except Exception:
             return {}
         return (
@@ -92,8 +110,9 @@ class Trials:
                 return {"text": f"raises {kind.__name__}", "error": name}
         return {}
 
-    def _worded(self, value: Any, is_exact: bool) -> Gave:
-        text, gave = repr(value), Gave()
+    def _worded(self, value: Any, *, is_exact: bool) -> Gave:
+        text = repr(value)
+        gave = Gave()
         if len(text) > _LONGEST_TEXT or "\n" in text:
             digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()
             return {"text": digest, "is_unreadable": True}

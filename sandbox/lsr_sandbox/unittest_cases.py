@@ -96,7 +96,8 @@ class _Result(unittest.TestResult):
             setattr(self, name, self._recording(ending_of))
 
     def run(self, test: unittest.TestCase, stays_up: bool) -> Ending:
-        self._ending, self._has_started = _NO_RESULT, False
+        self._ending = _NO_RESULT
+        self._has_started = False
         self._testRunEntered = stays_up  # A suite tears down only if it is the outermost.
         unittest.TestSuite([test]).run(self)
         if not self._has_started:

@@ -14,7 +14,7 @@ from typing import Any
 
 from lsr_sandbox.cases import Case, Listener
 from lsr_sandbox.examples import OwnExamples, run_examples
-from lsr_sandbox.messages import Target
+from lsr_sandbox.messages import FunctionPlace
 from lsr_sandbox.unittest_cases import OneByOne, case_of, flatten, named
 
 
@@ -47,7 +47,7 @@ def tests_in(path: str, relative: str) -> tuple[unittest.TestSuite, list[Case]]:
     return whole, cases + functions
 
 
-def docstring_tests(target: Target, relative: str) -> tuple[unittest.TestSuite, list[Case]]:
+def docstring_tests(target: FunctionPlace, relative: str) -> tuple[unittest.TestSuite, list[Case]]:
     """The examples in the function's own docstring, named as pytest would name them."""
     examples = OwnExamples(target)
     case = _case(examples.run, f"{relative}::{examples.name}", target["path"])
@@ -71,7 +71,8 @@ def _functions(module: ModuleType, path: str, relative: str) -> Iterator[Case]:
 
 
 def _import_file(path: str) -> ModuleType:
-    folder, parts = os.path.dirname(path), [os.path.basename(path)[:-3]]
+    folder = os.path.dirname(path)
+    parts = [os.path.basename(path)[:-3]]
     while os.path.exists(os.path.join(folder, "__init__.py")):
         folder, package = os.path.split(folder)
         parts.insert(0, package)

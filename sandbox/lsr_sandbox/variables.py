@@ -39,9 +39,11 @@ def watch_reads(config: Config) -> None:
     if not config["hidden"]:
         return
     _record = os.path.join(config["scratch"], "variables")
-    hidden, root = set(config["hidden"]), os.path.join(config["root"], "")
+    hidden = set(config["hidden"])
+    root = os.path.join(config["root"], "")
     kind: Any = type(os.environ)
-    get_item, iterate = kind.__getitem__, kind.__iter__
+    get_item = kind.__getitem__
+    iterate = kind.__iter__
     seen: set[tuple[str, str]] = set()
 
     def note(name: str) -> None:
@@ -65,7 +67,8 @@ def watch_reads(config: Config) -> None:
         note("")
         yield from iterate(environment)
 
-    kind.__getitem__, kind.__iter__ = watched_item, watched_keys
+    kind.__getitem__ = watched_item
+    kind.__iter__ = watched_keys
 
 
 def _asker(root: str) -> tuple[str, bool]:

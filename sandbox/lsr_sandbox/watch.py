@@ -13,7 +13,7 @@ import traceback
 import types
 from collections.abc import Callable, Iterator
 
-from lsr_sandbox.messages import MOST_STUBS, Target
+from lsr_sandbox.messages import MOST_STUBS, FunctionPlace
 
 _WORDING = {"_call_reprcompare", "_saferepr", "safe_repr"}
 _WORDING_MODULES = {"_pytest.assertion.rewrite", "unittest.util"}
@@ -37,7 +37,10 @@ class Unwritten(BaseException):
 class Flag:
     """Places in the memory that the worker, a session and the tests' own processes share."""
 
-    TRIPWIRE, STAND_INS, CALLED, UNWRITTEN = 0, 1, 2, 3
+    TRIPWIRE = 0
+    STAND_INS = 1
+    CALLED = 2
+    UNWRITTEN = 3
     CALLED_ANEW = 4  # In a Python that a test started.
     ESCAPED = 5  # A test started a Python that ignores PYTHONPATH.
     STUBS = 6  # From here on, one for each stub.
@@ -52,7 +55,7 @@ class Watch:
         self.is_child = False
         self.raised: BaseException | None = None
         self.first_line = 0  # Of the body's first statement.
-        self.target: Target | None = None  # Only where the function is not instrumented.
+        self.target: FunctionPlace | None = None  # Only where the function is not instrumented.
         self.on_call: Callable[[types.FrameType], None] | None = None
         self.import_callers: set[tuple[str, int]] = set()
         # What `Unwritten` must also derive from, for the test runner to clean up after it.
@@ -66,9 +69,10 @@ class Watch:
                 file.flush()
             self._flags = mmap.mmap(file.fileno(), Flag.COUNT)
 
-    def recognise(self, target: Target) -> None:
+    def recognise(self, target: FunctionPlace) -> None:
         """For a plain run, in which only a traceback shows the function."""
-        self.target, self.first_line = target, target["first_statement"]
+        self.target = target
+        self.first_line = target["first_statement"]
 
     def install(self) -> None:
         vars(builtins).update(
@@ -137,7 +141,8 @@ watch = Watch()
 
 
 def is_the_function(frame: types.FrameType) -> bool:
-    code, target = frame.f_code, watch.target
+    code = frame.f_code
+    target = watch.target
     if target is None:
         return "__lsr_called__" in code.co_names
     # Its first line is that of its first decorator.
@@ -158,7 +163,7 @@ def _is_wording_a_failure() -> bool:
     return frame is not None and frame.f_globals.get("__name__") in _WORDING_MODULES
 
 
-def instrument(tree: ast.AST, line: int, swappable: bool) -> None:
+def instrument(tree: ast.AST, line: int, *, swappable: bool) -> None:
     """Make the function defined on `line` report to `watch`. Line numbers stay as they are."""
     for parent in ast.walk(tree):
         for node in ast.iter_child_nodes(parent):

@@ -5,7 +5,9 @@ from __future__ import annotations
 import struct
 import sys
 
-_ACTIVE_PROCESSES, _PROCESS_MEMORY, _KILL_ON_CLOSE = 0x8, 0x100, 0x2000
+_ACTIVE_PROCESSES = 0x8
+_PROCESS_MEMORY = 0x100
+_KILL_ON_CLOSE = 0x2000
 _EXTENDED_LIMITS = 9
 
 

@@ -14,13 +14,13 @@ import time
 from lsr_sandbox import confine, guard, processes, pytest_root
 from lsr_sandbox.channel import HungUp, Inbox, ThreadedInbox, send
 from lsr_sandbox.messages import (
+    CaseRecord,
     Config,
     End,
     Hello,
     PlainRequest,
     Report,
     Request,
-    Result,
     SessionRequest,
     SwapRequest,
     new_report,
@@ -101,7 +101,9 @@ def _preload_pytest() -> str:
 
 class _Worker:
     def __init__(self, config: Config, server: Inbox[Request], private: list[int]) -> None:
-        self._config, self._server, self._private = config, server, private
+        self._config = config
+        self._server = server
+        self._private = private
         self._replies = private[1]
         self._warm: ForkedChild | None = None
         self._temporary = os.path.join(config["scratch"], "tmp")
@@ -138,7 +140,8 @@ class _Worker:
                 _serve(self._config, request, events, requests)
 
             return ForkedChild(run, private)
-        child, self._spare = self._spare, SpawnedChild(self._config)
+        child = self._spare
+        self._spare = SpawnedChild(self._config)
         child.send(request)
         return child
 
@@ -164,7 +167,8 @@ class _Worker:
         report = new_report("crashed")
         next_progress = time.time() + _PROGRESS_SECONDS
         timeout = import_timeout = request["limits"]["import_timeout"]
-        ends, extra = request["limits"]["ends"] or float("inf"), 0.0
+        ends = request["limits"]["ends"] or float("inf")
+        extra = 0.0
         while True:
             left = ends - time.time()
             try:
@@ -172,7 +176,8 @@ class _Worker:
             except TimeoutError:
                 report["called"] = watch.has(Flag.CALLED)
                 if extra and not report["called"]:
-                    timeout, extra = extra, 0.0
+                    timeout = extra
+                    extra = 0.0
                     continue
                 end: End = "out-of-time" if left < timeout else "timeout"
                 return {**report, "end": end, "timeout": timeout}
@@ -229,7 +234,7 @@ class _Worker:
         shutil.rmtree(self._config["scratch"], ignore_errors=True)
 
 
-def _is_settled(request: PlainRequest, results: list[Result]) -> bool:
+def _is_settled(request: PlainRequest, results: list[CaseRecord]) -> bool:
     """Whether a test has failed whose failure is all that the server wants to know of."""
     limits = request["limits"]
     failed = (each["key"] for each in results if each.get("is_red"))

@@ -12,8 +12,8 @@ from lsr.bench.tasks import load_tasks
 from lsr.cli.main import main
 from lsr.core.errors import LsrError
 from lsr.core.recording import Recording
-from lsr.judge import cache
 from lsr.judge.judge import TestJudge
+from lsr.judge.run import cache
 from lsr.model.local.process import LocalModel
 from tests.bench.tiny_set import bench, write_tasks
 
@@ -149,10 +149,8 @@ def test_format_1_opens_and_others_are_refused(tmp_path):
         '{"version": 1, "task": "t", "strategy": "lsr", "seed": 0, "model": "m", "budget": 20.0, "public": true, '
         '"hidden": false, "seconds": 2.5, "tokens": 9, "candidates": 1, "improvements": [[2.5, 9, 1.0]], "body": "b", "error": ""}\n'
     )
-    run, path = (
-        Run("t", "lsr", 0, "m", 20.0, True, False, 2.5, 9, 1, ((2.5, 9, 1.0),), "b"),
-        tmp_path / "a",
-    )
+    run = Run("t", "lsr", 0, "m", 20.0, True, False, 2.5, 9, 1, ((2.5, 9, 1.0),), "b")
+    path = tmp_path / "a"
     append_run(path, run)
     assert path.read_text().startswith(line[:-2])
     path.write_text(line)

@@ -10,7 +10,8 @@ CODE = 'def f(x):\n    """Twice."""\n    return x * 2  # so\n\ndef g():\n    """
 
 @pytest.mark.parametrize("words", [[], ["--mutate"]])
 def test_a_project_is_scored_and_left_alone(doubling, model, tmp_path, capsys, words):
-    toy, out = model("return x * 2"), tmp_path / "out.jsonl"
+    toy = model("return x * 2")
+    out = tmp_path / "out.jsonl"
     before = doubling.write({"m.py": CODE}).snapshot()
     command = ["bench", "project", str(doubling.root), "--split=all", f"--out={out}", *words]
     assert main(command) == 0 and doubling.snapshot() == before

@@ -109,7 +109,8 @@ def test_at_the_end_of_the_budget_the_best_attempt_is_returned_but_not_written(d
 
 @posix_only("file modes")
 def test_write_keeps_the_mode_and_refuses_a_changed_file(doubling):
-    path, function = doubling.root / "m.py", doubling.suite().function
+    path = doubling.root / "m.py"
+    function = doubling.suite().function
     path.chmod(0o750)
     write(path, function, Program("return 1"))
     assert path.stat().st_mode & 0o777 == 0o750

@@ -92,7 +92,8 @@ def test_a_signal_leaves_no_scratch_folder(doubling, tmp_path, name):
 
 
 def test_write_keeps_hard_links_and_extended_attributes(doubling):
-    path, other = doubling.root / "m.py", doubling.root / "other.txt"
+    path = doubling.root / "m.py"
+    other = doubling.root / "other.txt"
     try:
         os.setxattr(path, "user.note", b"mine")
     except (AttributeError, OSError):

@@ -3,6 +3,7 @@
 import pytest
 
 from lsr import LsrError, Settings
+from lsr.core.cancel import NEVER
 from lsr.core.protocols import Prompt
 from lsr.model.remote.model import RemoteModel
 from tests.bench.tiny_set import bench, write_tasks
@@ -55,7 +56,7 @@ def test_a_server_that_is_killed_in_mid_search(doubling, real_model):
 
 def test_a_whole_search_with_the_default_models_tokenizer(doubling, tmp_path):
     with llama_server(tiny_models.make(tmp_path / "a.gguf", "qwen2"), "-np", "2") as (url, _):
-        model = RemoteModel(Settings(remote_url=url), lambda: False)
+        model = RemoteModel(Settings(remote_url=url), NEVER)
         prefix = model.encode(Prompt(CONTEXT, written="    if x:\n"))
         assert b"<|im_start|>assistant\n```python" in prefix.tokens[0]
         assert prefix.tokens[0].endswith(b"if x:\n") and not prefix.forced

@@ -8,6 +8,7 @@ import pytest
 from lsr import Settings
 from lsr.api.setup import list_models
 from lsr.cli.main import main
+from lsr.core.cancel import NEVER
 from lsr.core.protocols import Prompt
 from lsr.model.remote.model import RemoteModel
 from tests.e2e.support import free_port, program, service
@@ -18,7 +19,8 @@ pytestmark = pytest.mark.e2e
 
 @pytest.fixture(scope="module")
 def ollama(real_model, tmp_path_factory):
-    home, address = tmp_path_factory.mktemp("ollama"), f"127.0.0.1:{free_port()}"
+    home = tmp_path_factory.mktemp("ollama")
+    address = f"127.0.0.1:{free_port()}"
     (home / "Modelfile").write_text(f'FROM "{real_model}"\nPARAMETER num_thread 1\n')
     own = {"HOME": home, "OLLAMA_MODELS": home / "models", "OLLAMA_HOST": address}
     options = {"env": {**os.environ, **own, "OLLAMA_NO_CLOUD": "1"}, "cwd": home}
@@ -29,7 +31,7 @@ def ollama(real_model, tmp_path_factory):
 
 def test_it_runs_the_tree_search_in_the_models_own_template(doubling, ollama):
     url, _ = ollama
-    model = RemoteModel(Settings(remote_url=url), lambda: False)
+    model = RemoteModel(Settings(remote_url=url), NEVER)
     assert model.notices() == [f"Prompts go to the server at {url}."]
     assert b"<|im_start|>assistant\n```python" in model.encode(Prompt(CONTEXT)).tokens[0]
     for strategy in ("lsr", "best-of-n"):

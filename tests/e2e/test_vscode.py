@@ -27,7 +27,8 @@ FILES = {
 
 @pytest.fixture(scope="module")
 def shared_window(tmp_path_factory, real_model):
-    began, folder = time.monotonic(), tmp_path_factory.mktemp("vscode")
+    began = time.monotonic()
+    folder = tmp_path_factory.mktemp("vscode")
     workspace = shutil.copytree(ROOT / "examples/shop", folder / "shop")
     for name, text in FILES.items():
         (workspace / name).write_bytes(text.encode())

@@ -63,7 +63,8 @@ def test_a_software_gpu_or_none_leaves_lsr_on_the_cpu(tmp_path, monkeypatch):
 @pytest.mark.parametrize(("asked", "layers"), [(-1, 33), (5, 5)])
 def test_offloaded_layers_give_the_cpus_logits(real_model, asked, layers):
     with loaded(real_model, backend="cpu") as cpu, loaded(real_model, gpu_layers=asked) as gpu:
-        wanted, found = next_logits(cpu), next_logits(gpu)
+        wanted = next_logits(cpu)
+        found = next_logits(gpu)
         assert (cpu.plan.layers, gpu.plan.layers) == (0, layers)
     assert found != wanted  # Other arithmetic was at work.
     for expected, top in zip(wanted, found, strict=True):
@@ -73,7 +74,7 @@ def test_offloaded_layers_give_the_cpus_logits(real_model, asked, layers):
 
 def test_a_whole_search(doubling, real_model):
     assert doubling.search(model=str(real_model), budget=600).wait().status == "passed"
-    assert doubling.client.resources.models.local.plan.layers == 33
+    assert doubling.client._resources.models.local.plan.layers == 33
 
 
 def test_after_a_crash_on_the_gpu_the_cpu_takes_over(tmp_path):

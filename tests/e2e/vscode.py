@@ -33,7 +33,8 @@ _RECORDER = """selector => {
 
 class Window:
     def __init__(self, page, workspace):
-        self.page, self.workspace = page, workspace
+        self.page = page
+        self.workspace = workspace
 
     def press(self, *keys):
         for key in keys:

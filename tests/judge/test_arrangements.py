@@ -125,7 +125,7 @@ PASSING = [
 
 @pytest.mark.parametrize("independent", [False, True])
 def test_no_prefix_of_a_passing_program_is_cut(doubling, independent):
-    judge = TestJudge(doubling.suite(), independent)
+    judge = TestJudge(doubling.suite(), independent=independent)
     for body in PASSING:
         assert judge.judge(body).verdict.share == 1
         lines = body.splitlines(keepends=True)
@@ -141,6 +141,6 @@ def test_a_prefix_that_may_yet_yield_is_not_cut(project):
     project.write(
         {"m.py": "def f(x): ...", "test_m.py": "import m\ndef test_it(): assert list(m.f(0)) == []"}
     )
-    judge = TestJudge(project.suite(), True)
+    judge = TestJudge(project.suite(), independent=True)
     assert judge.judge("if not x:\n    return\nyield x\n").verdict.share == 1
     assert judge.prune_reason("if not x:\n    return\n") == ""

@@ -5,10 +5,12 @@ from unittest import mock
 
 import pytest
 
-from lsr.judge import cache
 from lsr.judge.judge import TestJudge
+from lsr.judge.run import cache
 
-STUB, RIGHT, WRONG = "def f(x):\n    raise NotImplementedError\n", "return x * 2", "return x + 2"
+STUB = "def f(x):\n    raise NotImplementedError\n"
+RIGHT = "return x * 2"
+WRONG = "return x + 2"
 UNIT = "from m import f\ndef test_two(): assert f(2) == 4\n"
 # No reading of this leads to the function.
 HIDDEN = "g = getattr(__import__(chr(109)), chr(102))\n"
@@ -136,10 +138,8 @@ def test_a_later_test_that_checks_what_the_function_left_behind(project, wrong):
 
 
 def test_state_in_the_module_that_a_body_fails_to_leave(project):
-    calls, checks = (
-        "import m\ndef test_a(): m.f(2)\n",
-        "import m\ndef test_b(): assert m.seen == [2]",
-    )
+    calls = "import m\ndef test_a(): m.f(2)\n"
+    checks = "import m\ndef test_b(): assert m.seen == [2]"
     project.write({"m.py": f"seen = []\n{STUB}", "test_m.py": calls + checks})
     assert project.tells_apart("seen.append(x)", "return x")
     # From another file, only a present body that passes can show what the test is about.
@@ -151,10 +151,8 @@ def test_state_in_the_module_that_a_body_fails_to_leave(project):
 
 def test_a_later_test_that_no_body_is_known_to_pass_leaves_it_unconfirmed(weak):
     module = f"D = {{}}\ndef put(x): D[f(x)] = x\n{STUB}"
-    put, get = (
-        "import m\ndef test_put(): m.put(5)\n",
-        "import m\ndef test_get(): assert m.D[10] == 5",
-    )
+    put = "import m\ndef test_put(): m.put(5)\n"
+    get = "import m\ndef test_get(): assert m.D[10] == 5"
     assert weak.write({"m.py": module, "test_x.py": put + get}).tells_apart()
     weak.write({"test_x.py": put, "test_y.py": get})
     assert [each.id for each in weak.check(WRONG).gaps] == ["test_y.py::test_get"]

@@ -12,7 +12,8 @@ from lsr.workspace.roots import find_project, find_root
 from lsr.workspace.watcher import plan_watches
 from tests.systems import posix_only
 
-STUB, RIGHT = "def f(x):\n    raise NotImplementedError\n", "return x * 2"
+STUB = "def f(x):\n    raise NotImplementedError\n"
+RIGHT = "return x * 2"
 
 
 def calling(statement, name="f"):

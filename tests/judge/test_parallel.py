@@ -20,7 +20,9 @@ def spare(model):
 
 
 def most_at_once(monkeypatch):
-    judge, running, most = TestJudge.judge, set(), [0]
+    judge = TestJudge.judge
+    running = set()
+    most = [0]
 
     def counted(self, body, *rest):
         running.add(body)
@@ -37,7 +39,8 @@ def most_at_once(monkeypatch):
 @pytest.mark.parametrize("strategy", ["lsr", "best-of-n"])
 def test_several_bodies_are_tested_at_once(doubling, spare, monkeypatch, strategy):
     spare("return 0", *(SLOW.format(n) for n in range(9)))
-    most, search = most_at_once(monkeypatch), doubling.search(strategy=strategy, budget=170)
+    most = most_at_once(monkeypatch)
+    search = doubling.search(strategy=strategy, budget=170)
     for _ in search:
         if most[0] > 1:
             search.cancel()
@@ -72,13 +75,14 @@ def test_a_cancel_ends_the_other_sandboxes_and_loses_no_body(doubling, spare):
 
 def test_no_body_waits_for_a_lane_that_is_still_importing(doubling, spare, monkeypatch):
     spare("return 0", "return x * 2")
-    monkeypatch.setattr(TestJudge, "warm_up", lambda lane: until(lane._suite.runner.should_stop))
+    monkeypatch.setattr(TestJudge, "warm_up", lambda lane: until(lane._suite.runner.cancel.is_set))
     assert doubling.search().wait().status == "passed"
 
 
 def test_closing_the_client_ends_the_lanes_of_an_unfinished_run(doubling, spare):
     spare("return 0", "return 1", SLOW.format(2), SLOW.format(3))
-    before, search = set(psutil.Process().children()), doubling.search()
+    before = set(psutil.Process().children())
+    search = doubling.search()
     next(progress for progress in search if progress.candidates > 1)
     doubling.client.close()
     until(lambda: all(p.status() == "zombie" for p in set(psutil.Process().children()) - before))

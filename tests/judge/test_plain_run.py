@@ -7,7 +7,9 @@ import pytest
 
 from lsr.api import following_tests
 
-STUB, RIGHT, WRONG = "def f(x):\n    raise NotImplementedError\n", "return x * 2", "return x + 2"
+STUB = "def f(x):\n    raise NotImplementedError\n"
+RIGHT = "return x * 2"
+WRONG = "return x + 2"
 TWO, THREE = (f"from m import f\ndef test_{x}(): assert f({x}) == {2 * x}\n" for x in (2, 3))
 # As numba does, it makes a function of its own from the code, and knows only built-in types.
 COMPILER = """

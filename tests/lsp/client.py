@@ -18,10 +18,13 @@ class Client:
     """pytest-lsp's client, with `m.py` open."""
 
     def __init__(self, root):
-        self.root, self.lsp = root, pytest_lsp.make_test_lsp_client()
-        self.uri, self.version = (root / "m.py").as_uri(), 1
+        self.root = root
+        self.lsp = pytest_lsp.make_test_lsp_client()
+        self.uri = (root / "m.py").as_uri()
+        self.version = 1
         self.text = (root / "m.py").read_bytes().decode()
-        self.updates, self.applied = [], []
+        self.updates = []
+        self.applied = []
 
         @self.lsp.feature("lsr/progress")
         def _(params):

@@ -47,7 +47,9 @@ async def test_the_same_model_process_works_on_after_cancels(connect, real_model
 async def test_a_crash_costs_one_message_and_restarts_are_bounded(connect, doubling, real_model):
     doubling.write({"test_m.py": UNSOLVABLE})
     client = await connect(model=str(real_model), streams=True, budget=600)
-    running, tried, killed = client.run(), 0, set()
+    running = client.run()
+    tried = 0
+    killed = set()
     for _ in range(3):
         await eventually(lambda: client.updates and client.updates[-1].candidates > tried)  # noqa: B023
         (model,) = await eventually(lambda: set(client.models()) - killed)

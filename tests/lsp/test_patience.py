@@ -35,7 +35,8 @@ async def test_a_slow_editor_keeps_the_settings_that_it_last_gave(monkeypatch):
 
 
 async def test_suggestions_return_when_a_server_does(monkeypatch, tmp_path):
-    editor, asked = editor_with(None), []
+    editor = editor_with(None)
+    asked = []
 
     def suggest(*_):
         asked.append(True)
@@ -46,7 +47,8 @@ async def test_suggestions_return_when_a_server_does(monkeypatch, tmp_path):
     async def settings(_):
         return Settings(remote_url="http://127.0.0.1:9", suggestion_deadline=60)
 
-    editor.settings, editor.client.suggest = settings, suggest
+    editor.settings = settings
+    editor.client.suggest = suggest
     editor.store(uri := (tmp_path / "m.py").as_uri(), 1, "x = ")
     idle = SimpleNamespace(proposal=None, is_running=False)
     offer = suggestions.Suggestions(editor, ModelThread(print), idle).complete

@@ -33,7 +33,8 @@ async def test_examples_rivals_an_answer_and_its_test(doubling, connect):
 
 async def test_a_plain_client_answers_through_a_code_action_and_messages(doubling, connect):
     doubling.write({"test_m.py": ONE_TEST})
-    client, replies = await connect(*BODIES), iter(["Wrong", "Anything but this"])
+    client = await connect(*BODIES)
+    replies = iter(["Wrong", "Anything but this"])
 
     @client.lsp.feature(types.WINDOW_SHOW_MESSAGE_REQUEST)
     def _(params):

@@ -17,7 +17,8 @@ SOLVED = 'def f(x):\n    """Return twice x."""\n    y = x * 2\n    return y\n'
 
 async def test_lens_and_action_lead_to_an_applied_edit_and_run_nothing_before(connect, doubling):
     client = await connect("return 4", RIGHT)
-    document, start = types.TextDocumentIdentifier(client.uri), types.Position(1, 0)
+    document = types.TextDocumentIdentifier(client.uri)
+    start = types.Position(1, 0)
     lenses = await client.lsp.text_document_code_lens_async(types.CodeLensParams(document))
     (action,) = await client.lsp.text_document_code_action_async(
         types.CodeActionParams(document, types.Range(start, start), types.CodeActionContext([]))

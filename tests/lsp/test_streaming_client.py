@@ -33,7 +33,8 @@ async def test_lines_stream_with_labels_and_every_state_compiles(connect):
 
 async def test_editing_elsewhere_keeps_the_search_and_editing_the_function_ends_it(connect):
     client = await connect("return 4", streams=True, endless=True)
-    running, original = client.run(), client.text
+    running = client.run()
+    original = client.text
     await eventually(lambda: shown(client))
     client.edit("def half_typed(\n" + original)
     await eventually(lambda: not shown(client))
@@ -66,7 +67,8 @@ async def test_keep_searching_goes_on_in_the_same_tree(connect):
         await eventually(lambda: client.updates and client.updates[-1].candidates > len(seen) + 3)  # noqa: B023
         client.lsp.protocol.notify("lsr/dismiss", {})
         await running
-        before, seen = seen, [node.id for node in (await client.ask("lsr/tree")).nodes]
+        before = seen
+        seen = [node.id for node in (await client.ask("lsr/tree")).nodes]
     assert set(before) < set(seen)
 
 
@@ -108,7 +110,8 @@ async def test_opening_a_file_or_undoing_an_edit_leaves_a_pass_verified(connect,
     client = await connect("return x * 2", streams=True, retests=False)
     await client.run()
     client.updates.clear()
-    tests, original = doubling.root / "test_m.py", client.text
+    tests = doubling.root / "test_m.py"
+    original = client.text
     client.open(tests.as_uri(), tests.read_text())
     for text in (original + "def broken(:", original):
         client.edit(text)
@@ -172,13 +175,14 @@ async def test_tests_can_be_listed_and_left_out(connect):
 
 async def test_200_interleaved_edits_suggestions_and_cancels(connect):
     client = await connect("return 4", streams=True, suggestion="1", endless=True)
-    original, rng = client.text, random.Random(0)
-    texts, pending, padding = {1: original}, [client.run()], 0
+    original = client.text
+    rng = random.Random(0)
+    texts = {1: original}
+    pending = [client.run()]
+    padding = 0
     await eventually(lambda: shown(client))
-    processes, memory = (
-        len(client.process.children(recursive=True)),
-        client.process.memory_info().rss,
-    )
+    processes = len(client.process.children(recursive=True))
+    memory = client.process.memory_info().rss
     for _ in range(200):
         choice = rng.random()
         if choice < 0.6:

@@ -94,7 +94,8 @@ def test_a_line_that_drops_is_taken_up_again(hub):
 
 
 def test_a_server_that_ignores_the_range_starts_the_file_afresh(hub):
-    hub.most, hub.ranges = 250_000, False
+    hub.most = 250_000
+    hub.ranges = False
     with pytest.raises(LsrError, match="pull again"):
         quietly()
     hub.most = None

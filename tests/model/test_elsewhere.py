@@ -83,7 +83,8 @@ def test_nobody_is_told_to_remove_a_file_that_llama_cpp_cannot_load(home, name, 
 
 def test_the_caches_current_revision_wins_and_an_incomplete_one_is_passed_over(home):
     first = home / SNAPSHOT
-    name, refs = "hub:maker/coder-GGUF/c-00001-of-00002", first.parents[1] / "refs"
+    name = "hub:maker/coder-GGUF/c-00001-of-00002"
+    refs = first.parents[1] / "refs"
     second = shutil.copytree(first, first.with_name("def"))
     refs.mkdir()
     (refs / "main").write_text("def")

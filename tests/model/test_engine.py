@@ -6,18 +6,19 @@ import random
 import numpy as np
 import pytest
 
-from lsr.api.suggest import Suggester
+from lsr.core.cancel import NEVER
 from lsr.core.errors import LsrError
-from lsr.core.protocols import Feedback, Prefix, Prompt, PromptContext
+from lsr.core.protocols import Feedback, Prefix, Prompt
 from lsr.core.settings import Settings
 from lsr.model.local.engine import LocalEngine
 from lsr.model.local.process import LocalModel
 from lsr.model.local.warming import Warming
-from lsr.model.prompts import conversation
+from lsr.prompt.context import prompt_context_for
+from lsr.prompt.wording import PromptContext, conversation
 from lsr.search.steps import drive
 from lsr.search.tree import Node
 from lsr.search.writer import Rollout, Writer
-from lsr.source.context import prompt_context_for
+from lsr.session.suggest import Suggester
 from lsr.source.function import Module
 from tests.waiting import until
 
@@ -57,10 +58,10 @@ def writer(loaded):
 
 def written(writer, lines="", context=CONTEXT, feedback=None):
     """The greedy body after these lines."""
-    place = drive(writer.place_of(Prompt(context, feedback, lines)), lambda: False)
+    place = drive(writer.place_of(Prompt(context, feedback, lines)), NEVER)
     writer.start(rollout := Rollout(Node(), place, context.indent))
     while not rollout.is_over:
-        drive(writer.next_line(), lambda: False)
+        drive(writer.next_line(), NEVER)
     return rollout.text
 
 
@@ -87,7 +88,8 @@ def test_a_batch_from_a_shared_cache_gives_the_logits_of_decoding_alone(engine):
 
 
 def test_a_known_path_costs_nothing_even_after_the_process_is_lost(writer, loaded):
-    greedy, spent = written(writer), writer.tokens
+    greedy = written(writer)
+    spent = writer.tokens
     assert greedy.startswith("    return") and greedy.endswith("\n")
     loaded.close()
     assert (written(writer), writer.tokens, loaded.is_loaded) == (greedy, spent, False)
@@ -150,7 +152,7 @@ def test_a_prompt_that_cannot_fit_is_refused(writer):
 
 def test_a_keystroke_evaluates_only_a_few_tokens(loaded):
     def suggest(before):
-        return Suggester().suggest(loaded, before, len(before), lambda: False)
+        return Suggester().suggest(loaded, before, len(before), NEVER)
 
     top = 'import math\n\n\ndef circle_area(radius):\n    """Return the area of a circle of this radius."""\n'
     assert suggest(top + "    ret").startswith("urn math.pi")
@@ -160,7 +162,8 @@ def test_a_keystroke_evaluates_only_a_few_tokens(loaded):
 
 
 def cost_of(model, prompt):
-    prefix, before = model.encode(prompt), model.evaluated
+    prefix = model.encode(prompt)
+    before = model.evaluated
     while not model.next_tokens([prefix])[0]:
         pass
     return model.evaluated - before
@@ -186,12 +189,13 @@ def test_what_neighbours_share_is_read_once(loaded):
 def test_a_stop_ends_a_slice_and_leaves_the_cache_sound(engine, loaded):
     prefix = Prefix(tuple(engine.model.tokenize("x = 1\n" * 30 + "import numpy as")))
     engine.cache.clear()
-    asked, before = [], engine.cache.evaluated
+    asked = []
+    before = engine.cache.evaluated
     assert engine.next_tokens([prefix], lambda: asked.append(1) or len(asked) > 50) == [None]
     assert (len(asked), engine.cache.evaluated) == (51, before)
     for model in (engine, loaded):
         model.next_tokens([prefix], lambda: True)
-        while not (top := model.next_tokens([prefix], lambda: False)[0]):
+        while not (top := model.next_tokens([prefix], NEVER)[0]):
             pass
         assert top[0][0].piece == b" np"
 
@@ -203,6 +207,6 @@ def test_a_prompt_read_ahead_is_not_read_again_and_loading_can_be_given_up(real_
     warming = Warming(model)
     warming.read(Prompt(CONTEXT))
     until(lambda: warming.tokens)
-    warming.finish(lambda: False)
+    warming.finish(NEVER)
     assert warming.tokens > 30 and cost_of(model, Prompt(CONTEXT)) == 1
     model.close()

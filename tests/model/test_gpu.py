@@ -7,6 +7,7 @@ import psutil
 import pytest
 
 from lsr.api import setup
+from lsr.core.cancel import NEVER, Cancel
 from lsr.core.errors import LsrError, Stopped
 from lsr.core.settings import Settings
 from lsr.model.local import cores, offload
@@ -65,7 +66,8 @@ def test_as_many_layers_as_fit_unless_a_setting_says_otherwise(real_model, monke
 
 
 def test_an_integrated_gpu_counts_only_where_it_is_alone():
-    card, chip = Gpu("card", 4 << 30), Gpu("chip", 32 << 30, is_integrated=True)
+    card = Gpu("card", 4 << 30)
+    chip = Gpu("chip", 32 << 30, is_integrated=True)
     assert (offload.used_of([chip, card]), offload.used_of([chip])) == ([card], [chip])
 
 
@@ -79,7 +81,8 @@ def test_wide_heads_leave_room_for_fewer_layers(real_model, monkeypatch):
 
 def test_a_broken_build_is_left_with_one_message_and_a_new_one_is_tried(tmp_path, own_home):
     (own_home / "engines" / f"rocm-{gpu_builds.VERSION}").mkdir(parents=True)
-    notices, path = [], tiny_models.make(tmp_path / "a.gguf", "llama")
+    notices = []
+    path = tiny_models.make(tmp_path / "a.gguf", "llama")
     with contextlib.closing(LocalModel(path, Settings(), notices.append)) as engine:
         for told in (1, 1, 2):
             if told == 2:
@@ -92,7 +95,8 @@ def test_a_broken_build_is_left_with_one_message_and_a_new_one_is_tried(tmp_path
 
 @pytest.mark.parametrize(("backend", "devices"), [("cpu", "0"), ("auto", None)])
 def test_the_cpu_backend_does_not_start_metal(tmp_path, backend, devices):
-    path, others = tiny_models.make(tmp_path / "a.gguf", "llama"), set(psutil.Process().children())
+    path = tiny_models.make(tmp_path / "a.gguf", "llama")
+    others = set(psutil.Process().children())
     with contextlib.closing(LocalModel(path, Settings(backend=backend), print)) as engine:
         engine.load()
         (host,) = set(psutil.Process().children()) - others
@@ -122,14 +126,14 @@ def install(tmp_path, monkeypatch):
     builds = {"auto": Build("cuda", "cu125"), "vulkan": Build("vulkan", "vulkan")}
     monkeypatch.setattr(gpu_builds, "detect", builds.get)
 
-    def run(working, own=(), should_stop=lambda: False):
+    def run(working, own=(), cancel=NEVER):
         def seen_by(folder):
             return [Gpu("card", 1)] * (folder / "works").exists() if folder else list(own)
 
         monkeypatch.setenv("WORKING", working)
         for module in (gpu_install, setup):
             monkeypatch.setattr(module, "gpus_seen_by", seen_by)
-        return setup.install_gpu_build("auto", print, should_stop)
+        return setup.install_gpu_build("auto", print, cancel)
 
     return run
 
@@ -174,7 +178,7 @@ def test_nothing_is_left_of_a_failed_or_cancelled_installation(install, tmp_path
         install("no such words")
     pid = tmp_path / "pid"
     with pytest.raises(Stopped):
-        install("never ends", should_stop=lambda: pid.exists() and pid.read_text())
+        install("never ends", cancel=Cancel(lambda: pid.exists() and pid.read_text()))
     assert not psutil.pid_exists(int(pid.read_text()))
     assert list((own_home / "engines").iterdir()) == []
 

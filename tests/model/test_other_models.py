@@ -9,14 +9,14 @@ import numpy as np
 import pytest
 
 from lsr.core.errors import LsrError
-from lsr.core.protocols import Feedback, Prefix, Prompt, PromptContext, Token
+from lsr.core.protocols import Feedback, Prefix, Prompt, Token
 from lsr.core.settings import Settings
 from lsr.model.local.engine import LocalEngine
 from lsr.model.local.llama.model import CONTEXT_TOKENS, SEQUENCES
 from lsr.model.local.llama.vocabulary import Vocabulary
 from lsr.model.local.tokenizer import Tokenizer
-from lsr.model.prompts import conversation
 from lsr.model.templates import render
+from lsr.prompt.wording import PromptContext, conversation
 from lsr.search.writer import Writer
 from tests.model import tiny_models
 from tests.model.test_engine import CONTEXT, logits_of, written
@@ -34,16 +34,16 @@ def text_of(tokenizer, tokens):
 class Reciter:
     """Stands in for the weights: it always prefers the next of these tokens."""
 
-    evaluated, gives_probabilities, can_draw = 0, True, False
+    evaluated = 0
+    gives_probabilities = True
+    can_draw = False
 
     def __init__(self, tokenizer, tokens):
-        self.encode, self._pieces, self._tokens = (
-            tokenizer.encode,
-            tokenizer.vocabulary.pieces,
-            tokens,
-        )
+        self.encode = tokenizer.encode
+        self._pieces = tokenizer.vocabulary.pieces
+        self._tokens = tokens
 
-    def next_tokens(self, prefixes, should_stop=None):
+    def next_tokens(self, prefixes, cancel=None):
         (tokens,) = (prefix.tokens for prefix in prefixes)
         assert tokens == self._tokens[: len(tokens)], "The writer left the natural tokenization."
         self.evaluated += 1
@@ -122,8 +122,10 @@ model.Model(pathlib.Path(sys.argv[1]), 1)
 def test_a_model_that_cannot_rewind_branches_from_the_prompts_end(tmp_path, architecture):
     engine = LocalEngine(tiny_models.make(tmp_path / "a.gguf", architecture), Settings())
     assert not engine.model.can_rewind
-    prompt, rng = engine.encode(Prompt(CONTEXT)).tokens, random.Random(0)
-    wanted, found = [prompt], {}
+    prompt = engine.encode(Prompt(CONTEXT)).tokens
+    rng = random.Random(0)
+    wanted = [prompt]
+    found = {}
     for _ in range(12):  # Some go on, some branch, and together they outnumber the sequences.
         before = engine.cache.evaluated
         found |= dict(zip(wanted, logits_of(engine, wanted), strict=True))
@@ -154,7 +156,8 @@ def test_a_whole_search_runs_on_random_weights(doubling, tmp_path, architecture,
 
 def test_every_chat_template_of_llama_cpp_ends_where_the_answer_begins():
     chat, _ = conversation(CONTEXT, Feedback("    return x\n", "2 is not 4"))
-    ends, refused = {}, set()
+    ends = {}
+    refused = set()
     for path in (tiny_models.qwen_vocabulary().parent / "templates").glob("*.jinja"):
         try:
             text = render(path.read_text("utf-8"), chat, "<s>", "</s>")

@@ -107,7 +107,8 @@ def serve_toy(model, layout, requests):
         if request.path != "/v1/completions":
             return 404, {}, b""
         requests.append(body := json.loads(request.body))
-        prefix, events = (b"    |False", body["prompt"].partition('"""\n')[2].encode()), []
+        prefix = (b"    |False", body["prompt"].partition('"""\n')[2].encode())
+        events = []
         while len(events) < body["max_tokens"]:
             (top,) = model.next_tokens([Prefix(prefix)])
             events.append(json.dumps(choice(top)))
@@ -121,7 +122,8 @@ def serve_toy(model, layout, requests):
 
 @pytest.mark.parametrize("layout", ["llama-server", "vLLM"])
 def test_a_server_with_log_probabilities_runs_the_same_search(doubling, model, layout):
-    bodies, requests = ["y = x + 1\nreturn y", "y = x + 2\nreturn y", "y = x + x\nreturn y"], []
+    bodies = ["y = x + 1\nreturn y", "y = x + 2\nreturn y", "y = x + x\nreturn y"]
+    requests = []
     with serve_toy(ToyModel(bodies), layout, requests) as url:
         remote = doubling.search(remote_url=url, remote_model="m", batch=1)
         assert remote.wait().status == "passed"

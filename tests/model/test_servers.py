@@ -6,9 +6,10 @@ import re
 import pytest
 
 from lsr import LsrError, Settings
-from lsr.api.suggest import Suggester
+from lsr.core.cancel import NEVER
 from lsr.core.protocols import Prompt
 from lsr.model.remote.model import RemoteModel
+from lsr.session.suggest import Suggester
 from tests.model.local_http import serving
 from tests.model.test_engine import CONTEXT
 
@@ -31,7 +32,7 @@ def server(routes):
 
 
 def connected(url):
-    return RemoteModel(Settings(remote_url=url, remote_model="m"), lambda: False)
+    return RemoteModel(Settings(remote_url=url, remote_model="m"), NEVER)
 
 
 def rendered(question):
@@ -88,7 +89,7 @@ def test_a_model_that_the_user_has_not_chosen_is_named(offered, chosen, used, is
         "/api/generate": lambda question: asked.add(question["model"]) or {"response": "x"},
     }
     with server(routes) as url:
-        model = RemoteModel(Settings(remote_url=url, remote_model=chosen), lambda: False)
+        model = RemoteModel(Settings(remote_url=url, remote_model=chosen), NEVER)
         assert ("its first, a, is used" in " ".join(model.notices())) == is_named
     assert asked == {used}
 
@@ -110,7 +111,7 @@ def test_ollama_gets_the_raw_prompt_and_none_of_a_models_own_penalties():
         "/api/generate": lambda question: asked.append(question) or {"response": "1"},
     }
     with server(routes) as url:
-        assert Suggester().suggest(connected(url), "x = ", 4, lambda: False) == "1"
+        assert Suggester().suggest(connected(url), "x = ", 4, NEVER) == "1"
     options = asked[-1]["options"]
     assert asked[-1]["raw"] and (options["repeat_penalty"], options["presence_penalty"]) == (1, 0)
 
@@ -120,7 +121,7 @@ def test_ollama_gets_the_raw_prompt_and_none_of_a_models_own_penalties():
 )
 def test_a_control_token_sent_as_text_is_not_suggested(texts):
     with server({"/v1/completions": lambda _: stream(*texts)}) as url:
-        assert Suggester().suggest(connected(url), "x = ", 4, lambda: False) == "1"
+        assert Suggester().suggest(connected(url), "x = ", 4, NEVER) == "1"
 
 
 def test_a_template_that_goes_missing_is_not_replaced_silently():

@@ -88,13 +88,13 @@ def test_batches_follow_the_speed_in_fours_and_widen(alone, batched, widths, sli
     pace.note(1, 1 / alone)
     pace.note(64, 64 / batched)
     assert [pace.width(finished, 32) for finished in (0, 1, 12, 99)] == widths
-    assert [pace.slice(is_long, 512) for is_long in (False, True)] == slices
+    assert [pace.slice(is_long=is_long, most=512) for is_long in (False, True)] == slices
 
 
 def test_a_slice_is_long_only_at_a_speed_that_was_measured():
     pace = Pace()
-    assert pace.slice(True, 512) == pace.slice(False, 512)
+    assert pace.slice(is_long=True, most=512) == pace.slice(is_long=False, most=512)
     pace.note(32, 0.16)
-    assert pace.slice(True, 512) > 256
+    assert pace.slice(is_long=True, most=512) > 256
     pace.note_abort(300, 1.5)
-    assert pace.slice(True, 512) < 32
+    assert pace.slice(is_long=True, most=512) < 32

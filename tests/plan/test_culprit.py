@@ -6,7 +6,8 @@ from tests.library import is_green
 
 CODE = "def free(owned, lent):\n    return lent - owned\n\ndef can(owned, lent):\n    return free(owned, lent) > 0\n"
 TESTS = "from m import can\ndef test_it(): assert can(3, 1) and not can(3, 3)\n"
-HELPER, CALLER = "return owned - lent", "return free(owned, lent) > 0"
+HELPER = "return owned - lent"
+CALLER = "return free(owned, lent) > 0"
 INVERTED = CALLER.replace(">", "<")
 
 

@@ -4,8 +4,8 @@ import ast
 
 import pytest
 
+from lsr.plan.stubbing import header_for, with_stub
 from lsr.source.function import Module
-from lsr.source.stubbing import header_for, with_stub
 from tests.library import ANSWERS, is_green
 
 
@@ -22,7 +22,7 @@ from tests.library import ANSWERS, is_green
 )
 def test_parameters_fit_every_call(calls, parameters):
     nodes = [statement.value for statement in ast.parse(calls).body]
-    header = header_for("f", nodes, "", False)
+    header = header_for("f", nodes, "", is_async=False)
     exec(f"{header} pass\n{calls}", {"order": 1, "Path": str, "rows": [1], "more": {"a": 1}})
     assert header == f"def f({parameters}):"
 

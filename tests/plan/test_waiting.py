@@ -45,7 +45,8 @@ def test_a_test_that_needs_another_stub_is_set_aside_and_named(project, stub):
 
 def test_a_body_that_calls_a_stub_waits_and_ranks_above_a_wrong_one(project):
     project.write({"m.py": TWO.format("raise NotImplementedError"), "test_m.py": TESTS})
-    waiting, wrong = project.check("return g(x)"), project.check("return 0")
+    waiting = project.check("return g(x)")
+    wrong = project.check("return 0")
     assert (waiting.status, waiting.summary()) == ("failed", "waits for g")
     assert wrong.reward < waiting.reward < 1
 

@@ -45,9 +45,7 @@ def test_strategies_and_the_fields_of_generate(doubling, model, strategy, fix):
     )
     assert has(result, f"{CHECK} body imports candidates tokens seconds")
     assert (status, result["status"], result["imports"]) == (0, "passed", ["import operator"])
-    assert (
-        Variant.parse(f"{strategy}:c=2:m=2:n=5:t=0.5:without=park+hedge+cut").strategy == strategy
-    )
+    assert Variant.parse(f"{strategy}:c=2:m=2:n=5:t=0.5:without=prune+merge").strategy == strategy
 
 
 def test_the_fields_of_check_doctor_and_model_list(doubling, capsys):

@@ -8,7 +8,8 @@ import pytest
 import lsr
 
 STUB = 'def f(x):\n    """Return twice x."""\n    raise NotImplementedError\n'
-WRONG, RIGHT = "return x + 2", "return x * 2"
+WRONG = "return x + 2"
+RIGHT = "return x * 2"
 STYLES = {
     "function": ("test_m.py", "import m\n\n\ndef test_two():\n    assert m.f(2) == 4\n\n\ndef test_other():\n    assert m\n", "\n\ndef test_f_{x}():\n    assert m.f({x}) == {y}\n\n\ndef test_other"),
     "case": ("test_m.py", "import pytest\nfrom m import f\n\n@pytest.mark.parametrize('y, x', [\n    (4, 2),  # two\n])\ndef test_it(x, y):\n    assert f(x) == y\n", "# two\n    ({y}, {x}),\n]"),
@@ -36,7 +37,8 @@ def test_a_wrong_example_leads_to_a_new_body_and_a_saved_test(project, model, st
     model(WRONG, RIGHT)
     project.write({"m.py": STUB, name: text.encode()})
     given = [name] * (style == "beside the function")
-    search, before = project.search(tests=given), project.snapshot()
+    search = project.search(tests=given)
+    before = project.snapshot()
     first = passed(search)[0]
     x = int(first.outcome) - 2
     search.answer(first.call, "wrong", str(2 * x))

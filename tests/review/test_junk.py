@@ -4,9 +4,9 @@ import textwrap
 
 import pytest
 
+from lsr.review.vetting.task import calls_in
+from lsr.review.vetting.warnings import junk_in
 from lsr.source.function import Module
-from lsr.source.junk.task import calls_in
-from lsr.source.warnings import junk_in
 
 DOUBLE = "Twice x.", "f(2) == 4; f(3) == 6; f(7) == 14"
 UPPER = "In capitals.", "f('ab') == 'AB'; f('tea') == 'TEA'"

@@ -11,8 +11,8 @@ import psutil
 import pytest
 
 from lsr.core.verdict import Program
-from lsr.judge import worker
-from lsr.judge.runner import RunLimits
+from lsr.judge.run import worker
+from lsr.judge.run.runner import RunLimits
 from lsr_sandbox import macos, windows
 from tests.systems import posix_only
 from tests.waiting import is_alive, until

@@ -8,8 +8,8 @@ import pytest
 
 from lsr import LsrError
 from lsr.core.verdict import Program
-from lsr.judge import memory
-from lsr.judge.runner import RunLimits
+from lsr.judge.run import memory
+from lsr.judge.run.runner import RunLimits
 from lsr.workspace import environment, interpreter
 from lsr.workspace.environment import read_env_file
 from tests.systems import posix_only

@@ -1,28 +1,29 @@
 import random
 import textwrap
 
-from lsr.core.protocols import Insight, PromptContext
+from lsr.core.protocols import Insight
 from lsr.core.verdict import Attempt, Program, TestResult, Verdict
+from lsr.prompt.wording import PromptContext
 from lsr.search import strategies
-from lsr.search.base import Parameters
 from lsr.search.pool import Pool
+from lsr.search.strategy import Parameters
 from lsr.search.writer import Writer
 from tests.toy import ToyModel
 
 CONTEXT = PromptContext("f", (), "", "def f(x):\n", "", "    ")
-RIGHT, HALF, WRONG, CRASH = (
-    "y = x * 2\nreturn y",
-    "y = x + 2\nreturn y",
-    "y = 0\nreturn y",
-    "return x.nope",
-)
+RIGHT = "y = x * 2\nreturn y"
+HALF = "y = x + 2\nreturn y"
+WRONG = "y = 0\nreturn y"
+CRASH = "return x.nope"
 
 
 class DoublingJudge:
     def __init__(self, cases=((2, 4), (5, 10))):
-        self.cases, self.judged, self.checked = cases, [], []
+        self.cases = cases
+        self.judged = []
+        self.checked = []
 
-    def judge(self, body, patient=False, to_beat=0):
+    def judge(self, body, *, patient=False, to_beat=0):
         self.judged.append(body)
         return Attempt(
             Program(body), Verdict(tuple(self._test(body, *case) for case in self.cases))
@@ -56,7 +57,7 @@ class DoublingJudge:
 def make(name, bodies, refined=(), width=1, present="", endless=False, seed=0, **parameters):
     writer = Writer(ToyModel(bodies, refined, width=width, endless=endless), random.Random(seed))
     chosen = Parameters(**parameters)
-    kind = strategies.choose(name, chosen, True, bool(present))
+    kind = strategies.choose(name, chosen, has_probabilities=True, fixing=bool(present))
     return kind(CONTEXT, writer, DoublingJudge(), Pool(), chosen, present)
 
 

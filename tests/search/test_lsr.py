@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lsr.core.protocols import Feedback
-from lsr.search import base, tokens
+from lsr.search import strategy as base
+from lsr.search import tokens
 from tests.search.support import HALF, RIGHT, WRONG, DoublingJudge, drawn, finish, make
 
 NO_REFINE = frozenset({"refine"})
@@ -123,7 +124,8 @@ def test_a_repair_keeps_the_lines_that_are_right():
 
 def test_new_tests_rescore_the_tree_without_a_token():
     search = finish(make("lsr", [HALF, RIGHT]))
-    spent, search.judge = search.writer.tokens, DoublingJudge(cases=[(2, 4), (7, 9)])
+    spent = search.writer.tokens
+    search.judge = DoublingJudge(cases=[(2, 4), (7, 9)])
     search.pool.invalidate()
     search.forget_verdicts()
     assert search.root.total_reward == 0
@@ -136,9 +138,10 @@ def test_memory_stays_flat_but_for_the_bodies_themselves(monkeypatch):
     """With the bounds and the length both scaled down from a laptop's minute."""
     monkeypatch.setattr(base, "LARGEST_TREE", 256)
     monkeypatch.setattr(tokens, "MOST_ANSWERS", 256)
-    search, held = make("lsr", [WRONG], endless=True, without=NO_REFINE), []
+    search = make("lsr", [WRONG], endless=True, without=NO_REFINE)
+    held = []
     failed = search.judge.judge(WRONG)
-    search.judge.judge = lambda *_: failed
+    search.judge.judge = lambda *_, **__: failed
     tracemalloc.start()
     try:
         for step in itertools.count():
@@ -157,7 +160,8 @@ def test_memory_stays_flat_but_for_the_bodies_themselves(monkeypatch):
 
 @pytest.mark.parametrize("rows", [1, 4])
 def test_other_rollouts_join_the_first_only_in_spare_rows(rows):
-    search, most = make("lsr", [RIGHT, HALF, WRONG], width=4), 0
+    search = make("lsr", [RIGHT, HALF, WRONG], width=4)
+    most = 0
     search.writer.model.spare_rows = rows
     while not search.rollouts:
         search.step()

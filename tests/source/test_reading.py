@@ -4,7 +4,7 @@ from unittest import mock
 import pytest
 
 from lsr.core.errors import LsrError
-from lsr.source.context import prompt_context_for
+from lsr.prompt.context import prompt_context_for
 from lsr.source.function import Module
 from lsr.source.lines import body_lines
 from lsr.source.prefix import canonical

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from lsr.judge import worker
+from lsr.judge.run import worker
 from tests.systems import posix_only
 
 RIGHT = "return x * 2"

@@ -14,7 +14,8 @@ from lsr.workspace import transaction
 from lsr.workspace.saving import Change, write_all
 from tests.systems import posix_only
 
-OLD, NEW = "old = 1\n", "a_longer_name = 2\n"
+OLD = "old = 1\n"
+NEW = "a_longer_name = 2\n"
 # Kills itself at the given call of `fsync` or `replace`.
 KILLED = """
 import os, sys
@@ -129,7 +130,8 @@ def test_ctrl_c_during_a_search_says_so_and_what_was_written(doubling, model, mo
     toy = model(answers={"f": ["return x * 2"], "g": ["return 0"]}, endless=True)
     module = (doubling.root / "m.py").read_text() + "def g(x): raise NotImplementedError\n"
     doubling.write({"m.py": module, "test_z.py": "import m\ndef test(): assert m.g(1) == 2"})
-    encode, once = toy.encode, iter([True])
+    encode = toy.encode
+    once = iter([True])
 
     def interrupted(prompt):
         if prompt.context.name == "g" and next(once, False):

@@ -21,7 +21,8 @@ _UNITTEST_MAIN = "from lsr_sandbox.plain.for_unittest import main; main()"
 
 def run(config: Config, request: PlainRequest, events: int) -> None:
     """In a confined child of the worker, which ends the command along with it."""
-    scratch, collect = config["scratch"], request["collect"]
+    scratch = config["scratch"]
+    collect = request["collect"]
     copies = texts.lay(collect["texts"], config)
     children.hand_down(scratch, "plain.start", [config, request, copies])
     variables.begin(config)

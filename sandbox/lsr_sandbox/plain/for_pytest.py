@@ -9,14 +9,15 @@ import pytest
 
 from lsr_sandbox import guard, selection
 from lsr_sandbox.cases import Case, cause_of, error_text
-from lsr_sandbox.messages import Failure, Outcome, Result
+from lsr_sandbox.messages import CaseRecord, Failure, Outcome
 from lsr_sandbox.plain import notes, start
 from lsr_sandbox.pytest_files import FileChooser
 from lsr_sandbox.pytest_items import cause, path_of, real_ending
 from lsr_sandbox.unpatched import os
 from lsr_sandbox.watch import Flag, watch
 
-_COLLECT, _SCRATCH = start.request["collect"], os.path.join(start.config["scratch"], "tmp")
+_COLLECT = start.request["collect"]
+_SCRATCH = os.path.join(start.config["scratch"], "tmp")
 _IS_NARROWED = bool(_COLLECT["exclude"]) or _COLLECT["keys"] is not None or not _COLLECT["whole"]
 _REPORT_FILES = ("xmlpath", "htmlpath", "report_log", "log_file")
 _LONGEST_OUTPUT = 2000
@@ -137,8 +138,8 @@ class _Listener:
         if not (report.failed or report.skipped or (report.passed and report.when == "call")):
             return
         outcome: Outcome = report.outcome
-        result: Result = {**notes.named(case), "outcome": outcome, "seconds": report.duration}
-        details: Result = vars(report).get("lsr", Result())
+        result: CaseRecord = {**notes.named(case), "outcome": outcome, "seconds": report.duration}
+        details: CaseRecord = vars(report).get("lsr", CaseRecord())
         is_skipped_by_the_body = report.skipped and details.get("outcome") == "failed"
         if "xfail" in details or is_skipped_by_the_body or details.get("outcome") == outcome:
             result.update(details)

@@ -130,7 +130,7 @@ def _case(test: unittest.TestCase) -> Case:
     return case_of(test, path, notes.relative(path))
 
 
-def _tell_ending(case: Case, ending: Ending, is_red: bool = False) -> None:
+def _tell_ending(case: Case, ending: Ending, *, is_red: bool = False) -> None:
     if is_stand_in(case.item) and ending.error:
         # unittest keeps only the text of an import's error.
         message = str(ending.error).strip().rpartition("\n")[2]

@@ -6,7 +6,7 @@ from json import dumps
 
 from lsr_sandbox import guard, variables
 from lsr_sandbox.cases import Case, Ending, describe
-from lsr_sandbox.messages import Report, Result
+from lsr_sandbox.messages import CaseRecord, Report
 from lsr_sandbox.plain import start
 from lsr_sandbox.unpatched import os
 from lsr_sandbox.watch import Flag, watch
@@ -28,8 +28,8 @@ def relative(path: str) -> str:
     return os.path.relpath(path, start.config["root"]).replace(os.sep, "/")
 
 
-def named(case: Case) -> Result:
-    return Result(id=case.id, key=case.key, path=case.path, line=case.line)
+def named(case: Case) -> CaseRecord:
+    return CaseRecord(id=case.id, key=case.key, path=case.path, line=case.line)
 
 
 def begin_test() -> None:
@@ -43,7 +43,7 @@ def test_is_set_up(case: Case) -> None:
     tell({"deadline": limits["deadlines"].get(case.key, limits["deadline"])})
 
 
-def described(case: Case, ending: Ending) -> Result:
+def described(case: Case, ending: Ending) -> CaseRecord:
     return {**describe(case, ending), "escaped": watch.has(Flag.ESCAPED)}
 
 

@@ -1,26 +1,14 @@
-"""The only package that the terminal, the language server and the benchmark import.
+"""The public face: the client, its handles and their frozen results. It holds no logic.
 
-What `import lsr` offers is public. The other names here, and `editing`, `measuring` and `setup`,
-serve LSR's own front ends and may change.
+The terminal, the language server and the benchmark import this package and no other. What
+`import lsr` offers is public. The other names serve LSR's own front ends, and may change.
+It may use every package below it.
 """
 
 from lsr.api.client import Client
-from lsr.api.plan.plan import Plan
-from lsr.api.results import (
-    Check,
-    Choice,
-    FunctionResult,
-    Mode,
-    PlanProgress,
-    PlanResult,
-    Progress,
-    Result,
-    Stubs,
-    StubStatus,
-    TreeNode,
-)
+from lsr.api.plan import Plan
 from lsr.api.search import Search
-from lsr.api.target import Target
+from lsr.core.cancel import NEVER, Cancel
 from lsr.core.errors import Code, LsrError, ModelMissingError, NoTestsError, Stopped
 from lsr.core.layers import load_settings
 from lsr.core.progress import following_tests
@@ -28,14 +16,19 @@ from lsr.core.review import Answer, BodyWarning, Example, Review
 from lsr.core.settings import ABOUT, DEFAULTS, STRATEGIES, Settings, problem_with
 from lsr.core.verdict import Attempt, NotRun, Program, TestResult, Verdict
 from lsr.core.version import __version__
+from lsr.plan.results import Choice, FunctionResult, PlanProgress, PlanResult, Stubs, StubStatus
+from lsr.session.results import Check, Mode, Progress, Result, TreeNode
+from lsr.session.target import Target
 
 __all__ = [
     "ABOUT",
     "DEFAULTS",
+    "NEVER",
     "STRATEGIES",
     "Answer",
     "Attempt",
     "BodyWarning",
+    "Cancel",
     "Check",
     "Choice",
     "Client",

@@ -1,24 +1,25 @@
 """What a benchmark needs beyond the public API: parameters, a budget in tokens, a recording."""
 
 import math
-import random
 from collections.abc import Iterator
 from pathlib import Path
 
 from lsr.api.client import Client
-from lsr.api.resources import Resources
-from lsr.api.results import Mode
 from lsr.api.search import Search
-from lsr.api.state import State
-from lsr.api.target import Target, basis_of, function_of
+from lsr.core.cancel import NEVER
 from lsr.core.protocols import Notify
 from lsr.core.recording import Recording
 from lsr.core.verdict import Attempt, Program
 from lsr.judge.recorded import digest_of, recorded_attempt
-from lsr.judge.trials import Trials
-from lsr.search.base import Parameters
-from lsr.search.lsr import PARTS
-from lsr.source.calls import Call
+from lsr.review.examples.calls import Call
+from lsr.review.examples.trials import Trials
+from lsr.search.strategy import PARTS, Parameters
+from lsr.session.checking import suite_for
+from lsr.session.control import RunOptions
+from lsr.session.resources import Resources
+from lsr.session.results import Mode
+from lsr.session.session import Session
+from lsr.session.target import Target, basis_of, function_of
 from lsr.source.edit import module_with
 from lsr.source.function import Function
 from lsr.source.mutants import mutants
@@ -48,7 +49,7 @@ def functions_in(root: Path, path: Path) -> Iterator[tuple[Path, Function]]:
 class MeasuringClient(Client):
     def __init__(self, notify: Notify, record: Path | None = None) -> None:
         self.recording = Recording(record) if record else None
-        self.resources = Resources(notify, self.recording)
+        self._resources = Resources(notify, self.recording)
 
     def cold_search(
         self,
@@ -59,11 +60,10 @@ class MeasuringClient(Client):
         mode: Mode = "generate",
     ) -> Search:
         """A search that inherits no prompt, and no spoilt sandbox, from the one before it."""
-        self.resources.models.get(target.settings).forget()
-        self.resources.search_suites.drop_if_spoilt()
-        function, rng = function_of(target, self.resources.buffers), random.Random(seed)
-        state = State(self.resources, target, function, mode, parameters, rng)
-        return Search(state, tokens or math.inf, previews=False)
+        self._resources.models.get(target.settings).forget()
+        self._resources.search_suites.drop_if_spoilt()
+        session = Session(self._resources, target, mode, seed=seed, parameters=parameters)
+        return Search(session, RunOptions(starts_early=False, most_tokens=tokens or math.inf))
 
     def close(self) -> None:
         super().close()
@@ -71,18 +71,18 @@ class MeasuringClient(Client):
             self.recording.close()
 
     def fails_chosen_tests(self, target: Target, body: str) -> bool:
-        return bool(self._suite(target, lambda: False).check(Program(body)).failures)
+        return bool(suite_for(self._resources, target, NEVER).check(Program(body)).failures)
 
     def outcome_of(self, target: Target, call: str) -> str:
         """An expression for what the present body gives, or "" if it raises or has none."""
-        suite = self._suite(target, lambda: False)
+        suite = suite_for(self._resources, target, NEVER)
         return Trials(suite, Program(suite.function.body)).alone(Call((), call)).get("literal", "")
 
     def passes(self, target: Target, program: Program) -> bool:
         """By the tests alone, which is how the task sets are scored."""
 
         def run() -> Attempt:
-            return Attempt(program, self._suite(target, lambda: False).check(program))
+            return Attempt(program, suite_for(self._resources, target, NEVER).check(program))
 
         if self.recording is None:
             return run().verdict.is_pass

@@ -55,7 +55,9 @@ def exercises(
     for name, target, function in short_functions(project, choice):
         client.set_buffers({})
         try:
-            body = _failing_body(client, target, function, choice.mutate, random.Random(name))
+            body = _failing_body(
+                client, target, function, mutate=choice.mutate, rng=random.Random(name)
+            )
         except LsrError as error:
             skipped(f"{name} is left out: {error.cause}.")
             continue
@@ -64,7 +66,7 @@ def exercises(
 
 
 def _failing_body(
-    client: MeasuringClient, target: Target, function: Function, mutate: bool, rng: random.Random
+    client: MeasuringClient, target: Target, function: Function, *, mutate: bool, rng: random.Random
 ) -> str:
     if client.fails_chosen_tests(target, function.body):
         raise LsrError("its own body fails a test")

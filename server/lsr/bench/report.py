@@ -82,7 +82,7 @@ def _summary_row(name: str, tasks: ByTask) -> list[str]:
     ]
 
 
-def _comparison_row(name: str, tasks: ByTask, baseline: ByTask, in_tokens: bool) -> list[str]:
+def _comparison_row(name: str, tasks: ByTask, baseline: ByTask, *, in_tokens: bool) -> list[str]:
     cost, tests = (_tokens_to_hidden_pass, "hidden") if in_tokens else (_time_to_pass, "public")
     solved = [t for t in tasks if any(getattr(run, tests) for run in tasks[t] + baseline[t])]
     costs = [(cost(baseline[task]), cost(tasks[task])) for task in solved]
@@ -103,11 +103,9 @@ def _review_section(name: str, runs: list[Run]) -> str:
         count = sum(any(s.answer == "wrong" for s in run.stages[:answers]) for run in passes)
         return _share(count, len(passes))
 
-    rows, wrong, right = (
-        [],
-        [r for r in runs if r.public and not r.hidden],
-        [r for r in runs if r.public and r.hidden],
-    )
+    rows = []
+    wrong = [r for r in runs if r.public and not r.hidden]
+    right = [r for r in runs if r.public and r.hidden]
     for answers in range(runs[0].answers + 1):
         ends: list[Run | Stage] = [(run.stages[:answers] or [run])[-1] for run in runs]
         accepted = [end for end in ends if end.public]
@@ -167,7 +165,10 @@ def tables(runs: list[Run], baseline: str) -> str:
                 "pass@1 points [95%]",
             ]
             others = (name for name in groups if name != baseline)
-            rows = (_comparison_row(n, groups[n], groups[baseline], bool(tokens)) for n in others)
+            rows = (
+                _comparison_row(n, groups[n], groups[baseline], in_tokens=bool(tokens))
+                for n in others
+            )
             sections.append(_table(header, rows))
     return "\n".join(sections)
 
@@ -179,7 +180,8 @@ def plot(runs: list[Run], path: Path) -> None:
         raise LsrError("Plotting needs matplotlib", "install it beside LSR") from None
     if len(set(map(_kind, runs))) > 1:
         raise LsrError("A plot shows one model at one budget", "give the files of just one")
-    groups, in_tokens = _grouped(runs), bool(runs[0].token_budget)
+    groups = _grouped(runs)
+    in_tokens = bool(runs[0].token_budget)
     budget = runs[0].token_budget or runs[0].budget
     figure = Figure(figsize=(9, 3.6), layout="constrained")
     moments = [budget * step / 200 for step in range(201)]

@@ -18,9 +18,6 @@ from lsr.bench.tasks import Part, Task
 from lsr.bench.user import stages_of
 
 _HIDDEN_SECONDS = 10.0
-# Earlier names that `without=` accepts: of a part, or of something that `lsr` no longer does.
-_OTHER_NAMES = {"cut": "prune", "revisit": "reward", "distinct": "deviate"}
-_OTHER_NAMES |= dict.fromkeys(["park", "hedge", "loops"], "")
 
 
 @dataclass(frozen=True)
@@ -37,7 +34,7 @@ class Variant:
         if name not in STRATEGIES:
             raise LsrError(f"There is no strategy {name!r}", f"choose from {', '.join(STRATEGIES)}")
         given = dict(pair.partition("=")[::2] for pair in pairs)
-        parts = (_OTHER_NAMES.get(part, part) for part in given.pop("without", "").split("+"))
+        parts = given.pop("without", "").split("+")
         try:
             parameters = Parameters(
                 exploration=float(given.pop("c", Parameters.exploration)),
@@ -66,7 +63,9 @@ class Bench:
         record: Path | None,
         answers: int = 0,
     ) -> None:
-        self._settings, self._tokens, self._answers = settings, tokens, answers
+        self._settings = settings
+        self._tokens = tokens
+        self._answers = answers
         self.client = MeasuringClient(notify, record)
         self._folders = contextlib.ExitStack()
         # Those of one task, whose tests stay found and warm from one run to the next.
@@ -89,7 +88,10 @@ class Bench:
         target = dataclasses.replace(target, settings=settings)
         self.client.set_buffers({} if isinstance(task, Task) else {target.path: task.text})
         search = self.client.cold_search(target, variant.parameters, seed, self._tokens, task.mode)
-        improvements, best, phase, examples_after = [], None, "", None
+        improvements = []
+        best = None
+        phase = ""
+        examples_after = None
         try:
             for end in search:
                 phase = end.phase
@@ -141,7 +143,8 @@ class Bench:
             self._folders.close()
         if (task, part) not in self._targets:
             folder = self._folders.enter_context(tempfile.TemporaryDirectory(prefix="lsr-task-"))
-            root, settings = Path(folder).resolve(), self._settings
+            root = Path(folder).resolve()
+            settings = self._settings
             if part == "hidden":
                 settings = dataclasses.replace(settings, test_timeout=_HIDDEN_SECONDS)
             path = task.lay_out(root, part)

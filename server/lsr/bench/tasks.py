@@ -79,7 +79,8 @@ def _humaneval(data: Path) -> Iterator[Task]:
 def _humanevalfix(data: Path) -> Iterator[Task]:
     hidden = {task.id: task for task in _humaneval(data)}
     for row in _rows(data / "humanevalpack_python.jsonl"):
-        number, name = row["task_id"].partition("/")[2], row["entry_point"]
+        number = row["task_id"].partition("/")[2]
+        name = row["entry_point"]
         buggy = row["prompt"].lstrip("\n") + row["buggy_solution"]
         public = _statements_of_check(row["test"], name)
         same = hidden[f"HumanEval/{number}"]

@@ -24,7 +24,8 @@ def stages_of(
         review = search.review()
         if not review.examples:
             break
-        compared, example = end.program, review.examples[0]
+        compared = end.program
+        example = review.examples[0]
         answer, value = _answer_to(example, reference(example.call))
         try:
             search.answer(example.call, answer, value)

@@ -41,7 +41,9 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _measure(options: argparse.Namespace) -> None:
-    variants, out, is_project = _variants(options), Path(options.out), options.action == "project"
+    variants = _variants(options)
+    out = Path(options.out)
+    is_project = options.action == "project"
     tasks: Iterable[Task | Exercise] = [] if is_project else _tasks(options)
     out.parent.mkdir(parents=True, exist_ok=True)
     earlier = read_runs([out]) if out.exists() else []

@@ -6,7 +6,7 @@ import os
 import sys
 import threading
 
-from lsr.api import Client, LsrError, Target, Verdict
+from lsr.api import Cancel, Client, LsrError, Target, Verdict
 from lsr.api.editing import LARGEST_SOURCE, refuse_if_large
 from lsr.cli import dialog, report
 from lsr.cli.live import showing_tests
@@ -29,7 +29,9 @@ def run(options: argparse.Namespace) -> int:
     cancel = threading.Event()
     with on_interrupt(cancel.set), Client(report.say) as client:
         if len(targets) == 1:
-            return report.one(_check(client, targets[0], body, options, cancel), options.json)
+            return report.one(
+                _check(client, targets[0], body, options, cancel), as_json=options.json
+            )
         outcomes = []
         for name, target in zip(options.targets, targets, strict=True):
             try:
@@ -40,7 +42,7 @@ def run(options: argparse.Namespace) -> int:
         passed = sum(each.status == "passed" for each in outcomes)
         message = f"{passed} of {len(outcomes)} functions pass."
         whole = report.Outcome(report.worst_of(outcomes), Verdict(), message, {"written": False})
-        return report.several(whole, outcomes, options.json)
+        return report.several(whole, outcomes, as_json=options.json)
 
 
 def _check(
@@ -52,7 +54,7 @@ def _check(
 ) -> report.Outcome:
     with showing_tests():
         check = client.check(
-            target, body, cancel.is_set, write=options.write, examples=options.examples
+            target, body, Cancel(cancel.is_set), write=options.write, examples=options.examples
         )
     message = report.worded(check.message, check.code)
     if check.is_written:

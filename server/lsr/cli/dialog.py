@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.prompt import Prompt
 from rich.text import Text
 
-from lsr.api import Example, LsrError, Search
+from lsr.api import Cancel, Example, LsrError, Search
 from lsr.cli import report
 from lsr.cli.searching import Ending, finish, on_interrupt, save, show_diff
 
@@ -41,7 +41,8 @@ def review(search: Search) -> int:
 
 
 def _choices(search: Search, ending: Ending) -> dict[str, str]:
-    is_verified, count = ending.result.progress.verified, len(ending.review.examples)
+    is_verified = ending.result.progress.verified
+    count = len(ending.review.examples)
     choices = {"a": "accept"} if is_verified and search.diff() else {}
     choices |= {str(number): f"answer example {number}" for number in range(1, count + 1)}
     if search.answers and not is_verified:
@@ -104,9 +105,10 @@ def _seeking_rivals(search: Search) -> Iterator[None]:
 
     def seek() -> None:
         with contextlib.suppress(LsrError):  # The next run would say it.
-            search.seek_rivals(done.is_set)
+            search.seek_rivals(Cancel(done.is_set))
 
-    done, thread = threading.Event(), threading.Thread(target=seek)
+    done = threading.Event()
+    thread = threading.Thread(target=seek)
     thread.start()
     try:
         yield

@@ -22,7 +22,7 @@ from lsr.api import (
     Target,
     Verdict,
 )
-from lsr.api.target import function_of
+from lsr.api.editing import function_of
 from lsr.cli import dialog, report
 from lsr.cli.live import follow, showing_tests
 from lsr.cli.options import targets_from
@@ -30,10 +30,11 @@ from lsr.cli.searching import fields, finish, on_interrupt, save, show_diff
 
 
 def run(options: argparse.Namespace) -> int:
-    targets, mode = targets_from(options), _mode(options)
+    targets = targets_from(options)
+    mode = _mode(options)
     with Client(functools.cache(report.say)) as client:
         if options.show_prompt:
-            return _show_prompt(client, targets, mode, options.json)
+            return _show_prompt(client, targets, mode, as_json=options.json)
         kept = _passing_already(client, targets, options)
         targets = [target for target in targets if target not in kept]
         if not targets:
@@ -70,18 +71,18 @@ def _passing_already(
 
 def _report_kept(kept: list[report.Outcome], options: argparse.Namespace) -> int:
     if len(options.targets) == 1:
-        return report.one(kept[0], options.json, beside_a_diff=True)
+        return report.one(kept[0], as_json=options.json, beside_a_diff=True)
     whole = report.Outcome(
         report.worst_of(kept), Verdict(), "Nothing to write.", {"written": False}
     )
-    return report.several(whole, kept, options.json, beside_a_diff=True)
+    return report.several(whole, kept, as_json=options.json, beside_a_diff=True)
 
 
 def _mode(options: argparse.Namespace) -> Mode:
     return "fix" if options.fix else "generate"
 
 
-def _show_prompt(client: Client, targets: list[Target], mode: Mode, as_json: bool) -> int:
+def _show_prompt(client: Client, targets: list[Target], mode: Mode, *, as_json: bool) -> int:
     if len(targets) > 1 or not client.is_one_function(targets[0]):
         raise LsrError("A prompt belongs to one function", "name it as PATH::NAME")
     prompt = client.prompt(targets[0], mode=mode)
@@ -89,7 +90,9 @@ def _show_prompt(client: Client, targets: list[Target], mode: Mode, as_json: boo
         print(report.plain(prompt), end="")
         return 0
     extra = {**fields(Progress("finished")), "written": False, "prompt": prompt}
-    return report.one(report.Outcome("passed", Verdict(), "No search was made.", extra), True)
+    return report.one(
+        report.Outcome("passed", Verdict(), "No search was made.", extra), as_json=True
+    )
 
 
 def _one(search: Search, options: argparse.Namespace) -> int:
@@ -97,7 +100,9 @@ def _one(search: Search, options: argparse.Namespace) -> int:
         return dialog.review(search)
     # Nothing may come between a write and its report.
     with on_interrupt(search.cancel):
-        outcome, diff, patch = finish(search).outcome(), search.diff(), search.patch()
+        outcome = finish(search).outcome()
+        diff = search.diff()
+        patch = search.patch()
         if diff and options.write and outcome.status == "passed":
             try:
                 message = f"{outcome.message.removesuffix('.')}; written to {save(search)}."
@@ -108,7 +113,7 @@ def _one(search: Search, options: argparse.Namespace) -> int:
         # Only now: output that lands in the workspace, through `tee` say, is a change to it.
         if not options.json:
             show_diff(diff, patch)
-        return report.one(outcome, options.json, beside_a_diff=True)
+        return report.one(outcome, as_json=options.json, beside_a_diff=True)
 
 
 def _several(plan: Plan, kept: list[report.Outcome], options: argparse.Namespace) -> int:
@@ -116,7 +121,8 @@ def _several(plan: Plan, kept: list[report.Outcome], options: argparse.Namespace
     while result.choices and dialog.is_possible() and not options.json and _choose(plan, result):
         result = _finish(plan)
     with on_interrupt(plan.cancel):
-        diff, patch = plan.diff(), plan.patch()
+        diff = plan.diff()
+        patch = plan.patch()
         whole = _write(plan, result, is_asked=options.write)
         outcomes = [*kept, *(_outcome_of(each, whole) for each in result.functions)]
         if whole.status == "passed":
@@ -124,7 +130,7 @@ def _several(plan: Plan, kept: list[report.Outcome], options: argparse.Namespace
         if not options.json:
             _show_choices(result)
             show_diff(diff, patch)
-        return report.several(whole, outcomes, options.json, beside_a_diff=True)
+        return report.several(whole, outcomes, as_json=options.json, beside_a_diff=True)
 
 
 def _finish(plan: Plan) -> PlanResult:
@@ -157,10 +163,12 @@ def _choose(plan: Plan, result: PlanResult) -> bool:
 
 def _write(plan: Plan, result: PlanResult, *, is_asked: bool) -> report.Outcome:
     status: str = result.status
-    message, written = result.message, False
+    message = result.message
+    written = False
     if result.status == "cancelled":
         is_done = all(each.status == "passed" for each in result.functions)
-        status, message = "passed" if is_done else "failed", f"Interrupted. {message}"
+        status = "passed" if is_done else "failed"
+        message = f"Interrupted. {message}"
     try:
         if result.status == "stale":
             raise LsrError("The workspace kept changing", "run again once it has stopped")
@@ -171,13 +179,15 @@ def _write(plan: Plan, result: PlanResult, *, is_asked: bool) -> report.Outcome:
         elif is_asked and status != "passed":
             message += " Nothing was written."
     except LsrError as error:
-        status, message = "error", str(error)
+        status = "error"
+        message = str(error)
     extra = {"written": written, "choices": [asdict(each) for each in result.choices]}
     return report.Outcome(status, Verdict(not_run=result.not_run), message, extra)
 
 
 def _outcome_of(result: FunctionResult, whole: report.Outcome) -> report.Outcome:
-    end, is_written = result.progress, whole.extra["written"] and result.status == "passed"
+    end = result.progress
+    is_written = whole.extra["written"] and result.status == "passed"
     verdict = end.best.verdict if end.best else Verdict()
     extra = {"target": result.target, **fields(end), "written": is_written}
     return report.Outcome(

@@ -14,7 +14,8 @@ from lsr.api import Progress, following_tests
 from lsr.cli.report import plain, say
 
 # A run that is over sooner needs no word, and a log gets a line only so often.
-_QUIET_SECONDS, _SECONDS_BETWEEN_LINES = 2.0, 10.0
+_QUIET_SECONDS = 2.0
+_SECONDS_BETWEEN_LINES = 10.0
 
 
 def follow(events: Iterable[tuple[str, Progress]], names_each: bool = False) -> None:
@@ -48,7 +49,8 @@ def _follow_live(events: Iterable[tuple[str, Progress]], console: Console) -> No
 @contextlib.contextmanager
 def showing_tests() -> Iterator[None]:
     """How far a long run of the project's tests has come."""
-    console, due = Console(stderr=True), 0.0
+    console = Console(stderr=True)
+    due = 0.0
     status = console.status("")
 
     def show(done: int, total: int) -> None:

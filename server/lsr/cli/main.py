@@ -21,7 +21,9 @@ class _Parser(argparse.ArgumentParser):
 
 def _add_settings(parser: argparse.ArgumentParser, **placeholders: str) -> None:
     for name, placeholder in placeholders.items():
-        flag, default, about = "--" + name.replace("_", "-"), DEFAULTS[name], ABOUT[name]
+        flag = "--" + name.replace("_", "-")
+        default = DEFAULTS[name]
+        about = ABOUT[name]
         text = " ".join([about.help, ", ".join(about.choices), f"({default})" if default else ""])
         if isinstance(default, bool):
             parser.add_argument(flag, action="store_true", default=None, help=text)
@@ -227,12 +229,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         status = "no-tests" if error.code == "no-tests" else "error"
         message = report.worded(str(error), error.code)
     except (KeyboardInterrupt, Stopped):
-        status, message = "error", "Interrupted."
+        status = "error"
+        message = "Interrupted."
     except Exception as error:
         if os.environ.get("LSR_DEBUG"):
             raise
-        status, message = (
-            "error",
-            f"Unexpected {type(error).__name__}: {error}; set LSR_DEBUG=1 to see where.",
-        )
+        status = "error"
+        message = f"Unexpected {type(error).__name__}: {error}; set LSR_DEBUG=1 to see where."
     return report.failure(status, message, as_json="--json" in words, command="".join(words[:1]))

@@ -30,7 +30,8 @@ def settings_from(options: argparse.Namespace, root: Path | None) -> Settings:
 
 
 def targets_from(options: argparse.Namespace) -> list[Target]:
-    flags, warn = flags_from(options), functools.cache(say)
+    flags = flags_from(options)
+    warn = functools.cache(say)
     return [
         Target.find(name, tests=options.tests, exclude=options.exclude, warn=warn, **flags)
         for name in options.targets

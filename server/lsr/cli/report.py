@@ -11,7 +11,8 @@ from typing import Any
 from lsr.api import BodyWarning, Code, LsrError, Review, Verdict
 
 _EXIT_STATUS = {"passed": 0, "failed": 1, "unconfirmed": 1, "no-tests": 1, "error": 2}
-_MOST_LINES, _MOST_LINES_OF_SEVERAL = 10, 2
+_MOST_LINES = 10
+_MOST_LINES_OF_SEVERAL = 2
 _NOTHING = {"body": "", "imports": [], "candidates": 0, "tokens": 0, "seconds": 0.0}
 _SUMMED: tuple[str, ...] = (
     "passed",
@@ -74,23 +75,24 @@ def say(message: str) -> None:
     print(plain(message), file=sys.stderr, flush=True)
 
 
-def one(outcome: Outcome, as_json: bool, beside_a_diff: bool = False) -> int:
+def one(outcome: Outcome, *, as_json: bool, beside_a_diff: bool = False) -> int:
     if as_json:
         print(json.dumps(outcome.fields()))
     else:
-        _in_words(outcome, beside_a_diff, _MOST_LINES)
+        _in_words(outcome, beside_a_diff=beside_a_diff, most=_MOST_LINES)
     return _EXIT_STATUS[outcome.status]
 
 
 def several(
-    whole: Outcome, outcomes: Sequence[Outcome], as_json: bool, beside_a_diff: bool = False
+    whole: Outcome, outcomes: Sequence[Outcome], *, as_json: bool, beside_a_diff: bool = False
 ) -> int:
     """The top level sums the functions."""
     if not as_json:
         for outcome in sorted(outcomes, key=lambda each: each.status != "passed"):
-            _in_words(outcome, beside_a_diff, _MOST_LINES_OF_SEVERAL)
-        return one(whole, as_json, beside_a_diff)
-    fields, functions = whole.fields(), [outcome.fields() for outcome in outcomes]
+            _in_words(outcome, beside_a_diff=beside_a_diff, most=_MOST_LINES_OF_SEVERAL)
+        return one(whole, as_json=as_json, beside_a_diff=beside_a_diff)
+    fields = whole.fields()
+    functions = [outcome.fields() for outcome in outcomes]
     for name, nothing in {**fields, **(_NOTHING if beside_a_diff else {})}.items():
         if name in _SUMMED:
             fields[name] = sum((each[name] for each in functions), copy.copy(nothing))
@@ -105,25 +107,26 @@ def worst_of(outcomes: Sequence[Outcome]) -> str:
     return next((each for each in ("error", "failed", "unconfirmed") if each in statuses), "passed")
 
 
-def of_error(error: LsrError, generating: bool) -> Outcome:
+def of_error(error: LsrError, *, generating: bool) -> Outcome:
     status = "no-tests" if error.code == "no-tests" else "error"
-    return _empty(status, worded(str(error), error.code), generating)
+    return _empty(status, worded(str(error), error.code), generating=generating)
 
 
 def failure(status: str, message: str, as_json: bool, command: str) -> int:
-    outcome = _empty(status, message, command == "generate")
+    outcome = _empty(status, message, generating=command == "generate")
     outcome.extra.update({"stubs": []} if command == "status" else {})
-    return one(outcome, as_json, beside_a_diff=command == "generate")
+    return one(outcome, as_json=as_json, beside_a_diff=command == "generate")
 
 
-def _empty(status: str, message: str, generating: bool) -> Outcome:
+def _empty(status: str, message: str, *, generating: bool) -> Outcome:
     extra = {"imports": [], "written": False, **(_NOTHING if generating else {})}
     return Outcome(status, Verdict(), message, extra)
 
 
-def _in_words(outcome: Outcome, beside_a_diff: bool, most: int) -> None:
+def _in_words(outcome: Outcome, *, beside_a_diff: bool, most: int) -> None:
     # Beside a diff, words go to stderr, so that stdout can be piped to `patch`.
-    is_error, verdict = outcome.status == "error", outcome.verdict
+    is_error = outcome.status == "error"
+    verdict = outcome.verdict
     stream = sys.stderr if beside_a_diff or is_error else sys.stdout
     sys.stdout.flush()
     failures = [f"{test.outcome.upper()} {test.id}: {test.message}" for test in verdict.failures]

@@ -24,11 +24,10 @@ class Ending:
     review: Review
 
     def outcome(self) -> report.Outcome:
-        end, message = self.result.progress, self.result.message
-        verdict, extra = (
-            end.best.verdict if end.best else Verdict(),
-            {**fields(end), "written": False},
-        )
+        end = self.result.progress
+        message = self.result.message
+        verdict = end.best.verdict if end.best else Verdict()
+        extra = {**fields(end), "written": False}
         if verdict.is_pass and not end.verified:
             message = f"{message.removesuffix('.')}; run again once it has stopped changing."
             return report.Outcome("error", Verdict(), message, extra)
@@ -47,9 +46,11 @@ def finish(search: Search) -> Ending:
         return Ending(result, search.review() if result.status == "passed" else Review())
 
 
-def save(search: Search, with_body: bool = True) -> str:
+def save(search: Search, *, with_body: bool = True) -> str:
     """Gives the files' names."""
-    names = " and ".join(map(os.path.relpath, search.texts(with_body)))
+    names = " and ".join(
+        map(os.path.relpath, search.texts() if with_body else search.answered_texts())
+    )
     search.write() if with_body else search.write_answers()
     return names
 

@@ -12,7 +12,8 @@ def run(options: argparse.Namespace) -> int:
     with Client(report.say) as client:
         found = client.status(targets_from(options))
     tested = sum(bool(stub.tests or stub.waiting) for stub in found.stubs)
-    count, ready = len(found.stubs), sum(bool(stub.tests) for stub in found.stubs)
+    count = len(found.stubs)
+    ready = sum(bool(stub.tests) for stub in found.stubs)
     message = "There is no stub."
     if count:
         message = f"{count} stub{'s' * (count > 1)}: {ready} can be tested now, "
@@ -27,11 +28,12 @@ def run(options: argparse.Namespace) -> int:
         message = "No test is known to need a stub, but not all could be read or run."
     extra = {"stubs": [dataclasses.asdict(stub) for stub in found.stubs]}
     outcome = report.Outcome(status, verdict, message + verdict.qualifications(), extra)
-    return report.one(outcome, options.json)
+    return report.one(outcome, as_json=options.json)
 
 
 def _described(stub: StubStatus) -> str:
-    ready, waiting = len(stub.tests), len(stub.waiting)
+    ready = len(stub.tests)
+    waiting = len(stub.waiting)
     parts = [f"{ready} test{'s' * (ready > 1)} can pass now"] * bool(ready)
     if waiting:
         names = (target.rpartition("::")[2] for each in stub.waiting.values() for target in each)

@@ -1,1 +1,4 @@
-"""Types, protocols, settings and errors that the other parts share."""
+"""What all other packages share: settings, errors, verdicts, the cancel token, the clock, the log.
+
+It uses no other package of LSR.
+"""

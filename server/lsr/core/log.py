@@ -36,11 +36,11 @@ def start() -> Path:
     )
     handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
     _logger.addHandler(handler)
-    include_source(False)
+    include_source(wanted=False)
     return path
 
 
-def include_source(wanted: bool) -> None:
+def include_source(*, wanted: bool) -> None:
     _logger.setLevel(logging.DEBUG if wanted else logging.INFO)
 
 

@@ -8,27 +8,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
-from lsr.core.verdict import Attempt
+from lsr.core.cancel import Cancel
+from lsr.core.verdict import Attempt, Verdict
 
-ShouldStop = Callable[[], bool]
 Notify = Callable[[str], None]
 # A local model numbers its tokens. A server's are known only by their text.
 TokenId = int | bytes
 
 
-@dataclass(frozen=True)
-class PromptContext:
-    """What the model is told about one function."""
-
-    name: str
-    tests: tuple[str, ...]
-    # The code just above the function: at least the headers of the scopes around it.
-    preamble: str
-    signature: str
-    docstring: str
-    indent: str
-    # Imports, fields and helpers, with those that neighbouring functions share in front.
-    background: str = ""
+Chat = list[dict[str, str]]
 
 
 @dataclass(frozen=True)
@@ -42,9 +30,27 @@ class Feedback:
     failure: str
 
 
+class Wording(Protocol):
+    """The words for one function, which `lsr.prompt` chooses. Equal ones give equal prompts."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def indent(self) -> str:
+        """That of the body's statements."""
+
+    def conversation(self, feedback: Feedback | None) -> tuple[Chat, str]:
+        """The turns so far, and the start of the answer, which ends where the body begins."""
+
+    def describe_failure(self, verdict: Verdict) -> str: ...
+
+    def __hash__(self) -> int: ...
+
+
 @dataclass(frozen=True)
 class Prompt:
-    context: PromptContext
+    context: Wording
     feedback: Feedback | None = None
     # The whole lines with which the body starts.
     written: str = ""
@@ -91,12 +97,6 @@ class Reading(NamedTuple):
     others: tuple[tuple[bytes, float], ...]
 
 
-class Fault(NamedTuple):
-    reason: str
-    is_sure: bool
-    text: str  # What is wrong ends with this.
-
-
 class Model(Protocol):
     @property
     def gives_probabilities(self) -> bool:
@@ -127,15 +127,18 @@ class Model(Protocol):
         """The text around a cursor, for a suggestion."""
 
     def next_tokens(
-        self, prefixes: Sequence[Prefix], should_stop: ShouldStop | None = None
+        self, prefixes: Sequence[Prefix], cancel: Cancel | None = None
     ) -> list[NextTokens | None]:
         """Work for a moment. None means: not yet, ask again. What is not asked again is dropped.
 
-        With `should_stop` it may work for longer, which is quicker; a stop then loses that work.
+        With `cancel` it may work for longer, which is quicker; a stop then loses that work.
         """
 
-    def read(self, prompt: Prompt, should_stop: ShouldStop | None = None) -> list[Reading]:
+    def read(self, prompt: Prompt, cancel: Cancel | None = None) -> list[Reading]:
         """The prompt's written lines, in one pass. Empty if it cannot read them."""
+
+    def stop_writing(self) -> None:
+        """Nothing more is wanted for now. A server would otherwise write on."""
 
     def forget(self) -> None:
         """Drop cached prompts, so that the next search starts cold."""
@@ -145,14 +148,6 @@ class Model(Protocol):
 
 class Insight:
     """Hints that save tokens and test runs. They never decide a pass. This one knows nothing."""
-
-    def leads_astray(self, text: str, piece: str) -> bool:
-        """Whether the piece takes the written text into a name that seems not to exist."""
-        return False
-
-    def fault_in(self, prefix: str) -> Fault | None:
-        """What is wrong with the last of these lines, without running it."""
-        return None
 
     def is_worth_a_run(self, body: str) -> bool:
         return bool(body)
@@ -170,7 +165,7 @@ class Judge(Protocol):
     @property
     def insight(self) -> Insight: ...
 
-    def judge(self, body: str, patient: bool = False, to_beat: float = 0.0) -> Attempt:
+    def judge(self, body: str, *, patient: bool = False, to_beat: float = 0.0) -> Attempt:
         """Run the chosen tests on a whole body. If `patient`, each gets its full deadline.
 
         It may stop once the reward is sure to be below `to_beat`.

@@ -3,17 +3,17 @@
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-Kind = Literal[
+WarningKind = Literal[
     "table", "constant", "undefined", "skip", "unused", "not-run", "lint", "late", "replaces"
 ]
 Answer = Literal["right", "wrong", "skip"]
 # The gravest first. A new body fails for the first four, so only the user's own gets those.
-_ORDER = ("replaces", *get_args(Kind))
+_ORDER = ("replaces", *get_args(WarningKind))
 
 
 @dataclass(frozen=True)
 class BodyWarning:
-    kind: Kind
+    kind: WarningKind
     line: int  # In the body, from 1.
     message: str
 

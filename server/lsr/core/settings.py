@@ -59,13 +59,13 @@ class Settings:
         bears_on_tests=True,
     )
     fork: bool = _setting(
-        True,
-        "Fork a warm process for each candidate. Turn off for libraries that are unsafe to fork.",
+        default=True,
+        help="Fork a warm process for each candidate. Turn off for libraries that are unsafe to fork.",
         bears_on_tests=True,
     )
     suggestions: bool = _setting(
-        True,
-        "Suggest the rest of the line while typing, and read a stub's prompt ahead. "
+        default=True,
+        help="Suggest the rest of the line while typing, and read a stub's prompt ahead. "
         "When off, only a command loads the model.",
     )
     suggestion_deadline: float = _setting(
@@ -146,7 +146,8 @@ DEFAULTS = dataclasses.asdict(Settings())
 
 def problem_with(name: str, value: object) -> str:
     """What the value must be, or "" if it is valid."""
-    default, about = DEFAULTS[name], ABOUT[name]
+    default = DEFAULTS[name]
+    about = ABOUT[name]
     if about.choices:
         return "" if value in about.choices else "one of " + ", ".join(about.choices)
     if isinstance(default, bool):

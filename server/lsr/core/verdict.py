@@ -4,14 +4,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
+from lsr.core.ids import FunctionLabel
+
 Outcome = Literal["passed", "failed", "skipped", "timeout", "crashed"]
-Status = Literal["passed", "failed", "unconfirmed", "no-tests", "error"]
+VerdictStatus = Literal["passed", "failed", "unconfirmed", "no-tests", "error"]
 _WAITING = 0.5
 
 
 def names_of(labels: Iterable[str]) -> str:
     """Functions that are given as `PATH::NAME`, for a sentence."""
-    *others, last = dict.fromkeys(label.rpartition("::")[2] for label in labels)
+    *others, last = dict.fromkeys(FunctionLabel(label).qualname for label in labels)
     return f"{', '.join(others)} and {last}" if others else last
 
 
@@ -119,7 +121,7 @@ class Verdict:
         return (self.passed + waiting - self.indifferent) / (self.total - self.indifferent)
 
     @property
-    def status(self) -> Status:
+    def status(self) -> VerdictStatus:
         if self.is_pass:
             return "passed"
         if self.unconfirmed:
@@ -157,7 +159,8 @@ class Verdict:
         """Sentences, each after a space, on what the summary leaves open."""
         text = ""
         if listed := self.gaps or self.not_run:
-            first, more = listed[0], len(listed) - 1
+            first = listed[0]
+            more = len(listed) - 1
             others = f", and {more} more" if more else ""
             heading = "No verdict from" if self.gaps else "Not run:"
             text += f" {heading} {first.id} ({first.reason.rstrip('.')}){others}."

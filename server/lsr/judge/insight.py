@@ -4,9 +4,9 @@ import dataclasses
 import math
 from collections import Counter
 
-from lsr.core.protocols import Fault, Insight
+from lsr.core.protocols import Insight
 from lsr.core.verdict import Attempt, Program
-from lsr.judge.suite import Suite
+from lsr.judge.run.suite import Suite
 from lsr.source.edit import compile_error
 from lsr.source.imports import missing_imports
 from lsr.source.lines import rows
@@ -21,14 +21,9 @@ class TestInsight(Insight):
     __test__ = False
 
     def __init__(self, suite: Suite, names: Names) -> None:
-        self._suite, self.names = suite, names
+        self._suite = suite
+        self.names = names
         self._seconds = {case["id"]: case["seconds"] for case in suite.relevant.cases}
-
-    def leads_astray(self, text: str, piece: str) -> bool:
-        return self.names.leads_astray(text, piece)
-
-    def fault_in(self, prefix: str) -> Fault | None:
-        return self.names.fault_in(prefix)
 
     def is_worth_a_run(self, body: str) -> bool:
         if not body or compile_error(self._suite.function, body):
@@ -39,7 +34,8 @@ class TestInsight(Insight):
         failures = attempt.verdict.failures
         if compile_error(self._suite.function, body) or not failures:
             return not failures
-        test, limits = failures[0], self._suite.limits()
+        test = failures[0]
+        limits = self._suite.limits()
         deadline = _SHORTEST_DEADLINE + 10 * self._seconds.get(test.id, limits.deadline)
         deadline = min(
             limits.deadline, _DEADLINE_AFTER_A_HANG if test.outcome == "timeout" else deadline
@@ -63,7 +59,8 @@ class TestInsight(Insight):
         starts: list[int] = []
         for number, row in enumerate(rows(body)):
             starts.append(starts[-1] if row.continues else number)
-        in_all, in_failing = Counter[int](), Counter[int]()
+        in_all = Counter[int]()
+        in_failing = Counter[int]()
         for result in results:
             ran = {starts[line] for line in result.get("lines", ()) if 0 <= line < len(starts)}
             in_all.update(ran)

@@ -4,21 +4,22 @@ import copy
 import dataclasses
 import functools
 
-from lsr.core.protocols import Insight, ShouldStop
+from lsr.core.cancel import Cancel
+from lsr.core.protocols import Insight
 from lsr.core.verdict import Attempt, Program, Verdict
 from lsr.judge.confirm.agreeing import agree_with, reconsider
 from lsr.judge.confirm.confirmation import Confirmation
 from lsr.judge.confirm.runs import Shared
 from lsr.judge.insight import TestInsight
-from lsr.judge.runner import RunLimits
-from lsr.judge.suite import Suite
+from lsr.judge.run.runner import RunLimits
+from lsr.judge.run.suite import Suite
 from lsr.source.edit import compile_error
 from lsr.source.function import Function, is_placeholder
 from lsr.source.imports import missing_imports, visible_names
 from lsr.source.names import Names
 from lsr.source.prefix import canonical, close_prefix, is_fragment, may_yet_yield
 from lsr.source.text import parse
-from lsr_sandbox.messages import Report, Result
+from lsr_sandbox.messages import CaseRecord, Report
 
 # A prefix check must cost less than the tokens that it can save.
 _DEAREST_PREFIX_CHECK = 0.05
@@ -37,15 +38,19 @@ class TestJudge:
     def __init__(
         self,
         suite: Suite,
+        *,
         independent: bool,
         names: Names | None = None,
         shared: Shared | None = None,
     ) -> None:
         """`independent` says that no test can leave state behind for the next one."""
-        self._shared_runs, self._second_looks = shared, 0
+        self._shared_runs = shared
+        self._second_looks = 0
         names = names or Names(suite.function)
-        self.insight, self._importable = TestInsight(suite, names), names.importable
-        self._suite, self._function = suite, suite.function
+        self.insight = TestInsight(suite, names)
+        self._importable = names.importable
+        self._suite = suite
+        self._function = suite.function
         self._independent = independent
         self._full_deadline = suite.runner.worker.settings.test_timeout
         self._slowest = {case["key"]: case["seconds"] for case in suite.relevant.cases}
@@ -54,11 +59,12 @@ class TestJudge:
         # Kept, or a failure that the chosen tests do not repeat would be confirmed for ever.
         self._refuted: dict[str, Attempt] = {}
         # Of the last run that went through all tests.
-        self._test_count, self._usual_seconds = 0, 0.0
+        self._test_count = 0
+        self._usual_seconds = 0.0
         # Most bodies fail alike, and the pool keeps every verdict.
         self._shared = functools.lru_cache(maxsize=4096)(lambda test: test)
 
-    def judge(self, body: str, patient: bool = False, to_beat: float = 0.0) -> Attempt:
+    def judge(self, body: str, *, patient: bool = False, to_beat: float = 0.0) -> Attempt:
         if body in self._refuted:
             return self._refuted[body]
         program = self._program(body)
@@ -68,7 +74,7 @@ class TestJudge:
         if _says_nothing(body):
             return Attempt(program, self._suite.all_failed("The body is only a placeholder."))
         # The likeliest body may be right and simply slow.
-        limits = self._limits(patient or self._is_first)
+        limits = self._limits(patient=patient or self._is_first)
         if to_beat and self._usual_seconds > _CHEAPEST_TO_STOP:
             most_failures = int(self._test_count * (1 - to_beat) + 1e-9)
             limits = dataclasses.replace(limits, most_failures=most_failures)
@@ -95,11 +101,12 @@ class TestJudge:
     def works_on(self, body: str, to_beat: float = 0.0) -> bool:
         return False
 
-    def twin(self, should_stop: ShouldStop) -> "TestJudge":
+    def twin(self, cancel: Cancel) -> "TestJudge":
         """With what this one has learnt, and a sandbox of its own, which `close` ends."""
         twin = copy.copy(self)
-        twin._suite = self._suite.twin(should_stop)
-        twin._slowest, twin._have_passed = dict(self._slowest), set(self._have_passed)
+        twin._suite = self._suite.twin(cancel)
+        twin._slowest = dict(self._slowest)
+        twin._have_passed = set(self._have_passed)
         return twin
 
     def warm_up(self) -> None:
@@ -109,7 +116,8 @@ class TestJudge:
         self._suite.runner.worker.close(wait=False)
 
     def confirm(self, attempt: Attempt) -> Attempt:
-        suite, program = self._suite, attempt.program
+        suite = self._suite
+        program = attempt.program
         confirmation = Confirmation(suite, program, self._shared_runs)
         verdict = confirmation.remembered or confirmation.verdict()
         if verdict.status == "failed":
@@ -120,7 +128,7 @@ class TestJudge:
             self._forget_tests()
         return Attempt(program, verdict)
 
-    def _join(self, tests: list[Result]) -> None:
+    def _join(self, tests: list[CaseRecord]) -> None:
         """From now on, each candidate meets them."""
         relevant = self._suite.relevant
         before = relevant.filter
@@ -143,7 +151,9 @@ class TestJudge:
         return True
 
     def _forget_tests(self) -> None:
-        self._independent, self._usual_seconds, self._is_first = False, 0.0, True
+        self._independent = False
+        self._usual_seconds = 0.0
+        self._is_first = True
         vars(self).pop("_indifferent", None)
 
     @functools.cached_property
@@ -199,7 +209,7 @@ class TestJudge:
                 )
         return report
 
-    def _limits(self, patient: bool = False) -> RunLimits:
+    def _limits(self, *, patient: bool = False) -> RunLimits:
         """Endless loops are common, so deadlines shrink to a multiple of each test's usual time."""
         deadlines = {
             key: min(self._full_deadline, 10 * seconds + (0.3 if key in self._have_passed else 1))
@@ -217,7 +227,7 @@ class DraftJudge:
     def __init__(self, function: Function) -> None:
         self._function = function
 
-    def judge(self, body: str, patient: bool = False, to_beat: float = 0.0) -> Attempt:
+    def judge(self, body: str, *, patient: bool = False, to_beat: float = 0.0) -> Attempt:
         verdict = Verdict(objection=compile_error(self._function, body))
         return Attempt(Program(body, missing_imports(self._function, body)), verdict)
 

@@ -16,13 +16,17 @@ class RecordedJudge:
     """For a benchmark's small workspaces: a verdict is filed under the content of every file."""
 
     def __init__(self, judge: Judge, basis: Basis, function: Function, recording: Recording):
-        self._judge, self._recording = judge, recording
-        self._about, self.insight = digest_of(basis, function), judge.insight
+        self._judge = judge
+        self._recording = recording
+        self._about = digest_of(basis, function)
+        self.insight = judge.insight
 
-    def judge(self, body: str, patient: bool = False, to_beat: float = 0.0) -> Attempt:
+    def judge(self, body: str, *, patient: bool = False, to_beat: float = 0.0) -> Attempt:
         """Every test runs, so that the verdict serves any search."""
         question = self._about, "judge", body, patient
-        return recorded_attempt(self._recording, question, lambda: self._judge.judge(body, patient))
+        return recorded_attempt(
+            self._recording, question, lambda: self._judge.judge(body, patient=patient)
+        )
 
     def works_on(self, body: str, to_beat: float = 0.0) -> bool:
         return False

@@ -10,7 +10,7 @@ from typing import Any
 
 from lsprotocol import types
 
-from lsr.api import Check, Code, LsrError, Mode, Stopped, Target, setup
+from lsr.api import Cancel, Check, Code, LsrError, Mode, Stopped, Target, setup
 from lsr.api.editing import id_from_root
 from lsr.api.setup import log
 from lsr.lsp import display
@@ -39,9 +39,13 @@ class Commands:
     def __init__(
         self, editor: Editor, model: ModelThread, searches: Searches, problems: Problems
     ) -> None:
-        self._model, self._plans = model, Plans(editor, model)
-        self._editor, self._searches, self._problems = editor, searches, problems
-        self._client, self.log_file = editor.client, ""
+        self._model = model
+        self._plans = Plans(editor, model)
+        self._editor = editor
+        self._searches = searches
+        self._problems = problems
+        self._client = editor.client
+        self.log_file = ""
         # Its own thread, so that a check need not wait for a search.
         self._executor = ThreadPoolExecutor(1, "check")
         self.handlers: dict[str, Callable[[Argument, Token], Awaitable[Result]]] = {
@@ -54,9 +58,15 @@ class Commands:
             "lsr.examples": self._examples,
             "lsr.answer": self._answer,
             "lsr.saveAnswers": lambda _argument, _token: searches.save_answers(),
-            "lsr.generateAll": lambda argument, token: self._plan(argument, token, False, False),
-            "lsr.makePass": lambda argument, token: self._plan(argument, token, True, False),
-            "lsr.create": lambda argument, token: self._plan(argument, token, True, True),
+            "lsr.generateAll": lambda argument, token: self._plan(
+                argument, token, at_line=False, create=False
+            ),
+            "lsr.makePass": lambda argument, token: self._plan(
+                argument, token, at_line=True, create=False
+            ),
+            "lsr.create": lambda argument, token: self._plan(
+                argument, token, at_line=True, create=True
+            ),
             "lsr.choose": lambda argument, token: self._plans.choose(
                 str(argument.get("target")), token
             ),
@@ -103,10 +113,8 @@ class Commands:
 
     async def _target(self, argument: Argument) -> tuple[Document, Target]:
         try:
-            document, line = (
-                self._editor.document(str(argument["uri"])),
-                int(argument["position"]["line"]),
-            )
+            document = self._editor.document(str(argument["uri"]))
+            line = int(argument["position"]["line"])
             given = [argument.get(name) or [] for name in ("tests", "exclude")]
             if not all(isinstance(names, list) and {*map(type, names)} <= {str} for names in given):
                 raise TypeError
@@ -131,18 +139,19 @@ class Commands:
         return await self._searches.review(document, target, token)
 
     async def _answer(self, argument: Argument, token: Token) -> Result:
-        call, answer, value = (
-            argument.get("call"),
-            argument.get("answer"),
-            argument.get("value", ""),
-        )
+        call = argument.get("call")
+        answer = argument.get("answer")
+        value = argument.get("value", "")
         if not (isinstance(call, str) and isinstance(value, str)):
             raise LsrError('This command takes one argument: {"call", "answer", "value"}.')
         return await self._searches.answer(token, call, answer, value)
 
-    async def _plan(self, argument: Argument, token: Token, at_line: bool, create: bool) -> Result:
+    async def _plan(
+        self, argument: Argument, token: Token, *, at_line: bool, create: bool
+    ) -> Result:
         try:
-            uri, position = str(argument["uri"]), argument.get("position") if at_line else None
+            uri = str(argument["uri"])
+            position = argument.get("position") if at_line else None
             line = int(position["line"]) if position else None
         except (KeyError, TypeError, ValueError, OverflowError):
             raise LsrError('This command takes one argument: {"uri", "position"}.') from None
@@ -155,11 +164,12 @@ class Commands:
 
     async def _check(self, argument: Argument, token: Token) -> Result:
         document, target = await self._target(argument)
-        anchor, cancel = Anchor.to(document.uri, self._client.function(target)), threading.Event()
+        anchor = Anchor.to(document.uri, self._client.function(target))
+        cancel = threading.Event()
 
         def run(report: Callable[[str], None]) -> Check:
             with self._editor.following_tests(report):
-                return self._client.check(target, None, cancel.is_set)
+                return self._client.check(target, None, Cancel(cancel.is_set))
 
         async with self._editor.progress(
             f"LSR: testing {anchor.name}", token, cancel.set
@@ -173,11 +183,12 @@ class Commands:
         return result
 
     async def _tests(self, argument: Argument, token: Token) -> Result:
-        target, cancel = (await self._target(argument))[1], threading.Event()
+        target = (await self._target(argument))[1]
+        cancel = threading.Event()
         name = self._client.function(target).qualname
         async with self._editor.progress("LSR: finding tests", token, cancel.set):
             keys = await asyncio.wrap_future(
-                self._executor.submit(self._client.tests, target, cancel.is_set)
+                self._executor.submit(self._client.tests, target, Cancel(cancel.is_set))
             )
         return {
             "status": "ok",
@@ -202,13 +213,14 @@ class Commands:
     async def _pull(self, argument: Argument, token: Token) -> Result:
         settings = await self._editor.settings(None)
         name = str(argument.get("name") or settings.model)
-        is_new, message = not setup.is_on_disk(name), f"{name} is ready."
-        cancel, loop = threading.Event(), asyncio.get_running_loop()
+        is_new = not setup.is_on_disk(name)
+        message = f"{name} is ready."
+        cancel = threading.Event()
+        loop = asyncio.get_running_loop()
         async with self._editor.progress(f"LSR: downloading {name}", token, cancel.set) as report:
 
             def on_progress(what: str, done: int, size: int) -> None:
-                if cancel.is_set():
-                    raise Stopped
+                Cancel(cancel.is_set).raise_if_set()
                 loop.call_soon_threadsafe(
                     report, f"{done / 1e6:.0f} of {size / 1e6:.0f} MB" if size else what
                 )
@@ -220,7 +232,7 @@ class Commands:
                         setup.try_model,
                         dataclasses.replace(settings, model=name, remote_url=""),
                         lambda text: loop.call_soon_threadsafe(report, text),
-                        cancel.is_set,
+                        Cancel(cancel.is_set),
                     )
             except Stopped:
                 pass  # The download itself has worked.
@@ -229,7 +241,8 @@ class Commands:
         return {"status": "ok", "message": message}
 
     async def _gpu(self, _argument: Argument, token: Token) -> Result:
-        backend, loop = (await self._editor.settings(None)).backend, asyncio.get_running_loop()
+        backend = (await self._editor.settings(None)).backend
+        loop = asyncio.get_running_loop()
         cancel = threading.Event()
         await self._model.run(self._client.unload_model)  # Windows locks a build that is in use.
         async with self._editor.progress(
@@ -239,17 +252,15 @@ class Commands:
                 setup.install_gpu_build,
                 backend,
                 lambda text: loop.call_soon_threadsafe(report, text),
-                cancel.is_set,
+                Cancel(cancel.is_set),
             )
         await self._model.run(self._client.unload_model)  # The next load picks the new build up.
         return {"status": "ok", "message": message}
 
     async def _doctor(self, argument: Argument, token: Token) -> Result:
         document = self._editor.documents.get(str(argument.get("uri")))
-        root, settings = (
-            self._editor.root_of(document) or Path.cwd(),
-            await self._editor.settings(document),
-        )
+        root = self._editor.root_of(document) or Path.cwd()
+        settings = await self._editor.settings(document)
         async with self._editor.progress("LSR: checking the installation", token, lambda: None):
             findings = await asyncio.to_thread(list, setup.examine(self._client, root, settings))
         text = "\n".join(map(str, findings))

@@ -24,7 +24,8 @@ _SETTINGS_SECONDS = 10.0
 
 class Editor:
     def __init__(self, server: LanguageServer, flags: dict[str, Any]) -> None:
-        self.server, self._flags = server, flags
+        self.server = server
+        self._flags = flags
         self.documents: dict[str, Document] = {}
         self.pushed_settings: dict[str, Any] = {}
         # Whether the client has declared the `lsr/...` messages.
@@ -81,7 +82,7 @@ class Editor:
         """Read anew each time, so that every change applies without a restart."""
         values = {**self.pushed_settings, **await self._ask_settings(document)}
         settings = load_settings(self.project_of(document), self.warn_once, values, self._flags)
-        log.include_source(settings.log_source)
+        log.include_source(wanted=settings.log_source)
         return settings
 
     async def _ask_settings(self, document: Document | None) -> dict[str, Any]:
@@ -184,7 +185,8 @@ class Editor:
         self, title: str, token: types.ProgressToken | None, cancel: Callable[[], None]
     ) -> AsyncIterator[Callable[[str], None]]:
         """`$/progress` around some work. Cancelling it, or the request, calls `cancel`."""
-        bar, window = self.server.work_done_progress, self.server.client_capabilities.window
+        bar = self.server.work_done_progress
+        window = self.server.client_capabilities.window
         if token is None and window and window.work_done_progress:
             with contextlib.suppress(JsonRpcException):
                 await bar.create_async(created := str(uuid.uuid4()))

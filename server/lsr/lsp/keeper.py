@@ -24,7 +24,9 @@ async def present_target(proposal: Proposal) -> Target:
 
 class Keeper:
     def __init__(self, proposal: Proposal, model: ModelThread, refresh: Callable[[], None]) -> None:
-        self._proposal, self._model, self._refresh = proposal, model, refresh
+        self._proposal = proposal
+        self._model = model
+        self._refresh = refresh
         self._changed_at = 0.0
         self._had_changed = self._is_retested = False
         self._has_new_settings = False
@@ -51,7 +53,8 @@ class Keeper:
             await asyncio.to_thread(watcher.close)
 
     async def _tick(self, watcher: Watcher) -> None:
-        proposal, search = self._proposal, self._proposal.search
+        proposal = self._proposal
+        search = self._proposal.search
         if not proposal.has_begun:
             return
         if self._has_new_settings:
@@ -70,7 +73,8 @@ class Keeper:
             self._retest = asyncio.ensure_future(self._test_again())
 
     def _needs_retest(self) -> bool:
-        proposal, progress = self._proposal, self._proposal.progress
+        proposal = self._proposal
+        progress = self._proposal.progress
         if proposal.mode == "draft" or not (progress.best and progress.is_stale):
             return False
         # A body that the user chose although it failed must not give way to a better one.
@@ -84,7 +88,8 @@ class Keeper:
             self._proposal.search.target = target
 
     async def _test_again(self) -> None:
-        proposal, loop = self._proposal, asyncio.get_running_loop()
+        proposal = self._proposal
+        loop = asyncio.get_running_loop()
 
         def retest() -> None:
             for progress in () if proposal.dismissed else proposal.search.retest():

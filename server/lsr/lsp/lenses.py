@@ -40,7 +40,8 @@ class CodeLenses:
         stubs = (
             [each for each in document.module.functions if each.is_stub] if document.module else []
         )
-        root, path = self._root_of(document), document.path
+        root = self._root_of(document)
+        path = document.path
         if not (stubs and root and path and path.suffix != ".pyi"):
             return []
         counts = await asyncio.to_thread(self._editor.client.count_tests, root, path, stubs)
@@ -62,7 +63,9 @@ class CodeLenses:
     async def actions(
         self, document: Document, line: int, more: Sequence[types.Command]
     ) -> Actions:
-        root, path, client = self._root_of(document), document.path, self._editor.client
+        root = self._root_of(document)
+        path = document.path
+        client = self._editor.client
         if not (document.module and root and path):
             return []
         missing, is_test_file = await asyncio.to_thread(
@@ -72,7 +75,7 @@ class CodeLenses:
         actions = [(_command(*each, document, line + 1), _FIX) for each in fixes]
         with contextlib.suppress(LsrError):
             function = document.module.at_line(line + 1)
-            choices = _choices(function, is_test_file)
+            choices = _choices(function, is_test_file=is_test_file)
             actions += [(_command(*c, document, function.node.lineno), _REWRITE) for c in choices]
         actions += [(command, _REWRITE) for command in more]
         text = self._editor.server.client_capabilities.text_document
@@ -81,7 +84,7 @@ class CodeLenses:
         return [types.CodeAction(each.title, kind, command=each) for each, kind in actions]
 
 
-def _choices(function: Function, is_test_file: bool) -> list[tuple[str, str]]:
+def _choices(function: Function, *, is_test_file: bool) -> list[tuple[str, str]]:
     if is_test_file and function.name.startswith("test"):
         return [("Make this test pass", "lsr.makePass")]
     choices = [(GENERATE_TITLE, "lsr.generate")]

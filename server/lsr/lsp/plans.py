@@ -18,7 +18,8 @@ Token = types.ProgressToken | None
 
 class Plans:
     def __init__(self, editor: Editor, model: ModelThread) -> None:
-        self._editor, self._model = editor, model
+        self._editor = editor
+        self._model = model
         self._running: Plan | None = None
         self._on_offer: Plan | None = None
         self._with_choices: Plan | None = None
@@ -68,7 +69,8 @@ class Plans:
 
     async def apply(self) -> Result:
         """As one edit, which one undo takes back."""
-        plan, editor = self._on_offer, self._editor
+        plan = self._on_offer
+        editor = self._editor
         if plan is None:
             raise LsrError("There is nothing to apply", "run Generate all stubs")
         stale = Result(status="stale", message="The workspace has changed; run the command again.")

@@ -29,7 +29,8 @@ class Problems:
             self._refresh(uri)
 
     def _refresh(self, uri: str) -> None:
-        document, found = self._editor.documents.get(uri), []
+        document = self._editor.documents.get(uri)
+        found = []
         if document and not document.module:  # The user may well be typing elsewhere.
             return
         for name, (anchor, verdict, subject) in list(self._shown[uri].items()):

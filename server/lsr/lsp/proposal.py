@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from lsprotocol import types
 
-from lsr.api import Attempt, LsrError, Mode, Program, Progress, Review, Search, Verdict
+from lsr.api import Attempt, Cancel, LsrError, Mode, Program, Progress, Review, Search, Verdict
 from lsr.api.editing import Function, compiling_start, edits_for
 from lsr.lsp import display
 from lsr.lsp.anchor import Anchor
@@ -42,17 +42,22 @@ class Proposal:
             and progress.best is not self.reviewed
         )
         if is_due and not self.is_stopped:
-            self.review, self.reviewed = self.search.review(), progress.best
+            self.review = self.search.review()
+            self.reviewed = progress.best
         return is_due
 
     def seek_rivals(self, on_news: Callable[[], object]) -> None:
         """On the model's thread."""
 
-        def should_stop() -> bool:
+        def is_unwanted() -> bool:
             return not self.wants_rivals or self.dismissed or self.search.has_changed
 
         with contextlib.suppress(LsrError):  # The next run would say it.
-            if not should_stop() and self.search.seek_rivals(should_stop) and not should_stop():
+            if (
+                not is_unwanted()
+                and self.search.seek_rivals(Cancel(is_unwanted))
+                and not is_unwanted()
+            ):
                 self.review = self.search.review()
                 on_news()
 
@@ -76,7 +81,8 @@ class Proposal:
 
     def edits(self, progress: Progress | None = None) -> list[types.TextEdit]:
         """The best body so far, then its imports."""
-        document, function = self.document, self.function
+        document = self.document
+        function = self.function
         program = (progress or self.progress).program
         if self.dismissed or not (document and function):
             return []
@@ -91,7 +97,8 @@ class Proposal:
         """The parameters of `lsr/progress`."""
         progress = self.progress
         verdict = progress.best.verdict if progress.best else Verdict()
-        function, is_reviewed = self.function, progress.verified and progress.best is self.reviewed
+        function = self.function
+        is_reviewed = progress.verified and progress.best is self.reviewed
         review = self.review if is_reviewed else Review()
         return {
             "uri": self.anchor.uri,
@@ -117,7 +124,8 @@ class Proposal:
         if self.search.answers:
             self.dismissed = True
             return bool(await self.save_answers(with_body=self.progress.verified))
-        document, edits = self.document, self.edits()
+        document = self.document
+        edits = self.edits()
         if not (document and edits and self.progress.verified):
             return False
         self.dismissed = True
@@ -125,7 +133,7 @@ class Proposal:
 
     async def save_answers(self, with_body: bool = False) -> list[ChangedFile]:
         """Their tests go to the editor, as an edit. Gives the files that it has taken."""
-        texts = self.search.texts(with_body)
+        texts = self.search.texts() if with_body else self.search.answered_texts()
         if not (texts and await self.editor.apply_texts(texts, "Add tests with LSR")):
             return []
         self.search.forget_answers()

@@ -25,7 +25,9 @@ Begin = Callable[[Search], Search]
 
 class Searches:
     def __init__(self, editor: Editor, model: ModelThread, problems: Problems) -> None:
-        self._editor, self._model, self._problems = editor, model, problems
+        self._editor = editor
+        self._model = model
+        self._problems = problems
         self.proposal: Proposal | None = None
         self._started = 0
         self._keeper: Keeper | None = None
@@ -35,7 +37,8 @@ class Searches:
         return self.proposal is not None and self.proposal.running
 
     async def start(self, document: Document, target: Target, mode: Mode, token: Token) -> Result:
-        client, old = self._editor.client, self.proposal
+        client = self._editor.client
+        old = self.proposal
         anchor = Anchor.to(document.uri, client.function(target))
         is_same = old and old.anchor.has_heading_of(anchor) and old.mode == mode
         if old and is_same and mode == "generate" and old.search.target.root == target.root:
@@ -49,7 +52,8 @@ class Searches:
     async def review(self, document: Document, target: Target, token: Token) -> Result:
         """The examples of the body as it stands."""
         client = self._editor.client
-        anchor, search = Anchor.to(document.uri, client.function(target)), client.present(target)
+        anchor = Anchor.to(document.uri, client.function(target))
+        search = client.present(target)
         self._mention_lost_answers()
         proposal = Proposal(self._editor, anchor, search, "fix", is_review=True)
         return await self._run(proposal, target, token, Search.retest)
@@ -68,7 +72,8 @@ class Searches:
         """Without an answer, the user is asked for it."""
         if not (proposal := self.proposal):
             raise LsrError("There is no example to answer", "run Generate function with LSR")
-        search, proposal.wants_rivals = proposal.search, False
+        search = proposal.search
+        proposal.wants_rivals = False
         if answer is None:
             answer, value = await ask(self._editor, await asyncio.to_thread(search.compare, call))
         await asyncio.to_thread(search.answer, call, answer, value)
@@ -143,11 +148,13 @@ class Searches:
         name = proposal.anchor.name
         if result is None or result.status == "cancelled":
             return {"status": "cancelled", "message": f"The search for {name} was cancelled."}
-        answer, best = Result(status=result.status, message=result.message), result.progress.best
+        answer = Result(status=result.status, message=result.message)
+        best = result.progress.best
         if best is None or result.status == "unverified":
             return answer
         self._show_problems(proposal)
-        function, streams = proposal.function, self._editor.streams
+        function = proposal.function
+        streams = self._editor.streams
         review = proposal.review if result.status == "passed" else Review()
         is_as_it_was = function and best.program.body == function.body
         if result.status == "passed" and is_as_it_was and not proposal.is_review:

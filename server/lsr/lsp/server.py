@@ -51,7 +51,8 @@ class Server(LanguageServer):
 
 
 def _initialize(ls: Server, params: types.InitializeParams) -> None:
-    experimental, options = params.capabilities.experimental, params.initialization_options
+    experimental = params.capabilities.experimental
+    options = params.initialization_options
     ls.editor.loop = asyncio.get_running_loop()
     ls.editor.streams = isinstance(experimental, dict) and bool(experimental.get("lsr"))
     ls.editor.pushed_settings = options if isinstance(options, dict) else {}
@@ -124,7 +125,8 @@ async def _actions(ls: Server, params: types.CodeActionParams) -> Actions:
     document = ls.editor.documents.get(params.text_document.uri)
     if document is None:
         return []
-    line, proposal = params.range.start.line, None if ls.editor.streams else ls.searches.proposal
+    line = params.range.start.line
+    proposal = None if ls.editor.streams else ls.searches.proposal
     return await ls.lenses.actions(document, line, actions_for(proposal, document, line + 1))
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from lsprotocol import types
 
-from lsr.api import LsrError, Settings
+from lsr.api import Cancel, LsrError, Settings
 from lsr.api.setup import log
 from lsr.lsp.documents import Document
 from lsr.lsp.editor import Editor
@@ -24,7 +24,9 @@ _GRACE_SECONDS = 0.3
 
 class Suggestions:
     def __init__(self, editor: Editor, model: ModelThread, searches: Searches) -> None:
-        self._editor, self._model, self._searches = editor, model, searches
+        self._editor = editor
+        self._model = model
+        self._searches = searches
         self._client = editor.client
         self._latest = self._requests = 0
         self._asked = 0.0
@@ -43,7 +45,8 @@ class Suggestions:
                 return [types.InlineCompletionItem(edits[0].new_text, range=edits[0].range)]
         superseded = self._take_turn()
         try:
-            settings, offset = await self._editor.settings(document), document.offset(position)
+            settings = await self._editor.settings(document)
+            offset = document.offset(position)
         except LsrError as error:
             self._editor.warn_once(str(error))
             return []
@@ -52,7 +55,8 @@ class Suggestions:
         text = self._client.suggester.remembered(document.text, offset)
         if not text:
             # Only a burst of keystrokes waits; a lone one starts at once.
-            previous, self._asked = self._asked, time.monotonic()
+            previous = self._asked
+            self._asked = time.monotonic()
             if self._asked - previous < 2 * _DEBOUNCE_SECONDS:
                 await asyncio.sleep(_DEBOUNCE_SECONDS)
             text = await self._infer(settings, document, offset, superseded)
@@ -67,7 +71,10 @@ class Suggestions:
 
         def work() -> str:
             return self._client.suggest(
-                settings, document.text, offset, lambda: superseded() or time.monotonic() > ends
+                settings,
+                document.text,
+                offset,
+                Cancel(lambda: superseded() or time.monotonic() > ends),
             )
 
         self._requests += 1
@@ -94,14 +101,14 @@ class Suggestions:
             superseded = self._take_turn()
 
             def work() -> str:
-                self._client.read_ahead(target, superseded)
+                self._client.read_ahead(target, Cancel(superseded))
                 return ""
 
             await self._quietly(target.settings, work, superseded)
 
     @property
     def _is_searching(self) -> bool:
-        return self._searches.is_running or self._client.resources.is_searching
+        return self._searches.is_running or self._client.is_searching
 
     def _take_turn(self) -> Callable[[], bool]:
         """One request in flight: returns a test for whether this one should give way."""

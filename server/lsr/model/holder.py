@@ -1,7 +1,8 @@
 """Holds the one model that the settings call for, and loads it on first use."""
 
+from lsr.core.cancel import NEVER, Cancel
 from lsr.core.errors import LsrError
-from lsr.core.protocols import Model, Notify, ShouldStop
+from lsr.core.protocols import Model, Notify
 from lsr.core.recording import Recording
 from lsr.core.settings import Settings
 from lsr.model.local.process import LocalModel
@@ -20,7 +21,8 @@ def identity_of(settings: Settings) -> tuple[object, ...]:
 
 class ModelHolder:
     def __init__(self, notify: Notify, recording: Recording | None = None) -> None:
-        self._tell_user, self._recording = notify, recording
+        self._tell_user = notify
+        self._recording = recording
         # What the user has been told about the present model.
         self.notices: list[str] = []
         self._model: Model | None = None
@@ -36,28 +38,31 @@ class ModelHolder:
         """Start loading a local model, unless that is under way. The next `get` waits for it."""
         if settings.remote_url or self._warming:
             return None
-        self._choose(settings, lambda: False)
+        self._choose(settings, NEVER)
         self._warming = Warming(self.local) if self.local else None
         return self._warming
 
-    def get(self, settings: Settings, should_stop: ShouldStop = lambda: False) -> Model:
+    def get(self, settings: Settings, cancel: Cancel = NEVER) -> Model:
         if self._warming:
-            self._warming.finish(should_stop)
+            self._warming.finish(cancel)
             self._warming = None
-        model = self._choose(settings, should_stop)
+        model = self._choose(settings, cancel)
         if self.local:
             self.local.load()
         return model
 
-    def _choose(self, settings: Settings, should_stop: ShouldStop) -> Model:
+    def _choose(self, settings: Settings, cancel: Cancel) -> Model:
         key = _key_of(settings)
         if self._model is None or key != self._key:
             self.close()
-            self._model, self.local, self.notices = None, None, []
-            self._model, self._key = self._open(settings, should_stop), key
+            self._model = None
+            self.local = None
+            self.notices = []
+            self._model = self._open(settings, cancel)
+            self._key = key
         return self._model
 
-    def _open(self, settings: Settings, should_stop: ShouldStop) -> Model:
+    def _open(self, settings: Settings, cancel: Cancel) -> Model:
         if not settings.remote_url:
             local = self.local = LocalModel(files.locate(settings.model), settings, self._notify)
             if self._recording:
@@ -67,7 +72,7 @@ class ModelHolder:
             raise LsrError("Only a local model can be recorded", "leave the server or the file out")
         from lsr.model.remote.model import RemoteModel  # httpx is slow to import.
 
-        remote = RemoteModel(settings, should_stop)
+        remote = RemoteModel(settings, cancel)
         for notice in remote.notices():
             self._notify(notice)
         return remote

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from lsr.core.cancel import Cancel
 from lsr.core.protocols import (
     Model,
     NextTokens,
     Prefix,
     Prompt,
     Reading,
-    ShouldStop,
     Token,
     TokenId,
 )
@@ -29,7 +29,8 @@ class RecordedModel:
     spare_cores = 0
 
     def __init__(self, model: Model, weights: Path, recording: Recording, batch: int) -> None:
-        self._model, self._recording = model, recording
+        self._model = model
+        self._recording = recording
         self._width = batch or _WIDTH
         with weights.open("rb") as file:
             self._digest = hashlib.file_digest(file, "sha256").hexdigest()
@@ -46,7 +47,7 @@ class RecordedModel:
         return self._model.encode_cursor(before, after)
 
     def next_tokens(
-        self, prefixes: Sequence[Prefix], should_stop: ShouldStop | None = None
+        self, prefixes: Sequence[Prefix], cancel: Cancel | None = None
     ) -> list[NextTokens | None]:
         """Answers all at once, so that a search takes the same steps whatever is recorded."""
         recording = self._recording
@@ -67,7 +68,7 @@ class RecordedModel:
             for rows in (recording.get(questions[prefix]) for prefix in prefixes)
         ]
 
-    def read(self, prompt: Prompt, should_stop: ShouldStop | None = None) -> list[Reading]:
+    def read(self, prompt: Prompt, cancel: Cancel | None = None) -> list[Reading]:
         """Not recorded: it is one batch."""
         self._count(self.encode(prompt))
         return self._model.read(prompt)
@@ -77,6 +78,9 @@ class RecordedModel:
         for token in prefix.tokens:
             self.evaluated += token not in seen
             seen = seen.setdefault(token, {})
+
+    def stop_writing(self) -> None:
+        self._model.stop_writing()
 
     def forget(self) -> None:
         """The real cache stays, since the count does not depend on it."""

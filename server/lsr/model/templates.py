@@ -11,7 +11,7 @@ import jinja2
 import jinja2.sandbox
 
 from lsr.core.errors import LsrError
-from lsr.model.prompts import Chat
+from lsr.core.protocols import Chat
 
 _STAND_IN = "LSR_ANSWER_BEGINS_HERE"
 # The tags of transformers that mark the assistant's text for training. They write nothing.

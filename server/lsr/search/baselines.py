@@ -3,9 +3,9 @@
 import math
 
 from lsr.core.protocols import Prompt
-from lsr.search.base import Strategy
 from lsr.search.pool import Candidate
 from lsr.search.steps import Steps
+from lsr.search.strategy import Strategy
 from lsr.search.tokens import Place
 from lsr.search.writer import LONGEST_BODY
 from lsr.source.lines import body_lines
@@ -15,7 +15,8 @@ _BEAM_WIDTH = 4
 
 class _WholePrograms(Strategy):
     def collect(self) -> Steps[Candidate]:
-        return (yield from self.record((yield from self.next_program()).text))
+        rollout = yield from self.next_program()
+        return (yield from self.record(rollout.text))
 
     def record(self, text: str) -> Steps[Candidate]:
         candidate = yield from self.evaluate(text)
@@ -42,7 +43,8 @@ class BestOfN(_WholePrograms):
     """Greedy first, then independent samples, batched, until one passes."""
 
     def run(self) -> Steps[None]:
-        limit, writer = self.limit, self.writer
+        limit = self.limit
+        writer = self.writer
         if not self.rollouts:
             yield from self.start(self.root)
             yield from self.collect()
@@ -52,7 +54,7 @@ class BestOfN(_WholePrograms):
             rollout, _ = yield from writer.next_line()
             if rollout.is_over:
                 path = self.path_of(rollout.text)
-                self.submit(rollout.text, path[-1])
+                self.test_and_back_up(rollout.text, path[-1])
                 self.grow(len(path))
                 yield None
         yield from self.await_verdicts()
@@ -78,8 +80,9 @@ class Beam(_WholePrograms):
     """Beam search, which returns the finished program with the best mean log-probability."""
 
     def run(self) -> Steps[None]:
-        prompt = Prompt(self.context, (yield from self.opening_feedback()))
-        beams = [(0.0, (yield from self.writer.place_of(prompt)))]
+        feedback = yield from self.opening_feedback()
+        start = yield from self.writer.place_of(Prompt(self.context, feedback))
+        beams = [(0.0, start)]
         finished: list[tuple[float, Place]] = []
         for length in range(1, LONGEST_BODY + 1):
             yield from self.writer.learn([place for _, place in beams])

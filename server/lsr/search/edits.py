@@ -15,7 +15,7 @@ _SURPRISE = 0.5
 _LEAST_SUSPICION = 0.002
 
 
-class Edit(NamedTuple):
+class SmallEdit(NamedTuple):
     cost: float
     start: int
     end: int
@@ -29,11 +29,11 @@ class Edit(NamedTuple):
 
 def edits_of(
     written: str, readings: Sequence[Reading], suspicion: Mapping[int, float], cost: float = 0
-) -> Iterator[Edit]:
+) -> Iterator[SmallEdit]:
     """`suspicion` is by line, from 0. If it has any, a line that it lacks is hardly at fault."""
     text = written.encode(errors="replace")
     for own_cost, start, end, new in (*_of_tokens(readings), *_of_lines(written)):
-        yield Edit(
+        yield SmallEdit(
             cost + own_cost - math.log(_share(text, start, suspicion)), start, end, new, text
         )
 
@@ -45,7 +45,9 @@ def surprises(
 
     Each has a priority, of which the highest is 1.
     """
-    text, start, found = written.encode(errors="replace"), 0, []
+    text = written.encode(errors="replace")
+    start = 0
+    found = []
     for reading in readings:
         doubt = (
             max((chance for _, chance in reading.others), default=-math.inf) - reading.log_chance
@@ -59,7 +61,7 @@ def surprises(
 
 
 def _share(text: bytes, at: int, suspicion: Mapping[int, float]) -> float:
-    line = text.count(b"\n", 0, at + text.startswith(b"\n", at))
+    line = text.count(b"\n", 0, at + 1)  # A token that starts with a newline opens the next line.
     return max(suspicion.get(line, 0), _LEAST_SUSPICION) if suspicion else 1
 
 
@@ -77,7 +79,8 @@ def _of_lines(written: str) -> Iterator[tuple[float, int, int, bytes]]:
     """Each statement left out, with the block that it opens."""
     lines = [line.encode(errors="replace") for line in logical_lines(written)]
     codes = [line[sum(len(row) for row in _above_the_code(line)) :] for line in lines]
-    depths, start = [len(code) - len(code.lstrip()) for code in codes], 0
+    depths = [len(code) - len(code.lstrip()) for code in codes]
+    start = 0
     for at, line in enumerate(lines):
         last = next((n for n in range(at + 1, len(lines)) if depths[n] <= depths[at]), len(lines))
         end = start + sum(map(len, lines[at:last]))

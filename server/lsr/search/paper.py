@@ -4,13 +4,14 @@ import itertools
 import math
 
 from lsr.core.protocols import Prompt
-from lsr.search.base import Strategy
 from lsr.search.steps import Steps
+from lsr.search.strategy import Strategy
 from lsr.search.tree import Node
 from lsr.search.writer import Rollout
 from lsr.source.lines import body_lines
 
-_CHILDREN, _ROLLOUTS = 3, 100
+_CHILDREN = 3
+_ROLLOUTS = 100
 
 
 class LsrMcts(Strategy):
@@ -20,7 +21,8 @@ class LsrMcts(Strategy):
 
     def run(self) -> Steps[None]:
         """Algorithm 1. The m programs are written at once, and each is scored as it ends."""
-        temperature, threshold = self.parameters.temperature, self.parameters.threshold
+        temperature = self.parameters.temperature
+        threshold = self.parameters.threshold
         for _ in range(self.parameters.rollouts or _ROLLOUTS):
             self.rollouts += 1
             # Selection
@@ -65,7 +67,8 @@ class LsrMcts(Strategy):
 
     def node_for(self, rollout: Rollout) -> Node:
         """The first line that it wrote is the node's, and the rest is the supplement."""
-        start, lines = len(rollout.node.prefix), body_lines(rollout.text, self.context.indent)[0]
+        start = len(rollout.node.prefix)
+        lines = body_lines(rollout.text, self.context.indent)[0]
         ends = [end for end in itertools.accumulate(map(len, lines)) if end > start]
         child = rollout.node.add(rollout.text[start : min(ends, default=start)])
         child.ends_program = len(ends) <= 1
@@ -82,8 +85,10 @@ class TsrMcts(LsrMcts):
     weighs_by_probability = False
 
     def expand(self, node: Node, temperature: float) -> Steps[None]:
-        prompt = Prompt(self.context, (yield from self.opening_feedback()), node.prefix)
-        place = node.place or (yield from self.writer.place_of(prompt))
+        feedback = yield from self.opening_feedback()
+        place = node.place
+        if place is None:
+            place = yield from self.writer.place_of(Prompt(self.context, feedback, node.prefix))
         yield from self.writer.learn([place])
         for token, probability in place.choices[: self.parameters.children or _CHILDREN]:
             after = self.writer.cache.after(place, token)

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from lsr.core.review import BodyWarning
 from lsr.core.verdict import Attempt
 
+_WORST_FLAWS = math.inf, True
+
 
 @dataclass(eq=False, slots=True)
 class Candidate:
@@ -93,7 +95,8 @@ class Pool:
 
     def reword(self, candidate: Candidate, body: str, canonical_key: str) -> None:
         """Give it a body that behaves alike. Both then count as known."""
-        candidate.body, candidate.warnings = body, None
+        candidate.body = body
+        candidate.warnings = None
         self._by_key.setdefault(_digest(canonical_key), candidate)
 
     @property
@@ -104,8 +107,10 @@ class Pool:
 
     def record(self, candidate: Candidate, attempt: Attempt) -> None:
         if candidate.attempt is None:
-            candidate.number, self.judged = self.judged, self.judged + 1
-        candidate.attempt, candidate.is_current = attempt, True
+            candidate.number = self.judged
+            self.judged = self.judged + 1
+        candidate.attempt = attempt
+        candidate.is_current = True
         for queue in (self.untested, self.provisional):
             if candidate in queue:
                 queue.remove(candidate)
@@ -122,12 +127,13 @@ class Pool:
     def invalidate(self) -> None:
         """The tests or the workspace have changed. The best bodies are tested again first."""
         for candidate in self.candidates:
-            candidate.is_current = candidate.is_screened = False
+            candidate.is_current = False
+            candidate.is_screened = False
             candidate.warnings = None
         self.untested = deque(sorted(self._ranked(), key=lambda each: each is not self.best))
         self.provisional.clear()
 
-    def seek(self, another: bool) -> None:
+    def seek(self, *, another: bool) -> None:
         """With `another`, the passes shown so far no longer end a search. They stay on offer."""
         if another and self.best and self.best.attempt and self.best.attempt.verdict.share == 1:
             self._declined.add(self.best)
@@ -135,7 +141,12 @@ class Pool:
         self.best = next((each for each in self._ranked() if each.attempt), None)
 
     def choose(self, candidate: Candidate) -> None:
-        self.best, self._wants_another = candidate, False
+        self.best = candidate
+        self._wants_another = False
+
+    def settle_for_the_best(self) -> None:
+        """No other solution is wanted any more, so only a better one can take its place."""
+        self._wants_another = False
 
     def _ranked(self) -> list[Candidate]:
         return sorted(
@@ -151,9 +162,17 @@ class Pool:
         verdict = candidate.attempt.verdict
         # Among equal rewards, a wrong answer is nearer the mark than a crash or a placeholder.
         answers = any(test.actual for test in verdict.tests)
-        tests = candidate.is_current, verdict.reward, verdict.share, self._is_wanted(candidate)
-        flaws = candidate.flaws if candidate.is_confirmed else (math.inf, True)
-        return *tests, -flaws[0], not flaws[1], not verdict.is_fragment, answers
+        changed, ignores_a_parameter = candidate.flaws if candidate.is_confirmed else _WORST_FLAWS
+        return (
+            candidate.is_current,
+            verdict.reward,
+            verdict.share,
+            self._is_wanted(candidate),
+            -changed,
+            not ignores_a_parameter,
+            not verdict.is_fragment,
+            answers,
+        )
 
 
 def _digest(canonical_key: str) -> bytes:

@@ -6,7 +6,7 @@ from collections import deque
 
 from lsr.core.protocols import Prompt, Reading
 from lsr.core.verdict import Attempt
-from lsr.search.edits import Edit, edits_of, surprises
+from lsr.search.edits import SmallEdit, edits_of, surprises
 from lsr.search.lsr import LineSearch
 from lsr.search.pool import Candidate
 from lsr.search.steps import Steps, result_of
@@ -19,13 +19,16 @@ from lsr.source.merging import Merge, logical_lines
 # Edits cost no tokens, so these many come before any rollout. The rest take turns with the model.
 _EDITS_FIRST = 40
 # A body that fails fewer tests is read and edited in turn, at this cost and this often.
-_COST_OF_A_SECOND_EDIT, _MOST_READINGS = 1.5, 4
+_COST_OF_A_SECOND_EDIT = 1.5
+_MOST_READINGS = 4
 # A rollout that has written so many new lines is set aside, with this share of its weight.
-_MOST_NEW_LINES, _REWRITING = 3, 0.1
+_MOST_NEW_LINES = 3
+_REWRITING = 0.1
 # Most bugs are in one line, so a rollout gives way after each statement, with this share.
 _ONE_MORE_LINE = 0.3
 # A line is written anew from so many of the tokens that surprised the model, before any other.
-_MOST_SURPRISES, _FROM_ITS_START = 4, 0.3
+_MOST_SURPRISES = 4
+_FROM_ITS_START = 0.3
 _LEAST_PRIORITY = 0.02
 
 
@@ -35,7 +38,8 @@ class Repair(LineSearch):
         self._old = logical_lines(reindent(self.present, self.context.indent))
         # For each node of the present body, how many old lines lead up to it.
         self._kept = {node: count for count, node in enumerate(self.path_of(self.present))}
-        self._edits: list[Edit] = []
+        self._edits: list[SmallEdit] = []
+        self._rejected: list[SmallEdit] = []
         self._whole: deque[tuple[str, Node]] = deque()
         self._tried: set[int] = set()
         # The bodies that have been read, with the verdict that an edit of each must improve.
@@ -54,7 +58,8 @@ class Repair(LineSearch):
             yield from self._try_an_edit()
 
     def open_root(self) -> Steps[None]:
-        self._present = present = yield from self.evaluate(self.present)
+        present = yield from self.evaluate(self.present)
+        self._present = present
         self.path_of(self.present)[-1].backpropagate(present)
         self.rollouts += 1
         suspicion, readings = yield from self._read_for_edits(present, 0)
@@ -67,7 +72,8 @@ class Repair(LineSearch):
             first, last = ("".join(self._old[:n]).count("\n") for n in (count, count + 1))
             near = (suspicion.get(line, 0.0) for line in range(first - 1, last))
             priority = max(_LEAST_PRIORITY, *near) if suspicion else 1
-            priority *= _FROM_ITS_START if readings else 1
+            if readings:
+                priority *= _FROM_ITS_START
             node.keep_open(Continuation(Prompt(self.context, None, node.prefix), None, priority))
         old = "".join(self._old)
         found = surprises(old, readings, suspicion) if self.uses("surprise") else []
@@ -81,9 +87,7 @@ class Repair(LineSearch):
             self.writer.stop(rollout)  # It wrote the old line, after which others start.
             return
         yield from super().check_line(rollout)
-        new, kept = next(
-            (n, self._kept[a]) for n, a in enumerate(node.lineage()) if a in self._kept
-        )
+        new, kept = self._lines_up_to(node)
         if node.pruned or not 0 < new <= _MOST_NEW_LINES:
             return
         for replaced in dict.fromkeys([new, 0, 1]):
@@ -95,22 +99,26 @@ class Repair(LineSearch):
             elif not node.line.rstrip().endswith(":"):
                 self.set_aside(rollout, _ONE_MORE_LINE)
 
-    def submit(self, text: str, end: Node) -> None:
+    def _lines_up_to(self, node: Node) -> tuple[int, int]:
+        """How many new lines end at the node, and how many old ones come before those."""
+        ancestors = enumerate(node.lineage())
+        return next((new, self._kept[each]) for new, each in ancestors if each in self._kept)
+
+    def test_and_back_up(self, text: str, end: Node) -> None:
         self._whole.append((text, end))
         self.rollouts += 1
 
     def forget_verdicts(self) -> None:
         super().forget_verdicts()
         self._tried = set()
-        edits = getattr(self, "_rejected", [])  # Other tests may accept what these did not.
-        self._rejected: list[Edit] = []
-        for edit in edits:
-            heapq.heappush(self._edits, edit)
+        while self._rejected:  # Other tests may accept what these did not.
+            heapq.heappush(self._edits, self._rejected.pop())
 
     def _try_whole_programs(self) -> Steps[None]:
         while self._whole:
             text, end = self._whole.popleft()
-            end.backpropagate((yield from self._try(text, None)))
+            candidate = yield from self._try(text, None)
+            end.backpropagate(candidate)
 
     def _try_an_edit(self) -> Steps[None]:
         while self._edits:
@@ -121,7 +129,7 @@ class Repair(LineSearch):
                 return
 
     def _try(
-        self, text: str, to_mend: Attempt | None, is_edit: bool = False
+        self, text: str, to_mend: Attempt | None, *, is_edit: bool = False
     ) -> Steps[Candidate | None]:
         """Only what passes a test that `to_mend` fails joins the pool. Most edits do not."""
         body = reindent(text)
@@ -144,28 +152,32 @@ class Repair(LineSearch):
 
     def _pool_smallest(self, body: str) -> Candidate:
         """With the old comments, and of a pass only the changes that the tests need."""
-        merge, undone = Merge(self.present, body), set[int]()
-        body = reindent(merge.text())
-        if known := self.pool.find(self.judge.canonical_key(body)):
-            return known
-        attempt = self.judge.judge(body, False, self.to_beat)
-        try:
-            for change in merge.changes if attempt.verdict.share == 1 else ():
-                if len(undone) + 1 < len(merge.changes):
-                    smaller = self.judge.judge(reindent(merge.text({*undone, change})), False, 1)
-                    if smaller.verdict.share == 1:
-                        attempt, undone = smaller, {*undone, change}
-        finally:  # A cancel must not lose the pass.
-            body = attempt.program.body
-            candidate = self.pool.add(body, self.judge.canonical_key(body))
-            self.pool.record(candidate, attempt)
+        merge = Merge(self.present, body)
+        candidate = self._pooled(merge.text())
+        if candidate.attempt:
+            return candidate
+        attempt = self.judge.judge(candidate.body, to_beat=self.to_beat)
+        self.pool.record(candidate, attempt)
+        if attempt.verdict.share < 1:
+            return candidate
+        undone: set[int] = set()
+        for change in merge.changes:
+            if len(undone) + 1 == len(merge.changes):
+                break
+            smaller = reindent(merge.text({*undone, change}))
+            attempt = self.judge.judge(smaller, to_beat=1)
+            if attempt.verdict.share == 1:
+                undone.add(change)
+                self.pool.reword(candidate, smaller, self.judge.canonical_key(smaller))
+                self.pool.record(candidate, attempt)
         return candidate
 
     def _read_for_edits(
         self, candidate: Candidate, cost: float
     ) -> Steps[tuple[dict[int, float], list[Reading]]]:
         """Gives how suspect each of its lines is, and the reading."""
-        written, attempt = reindent(candidate.body, self.context.indent), candidate.attempt
+        written = reindent(candidate.body, self.context.indent)
+        attempt = candidate.attempt
         if not attempt or len(self._read) >= _MOST_READINGS:
             return {}, []
         readings: list[Reading] = []

@@ -9,12 +9,12 @@ import contextlib
 from collections.abc import Callable, Generator
 from typing import TypeVar
 
+from lsr.core.cancel import Cancel
 from lsr.core.errors import Stopped
-from lsr.core.protocols import ShouldStop
 
 T = TypeVar("T")
-Call = Callable[[], object]
-Steps = Generator[Call | None, None, T]
+Action = Callable[[], object]
+Steps = Generator[Action | None, None, T]
 
 
 def result_of(call: Callable[[], T]) -> Steps[T]:
@@ -23,10 +23,10 @@ def result_of(call: Callable[[], T]) -> Steps[T]:
     return results[0]
 
 
-def drive(steps: Steps[T], should_stop: ShouldStop) -> T:
+def drive(steps: Steps[T], cancel: Cancel) -> T:
     """Make every call at once, for work that is not worth resuming."""
     with contextlib.closing(steps):
-        while not should_stop():
+        while not cancel.is_set():
             try:
                 call = next(steps)
             except StopIteration as end:

@@ -2,9 +2,9 @@
 
 from lsr.core.errors import LsrError
 from lsr.search import baselines, paper
-from lsr.search.base import Parameters, Strategy
 from lsr.search.lsr import LineSearch
 from lsr.search.repair import Repair
+from lsr.search.strategy import Parameters, Strategy
 
 _NEED_PROBABILITIES = ("beam", "pg-td", "tsr-mcts")
 _BY_NAME: dict[str, type[Strategy]] = {
@@ -22,7 +22,7 @@ _BY_NAME: dict[str, type[Strategy]] = {
 
 
 def choose(
-    name: str, parameters: Parameters, has_probabilities: bool, fixing: bool
+    name: str, parameters: Parameters, *, has_probabilities: bool, fixing: bool
 ) -> type[Strategy]:
     if name in _NEED_PROBABILITIES and not has_probabilities:
         raise LsrError(

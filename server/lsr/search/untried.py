@@ -29,9 +29,12 @@ class Deviations:
     def __init__(
         self, place: Place, feedback: Feedback | None, weight: float, rng: random.Random
     ) -> None:
-        self.place, self.feedback, self.weight = place, feedback, weight
+        self.place = place
+        self.feedback = feedback
+        self.weight = weight
         (likeliest, _), *others = place.choices
-        line, skip = place.text.rpartition(b"\n")[2], len(place.forced)
+        line = place.text.rpartition(b"\n")[2]
+        skip = len(place.forced)
         self._priorities = array("d", [0])
         self._priorities.extend(
             weight

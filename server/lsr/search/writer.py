@@ -1,5 +1,6 @@
 """Rollouts: from some place to the end of a body, a line at a time, all in one batch."""
 
+import bisect
 import dataclasses
 import itertools
 import math
@@ -7,6 +8,7 @@ import random
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from lsr.core.cancel import Cancel
 from lsr.core.errors import Stopped
 from lsr.core.protocols import (
     Draw,
@@ -15,10 +17,9 @@ from lsr.core.protocols import (
     NextTokens,
     Prefix,
     Prompt,
-    PromptContext,
     Reading,
-    ShouldStop,
     Token,
+    Wording,
 )
 from lsr.search.steps import Steps, result_of
 from lsr.search.tokens import Place, TokenCache
@@ -42,8 +43,6 @@ class Rollout:
     # Where the likeliest token was taken since the last line.
     passed: list[Place] = field(default_factory=list)
     is_over: bool = False
-    # Its last line has a name that seems not to exist.
-    is_astray: bool = False
     draw: Draw | None = None
 
     def take_line(self) -> str | None:
@@ -65,17 +64,21 @@ class Writer:
             self.model = model
         self.cache = TokenCache()
         self.rollouts: list[Rollout] = []
-        self.tokens, self.token_budget = 0, math.inf
+        self.tokens = 0
+        self.token_budget = math.inf
         # With it, the model reads a prompt in long slices.
-        self.should_stop: ShouldStop | None = None
+        self.cancel: Cancel | None = None
 
     def has_room(self, finished: int) -> bool:
         """Samples that have written the same so far share one row of the batch."""
-        rows, width = len({self._row(each) for each in self.rollouts}), self.model.width(finished)
+        rows = len({self._row(each) for each in self.rollouts})
+        width = self.model.width(finished)
         return rows < width and len(self.rollouts) < 1.5 * width
 
     def place_of(self, prompt: Prompt) -> Steps[Place]:
-        return self.cache.start_of(prompt) or (yield from result_of(lambda: self._encode(prompt)))
+        if known := self.cache.start_of(prompt):
+            return known
+        return (yield from result_of(lambda: self._encode(prompt)))
 
     def start(self, rollout: Rollout) -> None:
         model = self.model
@@ -96,12 +99,13 @@ class Writer:
                     return rollout, line
             yield self._extend_rollouts
 
-    def first_line(self, context: PromptContext) -> Steps[str]:
+    def first_line(self, context: Wording) -> Steps[str]:
         """The likeliest one. A search will find it already written."""
         place = yield from self.place_of(Prompt(context))
         self.start(Rollout(Node(), place, context.indent))
         try:
-            return (yield from self.next_line())[1]
+            _, line = yield from self.next_line()
+            return line
         finally:
             self.rollouts = []
 
@@ -117,12 +121,13 @@ class Writer:
         def counted() -> list[Reading]:
             before = self.model.evaluated
             try:
-                return self.model.read(prompt, self.should_stop)
+                return self.model.read(prompt, self.cancel)
             finally:
                 self.tokens += self.model.evaluated - before
 
         # The start of the prompt first, in steps that a cancel does not lose.
-        yield from self.learn([(yield from self.place_of(Prompt(prompt.context)))])
+        start = yield from self.place_of(Prompt(prompt.context))
+        yield from self.learn([start])
         return (yield from result_of(counted))
 
     def _walk(self, rollout: Rollout) -> str | None:
@@ -142,11 +147,11 @@ class Writer:
     def _sample(self, choices: list[tuple[Token, float]], temperature: float) -> Token:
         odds = [(chance / choices[0][1]) ** (1 / temperature) for _, chance in choices]
         sums = list(itertools.accumulate(odds))
-        kept = 1 + sum(each < TOP_P * sums[-1] for each in sums)
+        kept = 1 + bisect.bisect_left(sums, TOP_P * sums[-1])
         return self.rng.choices(choices[:kept], cum_weights=sums[:kept])[0][0]
 
     def _row(self, rollout: Rollout) -> object:
-        return rollout.draw or rollout.place.answer
+        return rollout.draw or rollout.place.options
 
     def _extend_rollouts(self) -> None:
         rows = list({self._row(each): each for each in self.rollouts}.values())
@@ -161,7 +166,7 @@ class Writer:
         if self.tokens >= self.token_budget:
             raise Stopped
         before = self.model.evaluated
-        answers = self.model.next_tokens(prefixes, self.should_stop)
+        answers = self.model.next_tokens(prefixes, self.cancel)
         self.tokens += self.model.evaluated - before
         return answers
 

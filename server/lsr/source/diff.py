@@ -9,7 +9,8 @@ from lsr.source.text import Edit, split_lines
 
 def edits_between(before: str, after: str) -> list[Edit]:
     """Of whole lines."""
-    old, new = split_lines(before), split_lines(after)
+    old = split_lines(before)
+    new = split_lines(after)
     starts = [0, *itertools.accumulate(map(len, old))]
     return [
         Edit(starts[start], starts[end], "".join(new[first:last]))

@@ -19,7 +19,8 @@ def edits_for(function: Function, program: Program) -> list[Edit]:
 
 def module_with(function: Function, program: Program) -> tuple[str, int]:
     """The runnable text of the whole file, and the line of the function's `def` in it."""
-    text, edits = function.module.text, _edits(function, program)
+    text = function.module.text
+    edits = _edits(function, program)
     added = sum(
         len(split_lines(e.text)) - len(split_lines(text[e.start : e.end])) for e in edits[1:]
     )
@@ -96,7 +97,8 @@ def _edits(function: Function, program: Program) -> list[Edit]:
 
 
 def _body_edit(function: Function, body: str) -> Edit:
-    module, (start, end) = function.module, function.span
+    module = function.module
+    (start, end) = function.span
     base, unit = function.indentation
     newline = newline_near(module.text, start)
     code = reindent(with_unix_newlines(body), base, unit).removesuffix("\n") or f"{base}pass"

@@ -31,7 +31,8 @@ class Module:
     """A parsed file. `text` has a filler wherever `original` has a `def` with no body yet."""
 
     def __init__(self, original: str, name: str) -> None:
-        self.original, self.name = original, name
+        self.original = original
+        self.name = name
         self.text = original
         self._fillers: list[int] = []
         while True:
@@ -237,7 +238,8 @@ class Function:
             return base, base[len(own) :] if base.startswith(own) else "    "
         for node in ast.walk(self.module.tree):
             if isinstance(node, Scope | ast.If | ast.For):
-                outer, inner = self._indent_at(node), self._indent_at(node.body[0])
+                outer = self._indent_at(node)
+                inner = self._indent_at(node.body[0])
                 if inner != outer and inner.startswith(outer):
                     return own + inner[len(outer) :], inner[len(outer) :]
         return own + "    ", "    "

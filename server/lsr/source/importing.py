@@ -23,10 +23,12 @@ def import_edits(module: Module, lines: Iterable[str], above: int = sys.maxsize)
         tree = module.tree if text == module.text else parse(text)
         room = above + len(split_lines(text)) - len(split_lines(module.text))
         text = apply_edits(text, _Header(text, tree, room, own).adding(node))
-    old, new = split_lines(module.text), split_lines(text)
+    old = split_lines(module.text)
+    new = split_lines(text)
     head = _shared(old, new)
     tail = _shared(old[head:][::-1], new[head:][::-1])
-    start, end = len("".join(old[:head])), len("".join(old[: len(old) - tail]))
+    start = len("".join(old[:head]))
+    end = len("".join(old[: len(old) - tail]))
     return [Edit(start, end, "".join(new[head : len(new) - tail]))] * (old != new)
 
 
@@ -62,7 +64,9 @@ def after_the_imports(tree: ast.Module, index: LineIndex) -> int:
 
 class _Header:
     def __init__(self, text: str, tree: ast.Module, above: int, own: set[str]) -> None:
-        self._tree, self._index, self._own = tree, LineIndex(text), own
+        self._tree = tree
+        self._index = LineIndex(text)
+        self._own = own
         self._newline = newline_near(text, 0)
         pairs = itertools.pairwise(tree.body)
         crowded = {n for a, b in pairs if a.end_lineno == b.lineno for n in (a, b)}
@@ -88,7 +92,8 @@ class _Header:
         return [self._among(run, new) if run else self._first(end, new)]
 
     def _merged(self, node: ast.ImportFrom, alias: ast.alias) -> Edit:
-        index, name = self._index, ast.unparse(alias)
+        index = self._index
+        name = ast.unparse(alias)
         later = next((each for each in node.names if _order(each) > _order(alias)), None)
         near = later or node.names[-1]
         line = index.line(near.lineno - 1)
@@ -99,7 +104,9 @@ class _Header:
         return Edit(at, at, f"{name}, " if later else f", {name}")
 
     def _among(self, run: list[Import], new: Import) -> Edit:
-        index, newline, rank = self._index, self._newline, self._rank(new)
+        index = self._index
+        newline = self._newline
+        rank = self._rank(new)
         earlier = [node for node in run if self._rank(node) <= rank]
         peers = [node for node in run if self._rank(node)[0] == rank[0]]
         if before := [node for node in earlier if node in peers] or earlier * (not peers):
@@ -109,7 +116,8 @@ class _Header:
         return Edit(at, at, ast.unparse(new) + newline * (1 if peers else 2))
 
     def _first(self, line: int, new: Import) -> Edit:
-        index, newline = self._index, self._newline
+        index = self._index
+        newline = self._newline
         if line >= len(index.starts):
             return Edit(len(index.text), len(index.text), 2 * newline + ast.unparse(new))
         lines = range(line, len(index.starts))

@@ -78,7 +78,7 @@ def visible_names(function: Function) -> frozenset[str]:
     return frozenset(names)
 
 
-def bound_in(node: ast.AST, enter_scopes: bool = True) -> Iterator[str]:
+def bound_in(node: ast.AST, *, enter_scopes: bool = True) -> Iterator[str]:
     for child in ast.iter_child_nodes(node):
         if isinstance(child, ast.Name) and isinstance(child.ctx, ast.Store):
             yield child.id
@@ -94,4 +94,4 @@ def bound_in(node: ast.AST, enter_scopes: bool = True) -> Iterator[str]:
         elif isinstance(child, ast.MatchMapping) and child.rest:
             yield child.rest
         if enter_scopes or not isinstance(child, Scope | ast.Lambda | ast.comprehension):
-            yield from bound_in(child, enter_scopes)
+            yield from bound_in(child, enter_scopes=enter_scopes)

@@ -51,7 +51,9 @@ def rows(text: str) -> Iterator[Row]:
                 end = token.start() + newline.end()
                 closes = token[0] == "\n" and depth == 0
                 yield Row(text[start:end], in_string, continues, closes)
-                start, in_string, continues = end, token[0][0] in "\"'", not closes
+                start = end
+                in_string = token[0][0] in "\"'"
+                continues = not closes
     if start < len(text):
         yield Row(text[start:], in_string, continues, False)
 
@@ -82,7 +84,8 @@ def colon_after(text: str, start: int) -> int:
 
 def bodiless_headers(text: str) -> Iterator[int]:
     """The offset just past the colon of each `def` that no body follows."""
-    at, waiting = 0, None
+    at = 0
+    waiting = None
     for row in rows(text):
         if row.starts_statement:
             if waiting and len(row.indent) <= waiting[1]:

@@ -9,7 +9,8 @@ from lsr.source.lines import rows, without_comments
 
 def logical_lines(body: str) -> list[str]:
     """Each with the comments and blank lines above it."""
-    lines, has_code = [""], False
+    lines = [""]
+    has_code = False
     for row in rows(body):
         lines[-1] += row.text
         has_code |= row.starts_statement
@@ -21,7 +22,8 @@ def logical_lines(body: str) -> list[str]:
 
 class Merge:
     def __init__(self, old: str, new: str) -> None:
-        self._old, self._new = logical_lines(old), logical_lines(new)
+        self._old = logical_lines(old)
+        self._new = logical_lines(new)
         before, after = ([_code(line) for line in lines] for lines in (self._old, self._new))
         self._parts = difflib.SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
         self.changes = [number for number, part in enumerate(self._parts) if part[0] != "equal"]
@@ -30,7 +32,8 @@ class Merge:
         """Without these changes. The old comments and blank lines stay, also above a new line."""
         text = ""
         for number, (kind, start, end, first, last) in enumerate(self._parts):
-            old, new = self._old[start:end], self._new[first:last]
+            old = self._old[start:end]
+            new = self._new[first:last]
             if kind == "equal" or number in undone:
                 text += "".join(old)
                 continue

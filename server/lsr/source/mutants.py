@@ -29,12 +29,15 @@ def neighbours(body: str) -> list[str]:
 
 
 def _made(body: str, changes: Callable[[ast.AST], Changes]) -> list[str]:
-    tree, index, bodies = parse(body), LineIndex(body), list[str]()
+    tree = parse(body)
+    index = LineIndex(body)
+    bodies = list[str]()
     texts = (node for node in ast.walk(tree) if isinstance(node, ast.JoinedStr))
     in_texts = {part for text in texts for part in ast.walk(text)}  # Their places are not exact.
     for node in ast.walk(tree):
         for old, new in () if node in in_texts else changes(node):
-            head, tail = body[: index.start_of(old)], body[index.end_of(old) :]
+            head = body[: index.start_of(old)]
+            tail = body[index.end_of(old) :]
             bare, bracketed = (
                 head + form.format(ast.unparse(new)) + tail for form in ("{}", "({})")
             )

@@ -104,7 +104,8 @@ def escaped_for_its_encoding(text: str) -> str:
 
 def edit_bytes(data: bytes, edits: Iterable[Edit], name: str) -> bytes:
     """Splice the edits into the file's bytes; encoding it all again could change others."""
-    text, encoding = decode(data, name), _encoding_of(data)
+    text = decode(data, name)
+    encoding = _encoding_of(data)
     skip = len(codecs.BOM_UTF8) if encoding == "utf-8-sig" else 0
     encoding = encoding.removesuffix("-sig")
     for edit in sorted(edits, key=lambda edit: edit.start, reverse=True):

@@ -30,11 +30,11 @@ class Command:
         return not places or path in self.extra or any(map(path.is_relative_to, places))
 
 
-def command_for(index: Index, target: Path, tests: Sequence[str], has_pytest: bool) -> Command:
+def command_for(index: Index, target: Path, tests: Sequence[str], *, has_pytest: bool) -> Command:
     workspace = index.workspace
     near = [path for path in index.test_files if path in index.reaching(target)] or index.test_files
     manage = _manage_script(index, target)
-    if manage and _uses_django_runner(index, near, has_pytest):
+    if manage and _uses_django_runner(index, near, has_pytest=has_pytest):
         return Command(manage, is_whole_project=not tests)
     loaded = tuple(_with_load_tests(index)) if has_pytest else ()
     if tests:
@@ -109,7 +109,7 @@ def _manage_script(index: Index, target: Path) -> Path | None:
     )
 
 
-def _uses_django_runner(index: Index, near: list[Path], has_pytest: bool) -> bool:
+def _uses_django_runner(index: Index, near: list[Path], *, has_pytest: bool) -> bool:
     """Unless pytest is set up for Django, or the tests are ones that only pytest finds."""
     workspace = index.workspace
     tests = [name for path in near for name in index.outline(path).tests]

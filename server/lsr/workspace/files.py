@@ -86,7 +86,8 @@ def linked_tests(root: Path) -> list[Path]:
 
 def walk(root: Path) -> Iterator[Path]:
     """Every file of the project, outside environments, build folders and hidden folders."""
-    seen, home = 0, Path.home()
+    seen = 0
+    home = Path.home()
     tops = [root, *linked_tests(root)]
     for name, folders, files in itertools.chain.from_iterable(map(os.walk, tops)):
         folder = Path(name)
@@ -163,7 +164,8 @@ class Workspace:
 
     def derived(self, path: Path, derive: Callable[[str], T]) -> T | None:
         """What `derive` makes of the file's text. Only the latest text's result is kept."""
-        stamp, known = self.stamp(path), self._derived.get((path, derive))
+        stamp = self.stamp(path)
+        known = self._derived.get((path, derive))
         if known is None or known[0] != stamp:
             try:
                 known = stamp, derive(self.text(path))

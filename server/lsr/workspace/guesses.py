@@ -16,17 +16,20 @@ _READING_SHARE = 0.05
 
 class Guesses:
     def __init__(self, root: Path) -> None:
-        self._workspace, self._watcher = Workspace(root), Watcher(root)
+        self._workspace = Workspace(root)
+        self._watcher = Watcher(root)
         self._index: Index | None = None
         self._counts: dict[tuple[Path, str], int] = {}
         self._indexed_buffers: Mapping[Path, str] = {}
-        self._is_outdated, self._rests_until = True, 0.0
+        self._is_outdated = True
+        self._rests_until = 0.0
         self._lock = threading.RLock()
 
     def index(self, buffers: Mapping[Path, str], edited: Path) -> Index:
         """Made anew after a change to any file but the one being edited."""
         with self._lock:
-            began, known = time.monotonic(), self._indexed_buffers
+            began = time.monotonic()
+            known = self._indexed_buffers
             self._workspace.buffers = dict(buffers)
             self._is_outdated |= self._watcher.may_have_changed()
             others = {*buffers, *known} - {edited}
@@ -37,9 +40,11 @@ class Guesses:
                 or (self._is_outdated and began > self._rests_until)
             ):
                 self._workspace.rescan()
-                self._index, self._counts = Index(self._workspace), {}
+                self._index = Index(self._workspace)
+                self._counts = {}
                 self._index.reaching(edited)  # Most of the reading, to be timed.
-                self._indexed_buffers, self._is_outdated = buffers, False
+                self._indexed_buffers = buffers
+                self._is_outdated = False
                 self._rests_until = began + (time.monotonic() - began) / _READING_SHARE
             return self._index
 

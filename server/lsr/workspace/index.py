@@ -51,7 +51,8 @@ def _words_in(text: str) -> frozenset[str]:
 class Index:
     def __init__(self, workspace: Workspace, *, by_nearest: bool = False) -> None:
         """`by_nearest` takes an import to mean only the nearest of the modules with its name."""
-        self.workspace, self._by_nearest = workspace, by_nearest
+        self.workspace = workspace
+        self._by_nearest = by_nearest
         self._reaching: dict[Path, set[Path]] = {}
         self._sources = [path for path in workspace.files if path.suffix == ".py"]
         # Under every name that some sys.path could give it, since sys.path is not known yet.
@@ -106,7 +107,8 @@ class Index:
 
     @functools.cached_property
     def _mentions(self) -> tuple[dict[str, list[Path]], list[Path]]:
-        by_word, unreadable = defaultdict(list), []
+        by_word = defaultdict(list)
+        unreadable = []
         for path in self.test_files:
             words = self.workspace.derived(path, _words_in)
             unreadable += [path] if words is None else []
@@ -185,7 +187,8 @@ class Index:
 
     def importing(self, target: Path) -> set[Path]:
         """The same, without the test files that cannot be read."""
-        reached, frontier = {target}, [target]
+        reached = {target}
+        frontier = [target]
         while frontier:
             fresh = self._importers.get(frontier.pop(), set()) - reached
             reached |= fresh
@@ -239,10 +242,12 @@ class Index:
             return {}
         helpers = [path, *(folder / "conftest.py" for folder in path.parents[:3])]
         if function.owner:
-            names, owners = {function.name}, self.spread({function.owner.name}, helpers)
+            names = {function.name}
+            owners = self.spread({function.owner.name}, helpers)
         else:
             names = owners = self.spread({function.name}, [path])
-        outline, file = self.outline(path), self.workspace.relative(path)
+        outline = self.outline(path)
+        file = self.workspace.relative(path)
         using = {test for name in names for test in outline.tests_using.get(name, ())}
         return {
             f"{file}::{test}": outline.tests[test]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lsr.core.errors import LsrError
-from lsr.source.diff import unified_diff
+from lsr.source.diff import edits_between, unified_diff
 from lsr.source.text import Edit, apply_edits, decode, edit_bytes
 from lsr.workspace.files import read_source
 from lsr.workspace.transaction import Rewrite, changed_meanwhile, commit, unwritable
@@ -18,6 +18,14 @@ class Change:
     path: Path
     before: str
     edits: Sequence[Edit]
+
+    @classmethod
+    def between(cls, path: Path, before: str, after: str) -> "Change":
+        return cls(path, before, edits_between(before, after))
+
+    @property
+    def after(self) -> str:
+        return apply_edits(self.before, self.edits)
 
 
 def write_all(changes: Sequence[Change]) -> None:
@@ -39,6 +47,20 @@ def _rewrite_for(change: Change) -> Rewrite:
     return Rewrite(path, data, edit_bytes(data, change.edits, str(path)))
 
 
+def texts_of(changes: Sequence[Change]) -> dict[Path, tuple[str, str]]:
+    """Each file, before and after."""
+    return {change.path: (change.before, change.after) for change in changes}
+
+
+def diff_of(changes: Sequence[Change]) -> str:
+    """With the files named from the current folder."""
+    return unified_diff({from_here(path): pair for path, pair in texts_of(changes).items()})
+
+
+def from_here(path: Path) -> str:
+    return Path(os.path.relpath(path)).as_posix()
+
+
 def patch_of(changes: Sequence[Change]) -> bytes:
     """A diff of the files' own bytes, named from the current folder."""
     files = {}
@@ -48,7 +70,7 @@ def patch_of(changes: Sequence[Change]) -> bytes:
             data = read_source(change.path)
             if decode(data, "") == change.before:
                 versions = data, edit_bytes(data, change.edits, "")
-        name = os.fsencode(Path(os.path.relpath(change.path)).as_posix()).decode("latin-1")
+        name = os.fsencode(from_here(change.path)).decode("latin-1")
         before = versions[0].decode("latin-1") if change.path.exists() else None
         files[name] = before, versions[1].decode("latin-1")
     return unified_diff(files).encode("latin-1")

@@ -20,11 +20,12 @@ class Sibling:
 
     def command(self, *, has_pytest: bool) -> Command:
         names = [self.index.workspace.relative(path) for path in self.files]
-        return command_for(self.index, self.files[0], names, has_pytest)
+        return command_for(self.index, self.files[0], names, has_pytest=has_pytest)
 
 
 def siblings_of(index: Index, command: Command, target: Path) -> list[Sibling]:
-    root, buffers = index.workspace.root, index.workspace.buffers
+    root = index.workspace.root
+    buffers = index.workspace.buffers
     top = outermost(root)
     if not (top / ".git").exists():
         top = root
@@ -41,7 +42,8 @@ def siblings_of(index: Index, command: Command, target: Path) -> list[Sibling]:
             other = root_of(path.parent)
             # Where there is no package of its own, each folder is run by itself.
             places[other, path.parent if root.is_relative_to(other) else other].append(path)
-    found, indexes = [], {root: index}
+    found = []
+    indexes = {root: index}
     for (other, _), files in places.items():
         theirs = indexes[other] = indexes.get(other) or Index(Workspace(other, buffers))
         if tests := tuple(filter(theirs.is_test_file, files)):

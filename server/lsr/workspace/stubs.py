@@ -1,12 +1,12 @@
 """The functions of a workspace that have yet to be written."""
 
 import ast
+import enum
 import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 from lsr.source.function import Def, Function, decorator_names
 from lsr.workspace.index import Index
@@ -19,8 +19,15 @@ _MAY_HOLD_ONE = re.compile(
     r"""(?>[ru]?("{3}|'{3}|["'])[\s\S]*?\1|pass\b|\.\.\.)"""
     r"(?:\s|#.*)*+(?:(?<=\n)|\Z|pass\b|\.\.\.|(?:async|def|class)\b|@)"
 )
-# What shows that a stub is unwritten. One that only "does nothing" may be meant to.
-Kind = Literal["raises", "gives no value", "does nothing"]
+
+
+class StubKind(enum.Enum):
+    """What shows that a function is unwritten."""
+
+    RAISES = enum.auto()
+    GIVES_NO_VALUE = enum.auto()
+    # It may be meant to.
+    DOES_NOTHING = enum.auto()
 
 
 @dataclass(frozen=True)
@@ -29,7 +36,7 @@ class Stub:
     function: Function
     # `PATH::NAME`, from the workspace's root.
     label: str
-    kind: Kind
+    kind: StubKind
 
 
 def stubs_near(index: Index, target: Path) -> list[Stub]:
@@ -59,17 +66,17 @@ def stubs_in(index: Index, files: Iterable[Path]) -> list[Stub]:
     ]
 
 
-def kind_of(index: Index, function: Function) -> Kind:
+def kind_of(index: Index, function: Function) -> StubKind:
     if any(isinstance(each, ast.Raise) for each in function.statements):
-        return "raises"
+        return StubKind.RAISES
     name = function.name
     is_operator = (
         name.startswith("__") and name.endswith("__") and not re.search("init|set|del|exit", name)
     )
     is_property = any(each.endswith("property") for each in decorator_names(function.node))
     if function.promises_a_value or is_operator or is_property or index.uses_the_value_of(name):
-        return "gives no value"
-    return "does nothing"
+        return StubKind.GIVES_NO_VALUE
+    return StubKind.DOES_NOTHING
 
 
 def _may_hold_one(text: str) -> bool:
@@ -80,7 +87,8 @@ def _is_overridden(index: Index, path: Path, function: Function) -> bool:
     """Then it marks a place for subclasses."""
     if not function.owner:
         return False
-    family, methods = {function.owner.name}, dict[str, bool]()
+    family = {function.owner.name}
+    methods = dict[str, bool]()
     files = [each for each in index.files_with(function.owner.name) if each != path]
     trees = [function.module.tree, *filter(None, map(index.workspace.tree, files))]
     for node in (node for tree in trees for node in _classes_in(tree)):

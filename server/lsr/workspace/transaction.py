@@ -36,7 +36,8 @@ class Rewrite:
 
 def commit(rewrites: Sequence[Rewrite]) -> None:
     """If it raises, the journal stays only where the files could not be put back."""
-    journal, begun = _folder() / f"{uuid.uuid4().hex}.json", list[Rewrite]()
+    journal = _folder() / f"{uuid.uuid4().hex}.json"
+    begun = list[Rewrite]()
     with _naming(_folder()):
         _folder().mkdir(mode=0o700, parents=True, exist_ok=True)
         locked = _lock(_LONGEST_WRITE_SECONDS).acquire()
@@ -142,7 +143,9 @@ def _undo(rewrites: Sequence[Rewrite], begun: Sequence[Rewrite]) -> list[Path]:
 
 def _is_ours(rewrite: Rewrite) -> bool:
     """Whether the file is as this write left it, whole or torn, and not as someone has saved it."""
-    now, before, after = _content(rewrite.path), rewrite.before, rewrite.after
+    now = _content(rewrite.path)
+    before = rewrite.before
+    after = rewrite.after
     if now is None or now == before:
         return False
     if now == after or before is None or not _is_linked(rewrite.path):
@@ -166,7 +169,8 @@ def _is_linked(path: Path) -> bool:
 
 
 def _stage(rewrite: Rewrite, data: bytes) -> None:
-    path, copy = rewrite.path, rewrite.copy
+    path = rewrite.path
+    copy = rewrite.copy
     if _is_linked(path):
         return
     _write_new(copy, data, private=path.exists())

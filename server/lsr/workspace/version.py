@@ -34,7 +34,9 @@ def version_of(
 ) -> Version:
     """`named` files count wherever they are. What tests may write counts only if it is Python."""
     output = tuple(f"{path}{os.sep}" for path in (*writable, data_folder() / "logs"))
-    own, stamps, room = _own_output(), dict[Path, object](), MOST_DATA_FILES
+    own = _own_output()
+    stamps = dict[Path, object]()
+    room = MOST_DATA_FILES
     for path in (*walk(root), *named):
         if path.suffix != ".py":
             if _DROPPINGS.fullmatch(path.name) or f"{path}{os.sep}".startswith(output):

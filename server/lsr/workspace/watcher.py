@@ -43,9 +43,11 @@ class Watcher(FileSystemEventHandler):
     def may_have_changed(self) -> bool:
         """Since the last call. Always true where the system cannot watch every folder."""
         if self._folders_changed:
-            self._folders_changed, self._has_news = False, True
+            self._folders_changed = False
+            self._has_news = True
             self._watch()
-        has_news, self._has_news = self._has_news, False
+        has_news = self._has_news
+        self._has_news = False
         return has_news or not self._is_complete
 
     def _watch(self) -> None:

@@ -7,12 +7,12 @@ from lsr.core.verdict import NotRun, Program, Verdict
 from lsr.judge.confirm.confirmation import Confirmation
 from lsr.judge.confirm.decide import as_flaky
 from lsr.judge.confirm.observing import place_of
-from lsr.judge.findings import Way
-from lsr.judge.outcomes import Outcomes, has_failed, signature
-from lsr.judge.plain import run_plainly
-from lsr.judge.suite import Suite
-from lsr.workspace.bearing import Ties
-from lsr_sandbox.messages import Context, Result
+from lsr.judge.confirm.plain import run_plainly
+from lsr.judge.run.outcomes import Outcomes, has_failed, signature
+from lsr.judge.run.suite import Suite
+from lsr.judge.select.bearing import Ties
+from lsr.judge.select.findings import Way
+from lsr_sandbox.messages import CaseRecord, Context
 
 # A failure must stay cheap. So the tests before it get this long, unless they share state with it.
 _SECONDS_FOR_EARLIER_TESTS = 5.0
@@ -37,7 +37,8 @@ def full_check(suite: Suite, program: Program | None, screen: Callable[[Program]
     report = suite.fresh(program)
     if _has_made_more_time(suite, _own_failures(report["results"])):
         report = suite.fresh(program)
-    verdict, confirmation = suite.verdict(report), Confirmation(suite, program)
+    verdict = suite.verdict(report)
+    confirmation = Confirmation(suite, program)
     failing = _own_failures(report["results"])
     if failing and _is_hopeless(suite, program, failing):
         return verdict
@@ -59,11 +60,12 @@ def full_check(suite: Suite, program: Program | None, screen: Callable[[Program]
     return confirmed
 
 
-def _has_made_more_time(suite: Suite, failing: list[Result]) -> bool:
+def _has_made_more_time(suite: Suite, failing: list[CaseRecord]) -> bool:
     """A test that is slow with the present body too is no sign of an endless one."""
     if suite.function.is_stub or {each["outcome"] for each in failing} != {"timeout"}:
         return False
-    keys, deadline = {each["key"] for each in failing}, suite.limits().deadline
+    keys = {each["key"] for each in failing}
+    deadline = suite.limits().deadline
     tests = replace(suite.relevant.filter, keys=tuple(keys), whole=False, docstring=False)
     limits = replace(suite.plain_limits(), until_failure_of=keys)
     results = run_plainly(suite.runner, tests, None, limits).results
@@ -73,7 +75,7 @@ def _has_made_more_time(suite: Suite, failing: list[Result]) -> bool:
     return bool(slow)
 
 
-def _flaky(suite: Suite, program: Program | None, failing: list[Result]) -> tuple[NotRun, ...]:
+def _flaky(suite: Suite, program: Program | None, failing: list[CaseRecord]) -> tuple[NotRun, ...]:
     """Those that do not fail again in the same way of running them, which is then not to blame."""
     again = Outcomes(suite.fresh(program)["results"])
     passing = (each for each in failing if (now := again.of(each)) and not has_failed(now))
@@ -90,7 +92,7 @@ def reconsider(suite: Suite, program: Program, *, is_patient: bool) -> None:
             agree_with(suite, program, plain)
 
 
-def agree_with(suite: Suite, program: Program | None, plain: list[Result]) -> None:
+def agree_with(suite: Suite, program: Program | None, plain: list[CaseRecord]) -> None:
     """From now on, candidates run in the quickest way that ends as this plain run has."""
     relevant = suite.relevant
     before = relevant.way, relevant.filter
@@ -108,7 +110,7 @@ def _ways_from(way: Way) -> Iterator[tuple[Way, Context | None]]:
     return iter(_LADDER[first:])
 
 
-def _agree(quick: list[Result], plain: list[Result], keys: Collection[str] = ()) -> bool:
+def _agree(quick: list[CaseRecord], plain: list[CaseRecord], keys: Collection[str] = ()) -> bool:
     """On the tests that both have run. A failure of one of these keys must be among them."""
     found = Outcomes(each for each in quick if not each["is_context"])
     for result in plain:
@@ -121,13 +123,15 @@ def _agree(quick: list[Result], plain: list[Result], keys: Collection[str] = ())
     return True
 
 
-def _end_alike(first: Result, second: Result) -> bool:
+def _end_alike(first: CaseRecord, second: CaseRecord) -> bool:
     if "timeout" in (first["outcome"], second["outcome"]):  # Their deadlines differ.
         return has_failed(first) and has_failed(second)
     return signature(first) == signature(second)
 
 
-def _own_failures(results: list[Result], among: list[Result] | None = None) -> list[Result]:
+def _own_failures(
+    results: list[CaseRecord], among: list[CaseRecord] | None = None
+) -> list[CaseRecord]:
     """Of tests that call the function and wait for nothing else; or of those `among` them."""
     failing = [each for each in results if has_failed(each) and not each.get("is_context")]
     if among is not None:
@@ -135,7 +139,7 @@ def _own_failures(results: list[Result], among: list[Result] | None = None) -> l
     return [each for each in failing if each.get("called") and "may_not_wait" not in each]
 
 
-def _is_hopeless(suite: Suite, program: Program | None, failing: list[Result]) -> bool:
+def _is_hopeless(suite: Suite, program: Program | None, failing: list[CaseRecord]) -> bool:
     """No way of running the tests would make these go away."""
     if suite.relevant.way == "whole" or (program is None and suite.function.is_stub):
         return True
@@ -146,10 +150,11 @@ def _is_hopeless(suite: Suite, program: Program | None, failing: list[Result]) -
 
 
 def _second_look(
-    suite: Suite, program: Program | None, failing: list[Result], *, is_patient: bool = True
-) -> list[Result]:
+    suite: Suite, program: Program | None, failing: list[CaseRecord], *, is_patient: bool = True
+) -> list[CaseRecord]:
     """A plain run up to the first of these that fails, with the tests before them if they fit."""
-    runner, relevant = suite.runner, suite.relevant
+    runner = suite.runner
+    relevant = suite.relevant
     keys = {each["key"] for each in failing}
     limits = replace(suite.plain_limits(), until_failure_of=keys, hash_seed=_INSTRUMENTED_SEED)
     is_open = is_patient and not keys <= relevant.need_no_earlier_tests
@@ -166,7 +171,9 @@ def _second_look(
     return run_plainly(runner, alone, program, limits).results
 
 
-def _may_need_earlier_tests(suite: Suite, program: Program | None, failing: list[Result]) -> bool:
+def _may_need_earlier_tests(
+    suite: Suite, program: Program | None, failing: list[CaseRecord]
+) -> bool:
     """Through a variable, a shared fixture, a file or the environment."""
     ties = Ties(suite.runner.index, suite.runner.path, suite.function)
     if ties.body_uses_state(program.body if program else suite.function.body):

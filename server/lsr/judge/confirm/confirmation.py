@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from lsr.core.ids import is_within
 from lsr.core.verdict import NotRun, Program, Verdict
-from lsr.judge.blockers import explained
 from lsr.judge.confirm.decide import (
     Bearing,
     Fate,
@@ -18,27 +18,29 @@ from lsr.judge.confirm.decide import (
     fate_of,
 )
 from lsr.judge.confirm.observing import Observer, compared
+from lsr.judge.confirm.plain import PlainRun, reasons_for
 from lsr.judge.confirm.runs import Runs, Shared
 from lsr.judge.confirm.seeds import failure_under_another_seed
-from lsr.judge.findings import Confirmed, is_within
-from lsr.judge.outcomes import has_failed, signature
-from lsr.judge.plain import PlainRun, reasons_for
-from lsr.judge.runner import TestFilter
-from lsr.judge.suite import Suite
-from lsr.workspace.bearing import Ties
+from lsr.judge.run.outcomes import has_failed, signature
+from lsr.judge.run.runner import TestFilter
+from lsr.judge.run.suite import Suite
+from lsr.judge.select.bearing import Ties
+from lsr.judge.select.blockers import explained
+from lsr.judge.select.findings import Confirmed
 from lsr.workspace.files import stamp_of
-from lsr_sandbox.messages import Report, Result
+from lsr_sandbox.messages import CaseRecord, Report
 
 
 class Confirmation:
     def __init__(self, suite: Suite, program: Program | None, shared: Shared | None = None) -> None:
         """None is the present body."""
-        self._suite, self._program = suite, program
+        self._suite = suite
+        self._program = program
         self._relevant = suite.relevant
         self._runs = Runs(suite, program, shared)
         # Once there is a verdict: the plain run's results, and those that speak against the body.
-        self.results: list[Result] = []
-        self.blaming: list[Result] = []
+        self.results: list[CaseRecord] = []
+        self.blaming: list[CaseRecord] = []
 
     @property
     def remembered(self) -> Verdict | None:
@@ -94,7 +96,7 @@ class Confirmation:
         self.blaming = []  # The chosen tests cannot show this, however they are run.
         return verdict
 
-    def _own_examples(self, plain: PlainRun, watched: Report) -> list[Result]:
+    def _own_examples(self, plain: PlainRun, watched: Report) -> list[CaseRecord]:
         """The docstring's, unless the project's command has run them."""
         if not self._relevant.filter.docstring:
             return []
@@ -104,7 +106,7 @@ class Confirmation:
         collected = {each["id"] for each in plain.results}
         return [each for each in own if each["id"] not in collected]
 
-    def _without_the_body(self, result: Result, seen: Observed) -> Observed:
+    def _without_the_body(self, result: CaseRecord, seen: Observed) -> Observed:
         if seen.test.outcome in ("passed", "skipped"):
             return seen
         may_have_passed = seen.bearing is Bearing.CALLS and not self._suite.function.is_stub
@@ -118,7 +120,7 @@ class Confirmation:
             self._relevant.alike.add(signature(result))
         return replace(seen, without_the_body=ending)
 
-    def _on_a_second_run(self, result: Result, seen: Observed) -> Observed:
+    def _on_a_second_run(self, result: CaseRecord, seen: Observed) -> Observed:
         is_settled = seen.without_the_body in (Otherwise.UNKNOWN, Otherwise.ALIKE)
         if is_settled or fate_of(seen) is not Fate.GIVES_NO_VERDICT:
             return seen
@@ -165,5 +167,5 @@ class Confirmation:
             path = Path(file)
             is_of_a_test = not runner.index.is_code(path) and ties.may_reach(path, "")
             if is_of_a_test and runner.worker.withholds(name):
-                failure = Result(message="It may check less here", variables=[name])
+                failure = CaseRecord(message="It may check less here", variables=[name])
                 yield NotRun(runner.workspace.relative(path), explained(failure))

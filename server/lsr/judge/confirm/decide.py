@@ -122,7 +122,8 @@ def _fate_of_a_skip(seen: Observed) -> Fate:
 
 
 def _fate_of_a_failure(seen: Observed) -> Fate:
-    before, bearing = seen.without_the_body, seen.bearing
+    before = seen.without_the_body
+    bearing = seen.bearing
     if bearing is Bearing.CALLS and (seen.waits is Waits.NO or before is Otherwise.PASSES):
         return Fate.BLAMES_THE_BODY
     if before is Otherwise.UNKNOWN:

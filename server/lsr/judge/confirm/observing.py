@@ -5,11 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from lsr.judge.confirm.decide import Bearing, Observed, Otherwise, Waits
-from lsr.judge.outcomes import Outcomes, as_test_result, has_failed, kind_of_ending, signature
-from lsr.judge.plain import PlainRun
-from lsr.judge.suite import ESCAPED, Suite
-from lsr.workspace.bearing import Ties
-from lsr_sandbox.messages import Report, Result
+from lsr.judge.confirm.plain import PlainRun
+from lsr.judge.run.outcomes import Outcomes, as_test_result, has_failed, kind_of_ending, signature
+from lsr.judge.run.suite import ESCAPED, Suite
+from lsr.judge.select.bearing import Ties
+from lsr_sandbox.messages import CaseRecord, Report
 
 _STRICT_MARK = "It passes now, so its strict xfail mark fails the run; remove the mark."
 _STUB_FACTS = ("stubs", "helpers", "steered_to", "stopped_by")
@@ -21,13 +21,15 @@ class Observer:
     ) -> None:
         """`tripped` gives a plain run with a tripwire for a body, and is called only if needed."""
         runner = suite.runner
-        self._suite, self._tripped, self._is_new_body = suite, tripped, is_new_body
+        self._suite = suite
+        self._tripped = tripped
+        self._is_new_body = is_new_body
         self._ties = Ties(runner.index, runner.path, runner.function)
         self._watched = Outcomes(watched["results"])
         self._importers = {Path(path) for path, _ in watched.get("import_callers", ())}
-        self._callers: list[Result] = []
+        self._callers: list[CaseRecord] = []
 
-    def observed(self, results: list[Result]) -> list[Observed]:
+    def observed(self, results: list[CaseRecord]) -> list[Observed]:
         """In the order in which they ran."""
         for result in results:
             self._complete(result)
@@ -36,7 +38,7 @@ class Observer:
         self._suite.runner.waiting.settle(settled)
         return [self._observed(*pair) for pair in zip(results, settled, strict=True)]
 
-    def _complete(self, result: Result) -> None:
+    def _complete(self, result: CaseRecord) -> None:
         """With what only an instrumented run can know, as far as that run is to be trusted."""
         watched = self._watched.of(result)
         is_alike = watched is not None and (
@@ -54,7 +56,7 @@ class Observer:
             tripped = self._tripped().outcomes.of(result)
             result["called"] = bool(tripped and tripped["called"])
 
-    def _observed(self, result: Result, settled: Result) -> Observed:
+    def _observed(self, result: CaseRecord, settled: CaseRecord) -> Observed:
         waits = Waits.NO
         if "may_not_wait" in settled:
             waits = Waits.PERHAPS if settled["may_not_wait"] else Waits.SURELY
@@ -79,12 +81,12 @@ class Observer:
             self._callers.append(result)
         return seen
 
-    def _bearing_of_a_pass(self, result: Result) -> Bearing:
+    def _bearing_of_a_pass(self, result: CaseRecord) -> Bearing:
         if result["called"]:
             return Bearing.CALLS
         return Bearing.SEES_ITS_WORK if self._is_chosen(result) else Bearing.NONE
 
-    def _bearing(self, result: Result) -> Bearing:
+    def _bearing(self, result: CaseRecord) -> Bearing:
         if result["called"]:
             return Bearing.CALLS
         place = place_of(result)
@@ -102,17 +104,17 @@ class Observer:
             return Bearing.SEES_ITS_WORK
         return Bearing.MAY_REACH if may_reach else Bearing.NONE
 
-    def _is_chosen(self, result: Result) -> bool:
+    def _is_chosen(self, result: CaseRecord) -> bool:
         wanted = self._suite.relevant.filter
         names = result["id"], result["key"], result["key"].partition("::")[0]
         return result["id"] not in wanted.exclude and not set(names).isdisjoint(wanted.keys or ())
 
-    def _may_share(self, caller: Result, test: Result) -> bool:
+    def _may_share(self, caller: CaseRecord, test: CaseRecord) -> bool:
         if {*caller.get("shares", ())} & {*test.get("shares", ())}:
             return True
         return self._ties.uses_state(*place_of(test)) or self._ties.looks_outside(*place_of(test))
 
-    def _is_skipped_by_the_body(self, result: Result) -> bool:
+    def _is_skipped_by_the_body(self, result: CaseRecord) -> bool:
         if result["outcome"] != "skipped" or not self._is_new_body:
             return False
         if self._importers and self._ties.is_marked_by_the_result(*place_of(result)):
@@ -121,16 +123,16 @@ class Observer:
         return bool(result["called"] and path) and self._ties.skips_by_the_result(Path(path), line)
 
 
-def place_of(result: Result) -> tuple[Path, str]:
+def place_of(result: CaseRecord) -> tuple[Path, str]:
     return Path(result["path"]), result["key"].partition("::")[2]
 
 
-def _is_cut_short(result: Result) -> bool:
+def _is_cut_short(result: CaseRecord) -> bool:
     is_unloaded = "::" not in result["id"] and has_failed(result)
     return is_unloaded or bool(result.get("refusal")) or result["outcome"] in ("timeout", "crashed")
 
 
-def compared(result: Result, other: PlainRun) -> Otherwise:
+def compared(result: CaseRecord, other: PlainRun) -> Otherwise:
     """How a failure ends in another run."""
     if (then := other.outcomes.of(result)) is None:
         if other.is_out_of_time or Outcomes(other.unfinished).of(result):

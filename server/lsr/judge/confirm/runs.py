@@ -5,16 +5,16 @@ from dataclasses import replace
 
 from lsr.core.errors import Stopped
 from lsr.core.verdict import Program
+from lsr.judge.confirm.plain import TRIPWIRE, PlainRun, run_plainly
 from lsr.judge.confirm.watching import (
     can_watch_beside,
     hung_callers,
     watch_afterwards,
     watching_beside,
 )
-from lsr.judge.plain import TRIPWIRE, PlainRun, run_plainly
-from lsr.judge.runner import TestFilter
-from lsr.judge.suite import Suite
-from lsr_sandbox.messages import Report, Result
+from lsr.judge.run.runner import TestFilter
+from lsr.judge.run.suite import Suite
+from lsr_sandbox.messages import CaseRecord, Report
 
 _DOES_NOTHING = Program("return\n")
 # The plain runs that several functions' confirmations share, by the texts that they ran on.
@@ -24,7 +24,9 @@ Shared = dict[object, PlainRun]
 class Runs:
     def __init__(self, suite: Suite, program: Program | None, shared: Shared | None) -> None:
         """None is the present body."""
-        self._suite, self._program, self._shared = suite, program, shared
+        self._suite = suite
+        self._program = program
+        self._shared = shared
         self._made: dict[object, PlainRun] = {}
         self.texts = suite.runner.plain_texts(program)
         present = suite.function.body.strip()
@@ -67,26 +69,26 @@ class Runs:
 
     def _side_by_side(self) -> tuple[PlainRun, Report]:
         runner = self._suite.runner
-        should_stop = runner.should_stop
+        cancel = runner.cancel
         with watching_beside(self._suite, self._program) as watching:
             # The plain run cannot tell an endless body from a slow test, and would wait long.
-            runner.should_stop = lambda: should_stop() or _has_hung(watching)
+            runner.cancel = cancel.or_when(lambda: _has_hung(watching))
             try:
                 plain = self.with_the_body(self._suite.own_tests)
             except Stopped:
-                if should_stop():
+                if cancel.is_set():
                     raise
                 results = watching.result()["results"]
                 plain = PlainRun([each.copy() for each in results if each.get("called")])
             finally:
-                runner.should_stop = should_stop
+                runner.cancel = cancel
             while not wait([watching], timeout=0.02).done:
-                if should_stop():
-                    raise Stopped
+                cancel.raise_if_set()
             return plain, watching.result()
 
     def _shared_run(self) -> PlainRun:
-        wanted, runner = self._suite.own_tests, self._suite.runner
+        wanted = self._suite.own_tests
+        runner = self._suite.runner
         if self._shared is None or runner.siblings:
             return self.with_the_body(wanted)
         key = runner.workspace.root, runner.command, wanted, frozenset(self.texts.items())
@@ -100,8 +102,8 @@ def _has_hung(watching: Future[Report]) -> bool:
     return watching.done() and not watching.exception() and bool(hung_callers(watching.result()))
 
 
-def _about_no_function(result: Result) -> Result:
+def _about_no_function(result: CaseRecord) -> CaseRecord:
     """What a traceback has shown of one function does not hold for another."""
-    neutral: Result = {**result, "called": False, "raised": ""}
+    neutral: CaseRecord = {**result, "called": False, "raised": ""}
     neutral.pop("raised_on", None)
     return neutral

@@ -6,22 +6,23 @@ from dataclasses import replace
 from pathlib import Path
 
 from lsr.core.verdict import Program
-from lsr.judge.outcomes import has_failed
-from lsr.judge.plain import run_plainly
-from lsr.judge.runner import TestFilter
-from lsr.judge.suite import Suite
-from lsr.source.hashing import may_follow_hashes
-from lsr_sandbox.messages import Result
+from lsr.judge.confirm.hashing import may_follow_hashes
+from lsr.judge.confirm.plain import run_plainly
+from lsr.judge.run.outcomes import has_failed
+from lsr.judge.run.runner import TestFilter
+from lsr.judge.run.suite import Suite
+from lsr_sandbox.messages import CaseRecord
 
 # Two items of a set come in the wanted order under all of them once in 256 times.
 _SEEDS = range(1, 9)
 # Slow tests get fewer.
-_FEWEST_SEEDS, _SECONDS = 2, 30.0
+_FEWEST_SEEDS = 2
+_SECONDS = 30.0
 
 
 def failure_under_another_seed(
-    suite: Suite, program: Program | None, passed: list[Result]
-) -> Result | None:
+    suite: Suite, program: Program | None, passed: list[CaseRecord]
+) -> CaseRecord | None:
     """Of these tests of the function, which have passed under a random seed."""
     if not _is_worth_trying(suite, program, passed):
         return None
@@ -32,7 +33,7 @@ def failure_under_another_seed(
     whole = replace(suite.own_tests, docstring=has_examples)
     ids = {each["id"] for each in passed}
 
-    def first_failure(wanted: TestFilter, seed: int) -> Result | None:
+    def first_failure(wanted: TestFilter, seed: int) -> CaseRecord | None:
         limits = replace(suite.plain_limits(), hash_seed=str(seed), until_failure_of=keys)
         results = run_plainly(suite.runner, wanted, program, limits).results
         return next((each for each in results if each["id"] in ids and has_failed(each)), None)
@@ -48,10 +49,11 @@ def failure_under_another_seed(
     return None
 
 
-def _is_worth_trying(suite: Suite, program: Program | None, passed: list[Result]) -> bool:
+def _is_worth_trying(suite: Suite, program: Program | None, passed: list[CaseRecord]) -> bool:
     if os.environ.get("PYTHONHASHSEED", "random") != "random":  # The user's own runs have one seed.
         return False
-    keys, index = {each["key"] for each in passed}, suite.runner.index
+    keys = {each["key"] for each in passed}
+    index = suite.runner.index
     files = {Path(each["path"]) for each in passed}
     tests = (node for path in files for key, node in index.tests_in(path) if key in keys)
     near = {*index.imported_by(suite.runner.path), *files}

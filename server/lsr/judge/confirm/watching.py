@@ -9,11 +9,12 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
+from lsr.core.cancel import Cancel
 from lsr.core.verdict import Program
-from lsr.judge.plain import PlainRun
-from lsr.judge.runner import RunLimits
-from lsr.judge.suite import SLOWER, Suite
-from lsr_sandbox.messages import Report, Result
+from lsr.judge.confirm.plain import PlainRun
+from lsr.judge.run.runner import RunLimits
+from lsr.judge.run.suite import SLOWER, Suite
+from lsr_sandbox.messages import CaseRecord, Report
 
 
 def can_watch_beside(suite: Suite) -> bool:
@@ -27,7 +28,7 @@ def can_watch_beside(suite: Suite) -> bool:
 def watching_beside(suite: Suite, program: Program | None) -> Iterator[Future[Report]]:
     """The whole suite, in another sandbox."""
     is_over = threading.Event()
-    twin = suite.twin(is_over.is_set)
+    twin = suite.twin(Cancel(is_over.is_set))
     with contextlib.closing(twin.runner.worker), ThreadPoolExecutor(1, "lsr-watch") as thread:
         try:
             yield thread.submit(twin.runner.fresh, suite.everything, program, _limits(suite))
@@ -48,11 +49,12 @@ def watch_afterwards(suite: Suite, program: Program | None, plain: PlainRun) -> 
     )
 
 
-def hung_callers(watched: Report) -> list[Result]:
+def hung_callers(watched: Report) -> list[CaseRecord]:
     return [r for r in watched["results"] if r["outcome"] == "timeout" and r.get("called")]
 
 
 def _limits(suite: Suite) -> RunLimits:
-    chosen, settings = suite.limits(), suite.runner.worker.settings
+    chosen = suite.limits()
+    settings = suite.runner.worker.settings
     ends = time.time() + settings.confirm_seconds
     return RunLimits(SLOWER * chosen.deadline, chosen.deadlines, chosen.import_timeout, ends=ends)

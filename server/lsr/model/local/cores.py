@@ -30,7 +30,8 @@ def default_threads(root: Path = Path("/")) -> int:
 
 def _quotas(root: Path) -> list[int]:
     """The whole cores that each control group around this process allows."""
-    found, top = [], root / "sys/fs/cgroup"
+    found = []
+    top = root / "sys/fs/cgroup"
     for line in _text(root / "proc/self/cgroup").splitlines():
         _, controllers, name = line.split(":", 2)
         group = top / controllers / name.lstrip("/")

@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from lsr.core.cancel import Cancel
 from lsr.core.errors import LsrError, Stopped
-from lsr.core.protocols import NextTokens, Prefix, Prompt, Reading, ShouldStop, Token
+from lsr.core.protocols import NextTokens, Prefix, Prompt, Reading, Token
 from lsr.core.settings import Settings
 from lsr.model.local import offload, threads
 from lsr.model.local.kv_cache import KvCache
@@ -21,7 +22,8 @@ from lsr.model.local.tokenizer import Tokenizer
 _TOP_K = 40
 # A token this far below the best logit is a hundred thousand times less likely.
 _WIDEST_GAP = 12
-_READING_SLICE, _MOST_OTHERS = 64, 10
+_READING_SLICE = 64
+_MOST_OTHERS = 10
 
 
 class LocalEngine:
@@ -52,30 +54,31 @@ class LocalEngine:
         return prefix
 
     def next_tokens(
-        self, prefixes: Sequence[Prefix], should_stop: ShouldStop | None = None
+        self, prefixes: Sequence[Prefix], cancel: Cancel | None = None
     ) -> list[NextTokens | None]:
         wanted = [tuple(map(int, prefix.tokens)) for prefix in prefixes]
         # Only the CPU asks whether to stop. Short slices also notice sooner that a load has ended.
         has_all_cores = self._governor.threads == self.plan.threads
         can_abort = self.model.can_rewind and not self.plan.layers
-        is_long = bool(should_stop) and has_all_cores and can_abort
-        size = self.pace.slice(is_long, LARGEST_BATCH)
+        is_long = bool(cancel) and has_all_cores and can_abort
+        size = self.pace.slice(is_long=is_long, most=LARGEST_BATCH)
         found: dict[int, Logits] = {}
         with contextlib.suppress(Stopped):
-            found = self.cache.step(wanted, size, lambda rows: self._decode(rows, should_stop))
+            found = self.cache.step(wanted, size, lambda rows: self._decode(rows, cancel))
         return [
             self._likeliest(found[number], prefix.forced) if number in found else None
             for number, prefix in enumerate(prefixes)
         ]
 
-    def read(self, prompt: Prompt, should_stop: ShouldStop | None = None) -> list[Reading]:
+    def read(self, prompt: Prompt, cancel: Cancel | None = None) -> list[Reading]:
         tokens, start = self.tokenizer.encode_whole(prompt)
-        pieces, text = self.model.pieces, prompt.written.encode(errors="replace")
+        pieces = self.model.pieces
+        text = prompt.written.encode(errors="replace")
         spelled = b"".join(pieces[token] for token in tokens[start:])
         if not spelled.endswith(text):
             return []
         every = self.cache.read(
-            tokens[:-1], start - 1, _READING_SLICE, lambda rows: self._decode(rows, should_stop)
+            tokens[:-1], start - 1, _READING_SLICE, lambda rows: self._decode(rows, cancel)
         )
         readings = [self._reading(*pair) for pair in zip(tokens[start:], every, strict=True)]
         if extra := len(spelled) - len(text):  # The first token begins on the line before.
@@ -93,11 +96,11 @@ class LocalEngine:
         chance = float(logits[token]) - total
         return Reading(self.model.pieces[token], chance, tuple(others[:_MOST_OTHERS]))
 
-    def _decode(self, entries: Sequence[Entry], should_stop: ShouldStop | None) -> list[Logits]:
+    def _decode(self, entries: Sequence[Entry], cancel: Cancel | None) -> list[Logits]:
         self.model.use_threads(self._governor.threads)
         before = self._read()
         try:
-            logits = self.model.decode(entries, should_stop)
+            logits = self.model.decode(entries, cancel)
         except Stopped:
             self.pace.note_abort(len(entries), self._note_time_since(before))
             raise
@@ -116,7 +119,8 @@ class LocalEngine:
         values = logits if among is None else logits[among]
         close = np.flatnonzero(values > values.max() - _WIDEST_GAP)  # Quicker than partitioning.
         best = close[np.argsort(-values[close], kind="stable")[:_TOP_K]]
-        pieces, ends = self.model.pieces, self.model.ends
+        pieces = self.model.pieces
+        ends = self.model.ends
         return [
             (Token(token, b"" if token in ends else pieces[token]), logit)
             for token, logit in zip(

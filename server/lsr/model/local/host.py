@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from lsr.core.cancel import Cancel
 from lsr.core.errors import LsrError, Stopped
 from lsr.core.protocols import NextTokens, Prefix, Prompt, Reading
 from lsr.core.settings import Settings
@@ -19,14 +20,16 @@ from lsr.model.local.pace import Pace
 
 # Sent in the middle of a call, which the answer True ends.
 SHOULD_STOP = "should stop?"
-_ASKING_SECONDS, _PATIENCE = 0.06, 1.0
+_ASKING_SECONDS = 0.06
+_PATIENCE = 1.0
 
 
 class Host:
     """llama.cpp is imported inside the calls, so that a broken build becomes an answer."""
 
     def __init__(self, replies: BinaryIO) -> None:
-        self._replies, self._asks_at = replies, 0.0
+        self._replies = replies
+        self._asks_at = 0.0
         self._is_unanswered = False
 
     def send(self, message: object) -> None:
@@ -69,19 +72,22 @@ class Host:
         self, prefixes: Sequence[Prefix], may_ask: bool
     ) -> tuple[list[NextTokens | None], int, Pace]:
         """The answers, how many tokens they took, and the speed so far."""
-        engine, self._asks_at = self._engine, time.monotonic() + _ASKING_SECONDS
+        engine = self._engine
+        self._asks_at = time.monotonic() + _ASKING_SECONDS
         before = engine.cache.evaluated
-        answers = engine.next_tokens(prefixes, self._should_stop if may_ask else None)
+        answers = engine.next_tokens(prefixes, Cancel(self._ask_the_server) if may_ask else None)
         return answers, engine.cache.evaluated - before, engine.pace
 
     def read(self, prompt: Prompt) -> tuple[list[Reading] | None, int]:
         """None after a stop; and how many tokens it took."""
-        engine, before, readings = self._engine, self._engine.cache.evaluated, None
+        engine = self._engine
+        before = self._engine.cache.evaluated
+        readings = None
         with contextlib.suppress(Stopped):
-            readings = engine.read(prompt, self._should_stop)
+            readings = engine.read(prompt, Cancel(self._ask_the_server))
         return readings, engine.cache.evaluated - before
 
-    def _should_stop(self) -> bool:
+    def _ask_the_server(self) -> bool:
         if time.monotonic() < self._asks_at:
             return False
         if self._is_unanswered:

@@ -12,7 +12,8 @@ _KEPT_PROMPTS = 4
 
 
 def shared_length(first: Tokens, second: Tokens) -> int:
-    low, high = 0, min(len(first), len(second))
+    low = 0
+    high = min(len(first), len(second))
     while low < high:  # Comparing slices is far quicker than a loop over tokens.
         middle = (low + high + 1) // 2
         low, high = (middle, high) if first[low:middle] == second[low:middle] else (low, middle - 1)

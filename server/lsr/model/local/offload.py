@@ -7,7 +7,8 @@ from lsr.core.settings import Settings
 from lsr.model.local import cores
 from lsr.model.store.gguf_file import header_numbers, parts_of
 
-CPU_WIDTH, GPU_WIDTH = 16, 32
+CPU_WIDTH = 16
+GPU_WIDTH = 32
 _CONTEXT_TOKENS = 4096
 _WORKING_MEMORY = 600 << 20  # Compute buffers and the driver's own needs.
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 _ROW_GROUP = 4
 _SMALLEST_SLICE = 16
 # What cannot be aborted must end within a cancel's 0.3 s. What can is lost by a cancel.
-_SHORT_SECONDS, _LONG_SECONDS = 0.15, 1.5
+_SHORT_SECONDS = 0.15
+_LONG_SECONDS = 1.5
 _LONGEST_STEP_SECONDS = 0.15
 # Rows are spare if filling them slows a lone rollout by at most this share.
 _SPARE_SHARE = 0.3
@@ -34,7 +35,7 @@ class Pace:
         self.token_seconds = max(self.token_seconds, seconds / tokens)
         self.is_measured = False
 
-    def slice(self, is_long: bool, most: int) -> int:
+    def slice(self, *, is_long: bool, most: int) -> int:
         """Of a prompt."""
         seconds = _LONG_SECONDS if is_long and self.is_measured else _SHORT_SECONDS
         return max(_SMALLEST_SLICE, self._fitting(seconds, most))

@@ -12,8 +12,9 @@ from pathlib import Path
 from typing import Any, cast
 
 from lsr.core import log
+from lsr.core.cancel import NEVER, Cancel
 from lsr.core.errors import LsrError, ModelCrashError, Stopped
-from lsr.core.protocols import NextTokens, Notify, Prefix, Prompt, Reading, ShouldStop
+from lsr.core.protocols import NextTokens, Notify, Prefix, Prompt, Reading
 from lsr.core.settings import Settings
 from lsr.model.local.host import SHOULD_STOP
 from lsr.model.local.offload import Gpu, Plan
@@ -21,12 +22,8 @@ from lsr.model.local.pace import Pace
 from lsr.model.store import gpu_builds
 
 
-def _never() -> bool:
-    return False
-
-
 class ModelProcess:
-    def __init__(self, libraries: Path | None = None, uses_gpu: bool = True) -> None:
+    def __init__(self, libraries: Path | None = None, *, uses_gpu: bool = True) -> None:
         environment = {**os.environ, "OPENBLAS_NUM_THREADS": "1"}
         if not uses_gpu:  # Metal is linked in, and would start by itself.
             environment["GGML_METAL_DEVICES"] = "0"
@@ -47,10 +44,10 @@ class ModelProcess:
             start_new_session=True,  # Ctrl-C is for us: it would look like a crash of the model.
         )
 
-    def call(self, method: str, *arguments: Any, should_stop: ShouldStop = _never) -> Any:
+    def call(self, method: str, *arguments: Any, cancel: Cancel = NEVER) -> Any:
         reply = self._exchange((method, arguments))
         while reply == SHOULD_STOP:
-            reply = self._exchange(should_stop())
+            reply = self._exchange(cancel.is_set())
         if isinstance(reply, LsrError):
             raise reply
         return reply
@@ -115,14 +112,17 @@ class LocalModel:
     can_draw = False
 
     def __init__(self, path: Path, settings: Settings, notify: Notify) -> None:
-        self.path, self._settings, self._notify = path, settings, notify
+        self.path = path
+        self._settings = settings
+        self._notify = notify
         self._process: ModelProcess | None = None
         self._loading: ModelProcess | None = None
         self._is_abandoned = False
         self._route = _ON_CPU
         self._failed: set[_Route] = set()
         self.plan = Plan(0, 0, 1)
-        self.evaluated, self._pace = 0, Pace()
+        self.evaluated = 0
+        self._pace = Pace()
 
     def width(self, finished: int) -> int:
         if self._settings.batch:
@@ -178,10 +178,11 @@ class LocalModel:
 
     def _start(self, route: _Route) -> None:
         self.close()
-        settings, self._route = self._settings, route
+        settings = self._settings
+        self._route = route
         if not route.uses_gpu:
             settings = dataclasses.replace(settings, backend="cpu")
-        process = self._loading = ModelProcess(route.libraries, route.uses_gpu)
+        process = self._loading = ModelProcess(route.libraries, uses_gpu=route.uses_gpu)
         try:
             if route.libraries and not process.call("gpus"):  # Its code for the CPU is slow.
                 raise LsrError(f"{route.libraries.name} finds no GPU")
@@ -194,11 +195,11 @@ class LocalModel:
         self._process = process
         log.event("model loaded", self.path, **dataclasses.asdict(self.plan))
 
-    def call(self, method: str, *arguments: Any, should_stop: ShouldStop = _never) -> Any:
+    def call(self, method: str, *arguments: Any, cancel: Cancel = NEVER) -> Any:
         self.load()
         assert self._process
         try:
-            return self._process.call(method, *arguments, should_stop=should_stop)
+            return self._process.call(method, *arguments, cancel=cancel)
         except ModelCrashError as error:
             log.failure(error)
             self.close()
@@ -219,30 +220,32 @@ class LocalModel:
         return cast(Prefix, self.call("encode_cursor", before, after))
 
     def next_tokens(
-        self, prefixes: Sequence[Prefix], should_stop: ShouldStop | None = None
+        self, prefixes: Sequence[Prefix], cancel: Cancel | None = None
     ) -> list[NextTokens | None]:
-        if not prefixes:
-            return []
         answers, tokens, self._pace = self.call(
-            "next_tokens", prefixes, bool(should_stop), should_stop=should_stop or _never
+            "next_tokens", prefixes, bool(cancel), cancel=cancel or NEVER
         )
         self.evaluated += tokens
         return list(answers)
 
-    def read(self, prompt: Prompt, should_stop: ShouldStop | None = None) -> list[Reading]:
-        should_stop = should_stop or _never
-        while not should_stop():
-            readings, tokens = self.call("read", prompt, should_stop=should_stop)
+    def read(self, prompt: Prompt, cancel: Cancel | None = None) -> list[Reading]:
+        cancel = cancel or NEVER
+        while not cancel.is_set():
+            readings, tokens = self.call("read", prompt, cancel=cancel)
             self.evaluated += tokens
             if readings is not None:
                 return list(readings)
         raise Stopped
+
+    def stop_writing(self) -> None:
+        """It only works when it is asked."""
 
     def forget(self) -> None:
         self.call("forget")
 
     def close(self) -> None:
         """Frees the model's memory. A later call loads it again."""
-        process, self._process = self._process, None
+        process = self._process
+        self._process = None
         if process:
             process.close()

@@ -50,7 +50,9 @@ class Governor:
         if wall < _WINDOW_SECONDS:
             return
         self._window = Reading(0, 0, 0)
-        cores, free, since = ours / wall, idle / wall, after.wall - self._changed
+        cores = ours / wall
+        free = idle / wall
+        since = after.wall - self._changed
         missing = self.threads - cores
         # A thread that sleeps leaves its core idle; so does a quota, but that takes far more.
         if self.threads > 1 and (missing - free > 0.25 or missing > self.threads / 3):
@@ -61,4 +63,6 @@ class Governor:
             self._change(min(self._most, self.threads + round(free)), after.wall)
 
     def _change(self, threads: int, now: float) -> None:
-        self._has_grown, self.threads, self._changed = threads > self.threads, threads, now
+        self._has_grown = threads > self.threads
+        self.threads = threads
+        self._changed = now

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsr.core.errors import LsrError
-from lsr.core.protocols import Prefix, Prompt
-from lsr.model import prompts, templates
+from lsr.core.protocols import Chat, Prefix, Prompt
+from lsr.model import templates
 from lsr.model.local.kv_cache import Tokens
 from lsr.model.local.llama.model import CONTEXT_TOKENS
 from lsr.model.local.llama.vocabulary import Vocabulary
@@ -26,7 +26,7 @@ class Tokenizer:
         self.fitting = functools.lru_cache(maxsize=64)(self._fitting)
 
     def encode(self, prompt: Prompt) -> Prefix:
-        chat, answer = prompts.conversation(prompt.context, prompt.feedback)
+        chat, answer = prompt.context.conversation(prompt.feedback)
         if written := prompt.written:
             blank = len(written) - len(written.rstrip())
             prefix = self._backed_up(self.chat(chat, answer + written), blank)
@@ -48,7 +48,7 @@ class Tokenizer:
 
     def encode_whole(self, prompt: Prompt) -> tuple[Tokens, int]:
         """The prompt with all its written lines, and how many tokens lie wholly before those."""
-        chat, answer = prompts.conversation(prompt.context, prompt.feedback)
+        chat, answer = prompt.context.conversation(prompt.feedback)
         tokens = self.chat(chat, answer + prompt.written)
         written = len(prompt.written.encode(errors="replace"))
         start = len(self._backed_up(tokens, written).tokens)
@@ -65,7 +65,7 @@ class Tokenizer:
         open_end = max(len(before) - len(before.rstrip()), 1)
         return self._backed_up(self._opened(tokenize(before or "\n")), open_end)
 
-    def chat(self, chat: prompts.Chat, answer: str) -> Tokens:
+    def chat(self, chat: Chat, answer: str) -> Tokens:
         """The template's control tokens count; the same words in the user's text do not."""
         vocabulary = self.vocabulary
         turns = [{**turn, "content": self._defused(turn["content"])} for turn in chat]

@@ -4,8 +4,9 @@ import contextlib
 import queue
 import threading
 
-from lsr.core.errors import LsrError, Stopped
-from lsr.core.protocols import Prompt, ShouldStop
+from lsr.core.cancel import Cancel
+from lsr.core.errors import LsrError
+from lsr.core.protocols import Prompt
 from lsr.model.local.process import LocalModel
 
 
@@ -13,7 +14,8 @@ class Warming:
     """Nothing else may use the model until `finish` or `abandon` has returned."""
 
     def __init__(self, model: LocalModel) -> None:
-        self._model, self.tokens = model, 0
+        self._model = model
+        self.tokens = 0
         self._prompts: queue.SimpleQueue[Prompt | None] = queue.SimpleQueue()
         self._is_stopped = False
         self._thread = threading.Thread(target=self._work, daemon=True)
@@ -26,11 +28,10 @@ class Warming:
         self._is_stopped = True
         self._prompts.put(None)
 
-    def finish(self, should_stop: ShouldStop) -> None:
+    def finish(self, cancel: Cancel) -> None:
         self.stop_reading()
         while self._thread.is_alive():
-            if should_stop():
-                raise Stopped
+            cancel.raise_if_set()
             self._thread.join(0.02)
 
     def abandon(self) -> None:
@@ -40,7 +41,8 @@ class Warming:
             self._thread.join(0.02)
 
     def _work(self) -> None:
-        model, before = self._model, self._model.evaluated
+        model = self._model
+        before = self._model.evaluated
         with contextlib.suppress(LsrError):  # Whoever needs the model will meet it again.
             model.load()
             if prompt := self._prompts.get():

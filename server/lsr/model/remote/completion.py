@@ -24,7 +24,8 @@ class Completion:
         self.received = 0
         self.has_probabilities = self.is_over = False
         self.error: LsrError | None = None
-        self._stop, self._news = threading.Event(), news
+        self._stop = threading.Event()
+        self._news = news
         threading.Thread(target=self._read, args=(server, prompt, options), daemon=True).start()
 
     def stop(self) -> None:
@@ -50,7 +51,8 @@ class Completion:
 
     def _take(self, choice: Any, client: RemoteClient) -> None:
         try:
-            text, positions = choice["text"], _positions(choice.get("logprobs") or {})
+            text = choice["text"]
+            positions = _positions(choice.get("logprobs") or {})
             self.has_probabilities |= any(top for _, top in positions)
             # The parts of a character that takes several tokens have no text of their own.
             if "".join(chosen for chosen, _ in positions) != text or not text.isascii():
@@ -70,7 +72,8 @@ def _positions(logprobs: Any) -> list[tuple[str, dict[str, float]]]:
             (each["token"], {top["token"]: top["logprob"] for top in each["top_logprobs"][::-1]})
             for each in logprobs["content"] or []
         ]
-    tokens, tops = logprobs.get("tokens") or [], logprobs.get("top_logprobs") or []
+    tokens = logprobs.get("tokens") or []
+    tops = logprobs.get("top_logprobs") or []
     return [(token, dict(top or {})) for token, top in zip(tokens, tops, strict=False)]
 
 

@@ -9,20 +9,20 @@ import threading
 import time
 from collections.abc import Sequence
 
-from lsr.core.errors import LsrError, Stopped
+from lsr.core.cancel import Cancel
+from lsr.core.errors import LsrError
 from lsr.core.protocols import (
     Draw,
     Feedback,
     NextTokens,
     Prefix,
     Prompt,
-    PromptContext,
     Reading,
-    ShouldStop,
     Token,
+    Wording,
 )
 from lsr.core.settings import Settings
-from lsr.model import prompts, templates
+from lsr.model import templates
 from lsr.model.local.cores import usable_cores
 from lsr.model.remote.client import RefusedError
 from lsr.model.remote.completion import Completion
@@ -40,15 +40,16 @@ _Key = tuple[bytes, Draw | None]
 class RemoteModel:
     can_draw = True
 
-    def __init__(self, settings: Settings, should_stop: ShouldStop) -> None:
+    def __init__(self, settings: Settings, cancel: Cancel) -> None:
         self._server = connect(settings.remote_url, settings.remote_model)
         self.address = self._server.client.address
-        self.evaluated, self.spare_cores = 0, usable_cores() - 1
+        self.evaluated = 0
+        self.spare_cores = usable_cores() - 1
         self._news = threading.Event()
         # By the text up to the next step that each will give.
         self._completions: dict[_Key, Completion] = {}
         self._rendered = functools.lru_cache(maxsize=16)(self._render)
-        self._rivals = self._probe(should_stop, settings.budget)
+        self._rivals = self._probe(cancel, settings.budget)
         self.gives_probabilities = self._rivals > 0
         # Only now: a server may load its model for the first request.
         self._width = settings.batch or self._server.slots()
@@ -79,7 +80,7 @@ class RemoteModel:
             )
         return found
 
-    def _probe(self, should_stop: ShouldStop, patience: float) -> int:
+    def _probe(self, cancel: Cancel, patience: float) -> int:
         """How many log-probabilities the server gives for a token."""
         ends = time.monotonic() + patience
 
@@ -88,8 +89,7 @@ class RemoteModel:
             completion = Completion(self._server, _PROBE, options, self._news)
             try:
                 while not completion.is_over:
-                    if should_stop():
-                        raise Stopped
+                    cancel.raise_if_set()
                     if time.monotonic() > ends:
                         raise LsrError(
                             f"The remote engine at {self.address} gave no token in {patience:g} s",
@@ -116,10 +116,12 @@ class RemoteModel:
 
     def encode(self, prompt: Prompt) -> Prefix:
         text = self._rendered(prompt.context, prompt.feedback)
-        text, forced = text + _defused(prompt.written), ""
+        text = text + _defused(prompt.written)
+        forced = ""
         if not prompt.written and self.gives_probabilities:
             # Given a choice among rivals, the model need only be left the indentation's last space.
-            text, forced = text + prompt.context.indent[:-1], prompt.context.indent[-1:]
+            text = text + prompt.context.indent[:-1]
+            forced = prompt.context.indent[-1:]
         else:
             forced = "" if prompt.written else prompt.context.indent
             if not self._joins_line_ends:  # The newline belongs to the next token.
@@ -130,7 +132,7 @@ class RemoteModel:
         return Prefix(((before or "\n").encode(errors="replace"),))
 
     def next_tokens(
-        self, prefixes: Sequence[Prefix], should_stop: ShouldStop | None = None
+        self, prefixes: Sequence[Prefix], cancel: Cancel | None = None
     ) -> list[NextTokens | None]:
         self._news.clear()
         keys = [(_text_of(prefix), prefix.draw) for prefix in prefixes]
@@ -174,8 +176,8 @@ class RemoteModel:
             completion.stop()
             self.evaluated += sum(bool(step[0][0].piece) for step in completion.steps.copy())
 
-    def _render(self, context: PromptContext, feedback: Feedback | None) -> str:
-        chat, answer = prompts.conversation(context, feedback)
+    def _render(self, context: Wording, feedback: Feedback | None) -> str:
+        chat, answer = context.conversation(feedback)
         turns = [{**turn, "content": _defused(turn["content"])} for turn in chat]
         render = self._server.in_template if self._has_template else templates.without_template
         if not (opening := render(turns) or render(turns[1:])):  # Some refuse a system message.
@@ -186,7 +188,7 @@ class RemoteModel:
         self.evaluated += self._server.count(prompt := opening + _defused(answer))
         return prompt
 
-    def read(self, prompt: Prompt, should_stop: ShouldStop | None = None) -> list[Reading]:
+    def read(self, prompt: Prompt, cancel: Cancel | None = None) -> list[Reading]:
         """Servers give no alternatives for a prompt's own tokens."""
         return []
 
@@ -194,8 +196,12 @@ class RemoteModel:
         """The server's prefix cache is its own affair. Prompts are counted anew."""
         self._rendered.cache_clear()
 
+    def stop_writing(self) -> None:
+        for key in list(self._completions):
+            self._drop(key)
+
     def close(self) -> None:
-        self.next_tokens([])
+        self.stop_writing()
 
 
 def _text_of(prefix: Prefix) -> bytes:

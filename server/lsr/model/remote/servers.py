@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from lsr.core.errors import LsrError
+from lsr.core.protocols import Chat
 from lsr.model import templates
-from lsr.model.prompts import Chat
 from lsr.model.remote.client import RemoteClient
 
 Options = dict[str, Any]
@@ -21,9 +21,11 @@ _NO_PENALTIES = {"repeat_penalty": 1, "presence_penalty": 0, "frequency_penalty"
 class OpenAiServer:
     """With the routes that llama-server and vLLM add, where it has them."""
 
-    def __init__(self, client: RemoteClient, model: str, is_guess: bool) -> None:
+    def __init__(self, client: RemoteClient, model: str, *, is_guess: bool) -> None:
         """`is_guess`: the server has several models, and the user has named none."""
-        self.client, self.model, self.is_guess = client, model, is_guess
+        self.client = client
+        self.model = model
+        self.is_guess = is_guess
 
     def is_on_this_machine(self) -> bool:
         return self.client.is_local
@@ -145,10 +147,11 @@ def _as_choice(event: Any) -> Options:
 def connect(url: str, model: str) -> OpenAiServer:
     client = RemoteClient(url)
     choices = [model] if model else client.models()
-    model, is_guess = next(iter(choices), ""), len(choices) > 1
+    model = next(iter(choices), "")
+    is_guess = len(choices) > 1
     if client.greeting() != "Ollama is running":
-        return OpenAiServer(client, model, is_guess)
+        return OpenAiServer(client, model, is_guess=is_guess)
     if not model:
         raise LsrError(f"The Ollama at {client.address} has no model", "get one with `ollama pull`")
     # `lsr model list` shows its models with this prefix.
-    return Ollama(client, model.removeprefix("ollama:"), is_guess)
+    return Ollama(client, model.removeprefix("ollama:"), is_guess=is_guess)

@@ -20,7 +20,8 @@ def _read(folder: Path, name: str) -> Any:
 
 def require_convertible(folder: Path, repository: str) -> None:
     """Checked before the weights are downloaded. A wrong pre-tokenizer would fail silently."""
-    config, tokenizer = _read(folder, "config.json"), _read(folder, "tokenizer.json")
+    config = _read(folder, "config.json")
+    tokenizer = _read(folder, "tokenizer.json")
     steps = [
         step["type"] for step in (tokenizer.get("pre_tokenizer") or {}).get("pretokenizers", [])
     ]
@@ -38,7 +39,8 @@ def require_convertible(folder: Path, repository: str) -> None:
 def convert(folder: Path, target: Path) -> None:
     config = _read(folder, "config.json")
     writer = gguf.GGUFWriter(target, "llama")
-    heads, layers = config["num_attention_heads"], config["num_hidden_layers"]
+    heads = config["num_attention_heads"]
+    layers = config["num_hidden_layers"]
     kv_heads = config.get("num_key_value_heads", heads)
     writer.add_block_count(layers)
     writer.add_context_length(config["max_position_embeddings"])

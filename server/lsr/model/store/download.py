@@ -30,7 +30,8 @@ _QUANTIZATIONS = (*_PREFERRED, "Q5_K_M", "Q6_K", "F16")
 def pull(name: str, on_progress: OnProgress) -> Path:
     """`name` is a catalogue name or OWNER/REPOSITORY, with an optional :QUANTIZATION."""
     name = store.without_hub_address(name)
-    target, staging = store.folder_for(name), store.staging_for(name)
+    target = store.folder_for(name)
+    staging = store.staging_for(name)
     for folder in (target.parent, staging.parent):
         folder.mkdir(parents=True, exist_ok=True)
     lock = filelock.FileLock(f"{staging}.lock")
@@ -54,7 +55,8 @@ def _prepare(name: str, staging: Path, on_progress: OnProgress) -> None:
     listing = listed(name)
     repository, _, kind = name.partition(":")
     if listing:
-        repository, kind = listing.repository, listing.quantization
+        repository = listing.repository
+        kind = listing.quantization
     hub_utils.disable_progress_bars()  # type: ignore[attr-defined]
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     try:
@@ -116,7 +118,9 @@ def _convert(source: "_Source", files: list[str], kind: str, staging: Path) -> N
 
 class _Source:
     def __init__(self, repository: str, revision: str | None, on_progress: OnProgress) -> None:
-        self.repository, self.revision, self.on_progress = repository, revision, on_progress
+        self.repository = repository
+        self.revision = revision
+        self.on_progress = on_progress
 
     def fetch(self, files: list[str], folder: Path, extra_room: float = 0) -> None:
         folder.mkdir(parents=True, exist_ok=True)

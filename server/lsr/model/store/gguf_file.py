@@ -10,7 +10,8 @@ from typing import BinaryIO
 from lsr.core.errors import LsrError
 
 _FORMATS = dict(enumerate("BbHhIif?")) | {10: "Q", 11: "q", 12: "d"}
-_STRING, _ARRAY = 8, 9
+_STRING = 8
+_ARRAY = 9
 _COMPANION = re.compile("mmproj|imatrix|mtp-|dflash-|eagle3-|dspark-")
 
 
@@ -74,6 +75,7 @@ def _value(file: BinaryIO, kind: int) -> object:
     if kind == _STRING:
         return file.read(min(_number(file, "Q"), 1 << 24)).decode(errors="replace")
     if kind == _ARRAY:
-        inner, count = _number(file, "I"), _number(file, "Q")
+        inner = _number(file, "I")
+        count = _number(file, "Q")
         return [_value(file, inner) for _ in range(count)]
     return _number(file, _FORMATS[kind])

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import psutil
 
-from lsr.core.errors import LsrError, Stopped
-from lsr.core.protocols import ShouldStop
+from lsr.core.cancel import Cancel
+from lsr.core.errors import LsrError
 from lsr.model.local.offload import Gpu
 from lsr.model.local.process import gpus_seen_by
 from lsr.model.store.gpu_builds import CMAKE_SWITCH, VERSION, Build, folder_for
@@ -27,7 +27,7 @@ class UnusableBuildError(LsrError):
     """Another backend may work."""
 
 
-def install(build: Build, say: Say, should_stop: ShouldStop) -> list[Gpu]:
+def install(build: Build, say: Say, cancel: Cancel) -> list[Gpu]:
     """Try upstream's wheel, then a build from source; keep the first that finds a GPU."""
     downloads = [["--only-binary=:all:", "--index-url", f"{_UPSTREAM}/{build.index}", _ENGINE]]
     downloads += [["--only-binary=:all:", *names]] if (names := cuda_packages(build)) else []
@@ -43,7 +43,7 @@ def install(build: Build, say: Say, should_stop: ShouldStop) -> list[Gpu]:
         with tempfile.TemporaryDirectory(dir=target.parent) as staging:
             try:
                 for words in commands:
-                    _pip(["--target", staging, *words], build, should_stop)
+                    _pip(["--target", staging, *words], build, cancel)
                 libraries = _gathered(Path(staging))
                 if gpus := gpus_seen_by(libraries):
                     _put_in_place(libraries, target, Path(staging) / "old")
@@ -87,7 +87,7 @@ def _put_in_place(libraries: Path, target: Path, aside: Path) -> None:
     libraries.rename(target)
 
 
-def _pip(words: list[str], build: Build, should_stop: ShouldStop) -> None:
+def _pip(words: list[str], build: Build, cancel: Cancel) -> None:
     flags = f"-DGGML_{CMAKE_SWITCH[build.backend]}=on -DLLAVA_BUILD=OFF"
     with (
         tempfile.TemporaryFile() as complaints,
@@ -102,8 +102,7 @@ def _pip(words: list[str], build: Build, should_stop: ShouldStop) -> None:
     ):
         try:
             while pip.poll() is None:
-                if should_stop():
-                    raise Stopped
+                cancel.raise_if_set()
                 with contextlib.suppress(subprocess.TimeoutExpired):
                     pip.wait(0.1)
         except BaseException:

@@ -13,7 +13,8 @@ import llama_cpp as lib
 from lsr.core.errors import LsrError
 from lsr.model.local.offload import Gpu, used_of
 
-_DEDICATED, _INTEGRATED = 1, 2
+_DEDICATED = 1
+_INTEGRATED = 2
 recent_errors: deque[str] = deque(maxlen=8)
 
 
@@ -64,14 +65,16 @@ def gpus() -> list[Gpu]:
     """Those that llama.cpp would use. A software one, such as lavapipe, is not among them."""
     start()
     _load_vulkan()
-    ggml, base = ggml_library("ggml"), ggml_library("ggml-base")
+    ggml = ggml_library("ggml")
+    base = ggml_library("ggml-base")
     ggml.ggml_backend_dev_get.restype = ctypes.c_void_p
     base.ggml_backend_dev_description.restype = ctypes.c_char_p
     found = []
     for number in range(ggml.ggml_backend_dev_count()):
         device = ctypes.c_void_p(ggml.ggml_backend_dev_get(ctypes.c_size_t(number)))
         if (kind := base.ggml_backend_dev_type(device)) in (_DEDICATED, _INTEGRATED):
-            free, total = ctypes.c_size_t(), ctypes.c_size_t()
+            free = ctypes.c_size_t()
+            total = ctypes.c_size_t()
             base.ggml_backend_dev_memory(device, ctypes.byref(free), ctypes.byref(total))
             name = base.ggml_backend_dev_description(device).decode()
             found.append(Gpu(name, free.value, kind == _INTEGRATED))
@@ -80,7 +83,8 @@ def gpus() -> list[Gpu]:
 
 def cpu_function(name: str, result: Any, *parameters: Any) -> Any:
     """One of the CPU backend's own, which the binding lacks."""
-    ggml, base = ggml_library("ggml"), ggml_library("ggml-base")
+    ggml = ggml_library("ggml")
+    base = ggml_library("ggml-base")
     ggml.ggml_backend_reg_by_name.restype = ctypes.c_void_p
     base.ggml_backend_reg_get_proc_address.restype = ctypes.c_void_p
     backend = ctypes.c_void_p(ggml.ggml_backend_reg_by_name(b"CPU"))

@@ -10,8 +10,8 @@ import llama_cpp as lib
 import numpy as np
 from numpy.typing import NDArray
 
+from lsr.core.cancel import Cancel
 from lsr.core.errors import LsrError, Stopped
-from lsr.core.protocols import ShouldStop
 from lsr.model.local.llama.library import cpu_function, last_error
 from lsr.model.local.llama.vocabulary import Vocabulary
 
@@ -65,7 +65,9 @@ class Model(Vocabulary):
         )
         self.sequences = SEQUENCES if self.can_rewind else _RECURRENT_SEQUENCES
         options = lib.llama_context_default_params()
-        options.n_ctx, options.n_seq_max, options.kv_unified = CONTEXT_TOKENS, self.sequences, True
+        options.n_ctx = CONTEXT_TOKENS
+        options.n_seq_max = self.sequences
+        options.kv_unified = True
         options.n_outputs_max = SEQUENCES  # Each reserves a whole vocabulary of logits.
         options.n_batch = options.n_ubatch = LARGEST_BATCH
         options.n_threads = options.n_threads_batch = threads
@@ -82,21 +84,20 @@ class Model(Vocabulary):
         """At most as many as it was made with."""
         lib.llama_set_n_threads(self._context, count, count)
 
-    def decode(
-        self, entries: Sequence[Entry], should_stop: ShouldStop | None = None
-    ) -> list[Logits]:
+    def decode(self, entries: Sequence[Entry], cancel: Cancel | None = None) -> list[Logits]:
         """The logits of the entries that want them, valid until the next call."""
-        if should_stop and not self.can_rewind:  # An abort would leave its states half updated.
-            if should_stop():
-                raise Stopped
-            should_stop = None
+        if cancel and not self.can_rewind:  # An abort would leave its states half updated.
+            cancel.raise_if_set()
+            cancel = None
         batch = self._batch
         batch.n_tokens = len(entries)
         for row, entry in enumerate(entries):
-            batch.token[row], batch.pos[row] = entry.token, entry.position
-            batch.n_seq_id[row], batch.seq_id[row][0] = 1, entry.sequence
+            batch.token[row] = entry.token
+            batch.pos[row] = entry.position
+            batch.n_seq_id[row] = 1
+            batch.seq_id[row][0] = entry.sequence
             batch.logits[row] = entry.wants_logits
-        abort = lib.ggml_abort_callback(*([lambda _: should_stop()] if should_stop else []))
+        abort = lib.ggml_abort_callback(*([lambda _: cancel.is_set()] if cancel else []))
         lib.llama_set_abort_callback(self._context, abort, ctypes.c_void_p())
         code = lib.llama_decode(self._context, batch)
         if code == 2:  # llama.cpp has taken the batch out of the cache again.

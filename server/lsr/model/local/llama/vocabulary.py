@@ -13,11 +13,12 @@ from lsr.model.store.files import remedy_for_unloadable
 
 
 class Vocabulary:
-    def __init__(self, path: Path, gpu_layers: int = 0, weights: bool = False) -> None:
+    def __init__(self, path: Path, gpu_layers: int = 0, *, weights: bool = False) -> None:
         start()
         recent_errors.clear()
         options = lib.llama_model_default_params()
-        options.n_gpu_layers, options.vocab_only = gpu_layers, not weights
+        options.n_gpu_layers = gpu_layers
+        options.vocab_only = not weights
         # Given a GPU, llama.cpp starts it and sends it large batches, even with no layer on it.
         self._no_devices = (ctypes.c_void_p * 1)()
         if not gpu_layers:
@@ -45,7 +46,7 @@ class Vocabulary:
         length = lib.llama_token_to_piece(self._vocab, token, buffer, size, 0, True)
         return buffer.raw[:length] if length >= 0 else self._piece(token, -length)
 
-    def tokenize(self, text: str, special: bool = False) -> list[int]:
+    def tokenize(self, text: str, *, special: bool = False) -> list[int]:
         data = text.encode(errors="replace")
         room = len(data) + 8
         buffer = (lib.llama_token * room)()

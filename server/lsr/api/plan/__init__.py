@@ -1,1 +1,0 @@
-"""Work on several functions: what is asked for, a workable order, and one set of changes."""

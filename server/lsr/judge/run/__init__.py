@@ -1,0 +1,1 @@
+"""Quick, instrumented runs of those tests: the worker, its warm session, and their verdicts."""

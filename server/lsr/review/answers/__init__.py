@@ -1,0 +1,1 @@
+"""The user's answers to examples, as tests."""

@@ -1,0 +1,1 @@
+"""The calls that the tests leave open, and what a body gives for them."""

@@ -1,0 +1,1 @@
+"""From a body that passes to one that a person would commit."""

@@ -1,0 +1,59 @@
+"""What a passing body goes through before it is offered: tidying, and then warnings."""
+
+import contextlib
+import functools
+from collections.abc import Iterator
+
+from lsr.core.errors import LsrError
+from lsr.core.protocols import Notify
+from lsr.core.review import BodyWarning
+from lsr.core.verdict import Program
+from lsr.judge.run.suite import Suite
+from lsr.review.formatting.tidying import with_imports_on_top, with_users_comments
+from lsr.review.formatting.tools import Formatting
+from lsr.review.vetting.objections import warnings_for
+from lsr.source.edit import compile_error, module_with
+from lsr.source.function import Function, Module
+from lsr.source.imports import missing_imports
+from lsr.source.lines import rows
+
+
+class Polish:
+    def __init__(self, suite: Suite, notify: Notify) -> None:
+        self._suite = suite
+        self._function = suite.function
+        self._notify = notify
+
+    @functools.cached_property
+    def _tools(self) -> Formatting:
+        worker = self._suite.runner.worker
+        return Formatting(worker.root, self._suite.runner.path, worker.python, self._notify)
+
+    def tidied(self, program: Program) -> str:
+        """The body as a person would commit it. It has yet to be tested."""
+        function = self._function
+        body = with_users_comments(function, with_imports_on_top(function, program.body))
+        if self._tools and not compile_error(function, body):
+            imports = tuple(dict.fromkeys([*program.imports, *missing_imports(function, body)]))
+            text = module_with(function, Program(body, imports))[0]
+            with contextlib.suppress(LsrError, IndexError):
+                body = self._in(self._tools.formatted(self._tools.fixed(text))).body
+        return body
+
+    def warnings(self, program: Program) -> tuple[BodyWarning, ...]:
+        return *warnings_for(self._suite, program), *self._lint(program)
+
+    def _lint(self, program: Program) -> Iterator[BodyWarning]:
+        if not self._tools or compile_error(self._function, program.body):
+            return
+        text = module_with(self._function, program)[0]
+        placed = self._in(text)
+        last = sum(1 for _ in rows(program.body))
+        for line, message in self._tools.findings(text):
+            if 0 < (in_body := line - placed.last_line + last) <= last:
+                yield BodyWarning("lint", in_body, message)
+
+    def _in(self, text: str) -> Function:
+        function = self._function
+        namesakes = [f for f in Module(text, "").functions if f.qualname == function.qualname]
+        return namesakes[function.namesakes.index(function)]

@@ -1,0 +1,39 @@
+"""Work that goes on only while somebody iterates over its events."""
+
+import threading
+from collections.abc import Generator, Iterator
+from typing import Generic, TypeVar
+
+Event = TypeVar("Event")
+
+
+class Events(Generic[Event]):
+    """Each step is taken under the lock, so others may use the model between two events."""
+
+    def __init__(self, steps: Generator[Event, None, None], turn: threading.RLock) -> None:
+        self._steps = steps
+        self._turn = turn
+        self._error: Exception | None = None
+
+    def __iter__(self) -> Iterator[Event]:
+        while True:
+            with self._turn:
+                try:
+                    event = next(self._steps)
+                except StopIteration:
+                    return
+                except Exception as error:
+                    self._error = error
+                    raise
+            yield event
+
+    def finish(self) -> None:
+        """Run to the end. An error is raised again, also if an earlier loop has met it."""
+        for _ in self:
+            pass
+        if self._error:
+            raise self._error
+
+    def close(self) -> None:
+        with self._turn:
+            self._steps.close()

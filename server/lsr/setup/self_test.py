@@ -1,0 +1,76 @@
+"""Tells a user how a model does on this machine, by having it write three small functions."""
+
+import contextlib
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from lsr.core.cancel import NEVER, Cancel
+from lsr.core.settings import Settings
+from lsr.session.control import RunOptions
+from lsr.session.resources import Resources
+from lsr.session.run import Run
+from lsr.session.session import Session
+from lsr.session.target import Target
+from lsr.setup.doctor import SLOW_TOKENS_PER_SECOND, tokens_per_second
+
+_SECONDS_EACH = 10.0
+_ENGINE = ("model", "backend", "gpu_layers", "threads", "batch", "remote_url", "remote_model")
+# Their tests are doctests, so that LSR's own Python can run them.
+_EXERCISES = {
+    "clamp(value, low, high)": """Return the value, limited to the range from low to high.
+
+    >>> clamp(5, 0, 3), clamp(-1, 0, 3), clamp(2, 0, 3)
+    (3, 0, 2)
+    """,
+    "initials(name)": """Return the first letter of each word, in capitals.
+
+    >>> initials("ada lovelace"), initials("Alan M Turing")
+    ('AL', 'AMT')
+    """,
+    "without_repeats(items)": """Return a list of the items, each once, in their first order.
+
+    >>> without_repeats([3, 1, 3, 2, 1]), without_repeats([])
+    ([3, 1, 2], [])
+    """,
+}
+
+
+def try_model(settings: Settings, say: Callable[[str], object], cancel: Cancel = NEVER) -> str:
+    """The model that a search with these settings would use: a file, or a server's."""
+    engine = {name: getattr(settings, name) for name in _ENGINE}
+    chosen = Settings(budget=_SECONDS_EACH, python=sys.executable, **engine)
+    seconds = []
+    # The sandbox ends first: Windows removes no folder in which a process works.
+    with (
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
+        contextlib.closing(Resources(lambda _: None)) as resources,
+    ):
+        models = resources.models
+        model = models.get(chosen, cancel)
+        say("Trying the model on three small functions.")
+        speed = tokens_per_second(model)
+        for signature, docstring in _EXERCISES.items():
+            path = Path(folder).resolve() / "exercise.py"
+            name = signature.partition("(")[0]
+            stub = f'def {signature}:\n    """{docstring}"""\n    raise NotImplementedError\n'
+            path.write_text(stub, encoding="utf-8")
+            session = Session(resources, Target(path, name, path.parent, chosen), "generate")
+            result = Run(session, RunOptions(), cancel).wait()
+            cancel.raise_if_set()
+            seconds += [result.progress.seconds] if result.status == "passed" else []
+        device = ("GPU" if models.local.plan.layers else "CPU") if models.local else "server"
+        notices = list(models.notices)
+    mean = f", in {sum(seconds) / len(seconds):.0f} s each" if seconds else ""
+    words = [
+        f"On this {device} it writes {speed:.0f} tokens a second, and passed the tests of "
+        f"{len(seconds)} of {len(_EXERCISES)} small functions{mean}."
+    ]
+    if speed < SLOW_TOKENS_PER_SECOND:
+        words.append("That allows few candidates, so choose a smaller model or raise `budget`.")
+        if device == "GPU":
+            words.append("The CPU may be faster than a weak GPU: set `backend` to cpu to compare.")
+    elif len(seconds) < 2:
+        words.append("A larger model, or one made for code, should do better.")
+    return " ".join([*notices, *words])

@@ -1,0 +1,59 @@
+"""What the model is told."""
+
+import pytest
+
+CODE = """
+    import math
+    RATES = {f"country {n}": n for n in range(3)}
+    CODES = %r
+    def helper(x, *, scale=1):
+        return x * scale
+    def unwritten(x):
+        raise NotImplementedError
+    class Box:
+        def __init__(self):
+            self.items = []
+        def f(self, row):
+            '''Look the row up in CODES, or raise Unknown.'''
+            # TODO: use the helper
+            raise NotImplementedError
+    """ % {f"code {n}": n for n in range(100)}
+TESTS = """
+    import pytest
+    from m import Box
+    ROW = {"a": 1}
+    @pytest.fixture
+    def answer(): return 6 * 7
+    def test_row(answer): assert Box().f(ROW) == answer
+    @pytest.mark.skip
+    def test_skipped(): assert Box().f("skipped") == 0
+    @pytest.mark.parametrize("row", [[300]])
+    def test_change(row):
+        row[0] *= -1
+        assert Box().f(row) == 42
+    """
+
+
+@pytest.fixture
+def box(project):
+    errors = "class Unknown(Exception):\n    pass\n"
+    return project.write({"m.py": CODE, "errors.py": errors, "test_m.py": TESTS})
+
+
+def test_the_prompt_shows_values_shapes_hints_and_names_but_no_stub(box, capsys):
+    status, result = box.cli("generate", "m.py::Box.f", "--show-prompt")
+    prompt = result["prompt"]
+    assert status == 0 and "assert Box().f({'a': 1}) == 42" in prompt
+    assert "CODES = {'code 0': 0, 'code 1': 1, 'code 2': 2, ...}" in prompt
+    assert "use the helper" in prompt and "from errors import Unknown" in prompt
+    assert "row = [" in prompt and "skipped" not in prompt and "unwritten" not in prompt
+
+
+def test_a_name_of_the_project_is_imported(box, model):
+    model("if not row:\n    raise Unknown\nreturn 42")
+    assert box.cli("generate", "m.py::Box.f")[1]["imports"] == ["from errors import Unknown"]
+
+
+def test_a_fragment_is_called_one(doubling, model):
+    model("y = x * 2")
+    assert "only a fragment" in doubling.cli("generate", "m.py::f")[1]["message"]
