@@ -41,11 +41,11 @@ def test_the_best_program_seen_is_kept(name):
 @pytest.mark.parametrize("name", STRATEGIES)
 def test_an_interruption_of_every_call_changes_nothing(name):
     def interrupted(call):
-        def every_other(*arguments):
+        def every_other(*arguments, **options):
             every_other.fails = not getattr(every_other, "fails", False)
             if every_other.fails:
                 raise Stopped
-            return call(*arguments)
+            return call(*arguments, **options)
 
         return every_other
 

@@ -84,9 +84,10 @@ def test_a_rewrite_that_is_being_judged_at_a_cancel_is_kept(project, model, monk
             search.cancel()
         return judge(self, body, **options)
 
-    monkeypatch.setattr(TestJudge, "judge", cancelling)
     with MeasuringClient(print) as client:
         search = client.cold_search(target, Parameters(without=frozenset(["edits"])), mode="fix")
-        assert search.wait().status == "cancelled"
+        with monkeypatch.context() as patch:
+            patch.setattr(TestJudge, "judge", cancelling)
+            assert search.wait().status == "cancelled"
         assert "return max(0, x) * 2\n" in search.bodies
         assert search.retest().wait().status == "passed"
