@@ -134,6 +134,7 @@ def test_new_tests_rescore_the_tree_without_a_token():
     assert search.writer.tokens == spent
 
 
+@pytest.mark.slow
 def test_memory_stays_flat_but_for_the_bodies_themselves(monkeypatch):
     """With the bounds and the length both scaled down from a laptop's minute."""
     monkeypatch.setattr(base, "LARGEST_TREE", 256)

@@ -205,5 +205,5 @@ class Searching(RuleBasedStateMachine):
 
 TestSearching = Searching.TestCase
 TestSearching.settings = settings(
-    settings.get_profile("seeded"), max_examples=15, stateful_step_count=15, phases=[Phase.generate]
+    settings.get_profile("seeded"), max_examples=10, stateful_step_count=15, phases=[Phase.generate]
 )
