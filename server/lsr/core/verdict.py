@@ -84,11 +84,11 @@ class Verdict:
 
     @property
     def passed(self) -> int:
-        return sum(test.outcome == "passed" for test in self.tests)
+        return len([test for test in self.tests if test.outcome == "passed"])
 
     @property
     def total(self) -> int:
-        return sum(test.outcome != "skipped" for test in self.tests)
+        return len([test for test in self.tests if test.outcome != "skipped"])
 
     @property
     def failures(self) -> list[TestResult]:
@@ -117,7 +117,7 @@ class Verdict:
         """The share passed, without the tests that pass with any body. To wait is half a pass."""
         if self.share == 1 or self.objection or not self.total:
             return _WAITING if self.only_waits else self.share
-        waiting = _WAITING * sum(bool(test.waits_for) for test in self.failures)
+        waiting = _WAITING * len([test for test in self.failures if test.waits_for])
         return (self.passed + waiting - self.indifferent) / (self.total - self.indifferent)
 
     @property

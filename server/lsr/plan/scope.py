@@ -13,7 +13,7 @@ from lsr.core.verdict import NotRun
 from lsr.judge.run.cache import runner_for, worker_for
 from lsr.plan.jobs import Bodies, Job
 from lsr.plan.missing import Missing, missing_in
-from lsr.plan.survey import Surveyor
+from lsr.plan.survey import Survey, Surveyor
 from lsr.plan.targets import id_of_tests, names_one_function, outermost_function
 from lsr.plan.texts import Texts
 from lsr.session.results import Mode
@@ -173,9 +173,8 @@ class Scope:
             if job in found and is_idle:
                 self.jobs.remove(job)
         if self._only_looks:
-            self.not_run += survey.cut_short_near(
-                [(j.target.path, j.function) for j in self.jobs], index
-            )
+            places = [(job.target.path, job.function) for job in self.jobs]
+            self.not_run += survey.cut_short_near(places, index)
 
     def _create(self, index: Index, target: Target) -> None:
         line = target.locator
@@ -185,7 +184,9 @@ class Scope:
         wanted = missing_in(index, target.path, lines)
         self._texts.created += [new for new in wanted if new.path.exists()]
         tests = [index.workspace.relative(target.path)] if index.is_test_file(target.path) else []
-        self._lay(target, tests, missing_in(index, target.path, lines, all_imports=True))
+        self._create_if_missed(
+            target, tests, missing_in(index, target.path, lines, all_imports=True)
+        )
         wanted = [new for new in wanted if new in self._texts.created]
         if not wanted:
             raise LsrError(
@@ -195,7 +196,7 @@ class Scope:
         for new in wanted:
             self.add_stub(target, f"{index.workspace.relative(new.path)}::{new.qualname}")
 
-    def _lay(self, target: Target, tests: list[str], guesses: list[Missing]) -> None:
+    def _create_if_missed(self, target: Target, tests: list[str], guesses: list[Missing]) -> None:
         """Only what a run complains of. Reading cannot see what is made at run time."""
         while guesses := [new for new in guesses if new not in self._texts.created]:
             near = dataclasses.replace(target, path=guesses[0].path)
@@ -216,32 +217,34 @@ class Scope:
         lines = range(function.first_line, function.last_line + 1) if function else _ALL_LINES
         if not self._only_looks:
             missing = (missing_in(index, file, lines, all_imports=True) for file in files)
-            self._lay(target, [test], list(itertools.chain.from_iterable(missing)))
+            self._create_if_missed(target, [test], list(itertools.chain.from_iterable(missing)))
         self.goals.append(test)
         index = self._index(target)
-        tested = (p for p in index.code_files if not index.reaching(p).isdisjoint(files))
+        tested = (path for path in index.code_files if not index.reaching(path).isdisjoint(files))
         near = dataclasses.replace(target, path=next(tested, files[0]))
         self._goal_places.setdefault(near, []).append(test)
         with surveying(near, target.tests, index.workspace.buffers, self._cancel) as surveyor:
             survey = surveyor.survey(self._stubs_around(index, near))
-            self.needs[target.root] = survey.needs
-            own = [each for each in survey.results if is_within(each["id"], [test])]
-            labels = [
-                n for name, needs in survey.needs.items() if overlap(name, test) for n in needs
-            ]
-            unrun = [each for each in survey.not_run if overlap(each.id, test)]
-            if not labels and all(each["outcome"] == "skipped" for each in own):
-                reasons = [*(each.reason for each in unrun), *(each["message"] for each in own)]
-                reason = next(iter(reasons), "The project's test command does not collect it.")
-                raise LsrError(f"{test} did not run. {reason.rstrip('.')}", "mend that first")
-            self.not_run += unrun
-            for label in dict.fromkeys(labels):
-                self.add_stub(target, label)
+            self._add_stubs_for(target, test, survey)
             if self._only_looks:
                 return
-            failing = [each for each in own if each["outcome"] not in ("passed", "skipped")]
-            for key in dict.fromkeys(each["key"] for each in failing):
+            for key in _failing_within(test, survey):
                 self._add_suspects(target, key, surveyor.suspects(key))
+
+    def _add_stubs_for(self, target: Target, test: str, survey: Survey) -> None:
+        self.needs[target.root] = survey.needs
+        labels = [
+            label for name, needs in survey.needs.items() if overlap(name, test) for label in needs
+        ]
+        not_run = [each for each in survey.not_run if overlap(each.id, test)]
+        own = [each for each in survey.results if is_within(each["id"], [test])]
+        if not labels and all(each["outcome"] == "skipped" for each in own):
+            reasons = [*(each.reason for each in not_run), *(each["message"] for each in own)]
+            reason = next(iter(reasons), "The project's test command does not collect it.")
+            raise LsrError(f"{test} did not run. {reason.rstrip('.')}", "mend that first")
+        self.not_run += not_run
+        for label in dict.fromkeys(labels):
+            self.add_stub(target, label)
 
     def _add_suspects(
         self, target: Target, test: str, suspects: list[tuple[Path, Function]]
@@ -255,3 +258,9 @@ class Scope:
             job = Job(dataclasses.replace(target, path=path), function, "fix")
             self._join(job)
             self._known_as(job)[0].suspected_by.add(test)
+
+
+def _failing_within(test: str, survey: Survey) -> list[str]:
+    own = (each for each in survey.results if is_within(each["id"], [test]))
+    failing = (each["key"] for each in own if each["outcome"] not in ("passed", "skipped"))
+    return list(dict.fromkeys(failing))

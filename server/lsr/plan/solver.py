@@ -24,7 +24,10 @@ def _round(turns: Turns, share: float) -> Turn:
     """Each function that has reason to gets a turn. Whether that has changed anything."""
     has_changed = False
     done: set[Job] = set()
-    while due := [j for j in turns.scope.jobs if j not in done and _is_due(turns, j, share)]:
+    while True:
+        due = [job for job in turns.scope.jobs if job not in done and _is_due(turns, job, share)]
+        if not due:
+            return has_changed
         job = min(due, key=lambda each: _rank(turns.readiness(each)))
         done.add(job)
         was_written = job in turns.written
@@ -34,7 +37,6 @@ def _round(turns: Turns, share: float) -> Turn:
             is_solved = yield from go_back(turns, job)
         if is_solved or (job in turns.written and not was_written):
             has_changed = True
-    return has_changed
 
 
 def _is_due(turns: Turns, job: Job, share: float) -> bool:

@@ -70,7 +70,8 @@ class Node:
         """This node and all below it, parents first."""
         pending = [self]
         while pending:
-            yield (node := pending.pop())
+            node = pending.pop()
+            yield node
             pending += reversed(node.children)
 
     def backpropagate(self, candidate: Candidate | None) -> None:
@@ -106,9 +107,12 @@ class Node:
         best = set(sorted(ways, key=lambda way: -way.priority)[:size])
         for node in reversed(nodes):
             node.untried = [way for way in node.untried if way in best]
-            node.children = [c for c in node.children if c.untried or c.children or c in keep]
+            node.children = [
+                child for child in node.children if child.untried or child.children or child in keep
+            ]
             node._update_priority()
 
     def _update_priority(self) -> None:
         own = self.untried[-1].priority if self.untried else 0.0
-        self.priority = 0.0 if self.pruned else max([own, *(c.priority for c in self.children)])
+        below = (child.priority for child in self.children)
+        self.priority = 0.0 if self.pruned else max([own, *below])
