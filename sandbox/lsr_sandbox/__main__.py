@@ -1,5 +1,6 @@
 """Started by path, so that nothing has to be installed in the user's environment."""
 
+import gc
 import importlib.util
 import os
 import sys
@@ -7,6 +8,7 @@ import sys
 if __name__ == "__main__":
     if sys.version_info < (3, 9):  # noqa: UP036 - the user's interpreter may be older
         sys.exit("LSR needs Python 3.9 or later to run tests")
+    gc.disable()  # Imports leave little garbage, and `main` turns it on again after its own.
     # Loading the package by hand keeps the folder around it, LSR's own packages, off sys.path.
     folder = os.path.dirname(os.path.abspath(__file__))
     sys.path[:] = [

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import queue
@@ -10,56 +11,74 @@ import threading
 import time
 from typing import Any, Generic, TypeVar, cast
 
-from lsr_sandbox.messages import Report, Request
+from lsr_sandbox.messages import Event, Reply, Request
 
-M = TypeVar("M")
+Message = TypeVar("Message")
 _LONGEST_LINE = 64 << 20
+_CHUNK_BYTES = 1 << 16
+_POLL_SECONDS = 0.05
 
 
 class HungUp(Exception):  # noqa: N818 - a signal, not a fault
     """The server is gone, or has cancelled."""
 
 
-def send(fd: int, message: Report | Request) -> None:
+def send(fd: int, message: Request | Event | Reply) -> None:
     # The leading newline ends any half line that a killed process left in the pipe.
     data = memoryview(b"\n" + json.dumps(message).encode() + b"\n")
     while data:
-        data = data[os.write(fd, data) :]
+        written = os.write(fd, data)
+        data = data[written:]
 
 
-class Inbox(Generic[M]):
+class Inbox(Generic[Message]):
     def __init__(self, fd: int) -> None:
         self.fd = fd
         self._buffer = b""
 
-    def receive(self, timeout: float | None = None, server: Inbox[Any] | None = None) -> M | None:
+    def receive(
+        self, timeout: float | None = None, server: Inbox[Any] | None = None
+    ) -> Message | None:
         """The next message, or None at the end. Raises TimeoutError, or HungUp for `server`."""
         deadline = None if timeout is None else time.monotonic() + timeout
         while True:
-            while b"\n" in self._buffer:
-                line, _, self._buffer = self._buffer.partition(b"\n")
-                if line.startswith(b"{"):
-                    try:
-                        return cast("M", json.loads(line))
-                    except ValueError:
-                        continue
+            message = self._take_from_buffer()
+            if message is not None:
+                return message
             left = None if deadline is None else deadline - time.monotonic()
             if left is not None and left <= 0:
                 raise TimeoutError
             chunk = self._read(left, server)
             if chunk == b"":
                 return None
-            self._buffer = (self._buffer + (chunk or b""))[-_LONGEST_LINE:]
+            if chunk is not None:
+                self._buffer = (self._buffer + chunk)[-_LONGEST_LINE:]
+
+    def _take_from_buffer(self) -> Message | None:
+        """Passes over lines that are no message, which a candidate may write by accident."""
+        while b"\n" in self._buffer:
+            line, _, self._buffer = self._buffer.partition(b"\n")
+            if not line.startswith(b"{"):
+                continue
+            try:
+                message = json.loads(line)
+            except ValueError:
+                continue
+            if "kind" in message:
+                return cast("Message", message)
+        return None
 
     def _read(self, timeout: float | None, server: Inbox[Any] | None) -> bytes | None:
-        ready = select.select([self.fd, *([server.fd] if server else [])], [], [], timeout)[0]
+        """Empty at the end, and None if nothing has come in time."""
+        watched = [self.fd, server.fd] if server else [self.fd]
+        ready, _, _ = select.select(watched, [], [], timeout)
         # The server sends nothing while a run is on, so this can only be the end of its pipe.
         if server and server.fd in ready:
             raise HungUp
-        return os.read(self.fd, 1 << 16) if ready else None
+        return os.read(self.fd, _CHUNK_BYTES) if ready else None
 
 
-class ThreadedInbox(Inbox[M]):
+class ThreadedInbox(Inbox[Message]):
     """For systems where `select` does not work on pipes."""
 
     def __init__(self, fd: int) -> None:
@@ -69,11 +88,9 @@ class ThreadedInbox(Inbox[M]):
         threading.Thread(target=self._pump, args=(os.dup(fd),), daemon=True).start()
 
     def _pump(self, fd: int) -> None:
-        try:
-            while chunk := os.read(fd, 1 << 16):
+        with contextlib.suppress(OSError):
+            while chunk := os.read(fd, _CHUNK_BYTES):
                 self._chunks.put(chunk)
-        except OSError:
-            pass
         os.close(fd)
         self.ended = True
         self._chunks.put(b"")
@@ -82,6 +99,6 @@ class ThreadedInbox(Inbox[M]):
         if isinstance(server, ThreadedInbox) and server.ended:
             raise HungUp
         try:
-            return self._chunks.get(timeout=min(timeout or 0.05, 0.05))
+            return self._chunks.get(timeout=min(timeout or _POLL_SECONDS, _POLL_SECONDS))
         except queue.Empty:
             return b"" if self.ended and self._chunks.empty() else None

@@ -5,27 +5,27 @@ from __future__ import annotations
 import contextlib
 import json
 import os
-import shutil
 import signal
 import subprocess
 import sys
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from typing import Protocol
 
 from lsr_sandbox.channel import Inbox, ThreadedInbox, send
-from lsr_sandbox.messages import Config, Report, Request, SwapRequest
+from lsr_sandbox.messages import Config, Event, Request, SwapRequest
+from lsr_sandbox.places import PACKAGE_FOLDER
 
 
 class Child(Protocol):
     pid: int
-    events: Inbox[Report]
+    events: Inbox[Event]
 
     def kill(self) -> int:
-        """End it and its group, and return its exit status."""
+        """Ends it and its group, and returns its exit status."""
 
 
 def fork(task: Callable[[], None], private: list[int]) -> int:
-    """Run `task` in a child that leads its own process group and lacks the private pipes."""
+    """Runs `task` in a child that leads its own process group and lacks the private pipes."""
     pid = os.fork()
     if pid == 0:
         try:
@@ -38,6 +38,12 @@ def fork(task: Callable[[], None], private: list[int]) -> int:
     return pid
 
 
+def wait_for(pid: int) -> int:
+    """The child's exit status, which is negative if a signal has ended it."""
+    _, status = os.waitpid(pid, 0)
+    return os.waitstatus_to_exitcode(status)
+
+
 class ForkedChild:
     def __init__(self, task: Callable[[int, Inbox[SwapRequest]], None], private: list[int]) -> None:
         events, their_events = os.pipe()
@@ -46,7 +52,7 @@ class ForkedChild:
         self.pid = fork(lambda: task(their_events, Inbox(their_requests)), private + self.pipes)
         os.close(their_events)
         os.close(their_requests)
-        self.events: Inbox[Report] = Inbox(events)
+        self.events: Inbox[Event] = Inbox(events)
 
     def send(self, message: SwapRequest) -> None:
         with contextlib.suppress(BrokenPipeError):
@@ -57,7 +63,7 @@ class ForkedChild:
         for fd in self.pipes:
             os.close(fd)
         try:
-            return os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
+            return wait_for(self.pid)
         except ChildProcessError:
             return 1
 
@@ -66,7 +72,7 @@ class SpawnedChild:
     """A one-shot interpreter, started ahead of its request, for where fork is absent or unsafe."""
 
     def __init__(self, config: Config) -> None:
-        script = os.path.join(os.path.dirname(__file__), "__main__.py")
+        script = os.path.join(PACKAGE_FOLDER, "__main__.py")
         self._process = subprocess.Popen(
             [sys.executable, script, json.dumps({**config, "child": True})],
             stdin=subprocess.PIPE,
@@ -75,7 +81,7 @@ class SpawnedChild:
         )
         assert self._process.stdout
         self.pid = self._process.pid
-        self.events: Inbox[Report] = ThreadedInbox(self._process.stdout.fileno())
+        self.events: Inbox[Event] = ThreadedInbox(self._process.stdout.fileno())
 
     def send(self, message: Request) -> None:
         assert self._process.stdin
@@ -98,10 +104,9 @@ def kill_group(pid: int) -> None:
 
 def kill_orphans(keep: list[int]) -> None:
     """On Linux this process adopts whatever a candidate detached, so it can end those too."""
-    while sys.platform == "linux":
-        orphans = [pid for pid in _children() if pid not in keep]
-        if not orphans:
-            return
+    if sys.platform != "linux":
+        return
+    while orphans := [pid for pid in _children() if pid not in keep]:
         for pid in orphans:
             kill_group(pid)
         for pid in orphans:
@@ -113,24 +118,11 @@ def _children() -> list[int]:
     me = os.getpid()
     with contextlib.suppress(OSError), open(f"/proc/{me}/task/{me}/children") as listing:
         return [int(pid) for pid in listing.read().split()]
-    found = []
+    found = []  # Not every kernel has that file.
     for pid in filter(str.isdigit, os.listdir("/proc")):
         with contextlib.suppress(OSError), open(f"/proc/{pid}/stat", "rb") as stat:
-            if int(stat.read().rpartition(b")")[2].split()[1]) == me:
+            _, _, after_the_name = stat.read().rpartition(b")")
+            _state, parent = after_the_name.split()[:2]
+            if int(parent) == me:
                 found.append(int(pid))
     return found
-
-
-def empty_folder(folder: str, keep: Collection[str] = ()) -> None:
-    with contextlib.suppress(OSError):
-        for name in os.listdir(folder):
-            if name not in keep:
-                remove(os.path.join(folder, name))
-
-
-def remove(path: str) -> None:
-    if os.path.isdir(path) and not os.path.islink(path):
-        shutil.rmtree(path, ignore_errors=True)
-    else:
-        with contextlib.suppress(OSError):
-            os.unlink(path)

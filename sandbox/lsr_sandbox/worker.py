@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 import contextlib
-import importlib
+import gc
 import io
 import json
 import os
-import shutil
 import sys
 import time
 
-from lsr_sandbox import confine, guard, processes, pytest_root
+from lsr_sandbox import processes
 from lsr_sandbox.channel import HungUp, Inbox, ThreadedInbox, send
+from lsr_sandbox.confine import layers
+from lsr_sandbox.confine.leftovers import Leftovers
+from lsr_sandbox.inject.watch import Flag, watch
 from lsr_sandbox.messages import (
-    CaseRecord,
     Config,
-    End,
     Hello,
     PlainRequest,
     Report,
@@ -27,8 +27,9 @@ from lsr_sandbox.messages import (
 )
 from lsr_sandbox.plain import command
 from lsr_sandbox.processes import Child, ForkedChild, SpawnedChild
-from lsr_sandbox.session import Session
-from lsr_sandbox.watch import Flag, watch
+from lsr_sandbox.runners import preloading, pytest_root
+from lsr_sandbox.session import InstrumentedSession
+from lsr_sandbox.tally import Tally
 
 _PROGRESS_SECONDS = 0.25
 
@@ -36,206 +37,171 @@ _PROGRESS_SECONDS = 0.25
 def main(argument: str) -> None:
     config: Config = json.loads(argument)
     requests, replies = _take_standard_streams()
+    pytest_version = preloading.preload()
+    gc.freeze()  # Or each child would scan, and so copy, all that has been imported here.
+    gc.enable()
     if config["child"]:
-        _preload_pytest()
-        watch.share(config["scratch"])
-        confine.confine_session(config)
-        inbox: Inbox[SessionRequest | PlainRequest] = ThreadedInbox(requests)
-        if only := inbox.receive():
-            _serve(config, only, replies, None)
+        _serve_one_request(config, requests, replies)
         return
-    pytest_version = _preload_pytest()
     if pytest_version:
         pytest_root.settle(config)
-    importlib.import_module("multiprocessing.connection")  # Once, and not in each session.
-    os.mkdir(guard.made_in_shared_memory(config["scratch"]))
-    watch.share(config["scratch"])
-    config["layers"] = confine.confine_worker(config)
-    config["fork"] = config["fork"] and hasattr(os, "fork")
-    server: Inbox[Request]
-    server = Inbox(requests) if config["fork"] else ThreadedInbox(requests)
-    hello = Hello(python=sys.version.split()[0], pytest=pytest_version, layers=config["layers"])
-    worker = _Worker(config, server, [requests, replies])
-    try:
-        with contextlib.suppress(HungUp, BrokenPipeError):
-            send(replies, {"hello": hello})
-            while request := server.receive():
-                send(replies, worker.handle(request))
-    finally:
-        worker.close()
-
-
-def _serve(
-    config: Config,
-    request: SessionRequest | PlainRequest,
-    events: int,
-    requests: Inbox[SwapRequest] | None,
-) -> None:
-    if request["kind"] == "plain":
-        command.run(config, request, events)
-    else:
-        Session(config, request, events, requests).run()
+    _serve_the_server(config, requests, replies, pytest_version)
+    os._exit(0)  # All is tidied, and the server need not wait for Python to unload its modules.
 
 
 def _take_standard_streams() -> tuple[int, int]:
-    """Keep the pipes for ourselves; tests read nothing and print into the void."""
-    private = os.dup(0), os.dup(1)
+    """Keeps the pipes for ourselves; tests read nothing and print into the void."""
+    requests = os.dup(0)
+    replies = os.dup(1)
     null = os.open(os.devnull, os.O_RDWR)
     os.dup2(null, 0)
     os.dup2(null, 1)
     if isinstance(sys.stdout, io.TextIOWrapper):  # Under pytest's capture, any text can be printed.
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
-    return private
+    return requests, replies
 
 
-def _preload_pytest() -> str:
-    try:
-        version = str(importlib.import_module("pytest").__version__)
-    except ImportError:
-        return ""
-    for plugin in getattr(importlib.import_module("_pytest.config"), "default_plugins", ()):
-        with contextlib.suppress(ImportError):
-            importlib.import_module(f"_pytest.{plugin}")
-    return version
+def _serve_the_server(config: Config, requests: int, replies: int, pytest_version: str) -> None:
+    watch.share(config["scratch"])
+    config["layers"] = layers.confine_worker(config)
+    config["fork"] = config["fork"] and hasattr(os, "fork")
+    server: Inbox[Request] = Inbox(requests) if config["fork"] else ThreadedInbox(requests)
+    hello = Hello(python=sys.version.split()[0], pytest=pytest_version, layers=config["layers"])
+    supervisor = _Supervisor(config, server, replies)
+    with contextlib.closing(supervisor), contextlib.suppress(HungUp, BrokenPipeError):
+        send(replies, {"kind": "started", "hello": hello})
+        while request := server.receive():
+            send(replies, {"kind": "reported", "report": supervisor.handle(request)})
 
 
-class _Worker:
-    def __init__(self, config: Config, server: Inbox[Request], private: list[int]) -> None:
+def _serve_one_request(config: Config, requests: int, events: int) -> None:
+    """As a `SpawnedChild`."""
+    watch.share(config["scratch"])
+    layers.confine_session(config)
+    inbox: Inbox[SessionRequest | PlainRequest] = ThreadedInbox(requests)
+    if request := inbox.receive():
+        _run_in_child(config, request, events, swaps=None)
+
+
+def _run_in_child(
+    config: Config,
+    request: SessionRequest | PlainRequest,
+    events: int,
+    swaps: Inbox[SwapRequest] | None,
+) -> None:
+    if request["kind"] == "plain":
+        command.run(config, request, events)
+    else:
+        InstrumentedSession(config, request, events, swaps).run()
+
+
+class _Supervisor:
+    def __init__(self, config: Config, server: Inbox[Request], replies: int) -> None:
         self._config = config
         self._server = server
-        self._private = private
-        self._replies = private[1]
+        self._replies = replies
+        self._leftovers = Leftovers(config)
         self._warm: ForkedChild | None = None
-        self._temporary = os.path.join(config["scratch"], "tmp")
-        self._made_at_import: list[str] = []
-        self._shared_at_import: list[str] = []
         self._running: Child | None = None
         self._spare = None if config["fork"] else SpawnedChild(config)
 
     def handle(self, request: Request) -> Report:
-        processes.empty_folder(self._temporary, self._made_at_import if self._warm else ())
-        self._clear_shared_memory()
+        self._leftovers.clear()
         watch.reset()
-        if request["kind"] == "swap":
-            return self._swap(request)
+        report = self._swap(request) if request["kind"] == "swap" else self._run(request)
+        processes.kill_orphans([child.pid for child in (self._warm, self._spare) if child])
+        return report
+
+    def _run(self, request: SessionRequest | PlainRequest) -> Report:
         if request["kind"] == "warm":
             self._drop_warm()
-        child = self._running = self._start(request)
-        report = self._watch(child, request)
+        child = self._start(request)
+        self._running = child
+        report = self._follow(child, request).report
         self._running = None
         if report["end"] == "ready" and isinstance(child, ForkedChild):
-            self._warm, self._made_at_import = child, os.listdir(self._temporary)
-            self._shared_at_import = self._in_shared_memory()
+            self._warm = child
+            self._leftovers.keep_present()
         else:
             report["exit"] = child.kill()
-        self._sweep()
         return report
 
     def _start(self, request: SessionRequest | PlainRequest) -> Child:
         if self._spare is None:
-            private = [*self._private, *(self._warm.pipes if self._warm else ())]
-
-            def run(events: int, requests: Inbox[SwapRequest]) -> None:
-                confine.confine_session(self._config)
-                _serve(self._config, request, events, requests)
-
-            return ForkedChild(run, private)
+            return self._fork(request)
         child = self._spare
         self._spare = SpawnedChild(self._config)
         child.send(request)
         return child
 
+    def _fork(self, request: SessionRequest | PlainRequest) -> ForkedChild:
+        def run(events: int, swaps: Inbox[SwapRequest]) -> None:
+            layers.confine_session(self._config)
+            _run_in_child(self._config, request, events, swaps)
+
+        private = [self._server.fd, self._replies]
+        if self._warm:
+            private += self._warm.pipes
+        return ForkedChild(run, private)
+
     def _swap(self, request: SwapRequest) -> Report:
         if self._warm is None:
             return new_report("cold")
         self._warm.send(request)
-        report = self._watch(self._warm, request)
-        if report["end"] in ("timeout", "out-of-time") and "pid" in report:
-            processes.kill_group(report["pid"])
-            request["limits"]["ends"] = 0
-            after = self._watch(self._warm, request)
-            report["reaped"] = after.get("reaped", False)
-            report["is_dirty"] = after.get("is_dirty", False)
-        if not report.get("reaped") or report.get("is_dirty"):
+        tally = self._follow(self._warm, request)
+        report = tally.report
+        if tally.candidate_pid is None:
+            # A warm session that died before it forked says nothing about the candidate.
             self._drop_warm()
-        self._sweep()
-        # A warm session that died before it forked says nothing about the candidate.
-        return report if "pid" in report else new_report("cold")
+            return new_report("cold")
+        if report["end"] in ("timeout", "out-of-time"):
+            processes.kill_group(tally.candidate_pid)
+            request["limits"]["ends"] = 0
+            tally = self._follow(self._warm, request)
+            report["is_dirty"] = tally.report.get("is_dirty", False)
+        if not tally.is_candidate_reaped or report["is_dirty"]:
+            self._drop_warm()
+        return report
 
-    def _watch(self, child: Child, request: Request) -> Report:
-        """Gather a child's events, giving each import and each test its own deadline."""
-        report = new_report("crashed")
+    def _follow(self, child: Child, request: Request) -> Tally:
+        """Gathers a child's events, and gives each import and each test its own deadline."""
+        tally = Tally(request)
         next_progress = time.time() + _PROGRESS_SECONDS
-        timeout = import_timeout = request["limits"]["import_timeout"]
-        ends = request["limits"]["ends"] or float("inf")
-        extra = 0.0
-        while True:
-            left = ends - time.time()
-            try:
-                event = child.events.receive(min(timeout, left), self._server)
-            except TimeoutError:
-                report["called"] = watch.has(Flag.CALLED)
-                if extra and not report["called"]:
-                    timeout = extra
-                    extra = 0.0
-                    continue
-                end: End = "out-of-time" if left < timeout else "timeout"
-                return {**report, "end": end, "timeout": timeout}
-            if event is None or event.get("reaped"):
-                report["called"] = watch.has(Flag.CALLED)
-            if event is None:
-                return report
-            extra = import_timeout if event.pop("is_setting_up", False) else 0.0
-            ends = min(ends, time.time() + event.pop("seconds_left", float("inf")))
-            results = event.pop("results", [])
-            report["results"] += results
-            report["errors"] += event.pop("errors", [])
-            timeout = event.pop("deadline", import_timeout)
-            report.update(event)
-            if request["kind"] == "plain" and _is_settled(request, results):
-                return {**report, "end": "stopped"}
-            if request["kind"] == "plain" and report["cases"] and time.time() > next_progress:
+        while not tally.is_complete:
+            self._await_event(child, tally)
+            if request["kind"] == "plain" and tally.report["cases"] and time.time() > next_progress:
                 next_progress = time.time() + _PROGRESS_SECONDS
-                send(self._replies, {"progress": (len(report["results"]), len(report["cases"]))})
-            swapping = request["kind"] == "swap"
-            if event.get("reaped") or ("end" in event and not swapping):
-                return report
+                self._tell_progress(tally.report)
+        return tally
 
-    def _in_shared_memory(self) -> list[str]:
-        """What runs have made there. Only under bubblewrap is all of it ours."""
-        if "bubblewrap" in self._config["layers"]:
-            return os.listdir(guard.SHARED_MEMORY)
-        return os.listdir(guard.made_in_shared_memory(self._config["scratch"]))
+    def _await_event(self, child: Child, tally: Tally) -> None:
+        began = time.time()
+        try:
+            event = child.events.receive(tally.patience(began), self._server)
+        except TimeoutError:
+            tally.time_out(began, is_called=watch.has(Flag.CALLED))
+            return
+        if event is None or event["kind"] == "candidate-reaped":
+            tally.report["called"] = watch.has(Flag.CALLED)
+        if event is None:
+            tally.is_complete = True
+        else:
+            tally.take(event, time.time())
 
-    def _clear_shared_memory(self) -> None:
-        kept = self._shared_at_import if self._warm else ()
-        for name in set(self._in_shared_memory()).difference(kept):
-            processes.remove(os.path.join(guard.SHARED_MEMORY, name))
-            processes.remove(
-                os.path.join(guard.made_in_shared_memory(self._config["scratch"]), name)
-            )
-
-    def _sweep(self) -> None:
-        processes.kill_orphans([child.pid for child in (self._warm, self._spare) if child])
+    def _tell_progress(self, report: Report) -> None:
+        done = len(report["results"])
+        total = len(report["cases"])
+        send(self._replies, {"kind": "progressed", "done": done, "total": total})
 
     def _drop_warm(self) -> None:
         if self._warm:
             self._warm.kill()
         self._warm = None
+        self._leftovers.keep_nothing()
 
     def close(self) -> None:
         for child in (self._running, self._warm, self._spare):
             if child:
                 child.kill()
         processes.kill_orphans([])
-        self._warm = None
-        self._clear_shared_memory()
-        os.chdir(os.path.dirname(self._config["scratch"]))
-        shutil.rmtree(self._config["scratch"], ignore_errors=True)
-
-
-def _is_settled(request: PlainRequest, results: list[CaseRecord]) -> bool:
-    """Whether a test has failed whose failure is all that the server wants to know of."""
-    limits = request["limits"]
-    failed = (each["key"] for each in results if each.get("is_red"))
-    return bool(limits["until"]) and not set(limits["likely"]).isdisjoint(failed)
+        self._leftovers.remove_scratch()

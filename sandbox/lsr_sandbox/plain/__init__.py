@@ -2,5 +2,7 @@
 
 One thing differs from the user's run, besides confinement: the text of the edited files.
 `command` starts it, `start` runs first in each of its Pythons, and a listener for pytest or for
-unittest notes how the tests end.
+unittest tells `notes` how the tests end.
+
+It may use `observe`, `runners`, `confine` and `inject`, but it instruments nothing.
 """

@@ -7,14 +7,16 @@ from typing import Any
 
 import pytest
 
-from lsr_sandbox import guard, selection
-from lsr_sandbox.cases import Case, cause_of, error_text
-from lsr_sandbox.messages import CaseRecord, Failure, Outcome
+from lsr_sandbox.confine import throwaway
+from lsr_sandbox.inject.watch import Flag, watch
+from lsr_sandbox.messages import CaseRecord, Failure
+from lsr_sandbox.observe.endings import load_failure
 from lsr_sandbox.plain import notes, start
-from lsr_sandbox.pytest_files import FileChooser
-from lsr_sandbox.pytest_items import cause, path_of, real_ending
+from lsr_sandbox.runners import selection
+from lsr_sandbox.runners.cases import Case, Comparison
+from lsr_sandbox.runners.pytest_files import FileChooser
+from lsr_sandbox.runners.pytest_items import comparison, line_of, path_of, real_ending, unwrapped
 from lsr_sandbox.unpatched import os
-from lsr_sandbox.watch import Flag, watch
 
 _COLLECT = start.request["collect"]
 _SCRATCH = os.path.join(start.config["scratch"], "tmp")
@@ -34,7 +36,8 @@ def pytest_load_initial_conftests(early_config: Any, args: list[str]) -> Generat
     _keep_reports_out_of_the_workspace(options)
     outcome = yield
     if outcome.excinfo:
-        notes.tell({"errors": [_failure("", cause(outcome.excinfo[1]))]})
+        _, error, _ = outcome.excinfo
+        notes.import_failed(load_failure("", unwrapped(error)))
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -44,12 +47,12 @@ def pytest_cmdline_main(config: Any) -> None:
 
 def pytest_configure(config: Any) -> None:
     config.pluginmanager.register(FileChooser(_COLLECT, start.config["root"]))
-    config.pluginmanager.register(_Listener(str(config.rootdir)))
+    config.pluginmanager.register(_PytestListener(str(config.rootdir)))
 
 
 def _keep_reports_out_of_the_workspace(options: Any) -> None:
     """Without a throw-away layer, writing them would be refused."""
-    if "throw-away" in start.config["layers"]:
+    if throwaway.is_active(start.config):
         return
     for name in _REPORT_FILES:
         if getattr(options, name, None) or name == "log_file":
@@ -58,101 +61,80 @@ def _keep_reports_out_of_the_workspace(options: Any) -> None:
         options.cov_report = {"term": None}
 
 
-def _failure(path: str, error: BaseException) -> Failure:
-    return {"path": path, "message": error_text(error), **cause_of(error)}
+class _PytestListener:
+    """It keeps what it learns on pytest's reports, as `lsr`, which reach xdist's main process."""
 
-
-class _Listener:
     def __init__(self, rootdir: str) -> None:
         self._rootdir = rootdir
         self._cases: dict[str, Case] = {}
-        self._compared: tuple[Any, Any] | None = None
+        self._compared: Comparison | None = None
 
-    def _case(self, node_id: str, item: Any = None) -> Case:
+    def _case_of(self, item: Any) -> Case:
+        self._cases[item.nodeid] = _new_case(item.nodeid, path_of(item), line_of(item))
+        return self._cases[item.nodeid]
+
+    def _case_with(self, node_id: str) -> Case:
         """Under xdist only the workers have items, and the id has to do."""
-        if item or node_id not in self._cases:
-            file, separator, inside = node_id.partition("::")
-            path = path_of(item) if item else os.path.normpath(os.path.join(self._rootdir, file))
-            name = notes.relative(path) + separator
-            line = (item.location[1] or 0) + 1 if item else 0
-            self._cases[node_id] = Case(name + inside, name + inside.partition("[")[0], path, line)
+        if node_id not in self._cases:
+            file, _, _ = node_id.partition("::")
+            path = os.path.normpath(os.path.join(self._rootdir, file))
+            self._cases[node_id] = _new_case(node_id, path, line=0)
         return self._cases[node_id]
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_make_collect_report(self, collector: Any) -> Generator[None, Any, None]:
-        notes.tell({"importing": path_of(collector)})
+        notes.importing(path_of(collector))
         report = (yield).get_result()
         excinfo = getattr(getattr(report, "call", None), "excinfo", None)
-        if excinfo:  # On the report, so that it reaches xdist's main process.
-            report.lsr = _failure(path_of(collector), cause(excinfo.value))
+        if excinfo:
+            report.lsr = load_failure(path_of(collector), unwrapped(excinfo.value))
 
     def pytest_collectreport(self, report: Any) -> None:
-        case = self._case(report.nodeid) if not report.passed else None
-        if case is None:
+        if report.passed:
             return
-        failure = Failure(path=case.path, message="It does not load.")
-        failure.update(vars(report).get("lsr", failure))
+        case = self._case_with(report.nodeid)
+        unexplained = Failure(path=case.path, message="It does not load.")
+        failure: Failure = vars(report).get("lsr", unexplained)
         if report.failed:
-            notes.tell({"errors": [failure]})
+            notes.import_failed(failure)
         else:
-            notes.tell({"results": [{**notes.named(case), **failure, "outcome": "skipped"}]})
+            skipped = CaseRecord(outcome="skipped")
+            notes.case_ended(case, {**skipped, **failure})
 
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:
-        cases = [self._case(item.nodeid, item) for item in items]
+        cases = [self._case_of(item) for item in items]
         kept = {case.id for case in selection.wanted(cases, _COLLECT)}
-        items[:] = [item for item in items if self._case(item.nodeid).id in kept]
+        items[:] = [item for item in items if self._case_with(item.nodeid).id in kept]
 
     def pytest_collection_finish(self, session: Any) -> None:
-        self._tell_cases([item.nodeid for item in session.items])
+        notes.collected([self._case_with(item.nodeid) for item in session.items])
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_node_collection_finished(self, ids: list[str]) -> None:
-        self._tell_cases(ids)
-
-    def _tell_cases(self, node_ids: list[str]) -> None:
-        guard.end_imports()
-        cases = [notes.named(self._case(node_id)) for node_id in node_ids]
-        notes.tell({"cases": cases, "importing": ""})
+        notes.collected([self._case_with(node_id) for node_id in ids])
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
         self._compared = None
-        notes.begin_test()
-        notes.tell({"begun": self._case(nodeid).id})
+        notes.case_began(self._case_with(nodeid))
 
     def pytest_assertrepr_compare(self, op: str, left: Any, right: Any) -> None:
-        self._compared = (left, right) if op in ("==", "is") else None
+        self._compared = comparison(op, left, right)
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, item: Any, call: Any) -> Generator[None, Any, None]:
         raised = call.excinfo
         report = (yield).get_result()
         if ending := real_ending(item, call, raised, report, self._compared):
-            report.lsr = notes.described(self._case(item.nodeid, item), ending)
+            report.lsr = notes.described(self._case_of(item), ending)
 
     def pytest_runtest_logreport(self, report: Any) -> None:
-        case = self._case(report.nodeid)
+        case = self._case_with(report.nodeid)
         if report.passed and report.when == "setup":
-            notes.test_is_set_up(case)
+            notes.case_is_set_up(case)
         # A try that a plugin repeats has an outcome of the plugin's own, and does not count.
-        if not (report.failed or report.skipped or (report.passed and report.when == "call")):
-            return
-        outcome: Outcome = report.outcome
-        result: CaseRecord = {**notes.named(case), "outcome": outcome, "seconds": report.duration}
-        details: CaseRecord = vars(report).get("lsr", CaseRecord())
-        is_skipped_by_the_body = report.skipped and details.get("outcome") == "failed"
-        if "xfail" in details or is_skipped_by_the_body or details.get("outcome") == outcome:
-            result.update(details)
-        else:  # A plugin has made the report, or has changed it.
-            result["called"] = watch.has(Flag.CALLED)
-            words = (
-                report.longrepr[-1] if isinstance(report.longrepr, tuple) else report.longreprtext
-            )
-            result["message"] = words.strip().rpartition("\n")[2].lstrip("E ")
-        if report.failed:
-            result["is_red"] = True
-            result["output"] = (report.capstdout + report.capstderr)[-_LONGEST_OUTPUT:]
-        notes.tell({"results": [result]})
+        if report.failed or report.skipped or (report.passed and report.when == "call"):
+            notes.case_ended(case, _result_of(report))
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_sessionfinish(self, session: Any) -> Generator[None, Any, None]:
@@ -163,7 +145,39 @@ class _Listener:
         before = session.exitstatus
         outcome = yield
         is_changed = session.exitstatus != before
-        notes.tell({"is_vetoed": bool(outcome.excinfo or (is_changed and session.exitstatus))})
-        notes.tell_what_was_read()
+        notes.hooks_finished(is_vetoed=bool(outcome.excinfo or (is_changed and session.exitstatus)))
+        notes.inputs_read()
         if not is_changed:
             session.exitstatus = status
+
+
+def _new_case(node_id: str, path: str, line: int) -> Case:
+    """pytest's ids count from its own root, which may lie above the workspace."""
+    _, separator, inside = node_id.partition("::")
+    without_parameters, _, _ = inside.partition("[")
+    file = notes.relative(path) + separator
+    return Case(file + inside, file + without_parameters, path, line)
+
+
+def _result_of(report: Any) -> CaseRecord:
+    result: CaseRecord = {"outcome": report.outcome, "seconds": report.duration}
+    details: CaseRecord = vars(report).get("lsr", CaseRecord())
+    is_skipped_by_the_body = report.skipped and details.get("outcome") == "failed"
+    if "xfail" in details or is_skipped_by_the_body or details.get("outcome") == report.outcome:
+        result.update(details)
+    else:  # A plugin has made the report, or has changed it.
+        result["called"] = watch.has(Flag.CALLED)
+        result["message"] = _last_line_of(report)
+    if report.failed:
+        result["is_red"] = True
+        result["output"] = (report.capstdout + report.capstderr)[-_LONGEST_OUTPUT:]
+    return result
+
+
+def _last_line_of(report: Any) -> str:
+    if isinstance(report.longrepr, tuple):  # A skip's file, line and reason.
+        *_, text = report.longrepr
+    else:
+        text = report.longreprtext
+    _, _, line = str(text).strip().rpartition("\n")
+    return line.lstrip("E ")

@@ -10,11 +10,12 @@ import unittest
 from collections.abc import Callable
 from typing import Any
 
-from lsr_sandbox import guard, selection, unittest_runner
-from lsr_sandbox.cases import Case, Ending, cause_of, error_text
-from lsr_sandbox.messages import Failure
+from lsr_sandbox.observe.endings import cause_of, load_failure
 from lsr_sandbox.plain import notes, start
-from lsr_sandbox.unittest_cases import ENDINGS, case_of, file_of, flatten, is_stand_in
+from lsr_sandbox.runners import selection, unittest_runner
+from lsr_sandbox.runners.cases import Case, CaseEnding
+from lsr_sandbox.runners.unittest_cases import ENDINGS, case_of, file_of, flatten, is_load_failure
+from lsr_sandbox.runners.unittest_runner import Loaded
 from lsr_sandbox.unpatched import os
 
 _COLLECT = start.request["collect"]
@@ -27,32 +28,31 @@ def main() -> None:
     sys.path[0] = start.config["root"]  # As under `python -m unittest`.
     suite = unittest.TestSuite()
     for path in _COLLECT["files"]:
-        notes.tell({"importing": path})
-        suite.addTests(_loaded(path, unittest_runner.tests_in))
+        notes.importing(path)
+        _add_to(suite, path, functools.partial(unittest_runner.tests_in, path))
     if _COLLECT["docstring"]:
-        examples = functools.partial(unittest_runner.docstring_tests, _COLLECT["target"])
-        suite.addTests(_loaded(_COLLECT["target"]["path"], lambda _, name: examples(name)))
-    sys.exit(not unittest.TextTestRunner().run(suite).wasSuccessful())
+        target = _COLLECT["target"]
+        _add_to(suite, target["path"], functools.partial(unittest_runner.docstring_tests, target))
+    result = unittest.TextTestRunner().run(suite)
+    sys.exit(0 if result.wasSuccessful() else 1)
 
 
-def _loaded(
-    path: str, load: Callable[[str, str], tuple[unittest.TestSuite, list[Case]]]
-) -> list[unittest.TestSuite]:
+def _add_to(suite: unittest.TestSuite, path: str, load: Callable[[str], Loaded]) -> None:
+    """`load` takes the path as it is spelled in an id."""
     name = notes.relative(path)
     try:
-        suite, cases = load(path, name)
+        loaded = load(name)
     except unittest.SkipTest as reason:
-        _tell_ending(Case(name, name, path, 1), Ending("skipped", reason, str(reason)))
-    except BaseException as error:
-        notes.tell({"errors": [{"path": path, "message": error_text(error), **cause_of(error)}]})
+        _tell_ending(Case(name, name, path, line=1), CaseEnding("skipped", reason, str(reason)))
+    except BaseException as error:  # noqa: BLE001 - an import may raise anything
+        notes.import_failed(load_failure(path, error))
     else:
-        _named.update({id(case.item): case for case in cases})
-        return [suite]
-    return []
+        _named.update({id(case.item): case for case in loaded.cases})
+        suite.addTest(loaded.suite)
 
 
 def listen() -> None:
-    listener = _Listener()
+    listener = _UnittestListener()
     run = unittest.TextTestRunner.run
 
     def run_and_listen(runner: Any, suite: Any) -> Any:
@@ -63,10 +63,10 @@ def listen() -> None:
     unittest.TextTestRunner.run = run_and_listen  # type: ignore[method-assign, assignment]
     for name in ("startTest", *ENDINGS):
         setattr(unittest.TestResult, name, _heard(name, listener))
-    atexit.register(notes.tell_what_was_read)
+    atexit.register(notes.inputs_read)
 
 
-def _heard(name: str, listener: _Listener) -> Callable[..., None]:
+def _heard(name: str, listener: _UnittestListener) -> Callable[..., None]:
     method = getattr(unittest.TestResult, name)
 
     def call_and_listen(result: unittest.TestResult, test: Any, *details: Any) -> None:
@@ -76,7 +76,7 @@ def _heard(name: str, listener: _Listener) -> Callable[..., None]:
     return call_and_listen
 
 
-class _Listener:
+class _UnittestListener:
     def __init__(self) -> None:
         self._cases: dict[str, Case] | None = None
         self._result: unittest.TestResult | None = None
@@ -89,27 +89,26 @@ class _Listener:
         """Only the first suite is the command's. Tests may run suites of their own."""
         if self.has_begun:
             return suite
-        guard.end_imports()
         tests = list(flatten(suite))
         cases = [_case(test) for test in tests]
         if not _COLLECT["whole"] and start.request["runner"] == "django":
             cases = [case for case in cases if os.path.realpath(case.path) in _COLLECT["files"]]
         cases = selection.wanted(cases, _COLLECT)
         self._cases = {case.item.id(): case for case in cases}
-        listed = [notes.named(case) for case in cases if not is_stand_in(case.item)]
-        notes.tell({"cases": listed, "importing": ""})
+        notes.collected([case for case in cases if not is_load_failure(case.item)])
         if len(cases) == len(tests):
             return suite
         return unittest.TestSuite(case.item for case in cases)
 
     def hear(self, name: str, result: unittest.TestResult, test: Any, details: Any) -> None:
-        self._result = self._result or result
+        if self._result is None:
+            self._result = result
         if result is not self._result:
             return
         if name == "startTest":
-            notes.begin_test()
-            notes.tell({"begun": _case(test).id})
-            notes.test_is_set_up(_case(test))
+            case = _case(test)
+            notes.case_began(case)
+            notes.case_is_set_up(case)
         elif ending := ENDINGS[name](*details):
             for case in self._concerned(test):
                 _tell_ending(case, ending, is_red=name == "addUnexpectedSuccess")
@@ -118,6 +117,7 @@ class _Listener:
         """A class or a module that cannot be set up is reported once, for all its tests."""
         if isinstance(test, unittest.TestCase):
             return [_case(getattr(test, "test_case", test))]
+        # Its id is like "setUpClass (module.Class)".
         owner = re.sub(r".*\((.*)\)", r"\1.", test.id())
         return [case for name, case in (self._cases or {}).items() if name.startswith(owner)]
 
@@ -130,13 +130,12 @@ def _case(test: unittest.TestCase) -> Case:
     return case_of(test, path, notes.relative(path))
 
 
-def _tell_ending(case: Case, ending: Ending, *, is_red: bool = False) -> None:
-    if is_stand_in(case.item) and ending.error:
+def _tell_ending(case: Case, ending: CaseEnding, *, is_red: bool = False) -> None:
+    if is_load_failure(case.item) and ending.error:
         # unittest keeps only the text of an import's error.
-        message = str(ending.error).strip().rpartition("\n")[2]
-        failure: Failure = {"path": case.path, "message": message, **cause_of(None)}
-        notes.tell({"errors": [failure]})
+        _, _, message = str(ending.error).strip().rpartition("\n")
+        notes.import_failed({"path": case.path, "message": message, **cause_of(None)})
         return
     result = notes.described(case, ending)
     result["is_red"] = is_red or (ending.outcome == "failed" and ending.xfail is None)
-    notes.tell({"results": [{**notes.named(case), **result}]})
+    notes.case_ended(case, result)

@@ -5,22 +5,20 @@ from __future__ import annotations
 import _io
 import builtins
 import errno
-import importlib.machinery
-import importlib.util
 import io
 import sys
 import tokenize
-from collections.abc import Sequence
 from typing import Any
 
-from lsr_sandbox import throwaway
+from lsr_sandbox.confine import throwaway
+from lsr_sandbox.inject.new_files import NewFiles
 from lsr_sandbox.messages import Config
 from lsr_sandbox.unpatched import os
 
 
 def lay(texts: dict[str, str], config: Config) -> dict[str, str]:
     """Writes them into the throw-away layer. Gives a copy's path for each that it cannot hold."""
-    is_covered = "throw-away" in config["layers"]
+    is_covered = throwaway.is_active(config)
     copies = {}
     for number, (path, text) in enumerate(texts.items()):
         if not (is_covered and throwaway.write(path, text, config["root"])):
@@ -49,8 +47,11 @@ class _Opener:
     def __init__(self, copies: dict[str, str]) -> None:
         self._copies = copies
         self._suffixes = tuple({os.path.splitext(path)[1] for path in copies})
-        self.open = self.__wrapped__ = io.open
-        self.__name__ = self.__qualname__ = "open"
+        self.open = io.open
+        # For code that looks at `open` as it would at a function.
+        self.__wrapped__ = io.open
+        self.__name__ = "open"
+        self.__qualname__ = "open"
 
     def __call__(self, file: Any, mode: str = "r", *rest: Any, **options: Any) -> Any:
         if isinstance(file, (str, os.PathLike)) and set(mode) <= set("rbt"):
@@ -67,20 +68,5 @@ class _Opener:
 
 def _source_of(compiled: str) -> str:
     cache, name = os.path.split(compiled)
-    return os.path.join(os.path.dirname(cache), f"{name.partition('.')[0]}.py")
-
-
-class NewFiles:
-    """The last of Python's finders, for modules that are yet to be saved."""
-
-    def __init__(self, paths: list[str]) -> None:
-        self._paths = paths
-
-    def find_spec(
-        self, name: str, folders: Sequence[str] | None, target: object = None
-    ) -> importlib.machinery.ModuleSpec | None:
-        for folder in folders or sys.path:
-            path = os.path.realpath(os.path.join(folder, f"{name.rpartition('.')[2]}.py"))
-            if path in self._paths:
-                return importlib.util.spec_from_file_location(name, path)
-        return None
+    stem, _, _ = name.partition(".")
+    return os.path.join(os.path.dirname(cache), f"{stem}.py")

@@ -54,17 +54,11 @@ class SuiteCache:
 
     def prepare(self, basis: Basis, function: Function, cancel: Cancel) -> PreparedSuite:
         known = self._prepared
-        is_same = known and (known.basis, known.suite.function.span) == (basis, function.span)
-        # A blocker's remedy, such as installing a package, may lie outside the workspace.
-        if known and is_same and not known.suite.relevant.blockers:
+        if known and _still_holds(known, basis, function):
             known.suite.runner.cancel = cancel
             return known
-        if self._workspace is None or self._workspace.root != basis.root:
-            self._workspace = Workspace(basis.root)
-        workspace = self._workspace
         began = time.monotonic()
-        workspace.buffers = dict(basis.version.unsaved)
-        workspace.rescan()
+        workspace = self._rescanned(basis)
         relevant = self._memory.recall(basis, function)
         # The worker has run no workspace code, and holds the compiled tests.
         if known and relevant and known.basis.changes_beside_target(basis) == set():
@@ -95,10 +89,19 @@ class SuiteCache:
         self._prepared = PreparedSuite(basis, Suite(runner, relevant))
         return self._prepared
 
+    def _rescanned(self, basis: Basis) -> Workspace:
+        if self._workspace is None or self._workspace.root != basis.root:
+            self._workspace = Workspace(basis.root)
+        self._workspace.buffers = dict(basis.version.unsaved)
+        self._workspace.rescan()
+        return self._workspace
+
     def drop_if_spoilt(self) -> None:
         """A run that ended in mid-test leaves a worker that must warm up again."""
-        suite = self._prepared and self._prepared.suite
-        if suite and not (suite.is_fast and suite.runner.worker.is_running):
+        if self._prepared is None:
+            return
+        suite = self._prepared.suite
+        if not (suite.is_fast and suite.runner.worker.is_running):
             self.close()
 
     def close(self) -> None:
@@ -106,3 +109,9 @@ class SuiteCache:
         self._prepared = None
         if prepared:
             prepared.suite.runner.worker.close()
+
+
+def _still_holds(known: PreparedSuite, basis: Basis, function: Function) -> bool:
+    is_same = known.basis == basis and known.suite.function.span == function.span
+    # A blocker's remedy, such as installing a package, may lie outside the workspace.
+    return is_same and not known.suite.relevant.blockers

@@ -24,9 +24,12 @@ def kind_of_ending(result: CaseRecord) -> tuple[object, ...]:
 
 def signature(result: CaseRecord) -> tuple[object, ...]:
     """Equal for two endings of a test that nothing tells apart."""
-    words = (result.get("message", ""), result.get("actual", ""))
-    details = words if result["outcome"] == "failed" else ()
-    return result["key"], *kind_of_ending(result), *(_ACCIDENTAL.sub("", w) for w in details)
+    ending = (result["key"], *kind_of_ending(result))
+    if result["outcome"] != "failed":
+        return ending
+    message = _ACCIDENTAL.sub("", result.get("message", ""))
+    actual = _ACCIDENTAL.sub("", result.get("actual", ""))
+    return (*ending, message, actual)
 
 
 class Outcomes:
@@ -34,11 +37,14 @@ class Outcomes:
 
     def __init__(self, results: Iterable[CaseRecord]) -> None:
         self._by_id = {each["id"]: each for each in results}
-        self._by_place = {(r["key"], r.get("ordinal", 1)): r for r in self._by_id.values()}
+        self._by_place = {_place_of(each): each for each in self._by_id.values()}
 
     def of(self, test: CaseRecord) -> CaseRecord | None:
-        place = test["key"], test.get("ordinal", 1)
-        return self._by_id.get(test["id"]) or self._by_place.get(place)
+        return self._by_id.get(test["id"]) or self._by_place.get(_place_of(test))
+
+
+def _place_of(test: CaseRecord) -> tuple[str, int]:
+    return test["key"], test.get("ordinal", 1)
 
 
 def as_test_result(result: CaseRecord) -> TestResult:
@@ -54,7 +60,7 @@ def as_test_result(result: CaseRecord) -> TestResult:
         raised=result.get("raised", ""),
         refusal=result.get("refusal", ""),
         output=result.get("output", ""),
-        body_line=result.get("raised_on", -1) + 1,
+        body_line=result["raised_on"] + 1 if "raised_on" in result else 0,
         waits_for=tuple(result.get("waits_for", ())),
         is_xfail="xfail" in result and result["outcome"] == "passed",
     )

@@ -1,7 +1,6 @@
 """Which failures only wait for another stub, and which expected failures count."""
 
 import re
-from collections import defaultdict
 from pathlib import Path
 
 from lsr.core.verdict import names_of
@@ -24,19 +23,8 @@ class Waiting:
         self.accepted: set[int] = set()
         self._has_unmarked_test = False
 
-    def marks(
-        self, path: Path, function: Function, before: int, after: int
-    ) -> dict[str, list[tuple[int, int]]]:
-        """The file's lines have moved by so many, before and after the function."""
-        found = defaultdict(list)
-        for number, stub in enumerate(self.stubs):
-            line = stub.function.node.lineno
-            if stub.path == path:
-                line += after if line > function.node.lineno else before
-            found[str(stub.path)].append((line, number))
-        return found
-
     def settle(self, results: list[CaseRecord]) -> None:
+        """Changes the outcomes and messages of those that wait, or whose mark holds."""
         for result in results:
             if result["outcome"] == "passed":
                 self.accepted.update(result.get("stubs", ()))
@@ -82,7 +70,8 @@ class Waiting:
         """Without those that a passing test shows to be harmless to this function's tests."""
         if self._function is None:
             return numbers
-        return [n for n in numbers if n not in self.accepted or n == result.get("stopped_by")]
+        harmless = self.accepted - {result.get("stopped_by")}
+        return [number for number in numbers if number not in harmless]
 
     def _surely_stops(self, result: CaseRecord, number: int) -> bool:
         """Not if the body may have steered to the stub, or the failure shows no trace of it."""
@@ -91,9 +80,8 @@ class Waiting:
             return False
         if number == result.get("stopped_by"):
             return True
-        is_missed = (
-            self.stubs[number].kind == StubKind.GIVES_NO_VALUE and number not in self.accepted
-        )
+        gives_no_value = self.stubs[number].kind == StubKind.GIVES_NO_VALUE
+        is_missed = gives_no_value and number not in self.accepted
         shows_none = "None" in result.get("message", "") + result.get("actual", "")
         return is_missed and (shows_none or not result.get("called"))
 

@@ -1,17 +1,14 @@
 """The server's handle on a sandbox worker."""
 
-import contextlib
 import functools
 import json
+import math
 import os
 import shutil
 import subprocess
 import sys
 import tempfile
-import threading
 from pathlib import Path
-
-import psutil
 
 import lsr_sandbox
 from lsr.core import log
@@ -20,7 +17,7 @@ from lsr.core.errors import LsrError, Stopped
 from lsr.core.paths import expanded
 from lsr.core.progress import tell_of_tests
 from lsr.core.settings import Settings
-from lsr.judge.run.memory import MemoryWatch
+from lsr.judge.run.process import WorkerProcess
 from lsr.workspace.environment import (
     hidden_variables,
     permitted,
@@ -29,40 +26,38 @@ from lsr.workspace.environment import (
 )
 from lsr.workspace.files import linked_tests
 from lsr.workspace.roots import outermost
-from lsr_sandbox.channel import Inbox, ThreadedInbox, send
-from lsr_sandbox.messages import (
-    FROM_ENV_FILE,
-    Config,
-    Hello,
-    Report,
-    Request,
-    new_report,
-)
+from lsr_sandbox.messages import FROM_ENV_FILE, Config, Hello, Reply, Report, Request, new_report
 
-_ISOLATION = [
-    "--ro-bind",
-    "/",
-    "/",
-    "--dev",
-    "/dev",
-    "--proc",
-    "/proc",
-    "--unshare-pid",
-    "--unshare-ipc",
-]
+_SCRIPT = Path(lsr_sandbox.__file__).with_name("__main__.py")
+_ISOLATION = "--ro-bind / / --dev /dev --proc /proc --unshare-pid --unshare-ipc".split()
 _START_SECONDS = 60
-_KILLED = (-9, -15)  # SIGKILL and SIGTERM.
+_POLL_SECONDS = 0.02
+_LONGEST_COMPLAINT = 200
+# Exit statuses.
+_BY_SIGKILL = -9
+_BY_SIGTERM = -15
 
 
 @functools.cache
 def bubblewrap() -> str | None:
     """Its path, if it is installed and this system lets it make namespaces."""
     program = shutil.which("bwrap") if sys.platform == "linux" else None
-    if program:
-        probe = [program, *_ISOLATION, "--unshare-net", program, "--version"]
-        if subprocess.run(probe, stdin=subprocess.DEVNULL, capture_output=True).returncode == 0:
-            return program
-    return None
+    if not program:
+        return None
+    probe = [program, *_ISOLATION, "--unshare-net", program, "--version"]
+    done = subprocess.run(probe, stdin=subprocess.DEVNULL, capture_output=True)
+    return program if done.returncode == 0 else None
+
+
+def _under_bubblewrap(program: str, config: Config, command: list[str]) -> list[str]:
+    options = list(_ISOLATION)
+    for path in (config["scratch"], *config["write"]):
+        options += ["--bind-try", path, path]
+    if not config["network"]:
+        options.append("--unshare-net")
+    # From inside, scratch is a mount point that cannot be removed; and we may be killed.
+    tidy = ["/bin/sh", "-c", '"$@"; /bin/rm -rf -- "$0"', config["scratch"]]
+    return [*tidy, program, *options, "--", *command]
 
 
 def gaps_in(layers: list[str]) -> str:
@@ -80,10 +75,10 @@ def gaps_in(layers: list[str]) -> str:
         gaps.append("using the network through native code or other programs")
     if not gaps:
         return ""
-    remedy = (
-        " Bubblewrap, where the system permits it, adds a layer." if sys.platform == "linux" else ""
-    )
-    return f"Here the sandbox does not stop candidate code from {', or '.join(gaps)}.{remedy}"
+    text = f"Here the sandbox does not stop candidate code from {', or '.join(gaps)}."
+    if sys.platform == "linux":
+        text += " Bubblewrap, where the system permits it, adds a layer."
+    return text
 
 
 class Worker:
@@ -96,15 +91,22 @@ class Worker:
         self.hello = Hello(python="", pytest="", layers=[])
         self.hash_seed = 0
         self._from_file: dict[str, str] = {}
-        self._process: subprocess.Popen[bytes] | None = None
+        self._process: WorkerProcess | None = None
+
+    def twin(self, settings: Settings | None = None) -> "Worker":
+        """Another of the same Python, whose version and pytest it knows before it has started."""
+        twin = Worker(self.python, self.root, settings or self.settings)
+        twin.hello = Hello(python=self.hello["python"], pytest=self.hello["pytest"], layers=[])
+        return twin
 
     @property
     def is_running(self) -> bool:
-        return self._process is not None and self._process.poll() is None
+        return self._process is not None and self._process.is_running
 
     @property
     def has_newer_python(self) -> bool:
-        return tuple(map(int, self.hello["python"].split(".")[:2])) > sys.version_info[:2]
+        major, minor, *_ = self.hello["python"].split(".")
+        return (int(major), int(minor)) > sys.version_info[:2]
 
     def withholds(self, variable: str) -> bool:
         """Whether the user's own command would have it. Any other may only stand in a `.env`."""
@@ -116,50 +118,37 @@ class Worker:
             return
         self.close()
         self._from_file = from_file
-        self._scratch = Path(tempfile.mkdtemp(prefix="lsr-")).resolve()
-        (self._scratch / "tmp").mkdir()
-        environment = sandbox_environment(self.python, self._scratch, self.settings.allow_env)
-        if later := permitted(from_file, self.settings.allow_env):
-            environment[FROM_ENV_FILE] = json.dumps(later)
-        environment |= {"PYTHONHASHSEED": str(self.hash_seed)} if self.hash_seed else {}
-        self._complaints = tempfile.TemporaryFile()  # noqa: SIM115 - it lives as long as the process
-        try:
-            self._process = subprocess.Popen(
-                self._command([*environment, *later]),
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=self._complaints,
-                cwd=self.root,
-                env=environment,
-                # Ctrl-C is for us. Each system has its own way to keep it from a child.
-                start_new_session=True,
-                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-            )
-        except OSError as error:
-            shutil.rmtree(self._scratch)
-            self._complaints.close()
-            raise LsrError(
-                f"Cannot start {self.python} ({error})", "choose another", "interpreter"
-            ) from None
-        assert self._process.stdout
-        self._memory = MemoryWatch(self._process.pid)
-        reader = ThreadedInbox if sys.platform == "win32" else Inbox
-        self._replies: Inbox[Report] = reader(self._process.stdout.fileno())
-        self.hello = self._reply(cancel, patience=_START_SECONDS)["hello"]
+        self._process = self._new_process()
+        reply = self._next_reply(cancel, patience=_START_SECONDS)
+        assert reply["kind"] == "started"
+        self.hello = reply["hello"]
         if self.settings.allow_network:
             self.hello["layers"].append("network allowed")
 
-    def _command(self, passed_on: list[str]) -> list[str]:
-        def resolved(paths: tuple[str, ...]) -> list[str]:
-            return [str((self.root / expanded(path)).resolve()) for path in paths]
+    def _new_process(self) -> WorkerProcess:
+        scratch = Path(tempfile.mkdtemp(prefix="lsr-")).resolve()
+        (scratch / "tmp").mkdir()
+        environment = sandbox_environment(self.python, scratch, self.settings.allow_env)
+        # A session sets these only once it is confined.
+        from_file = permitted(self._from_file, self.settings.allow_env)
+        if from_file:
+            environment[FROM_ENV_FILE] = json.dumps(from_file)
+        if self.hash_seed:
+            environment["PYTHONHASHSEED"] = str(self.hash_seed)
+        try:
+            command = self._command(scratch, passed_on=[*environment, *from_file])
+            return WorkerProcess(command, self.root, environment, scratch)
+        except OSError as error:
+            cause = f"Cannot start {self.python} ({error})"
+            raise LsrError(cause, "choose another", "interpreter") from None
 
+    def _command(self, scratch: Path, passed_on: list[str]) -> list[str]:
         wrapper = bubblewrap()
-        writable = resolved(self.settings.allow_write)
         config: Config = {
             "root": str(self.root),
-            "scratch": str(self._scratch),
-            "read": resolved((*self.settings.allow_read, *map(str, linked_tests(self.root)))),
-            "write": writable,
+            "scratch": str(scratch),
+            "read": self._resolved(*self.settings.allow_read, *linked_tests(self.root)),
+            "write": self._resolved(*self.settings.allow_write),
             "network": self.settings.allow_network,
             "fork": self.settings.fork,
             "layers": ["bubblewrap"] if wrapper else [],
@@ -168,86 +157,62 @@ class Worker:
             "pytest_options": [],
             "child": False,
         }
-        script = Path(lsr_sandbox.__file__).with_name("__main__.py")
-        command = [str(self.python), str(script), json.dumps(config)]
-        if not wrapper:
-            return command
-        binds = [
-            word for path in (str(self._scratch), *writable) for word in ("--bind-try", path, path)
-        ]
-        network = [] if self.settings.allow_network else ["--unshare-net"]
-        # From inside, scratch is a mount point that cannot be removed; and we may be killed.
-        tidy = ["/bin/sh", "-c", '"$@"; /bin/rm -rf -- "$0"', str(self._scratch)]
-        return [*tidy, wrapper, *_ISOLATION, *binds, *network, "--", *command]
+        command = [str(self.python), str(_SCRIPT), json.dumps(config)]
+        return _under_bubblewrap(wrapper, config, command) if wrapper else command
+
+    def _resolved(self, *paths: str | Path) -> list[str]:
+        return [str((self.root / expanded(str(path))).resolve()) for path in paths]
 
     def ask(self, request: Request, cancel: Cancel) -> Report:
         """A kill may have come from outside, so it is blamed on the run only if it comes twice."""
         report = self._ask_once(request, cancel)
-        if report["end"] == "crashed" and report.get("exit") in _KILLED:
+        if report["end"] == "crashed" and report.get("exit") in (_BY_SIGKILL, _BY_SIGTERM):
             log.event("sandbox killed", kind=request["kind"])
             return self._ask_once(request, cancel)
         return report
 
     def _ask_once(self, request: Request, cancel: Cancel) -> Report:
         self.start(cancel)
-        assert self._process and self._process.stdin
-        with contextlib.suppress(OSError):  # If it has died, the missing reply tells.
-            send(self._process.stdin.fileno(), request)
+        assert self._process
+        self._process.send(request)
         try:
-            return self._reply(cancel)
+            return self._await_report(cancel)
         except LsrError:  # The worker runs no workspace code, so something has killed it.
-            return {**new_report("crashed"), "exit": -9}
+            return {**new_report("crashed"), "exit": _BY_SIGKILL}
         except KeyboardInterrupt:
             self.close(wait=False)  # Or its reply would be taken for the next request's.
             raise
 
-    def _reply(self, cancel: Cancel, patience: float = float("inf")) -> Report:
+    def _await_report(self, cancel: Cancel) -> Report:
+        while True:
+            reply = self._next_reply(cancel)
+            if reply["kind"] == "reported":
+                return reply["report"]
+            if reply["kind"] == "progressed":
+                tell_of_tests(reply["done"], reply["total"])
+
+    def _next_reply(self, cancel: Cancel, patience: float = math.inf) -> Reply:
+        process = self._process
+        assert process
         while patience > 0:
             if cancel.is_set():
                 self.close(wait=False)  # A worker that is still starting would delay a cancel.
                 raise Stopped
             try:
-                reply = self._replies.receive(0.02)
+                reply = process.receive(_POLL_SECONDS)
             except TimeoutError:
-                patience -= 0.02
-                self._memory.look()
+                patience -= _POLL_SECONDS
                 continue
             if reply is None:
                 break
-            if "progress" not in reply:
-                return reply
-            tell_of_tests(*reply["progress"])
-        self._complaints.seek(0)
-        said = self._complaints.read().decode(errors="replace").strip().rpartition("\n")[2]
+            return reply
+        complaint = process.last_complaint()[:_LONGEST_COMPLAINT] or "it gave no answer"
         self.close()
-        raise LsrError(
-            f"{self.python} cannot run tests ({said[:200] or 'it gave no answer'})",
-            "choose a Python 3.9 or later",
-            "interpreter",
-        )
+        cause = f"{self.python} cannot run tests ({complaint})"
+        raise LsrError(cause, "choose a Python 3.9 or later", "interpreter")
 
-    def close(self, wait: bool = True) -> None:
+    def close(self, *, wait: bool = True) -> None:
         process = self._process
         self._process = None
         if process:
-            self._complaints.close()
-        if process and wait:
-            _end(process, self._scratch)
-        elif process:
-            threading.Thread(target=_end, args=(process, self._scratch)).start()
-
-
-def _end(process: subprocess.Popen[bytes], scratch: Path) -> None:
-    assert process.stdin and process.stdout
-    with contextlib.suppress(OSError):
-        process.stdin.close()  # The worker ends its children and exits when its input ends.
-    try:
-        process.wait(2)
-    except subprocess.TimeoutExpired:
-        for member in psutil.Process(process.pid).children(recursive=True):
-            with contextlib.suppress(psutil.Error):
-                member.kill()
-        process.kill()
-        process.wait()
-    process.stdout.close()
-    shutil.rmtree(scratch, ignore_errors=True)
+            process.close(wait=wait)
