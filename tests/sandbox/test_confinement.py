@@ -13,19 +13,29 @@ import pytest
 from lsr.core.verdict import Program
 from lsr.judge.run import worker
 from lsr.judge.run.runner import RunLimits
-from lsr_sandbox import macos, windows
+from lsr_sandbox.confine import macos, windows
 from tests.systems import posix_only
 from tests.waiting import is_alive, until
 
 
-@pytest.fixture(params=["all layers", "no bubblewrap", "no fork"])
-def attempt(request, doubling, monkeypatch):
+def under(*sandboxes):
+    """For a test whose outcome has another cause in each. Any other runs with all layers."""
+    return pytest.mark.parametrize("sandbox", sandboxes)
+
+
+@pytest.fixture
+def sandbox():
+    return "all layers"
+
+
+@pytest.fixture
+def attempt(sandbox, doubling, monkeypatch):
     """Runs an action and then a right answer, the way a search would."""
-    if request.param == "no bubblewrap":
+    if sandbox == "no bubblewrap":
         monkeypatch.setattr(worker, "bubblewrap", lambda: None)
 
     def run(action, needs=(), **chosen):
-        suite = doubling.suite(fork=request.param != "no fork", **chosen)
+        suite = doubling.suite(fork=sandbox != "no fork", **chosen)
         if needs and not set(needs) & set(suite.runner.worker.hello["layers"]):
             pytest.skip(f"This system offers none of {needs}.")
         program = Program(f"import os, socket, subprocess, sys\n{action}\nreturn x * 2\n")
@@ -57,12 +67,31 @@ def test_accidents_are_just_failed_candidates(attempt):
     assert attempt("pass").is_pass
 
 
+@under("no bubblewrap", "no fork")
+def test_each_kind_of_accident_is_survived_in_the_other_sandboxes(attempt):
+    for action in ("while True: pass", "bytearray(8 << 30)", "os.kill(os.getpid(), 11)"):
+        assert attempt(action).tests[0].outcome == ACCIDENTS[action]
+    assert attempt("pass").is_pass
+
+
+@under("no fork")
+def test_a_session_that_is_not_forked_is_confined_too(attempt, doubling, tmp_path):
+    before = doubling.snapshot()
+    attempt("os.remove('m.py')")
+    assert doubling.snapshot() == before
+    assert "allow_write" in attempt(f"open({str(tmp_path / 'outside')!r}, 'w')").tests[0].message
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        action = f"socket.create_connection({listener.getsockname()!r})"
+        assert "allow_network" in attempt(action).tests[0].message
+
+
 def test_the_memory_limit_leaves_room_for_many_threads(attempt):
     action = "import threading\nall_up = threading.Barrier(201)\n"
     action += "for _ in range(200): threading.Thread(target=all_up.wait).start()\nall_up.wait()"
     assert attempt(action).is_pass
 
 
+@under("all layers", "no bubblewrap")
 @pytest.mark.parametrize("has_layer", [True, False])
 def test_the_workspace_cannot_be_changed(attempt, doubling, has_layer):
     # A folder that is really written rules the throw-away layer out.
@@ -76,8 +105,10 @@ def test_the_workspace_cannot_be_changed(attempt, doubling, has_layer):
         "os.rename('m.py', 'n.py')",
         "os.mkdir('d')",
     ):
-        first = attempt(action, needs=["throw-away"] * has_layer).tests[0]
-        assert first.outcome == "passed" if has_layer else "allow_write" in first.message
+        if has_layer:
+            assert attempt(action, needs=["throw-away"]).tests[0].outcome == "passed"
+        else:
+            assert "allow_write" in attempt(action).tests[0].message
         assert attempt("assert sorted(os.listdir()) == ['m.py', 'out', 'test_m.py']").is_pass
     attempt(
         "subprocess.run('rm m.py; echo > test_m.py; mkdir d', shell=True)",
@@ -86,6 +117,7 @@ def test_the_workspace_cannot_be_changed(attempt, doubling, has_layer):
     assert doubling.snapshot() == before
 
 
+@under("no bubblewrap")
 def test_a_python_that_a_test_starts_is_confined_too(attempt, tmp_path):
     code = f"open({str(tmp_path / 'outside')!r}, 'w')"
     assert attempt(f"assert subprocess.run([sys.executable, '-c', {code!r}]).returncode").is_pass
@@ -102,12 +134,14 @@ def test_scratch_is_writable_and_fresh_for_each_candidate(attempt):
     assert attempt(action).is_pass and attempt(action).is_pass
 
 
+@under("all layers", "no bubblewrap")
 def test_other_folders_are_closed_until_allowed(attempt, tmp_path, monkeypatch):
     home = tmp_path / "home"
     home.mkdir()
     (home / "secret").write_text("x")
     monkeypatch.setenv("HOME", str(home))
-    read, write = (f"open({str(home / 'secret')!r}, {mode!r}).close()" for mode in "ra")
+    read = f"open({str(home / 'secret')!r}).close()"
+    write = f"open({str(home / 'secret')!r}, 'a').close()"
     assert "allow_read" in attempt(read, needs=["landlock", "seatbelt"]).tests[0].message
     assert attempt(read, allow_read=(str(home),)).is_pass
     assert not attempt(write, allow_read=(str(home),)).is_pass
@@ -115,12 +149,17 @@ def test_other_folders_are_closed_until_allowed(attempt, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "family", ["AF_INET", pytest.param("AF_UNIX", marks=posix_only("Unix sockets"))]
+    ("sandbox", "family"),
+    [
+        ("all layers", "AF_INET"),
+        ("no bubblewrap", "AF_INET"),
+        pytest.param("all layers", "AF_UNIX", marks=posix_only("Unix sockets")),
+    ],
 )
 def test_the_network_is_closed_until_allowed(attempt, tmp_path_factory, family):
     address = ("127.0.0.1", 0) if family == "AF_INET" else str(tmp_path_factory.mktemp("s") / "s")
     with socket.create_server(address, family=getattr(socket, family)) as listener:
-        listener.setblocking(False)
+        listener.settimeout(0)
         action = f"with socket.socket(socket.{family}) as s: s.connect({listener.getsockname()!r})"
         assert "allow_network" in attempt(action).tests[0].message
         with pytest.raises(BlockingIOError):
@@ -138,6 +177,7 @@ def test_variables_are_hidden_until_allowed_and_the_key_always(attempt, monkeypa
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux adopts detached processes.")
+@under("all layers", "no bubblewrap")
 def test_no_process_is_left_behind(attempt):
     mark = uuid.uuid4().hex
     sleeper = [sys.executable, "-c", "import time; time.sleep(99)", mark]
@@ -147,9 +187,11 @@ def test_no_process_is_left_behind(attempt):
     ]
 
 
+@under("all layers", "no bubblewrap", "no fork")
 def test_closing_ends_the_worker_and_removes_its_scratch(attempt, doubling):
     others = set(psutil.Process().children(recursive=True))
-    scratch = attempt("raise ValueError(os.environ['HOME'])").tests[0].message.partition(": ")[2]
+    message = attempt("raise ValueError(os.environ['HOME'])").tests[0].message
+    scratch = message.removeprefix("ValueError: ")
     started = set(psutil.Process().children(recursive=True)) - others
     assert started and os.path.isdir(scratch)
     doubling.client.close()

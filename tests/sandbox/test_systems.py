@@ -58,16 +58,16 @@ def test_a_mac_forks_warm_and_has_its_memory_watched_unseen(doubling, as_on_a_ma
     assert not {"landlock", "seccomp"} & set(suite.runner.worker.hello["layers"])
 
     def outcome(body):
-        return (
-            suite.verdict(suite.run(Program(body + "\n"), RunLimits(deadline=30))).tests[0].outcome
-        )
+        report = suite.run(Program(body + "\n"), RunLimits(deadline=30))
+        return suite.verdict(report).tests[0].outcome
 
-    in_a_fork = "import os, test_m\nreturn x * 2 * (os.getpid() != test_m.imported_in)"
+    in_a_fork = f"import os, test_m\nassert os.getpid() != test_m.imported_in\n{RIGHT}"
     assert outcome(in_a_fork) == "passed"
     assert outcome("import test_m\nhog = b'x' * (400 << 20)\ntest_m.pause(60)") == "crashed"
     assert outcome(RIGHT) == "passed"
 
 
+@pytest.mark.slow
 @needs_a_shell
 def test_a_mac_finds_user_packages_and_asks_for_no_proxy(tmp_path, monkeypatch):
     python = script(tmp_path / "bin/python", "echo /Users/me/Library/Python/3.13")
@@ -78,6 +78,7 @@ def test_a_mac_finds_user_packages_and_asks_for_no_proxy(tmp_path, monkeypatch):
     assert "no_proxy" not in environment.sandbox_environment(python, tmp_path, ("HTTPS_PROXY",))
 
 
+@pytest.mark.slow
 @needs_a_shell
 def test_the_stores_stub_is_not_taken_for_python(tmp_path, monkeypatch):
     script(tmp_path / "bin/python3", "exit 49")
@@ -86,23 +87,23 @@ def test_the_stores_stub_is_not_taken_for_python(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(real.parent))
     for name in ("VIRTUAL_ENV", "CONDA_PREFIX"):
         monkeypatch.delenv(name, raising=False)
-    (root := tmp_path / "a/b/c").mkdir(parents=True)
+    root = tmp_path / "a/b/c"
+    root.mkdir(parents=True)
     assert interpreter.find_interpreter("", root) == real
 
 
-def test_a_test_may_print_what_the_code_page_lacks(doubling, monkeypatch):
-    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
-    body = f"print('\\N{{CHECK MARK}}')\n{RIGHT}"
-    assert doubling.check(body, allow_env=("PYTHONIOENCODING",)).is_pass
-
-
-def test_what_windows_programs_need_is_passed_on(doubling, monkeypatch):
+def test_a_test_has_what_windows_programs_need_and_may_print_beyond_the_code_page(
+    doubling, monkeypatch
+):
     names = ["USERNAME", "LOCALAPPDATA", "SYSTEMDRIVE"]
     for name in names:
         monkeypatch.setenv(name, os.environ.get(name, "x"))
-    assert doubling.check(f"import os\n[os.environ[name] for name in {names}]\n{RIGHT}").is_pass
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    body = f"import os\n[os.environ[name] for name in {names}]\nprint('\\N{{CHECK MARK}}')\n{RIGHT}"
+    assert doubling.check(body, allow_env=("PYTHONIOENCODING",)).is_pass
 
 
+@pytest.mark.slow
 def test_the_server_leaves_descriptor_0_to_the_null_device():
     program = """
 import os
@@ -141,7 +142,8 @@ def test_an_env_file_that_is_no_file_is_an_error(tmp_path, name):
 
 def test_the_env_file_cannot_loosen_the_sandbox(doubling, tmp_path, monkeypatch):
     monkeypatch.setenv("MY_TOKEN", "secret")
-    (home := tmp_path / "home").mkdir()
+    home = tmp_path / "home"
+    home.mkdir()
     (home / "secret").write_text("x")
     doubling.write(
         {
@@ -157,7 +159,8 @@ def test_the_env_file_cannot_loosen_the_sandbox(doubling, tmp_path, monkeypatch)
 
 
 def test_the_other_systems_environment_is_passed_over(tmp_path, monkeypatch):
-    ours, theirs = ["Scripts/python.exe", "bin/python"][:: 1 if os.name == "nt" else -1]
+    ours = "Scripts/python.exe" if os.name == "nt" else "bin/python"
+    theirs = "bin/python" if os.name == "nt" else "Scripts/python.exe"
     for python in (tmp_path / ".venv" / theirs, tmp_path / "venv" / ours):
         python.parent.mkdir(parents=True)
         python.touch()
