@@ -3,12 +3,22 @@
 from dataclasses import dataclass
 from typing import Literal, get_args
 
+# The gravest comes first. `lsr.review.vetting` says how to add a kind.
 WarningKind = Literal[
-    "table", "constant", "undefined", "skip", "unused", "not-run", "lint", "late", "replaces"
+    "replaces",
+    # A new body fails for these four, so only the user's own is warned of them.
+    "table",
+    "constant",
+    "undefined",
+    "skip",
+    # These are said of any body.
+    "unused",
+    "not-run",
+    "lint",
+    "late",
 ]
 Answer = Literal["right", "wrong", "skip"]
-# The gravest first. A new body fails for the first four, so only the user's own gets those.
-_ORDER = ("replaces", *get_args(WarningKind))
+_ABOUT_ONE_LINE: tuple[WarningKind, ...] = ("undefined", "not-run", "lint")
 
 
 @dataclass(frozen=True)
@@ -19,10 +29,9 @@ class BodyWarning:
 
     @property
     def worded(self) -> str:
-        has_place = self.kind in ("undefined", "not-run", "lint")
-        return (
-            f"{self.message.removesuffix('.')} (line {self.line})." if has_place else self.message
-        )
+        if self.kind not in _ABOUT_ONE_LINE:
+            return self.message
+        return f"{self.message.removesuffix('.')} (line {self.line})."
 
 
 @dataclass(frozen=True)
@@ -37,9 +46,9 @@ class Example:
 
     @property
     def worded(self) -> str:
-        return (
-            f"{self.shown} {'' if self.outcome.startswith('raises ') else 'gives '}{self.outcome}"
-        )
+        if self.outcome.startswith("raises "):
+            return f"{self.shown} {self.outcome}"
+        return f"{self.shown} gives {self.outcome}"
 
 
 @dataclass(frozen=True)
@@ -49,9 +58,9 @@ class Review:
 
 
 def warned(warnings: tuple[BodyWarning, ...]) -> str:
-    """A sentence after a space, on the gravest."""
+    """A sentence about the gravest of them, with a space before it."""
     if not warnings:
         return ""
-    first = min(warnings, key=lambda each: _ORDER.index(each.kind))
+    first = min(warnings, key=lambda each: get_args(WarningKind).index(each.kind))
     count = f"{len(warnings)} warnings, one of them" if len(warnings) > 1 else "Warning"
     return f" {count}: {first.worded}"

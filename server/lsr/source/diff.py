@@ -8,13 +8,14 @@ from lsr.source.text import Edit, split_lines
 
 
 def edits_between(before: str, after: str) -> list[Edit]:
-    """Of whole lines."""
+    """Each edit replaces whole lines."""
     old = split_lines(before)
     new = split_lines(after)
     starts = [0, *itertools.accumulate(map(len, old))]
+    opcodes = difflib.SequenceMatcher(None, old, new).get_opcodes()
     return [
-        Edit(starts[start], starts[end], "".join(new[first:last]))
-        for kind, start, end, first, last in difflib.SequenceMatcher(None, old, new).get_opcodes()
+        Edit(starts[old_start], starts[old_end], "".join(new[new_start:new_end]))
+        for kind, old_start, old_end, new_start, new_end in opcodes
         if kind != "equal"
     ]
 
@@ -23,13 +24,20 @@ def unified_diff(files: Mapping[str, tuple[str | None, str]]) -> str:
     """Each file's name, with its text before, if any, and after. For `patch -p0` or `git apply`."""
     # git drops the first folder of a name.
     prefix = "./" if any("/" in name for name in files) else ""
-    diff = ""
-    for name, texts in files.items():
-        header = prefix + name + "\t" * (" " in name)
-        before, after = ([row + "\n" for row in (text or "").split("\n")] for text in texts)
-        for rows in (before, after):
-            last = rows.pop()
-            rows += [f"{last}\\ No newline at end of file\n"] * (last != "\n")
-        source = "/dev/null" if texts[0] is None else header
-        diff += "".join(difflib.unified_diff(before, after, source, header))
-    return diff
+    diff: list[str] = []
+    for name, (before, after) in files.items():
+        target = prefix + name
+        if " " in name:
+            target += "\t"  # Otherwise `patch` ends the name at the space.
+        source = "/dev/null" if before is None else target
+        old = _patch_lines(before or "")
+        diff += difflib.unified_diff(old, _patch_lines(after), source, target)
+    return "".join(diff)
+
+
+def _patch_lines(text: str) -> list[str]:
+    *whole, rest = text.split("\n")
+    lines = [f"{line}\n" for line in whole]
+    if rest:
+        lines.append(f"{rest}\n\\ No newline at end of file\n")
+    return lines

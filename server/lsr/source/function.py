@@ -1,30 +1,22 @@
 """Finding a function in a file's text."""
 
 import ast
-import bisect
 import difflib
-import itertools
 import re
-import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 from lsr.core.errors import LsrError
-from lsr.source.lines import bodiless_headers, colon_after, comments_in, reindent
-from lsr.source.text import Edit, LineIndex, apply_edits, parse, with_unix_newlines
+from lsr.source.hooks import describes_a_hook
+from lsr.source.lines import colon_after, comments_in, indentation_of, reindent
+from lsr.source.text import Edit, LineIndex, apply_edits, with_unix_newlines
+from lsr.source.unfinished import parse_unfinished
 
 Def = ast.FunctionDef | ast.AsyncFunctionDef
 Scope = Def | ast.ClassDef
-_FILLER = " ..."
-_SAYS_HOOK = re.compile(
-    r"(?i)^(an? )?(\w+ )?(hook|extension point)\b(?= *($|[:,;(-]|(for|that|which|to|called|run)\b))"
-    r"|\bsubclass(es)? (may|can|should)\b|\b(for|in|by) (a )?subclass(es)?\b"
-    r"|^override\b.* (to|if)\b|^(\w+ )?(to )?be overridden\b|\bunless overridden\b"
-)
-_IS_A_PROTOCOL = re.compile(r"((typing|typing_extensions|t)\.)?Protocol\b")
-_SAYS_IDLE = re.compile(r"(?i)\b(do(es)? nothing|no-?op|intentionally (left )?(empty|blank))\b")
-_CONDITION = re.compile(r"(?i)\b(if|when|unless|otherwise|else|or|for|on)\b")
+_PROTOCOL = re.compile(r"((typing|typing_extensions|t)\.)?Protocol\b")
+_USUAL_STEP = "    "
 
 
 class Module:
@@ -33,40 +25,23 @@ class Module:
     def __init__(self, original: str, name: str) -> None:
         self.original = original
         self.name = name
-        self.text = original
-        self._fillers: list[int] = []
-        while True:
-            try:
-                self.tree = parse(self.text)
-                break
-            except SyntaxError as error:
-                self._fill_absent_body(error)
+        self.tree, self._filled = parse_unfinished(original, name)
+        self.text = self._filled.text
         self.index = LineIndex(self.text)
 
-    def _fill_absent_body(self, error: SyntaxError) -> None:
-        absent = re.search(r"after function definition on line (\d+)", error.msg)
-        if not absent:
-            version = "{}.{}".format(*sys.version_info)
-            raise LsrError(
-                f"{self.name} has a syntax error on line {error.lineno or 1} ({error.msg})",
-                f"fix "
-                f"it, or install LSR under a newer Python than {version} if the syntax is newer",
-            )
-        # All at once, since a parse for each would be slow with many.
-        first = colon_after(self.text, LineIndex(self.text).starts[int(absent[1]) - 1])
-        places = [first, *(at for at in bodiless_headers(self.text) if at > first)]
-        pieces = [self.text[a:b] for a, b in itertools.pairwise([0, *places, len(self.text)])]
-        self.text = _FILLER.join(pieces)
-        moved = [at + len(_FILLER) * bisect.bisect(places, at) for at in self._fillers]
-        self._fillers = moved + [at + number * len(_FILLER) for number, at in enumerate(places)]
-
     def original_offset(self, offset: int) -> int:
-        return offset - sum(min(len(_FILLER), offset - at) for at in self._fillers if at < offset)
+        return self._filled.original_offset(offset)
+
+    def in_the_original(self, edits: Iterable[Edit]) -> list[Edit]:
+        """Edits that were made for `text`, moved to their places in `original`."""
+        return [
+            Edit(self.original_offset(edit.start), self.original_offset(edit.end), edit.text)
+            for edit in edits
+        ]
 
     def edited(self, edits: Iterable[Edit]) -> str:
         """The original, with edits that were made for `text`."""
-        at = self.original_offset
-        return apply_edits(self.original, [Edit(at(e.start), at(e.end), e.text) for e in edits])
+        return apply_edits(self.original, self.in_the_original(edits))
 
     @cached_property
     def functions(self) -> list["Function"]:
@@ -89,9 +64,9 @@ class Module:
         return {(function.first_line, function.name): function for function in self.functions}
 
     def named(self, name: str) -> "Function":
-        found = [function for function in self.functions if function.qualname == name] or [
-            function for function in self.functions if function.qualname.endswith("." + name)
-        ]
+        found = self.by_name.get(name)
+        if not found:
+            found = [each for each in self.functions if each.qualname.endswith(f".{name}")]
         if len(found) > 1:
             lines = ", ".join(str(function.node.lineno) for function in found)
             raise LsrError(
@@ -101,7 +76,7 @@ class Module:
         if not found:
             close = difflib.get_close_matches(name, [each.qualname for each in self.functions], 1)
             remedy = f"did you mean {close[0]}?" if close else "write its signature first."
-            raise LsrError(f"{self.name} has no function named {name}", f"{remedy}")
+            raise LsrError(f"{self.name} has no function named {name}", remedy)
         return found[0]
 
     def at_line(self, line: int) -> "Function":
@@ -169,33 +144,43 @@ class Function:
         return self.node.body[1:] if self.docstring_node else self.node.body
 
     @cached_property
+    def comments(self) -> tuple[str, ...]:
+        """Those in the body, each with its `#`."""
+        start, end = self.span
+        return tuple(comments_in(with_unix_newlines(self.module.text[start:end])))
+
+    @cached_property
     def is_stub(self) -> bool:
-        """It has only a placeholder for a body, and nothing says that it is meant to stay so."""
+        """Whether it has yet to be written. This is LSR's one definition of a stub.
+
+        Its body is a placeholder, and nothing says that it is meant to stay one.
+        """
         if not is_placeholder(self.statements):
             return False
-        bases = [ast.unparse(base) for base in self.owner.bases] if self.owner else []
+        return not (self._is_abstract or self._is_a_documented_hook)
+
+    @property
+    def _is_abstract(self) -> bool:
+        bases = self.owner.bases if self.owner else []
+        if any(_PROTOCOL.match(ast.unparse(base)) for base in bases):
+            return True
         # A dispatcher's own body is the case that no implementation covers.
-        is_abstract = any(map(_IS_A_PROTOCOL.match, bases)) or any(
-            name.startswith(("abstract", "singledispatch")) for name in decorator_names(self.node)
-        )
-        return not (is_abstract or self._is_a_documented_hook)
+        decorators = decorator_names(self.node)
+        return any(name.startswith(("abstract", "singledispatch")) for name in decorators)
 
     @property
     def _is_a_documented_hook(self) -> bool:
         if self.promises_a_value or any(isinstance(each, ast.Raise) for each in self.statements):
             return False
-        comments = comments_in(with_unix_newlines(self.module.text[slice(*self.span)]))
-        texts = [" ".join(self.docstring.split()), *(each.lstrip("# ") for each in comments)]
-        sentences = [each.strip() for text in texts for each in text.split(".")]
-        return any(
-            _SAYS_HOOK.search(each) or (_SAYS_IDLE.search(each) and not _CONDITION.search(each))
-            for each in sentences
-        )
+        return describes_a_hook(self.docstring, self.comments)
 
     @property
     def promises_a_value(self) -> bool:
-        returns = getattr(self.node.returns, "value", self.node.returns) is not None
-        return returns or bool(re.match(r"(?i)(return|yield)s?\b", self.docstring))
+        """By its annotation, or by the first word of its docstring."""
+        match self.node.returns:
+            case None | ast.Constant(value=None):
+                return bool(re.match(r"(?i)(return|yield)s?\b", self.docstring))
+        return True
 
     @cached_property
     def header_end(self) -> int:
@@ -203,50 +188,58 @@ class Function:
 
     @cached_property
     def is_one_liner(self) -> bool:
-        index = self.module.index
-        between = self.module.text[self.header_end : index.start_of(self.node.body[0])]
-        return not re.search(r"[\r\n]", re.sub(r"\\(\r\n|\r|\n)", "", between))
+        """Whether the body starts on the header's own logical line."""
+        body_start = self.module.index.start_of(self.node.body[0])
+        between = with_unix_newlines(self.module.text[self.header_end : body_start])
+        return "\n" not in between.replace("\\\n", "")
 
     @cached_property
     def span(self) -> tuple[int, int]:
         """What a new body replaces: from the end of the docstring's or header's line."""
         index = self.module.index
-        end = index.end_of_line(self.last_line - 1)
+        end = index.end_of_last_line(self.node)
         if self.is_one_liner:
             return self.header_end, end
-        kept = index.end_of(self.docstring_node) if self.docstring_node else self.header_end
-        if self.statements and self.statements[0].lineno - 1 == index.line_of(kept):
-            return kept, end
-        return index.end_of_line(index.line_of(kept)), end
+        kept_end = index.end_of(self.docstring_node) if self.docstring_node else self.header_end
+        kept_line = index.line_of(kept_end)
+        if self.statements and self.statements[0].lineno - 1 == kept_line:
+            return kept_end, end
+        return index.end_of_line(kept_line), end
 
     @cached_property
     def body(self) -> str:
         """The present statements, unindented."""
         if not self.statements:
             return ""
+        index = self.module.index
         start, end = self.span
-        first = self.module.index.start_of(self.statements[0])
-        shares_line = self.module.index.line_of(first) == self.module.index.line_of(start)
-        return reindent(with_unix_newlines(self.module.text[first if shares_line else start : end]))
+        first_statement = index.start_of(self.statements[0])
+        if index.line_of(first_statement) == index.line_of(start):
+            start = first_statement
+        return reindent(with_unix_newlines(self.module.text[start:end]))
 
     @cached_property
     def indentation(self) -> tuple[str, str]:
         """The indentation of the body's statements, and the file's step per block."""
         own = self._indent_at(self.node)
-        if not self.is_one_liner:
-            base = self._indent_at(self.node.body[0])
-            return base, base[len(own) :] if base.startswith(own) else "    "
+        if self.is_one_liner:
+            step = self._step_of_the_file()
+            return own + step, step
+        base = self._indent_at(self.node.body[0])
+        step = base.removeprefix(own) if base.startswith(own) else _USUAL_STEP
+        return base, step
+
+    def _step_of_the_file(self) -> str:
         for node in ast.walk(self.module.tree):
             if isinstance(node, Scope | ast.If | ast.For):
                 outer = self._indent_at(node)
                 inner = self._indent_at(node.body[0])
                 if inner != outer and inner.startswith(outer):
-                    return own + inner[len(outer) :], inner[len(outer) :]
-        return own + "    ", "    "
+                    return inner.removeprefix(outer)
+        return _USUAL_STEP
 
     def _indent_at(self, node: ast.stmt) -> str:
-        line = self.module.index.line(node.lineno - 1)
-        return line[: len(line) - len(line.lstrip(" \t\f"))].rpartition("\f")[2]
+        return indentation_of(self.module.index.line(node.lineno - 1))
 
 
 def decorator_names(node: Scope) -> list[str]:
@@ -255,24 +248,24 @@ def decorator_names(node: Scope) -> list[str]:
 
 
 def is_placeholder(statements: list[ast.stmt]) -> bool:
-    raises = any(
-        isinstance(each, ast.Raise) and "NotImplemented" in ast.unparse(each) for each in statements
-    )
+    """Whether these statements do no work. `Function.is_stub` also asks if that is on purpose."""
+    refuses = any(map(_raises_not_implemented, statements))
 
-    def is_empty(statement: ast.stmt) -> bool:
+    def does_no_work(statement: ast.stmt) -> bool:
         match statement:
             case ast.Pass() | ast.Expr(value=ast.Constant()):
                 return True
-            case ast.Raise():
-                return "NotImplemented" in ast.unparse(statement)
-            # The error's message, and a `yield` that only makes the stub a generator.
             case ast.Assign(targets=[ast.Name()], value=ast.Constant() | ast.JoinedStr()):
-                return raises
+                return refuses  # It is the error's message.
             case ast.Expr(value=ast.Yield(value=None | ast.Constant())):
-                return raises and statement is not statements[0]
-        return False
+                return refuses and statement is not statements[0]  # It only makes a generator.
+        return _raises_not_implemented(statement)
 
-    return all(map(is_empty, statements))
+    return all(map(does_no_work, statements))
+
+
+def _raises_not_implemented(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Raise) and "NotImplemented" in ast.unparse(statement)
 
 
 def _definitions(
@@ -281,7 +274,7 @@ def _definitions(
     for child in ast.iter_child_nodes(node):
         if isinstance(child, Def):
             yield child, parents
-        if not isinstance(child, ast.expr):
-            yield from _definitions(
-                child, (*parents, child) if isinstance(child, Scope) else parents
-            )
+        if isinstance(child, Scope):
+            yield from _definitions(child, (*parents, child))
+        elif not isinstance(child, ast.expr):
+            yield from _definitions(child, parents)

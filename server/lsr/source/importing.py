@@ -1,13 +1,19 @@
-"""Adding imports where isort would: merged, sorted, and in their own section."""
+"""Adding imports where isort would: merged, sorted, and in their own section.
+
+isort itself cannot do this. It prints the whole block of imports anew, so it also reorders,
+splits and rewraps the lines that the user wrote.
+"""
 
 import ast
+import enum
 import itertools
 import re
 import sys
 from collections.abc import Iterable
+from typing import NamedTuple
 
-from lsr.source.function import Module
-from lsr.source.text import Edit, LineIndex, apply_edits, parse, split_lines
+from lsr.source.function import Module, Scope
+from lsr.source.text import Edit, LineIndex, apply_edits, newline_near, parse, split_lines
 
 Import = ast.Import | ast.ImportFrom
 
@@ -17,29 +23,37 @@ def import_edits(module: Module, lines: Iterable[str], above: int = sys.maxsize)
     wanted = [node for line in lines for node in parse(line).body if isinstance(node, Import)]
     if not wanted:
         return []
-    own = {_package(node) for node in wanted} - {"pytest"}
+    # Apart from pytest, what LSR imports is either standard or the project's own.
+    own_packages = {_package(node) for node in wanted} - {"pytest"}
     text = module.text
     for node in wanted:
         tree = module.tree if text == module.text else parse(text)
-        room = above + len(split_lines(text)) - len(split_lines(module.text))
-        text = apply_edits(text, _Header(text, tree, room, own).adding(node))
-    old = split_lines(module.text)
-    new = split_lines(text)
-    head = _shared(old, new)
-    tail = _shared(old[head:][::-1], new[head:][::-1])
+        added = len(split_lines(text)) - len(split_lines(module.text))
+        imports = _FileImports(text, tree, above + added, own_packages)
+        text = apply_edits(text, imports.adding(node))
+    if text == module.text:
+        return []
+    return [_single_edit(module.text, text)]
+
+
+def _single_edit(before: str, after: str) -> Edit:
+    old = split_lines(before)
+    new = split_lines(after)
+    head = _count_equal(old, new)
+    tail = _count_equal(reversed(old[head:]), reversed(new[head:]))
     start = len("".join(old[:head]))
     end = len("".join(old[: len(old) - tail]))
-    return [Edit(start, end, "".join(new[head : len(new) - tail]))] * (old != new)
+    return Edit(start, end, "".join(new[head : len(new) - tail]))
 
 
-def _shared(first: list[str], second: list[str]) -> int:
-    return sum(itertools.takewhile(bool, map(str.__eq__, first, second)))
-
-
-def newline_near(text: str, offset: int) -> str:
-    pattern = re.compile(r"\r\n|\r|\n")
-    found = pattern.search(text, offset) or pattern.search(text)
-    return found[0] if found else "\n"
+def _count_equal(first: Iterable[str], second: Iterable[str]) -> int:
+    """How many lines come before the first difference."""
+    count = 0
+    for one, other in zip(first, second, strict=False):
+        if one != other:
+            break
+        count += 1
+    return count
 
 
 def after_the_imports(tree: ast.Module, index: LineIndex) -> int:
@@ -52,102 +66,170 @@ def after_the_imports(tree: ast.Module, index: LineIndex) -> int:
                 line = node.end_lineno or line
             break
         line = node.end_lineno or line
-    if line == 0:
-        while line + 1 < len(index.starts) and index.line(line).startswith("#"):
-            line += 1
-        if index.line(line).strip():
-            # Comments that touch the first statement describe it; two kinds must stay on top.
-            fixed = [n for n in range(min(line, 2)) if re.search(r"^#!|coding[:=]", index.line(n))]
-            line = fixed[-1] + 1 if fixed else 0
-    return line
+    return line or _after_the_opening_comments(index)
 
 
-class _Header:
-    def __init__(self, text: str, tree: ast.Module, above: int, own: set[str]) -> None:
+def _after_the_opening_comments(index: LineIndex) -> int:
+    line = 0
+    while line + 1 < len(index.starts) and index.line(line).startswith("#"):
+        line += 1
+    if not index.line(line).strip():
+        return line
+    # Comments that touch the first statement describe it. A shebang and a coding line stay on top.
+    for number in reversed(range(min(line, 2))):
+        if re.search(r"^#!|coding[:=]", index.line(number)):
+            return number + 1
+    return 0
+
+
+class _Section(enum.IntEnum):
+    FUTURE = enum.auto()
+    STANDARD = enum.auto()
+    THIRD_PARTY = enum.auto()
+    OWN = enum.auto()
+    RELATIVE = enum.auto()
+
+
+class _Rank(NamedTuple):
+    """Imports are sorted by this."""
+
+    section: _Section
+    is_from: bool
+    module: str
+
+
+class _FileImports:
+    def __init__(self, text: str, tree: ast.Module, above: int, own_packages: set[str]) -> None:
         self._tree = tree
         self._index = LineIndex(text)
-        self._own = own
+        self._own_packages = own_packages
         self._newline = newline_near(text, 0)
-        pairs = itertools.pairwise(tree.body)
-        crowded = {n for a, b in pairs if a.end_lineno == b.lineno for n in (a, b)}
-        runs = itertools.groupby(tree.body, lambda node: isinstance(node, Import))
-        self._runs = [
-            [n for n in run if isinstance(n, Import) and n not in crowded and n.lineno < above]
-            for is_import, run in runs
-            if is_import
-        ]
+        self._blocks = _blocks_of_imports(tree, above)
 
     def adding(self, new: Import) -> list[Edit]:
-        for node in (node for run in self._runs for node in run if _source(node) == _source(new)):
-            names = {ast.unparse(alias) for alias in node.names}
-            if ast.unparse(new.names[0]) in names:
+        alias = new.names[0]
+        for node in itertools.chain.from_iterable(self._blocks):
+            if _source(node) != _source(new):
+                continue
+            names = {ast.unparse(each) for each in node.names}
+            if ast.unparse(alias) in names:
                 return []
             if isinstance(node, ast.ImportFrom) and "*" not in names:
-                return [self._merged(node, new.names[0])]
+                return [self._merged(node, alias)]
         end = after_the_imports(self._tree, self._index)
+        if block := self._block_for(new, end):
+            return [self._among(block, new)]
+        return [self._as_the_first(end, new)]
+
+    def _block_for(self, new: Import, end_of_leading: int) -> list[Import]:
         # A project's import may work only after some set-up, such as of `sys.path`.
-        kin = [run for run in self._runs if any(_package(n) == _package(new) for n in run)]
-        leading = [run for run in self._runs[:1] if run and run[0].lineno <= end]
-        run = next(iter([*(kin if self._rank(new)[0] > 1 else ()), *leading]), None)
-        return [self._among(run, new) if run else self._first(end, new)]
+        if self._rank(new).section > _Section.STANDARD:
+            for block in self._blocks:
+                if any(_package(node) == _package(new) for node in block):
+                    return block
+        first = self._blocks[0] if self._blocks else []
+        if first and first[0].lineno <= end_of_leading:
+            return first
+        return []
 
     def _merged(self, node: ast.ImportFrom, alias: ast.alias) -> Edit:
         index = self._index
         name = ast.unparse(alias)
         later = next((each for each in node.names if _order(each) > _order(alias)), None)
-        near = later or node.names[-1]
-        line = index.line(near.lineno - 1)
-        if re.fullmatch(rf"\s+{re.escape(ast.unparse(near))},\s*(#.*)?", line):
-            at = index.starts[near.lineno - bool(later)]
-            return Edit(at, at, f"{line[: near.col_offset]}{name},{self._newline}")
-        at = index.start_of(near) if later else index.end_of(near)
-        return Edit(at, at, f"{name}, " if later else f", {name}")
+        neighbour = later or node.names[-1]
+        line = index.line(neighbour.lineno - 1)
+        has_own_line = re.fullmatch(rf"\s+{re.escape(ast.unparse(neighbour))},\s*(#.*)?", line)
+        if has_own_line:
+            number = neighbour.lineno - 1 if later else neighbour.lineno
+            indent = line[: neighbour.col_offset]
+            return Edit.inserting(index.starts[number], f"{indent}{name},{self._newline}")
+        if later:
+            return Edit.inserting(index.start_of(later), f"{name}, ")
+        return Edit.inserting(index.end_of(neighbour), f", {name}")
 
-    def _among(self, run: list[Import], new: Import) -> Edit:
-        index = self._index
-        newline = self._newline
+    def _among(self, block: list[Import], new: Import) -> Edit:
         rank = self._rank(new)
-        earlier = [node for node in run if self._rank(node) <= rank]
-        peers = [node for node in run if self._rank(node)[0] == rank[0]]
-        if before := [node for node in earlier if node in peers] or earlier * (not peers):
-            at = index.end_of_line((before[-1].end_lineno or 1) - 1)
-            return Edit(at, at, newline * (1 if peers else 2) + ast.unparse(new))
-        at = index.starts[(peers or run)[0].lineno - 1]
-        return Edit(at, at, ast.unparse(new) + newline * (1 if peers else 2))
+        section = [node for node in block if self._rank(node).section == rank.section]
+        # A blank line sets a new section apart.
+        separator = self._newline if section else self._newline * 2
+        neighbours = section or block
+        earlier = [node for node in neighbours if self._rank(node) <= rank]
+        if earlier:
+            at = self._index.end_of_last_line(earlier[-1])
+            return Edit.inserting(at, separator + ast.unparse(new))
+        at = self._index.starts[neighbours[0].lineno - 1]
+        return Edit.inserting(at, ast.unparse(new) + separator)
 
-    def _first(self, line: int, new: Import) -> Edit:
+    def _as_the_first(self, line: int, new: Import) -> Edit:
+        """It replaces the blank lines that start at this line."""
         index = self._index
         newline = self._newline
         if line >= len(index.starts):
-            return Edit(len(index.text), len(index.text), 2 * newline + ast.unparse(new))
-        lines = range(line, len(index.starts))
-        end = next((n for n in lines if index.line(n).strip()), line)
+            return Edit.inserting(len(index.text), newline * 2 + ast.unparse(new))
+        rest = range(line, len(index.starts))
+        end = next((number for number in rest if index.line(number).strip()), line)
         following = next((node for node in self._tree.body if node.lineno > line), None)
-        gap = 0 if following is None else 2 if hasattr(following, "decorator_list") else 1
-        text = newline * bool(line) + ast.unparse(new) + newline * (1 + gap)
-        return Edit(index.starts[line], index.starts[end], text)
-
-    def _rank(self, node: Import) -> tuple[int, bool, str]:
-        package = _package(node)
-        if package in sys.stdlib_module_names:
-            section = int(package != "__future__")
-        else:
-            section = 4 if not package else 3 if package in self._own else 2
-        return (
-            section,
-            isinstance(node, ast.ImportFrom),
-            (_source(node) or node.names[0].name).lower(),
+        above = newline if line else ""
+        below = newline * _blank_lines_before(following)
+        return Edit(
+            index.starts[line], index.starts[end], above + ast.unparse(new) + newline + below
         )
+
+    def _rank(self, node: Import) -> _Rank:
+        section = self._section(_package(node))
+        return _Rank(section, isinstance(node, ast.ImportFrom), _module(node).lower())
+
+    def _section(self, package: str) -> _Section:
+        if package == "__future__":
+            return _Section.FUTURE
+        if package in sys.stdlib_module_names:
+            return _Section.STANDARD
+        if not package:
+            return _Section.RELATIVE
+        return _Section.OWN if package in self._own_packages else _Section.THIRD_PARTY
+
+
+def _blocks_of_imports(tree: ast.Module, above: int) -> list[list[Import]]:
+    """Runs of imports with no other statement between them, before the line `above`."""
+    sharing_a_line: set[ast.stmt] = set()
+    for first, second in itertools.pairwise(tree.body):
+        if first.end_lineno == second.lineno:
+            sharing_a_line.update((first, second))
+    blocks = []
+    for is_import, run in itertools.groupby(tree.body, lambda node: isinstance(node, Import)):
+        if is_import:
+            usable = [node for node in run if node not in sharing_a_line and node.lineno < above]
+            blocks.append([node for node in usable if isinstance(node, Import)])
+    return blocks
+
+
+def _blank_lines_before(statement: ast.stmt | None) -> int:
+    if statement is None:
+        return 0
+    return 2 if isinstance(statement, Scope) else 1
 
 
 def _source(node: Import) -> str:
-    return "." * node.level + (node.module or "") if isinstance(node, ast.ImportFrom) else ""
+    """What follows `from`, or "" for a plain import."""
+    if isinstance(node, ast.Import):
+        return ""
+    return "." * node.level + (node.module or "")
+
+
+def _module(node: Import) -> str:
+    return _source(node) or node.names[0].name
 
 
 def _package(node: Import) -> str:
-    return (_source(node) or node.names[0].name).partition(".")[0]
+    """It is "" for a relative import."""
+    return _module(node).partition(".")[0]
 
 
 def _order(alias: ast.alias) -> tuple[int, str]:
+    """Constants come first, then classes, then the rest."""
     name = alias.name
-    return 0 if name.isupper() and len(name) > 1 else 1 if name[0].isupper() else 2, name.lower()
+    if name.isupper() and len(name) > 1:
+        return 0, name.lower()
+    if name[0].isupper():
+        return 1, name.lower()
+    return 2, name.lower()

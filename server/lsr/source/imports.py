@@ -38,14 +38,18 @@ def missing_imports(
         if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name)
     }
     lines = set()
-    for name in {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)} - known:
-        if importable and name in importable and "*" not in known:
+    # A star import may already supply a name, and ours would hide it.
+    may_import_names = "*" not in known
+    for name in variables_in(tree) - known:
+        attribute = attributes.get(name, "")
+        if may_import_names and importable and name in importable:
             lines.add(importable[name])
-        elif name in _MODULES and hasattr(importlib.import_module(name), attributes.get(name, "")):
+        elif name in _MODULES and hasattr(importlib.import_module(name), attribute):
             lines.add(f"import {name}")
-        elif name in _offered_names() and (name not in _TOO_PLAIN or name in attributes):
-            # A star import may already supply the name, and ours would hide it.
-            lines |= set() if "*" in known else {f"from {_offered_names()[name]} import {name}"}
+        elif may_import_names and name in _offered_names():
+            is_slip = name in _TOO_PLAIN and not attribute
+            if not is_slip:
+                lines.add(f"from {_offered_names()[name]} import {name}")
     return tuple(sorted(lines, key=lambda line: (line.startswith("from"), line)))
 
 
@@ -55,6 +59,7 @@ def is_standard_name(name: str) -> bool:
 
 @functools.cache
 def _offered_names() -> dict[str, str]:
+    """For each bare name, the standard module to import it from."""
     offered: dict[str, str] = {}
     for source in _NAME_SOURCES.split():
         module = importlib.import_module(source)
@@ -78,7 +83,13 @@ def visible_names(function: Function) -> frozenset[str]:
     return frozenset(names)
 
 
+def variables_in(tree: ast.AST) -> set[str]:
+    """Every name that it reads, sets or deletes."""
+    return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+
+
 def bound_in(node: ast.AST, *, enter_scopes: bool = True) -> Iterator[str]:
+    """The names that it gives a meaning. A star import gives "*", unless it is from `typing`."""
     for child in ast.iter_child_nodes(node):
         if isinstance(child, ast.Name) and isinstance(child.ctx, ast.Store):
             yield child.id

@@ -7,22 +7,31 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-_STRINGS = "|".join(
-    [
-        *(rf"{q * 3}(?:[^\\{q}]|\\.|{q}(?!{q * 2}))*+(?:{q * 3}|(?P<open3{n}>\\?\Z))"
-          for n, q in enumerate("\"'")),
-        *(rf"{q}(?:[^\\{q}\n]|\\.)*+(?:{q}|(?P<open1{n}>\\?\Z)|)" for n, q in enumerate("\"'")),
-    ]
-)  # fmt: skip
+
+def _string_patterns(quote: str, name: str) -> str:
+    """Triple-quoted and plain strings. A named group matches where the text ends inside one."""
+    inside_triple = rf"(?:[^\\{quote}]|\\.|{quote}(?!{quote * 2}))*+"
+    triple = rf"{quote * 3}{inside_triple}(?:{quote * 3}|(?P<open_triple_{name}>\\?\Z))"
+    plain = rf"{quote}(?:[^\\{quote}\n]|\\.)*+(?:{quote}|(?P<open_{name}>\\?\Z)|)"
+    return f"{triple}|{plain}"
+
+
+_STRINGS = _string_patterns('"', "double") + "|" + _string_patterns("'", "single")
+# A string, a comment, a continued line, a bracket or a newline.
 _TOKEN = re.compile(rf"{_STRINGS}|#[^\n]*|\\\n|[()\[\]{{}}\n]", re.DOTALL)
+# A string, a comment, a bracket or a colon.
+_HEADER_TOKEN = re.compile(rf"{_STRINGS}|#[^\r\n]*|[()\[\]{{}}:]", re.DOTALL)
+_OPENING = "([{"
+_CLOSING = ")]}"
+_STEP = "    "
 _DEF = re.compile(r"[ \t]*(async[ \t]+)?def[ \t]")
 _LINE_END = re.compile(r"(?<=:)[ \t]*(#|\r|\n|\Z)")
 _FINAL_STATEMENT = re.compile(r"(return|raise)\b")
 
 
 @dataclass(frozen=True)
-class Row:
-    """A physical line, with its newline if it has one."""
+class PhysicalLine:
+    """Its text includes the newline, if there is one."""
 
     text: str
     in_string: bool  # It starts inside a string.
@@ -38,24 +47,33 @@ class Row:
         return not self.continues and self.text.lstrip()[:1] not in ("", "#")
 
 
-def rows(text: str) -> Iterator[Row]:
-    start = depth = 0
-    in_string = continues = False
-    for token in _TOKEN.finditer(text):
-        if token[0] in "([{":
+def indentation_of(line: str) -> str:
+    """As Python counts it: a form feed starts the count again."""
+    space = line[: len(line) - len(line.lstrip(" \t\f"))]
+    return space.rpartition("\f")[2]
+
+
+def rows(text: str) -> Iterator[PhysicalLine]:
+    start = 0
+    depth = 0
+    in_string = False
+    continues = False
+    for match in _TOKEN.finditer(text):
+        token = match[0]
+        if token in _OPENING:
             depth += 1
-        elif token[0] in ")]}":
+        elif token in _CLOSING:
             depth = max(0, depth - 1)
-        elif "\n" in token[0]:
-            for newline in re.finditer("\n", token[0]):
-                end = token.start() + newline.end()
-                closes = token[0] == "\n" and depth == 0
-                yield Row(text[start:end], in_string, continues, closes)
+        elif "\n" in token:
+            closes = token == "\n" and depth == 0
+            for newline in re.finditer("\n", token):
+                end = match.start() + newline.end()
+                yield PhysicalLine(text[start:end], in_string, continues, closes)
                 start = end
-                in_string = token[0][0] in "\"'"
+                in_string = token[0] in "\"'"
                 continues = not closes
     if start < len(text):
-        yield Row(text[start:], in_string, continues, False)
+        yield PhysicalLine(text[start:], in_string, continues, closes=False)
 
 
 def ends_in_string(text: str) -> bool:
@@ -73,29 +91,36 @@ def comments_in(text: str) -> list[str]:
 def colon_after(text: str, start: int) -> int:
     """The offset just past the colon that ends the `def` or `class` header at `start`."""
     depth = 0
-    for token in re.compile(rf"{_STRINGS}|#[^\r\n]*|[()\[\]{{}}:]", re.DOTALL).finditer(
-        text, start
-    ):
-        depth += (token[0] in "([{") - (token[0] in ")]}")
-        if token[0] == ":" and depth == 0:
-            return token.end()
+    for match in _HEADER_TOKEN.finditer(text, start):
+        token = match[0]
+        if token in _OPENING:
+            depth += 1
+        elif token in _CLOSING:
+            depth -= 1
+        elif token == ":" and depth == 0:
+            return match.end()
     return len(text)
 
 
 def bodiless_headers(text: str) -> Iterator[int]:
     """The offset just past the colon of each `def` that no body follows."""
     at = 0
-    waiting = None
+    header_end = None  # Of the previous statement, if that was a `def` with nothing on its line.
+    header_indent = 0
     for row in rows(text):
         if row.starts_statement:
-            if waiting and len(row.indent) <= waiting[1]:
-                yield waiting[0]
-            is_header = _DEF.match(row.text)
-            end = colon_after(text, at) if is_header else 0
-            waiting = (end, len(row.indent)) if end and _LINE_END.match(text, end) else None
+            if header_end is not None and len(row.indent) <= header_indent:
+                yield header_end
+            header_end = _end_of_bare_header(text, at) if _DEF.match(row.text) else None
+            header_indent = len(row.indent)
         at += len(row.text)
-    if waiting:
-        yield waiting[0]
+    if header_end is not None:
+        yield header_end
+
+
+def _end_of_bare_header(text: str, start: int) -> int | None:
+    end = colon_after(text, start)
+    return end if _LINE_END.match(text, end) else None
 
 
 def body_lines(text: str, indent: str, *, ended: bool = False) -> tuple[list[str], bool]:
@@ -103,9 +128,12 @@ def body_lines(text: str, indent: str, *, ended: bool = False) -> tuple[list[str
 
     Blank lines and comments go with the next statement. `ended` says that no text will follow.
     """
+    if ended and not text.endswith("\n"):
+        text += "\n"
     lines: list[str] = []
-    pending = statement = ""
-    for row in rows(text + "\n" if ended and not text.endswith("\n") else text):
+    pending = ""
+    statement = ""
+    for row in rows(text):
         if row.starts_statement:
             if not row.text.startswith(indent) or row.text.lstrip().startswith("`"):
                 return lines, True
@@ -117,46 +145,66 @@ def body_lines(text: str, indent: str, *, ended: bool = False) -> tuple[list[str
             lines.append(pending)
             if _FINAL_STATEMENT.match(statement):
                 return lines, True
-            pending = statement = ""
+            pending = ""
+            statement = ""
     return lines, ended
 
 
-def reindent(text: str, base: str = "", unit: str = "    ") -> str:
+def reindent(text: str, base: str = "", unit: str = _STEP) -> str:
     """Put top-level statements at `base`, a `unit` deeper per block. Strings stay as they are."""
+    if not text.strip():
+        return ""
     result: list[str] = []
     levels: list[str] = []
-    old = new = ""
-    every = list(rows(text))
-    for number, row in enumerate(every):
+    # The indentation of the latest statement, as it was and as it becomes.
+    old = ""
+    new = ""
+    all_rows = list(rows(text))
+    for number, row in enumerate(all_rows):
         code = row.text[len(row.indent) :]
         if row.in_string:
             result.append(row.text)
         elif not code.strip():
             result.append("\n")
         elif row.continues:
-            extra = row.indent[len(old) :] if row.indent.startswith(old) else ""
-            aligned = len(extra) % 4 or "\t" in extra
-            result.append(new + (extra if aligned else unit * (len(extra) // 4)) + code)
+            result.append(new + _continuation_indent(row, old, unit) + code)
         elif row.starts_statement:
-            old = row.indent.rpartition("\f")[2]
+            old = indentation_of(row.text)
             depth = _enter_level(levels, old)
             # An inconsistent dedent must stay a syntax error.
-            new = base + (unit * depth if depth >= 0 else " ")
+            new = base + (" " if depth is None else unit * depth)
             result.append(new + code)
         else:
-            following = next((r.indent for r in every[number:] if r.starts_statement), old)
-            depth = _enter_level([*levels], row.indent if row.indent in levels else following)
-            result.append(base + unit * max(depth, 0) + code)
-    return "".join(result).strip("\n") + "\n" if text.strip() else ""
+            later = (each.indent for each in all_rows[number:] if each.starts_statement)
+            depth = _depth_of_comment(row, levels, next(later, old))
+            result.append(base + unit * depth + code)
+    return "".join(result).strip("\n") + "\n"
 
 
-def _enter_level(levels: list[str], indent: str) -> int:
+def _continuation_indent(row: PhysicalLine, statement_indent: str, unit: str) -> str:
+    """What it has beyond its statement's. Only whole steps are converted to the new unit."""
+    if not row.indent.startswith(statement_indent):
+        return ""
+    extra = row.indent[len(statement_indent) :]
+    steps, rest = divmod(len(extra), len(_STEP))
+    is_aligned_by_hand = rest or "\t" in extra
+    return extra if is_aligned_by_hand else unit * steps
+
+
+def _depth_of_comment(row: PhysicalLine, levels: list[str], next_indent: str) -> int:
+    """A comment that lines up with no open block goes with the next statement."""
+    indent = row.indent if row.indent in levels else next_indent
+    return _enter_level(levels.copy(), indent) or 0
+
+
+def _enter_level(levels: list[str], indent: str) -> int | None:
+    """Open or close blocks in `levels`. Gives the depth, or None for an inconsistent dedent."""
     if not levels or len(indent.expandtabs()) > len(levels[-1].expandtabs()):
         levels.append(indent)
     elif indent in levels:
         del levels[levels.index(indent) + 1 :]
     else:
-        return -1
+        return None
     return len(levels) - 1
 
 

@@ -1,7 +1,6 @@
 """Bodies that differ from a real one in one place, and keep its comments and layout."""
 
 import ast
-import contextlib
 import copy
 from collections.abc import Callable, Iterator
 
@@ -9,47 +8,72 @@ from lsr.source.edit import compile_error
 from lsr.source.function import Function
 from lsr.source.text import LineIndex, parse
 
-Changes = Iterator[tuple[ast.expr, ast.expr]]
+# An expression of the body, and another to put in its place.
+_Replacement = tuple[ast.expr, ast.expr]
 _OPPOSITES: dict[type, type] = {
-    **{ast.Lt: ast.LtE, ast.LtE: ast.Lt, ast.Gt: ast.GtE, ast.GtE: ast.Gt, ast.Eq: ast.NotEq},
-    **{ast.NotEq: ast.Eq, ast.Is: ast.IsNot, ast.IsNot: ast.Is, ast.In: ast.NotIn},
-    **{ast.NotIn: ast.In, ast.Add: ast.Sub, ast.Sub: ast.Add, ast.Mult: ast.Add},
-    **{ast.And: ast.Or, ast.Or: ast.And},
+    ast.Lt: ast.LtE,
+    ast.LtE: ast.Lt,
+    ast.Gt: ast.GtE,
+    ast.GtE: ast.Gt,
+    ast.Eq: ast.NotEq,
+    ast.NotEq: ast.Eq,
+    ast.Is: ast.IsNot,
+    ast.IsNot: ast.Is,
+    ast.In: ast.NotIn,
+    ast.NotIn: ast.In,
+    ast.Add: ast.Sub,
+    ast.Sub: ast.Add,
+    ast.Mult: ast.Add,
+    ast.And: ast.Or,
+    ast.Or: ast.And,
 }
 
 
 def mutants(function: Function) -> list[str]:
     """Bugs to put in its present body."""
-    return [each for each in _made(function.body, _changes) if not compile_error(function, each)]
+    bodies = _variants(function.body, _bugs)
+    return [body for body in bodies if not compile_error(function, body)]
 
 
 def neighbours(body: str) -> list[str]:
     """What its author might as well have written. They parse, but need not compile."""
-    return _made(body, _slips)
+    return _variants(body, _slips)
 
 
-def _made(body: str, changes: Callable[[ast.AST], Changes]) -> list[str]:
+def _variants(body: str, replacements: Callable[[ast.AST], Iterator[_Replacement]]) -> list[str]:
     tree = parse(body)
     index = LineIndex(body)
-    bodies = list[str]()
-    texts = (node for node in ast.walk(tree) if isinstance(node, ast.JoinedStr))
-    in_texts = {part for text in texts for part in ast.walk(text)}  # Their places are not exact.
+    # The positions of the parts of an f-string are not exact.
+    f_strings = (node for node in ast.walk(tree) if isinstance(node, ast.JoinedStr))
+    in_f_strings = {part for text in f_strings for part in ast.walk(text)}
+    bodies = []
     for node in ast.walk(tree):
-        for old, new in () if node in in_texts else changes(node):
+        if node in in_f_strings:
+            continue
+        for old, new in replacements(node):
             head = body[: index.start_of(old)]
             tail = body[index.end_of(old) :]
-            bare, bracketed = (
-                head + form.format(ast.unparse(new)) + tail for form in ("{}", "({})")
-            )
-            with contextlib.suppress(SyntaxError):
-                if ast.dump(parse(bracketed)) != ast.dump(tree):
-                    is_same = ast.dump(parse(bare)) == ast.dump(parse(bracketed))
-                    bodies.append(bare if is_same else bracketed)
+            if variant := _spliced(head, ast.unparse(new), tail, tree):
+                bodies.append(variant)
     return list(dict.fromkeys(bodies))
 
 
-def _slips(node: ast.AST) -> Changes:
-    yield from ((old, new) for old, new in _changes(node) if ast.unparse(new) != "None")
+def _spliced(head: str, expression: str, tail: str, original: ast.Module) -> str:
+    """With brackets only where they are needed. It is "" if it does not parse, or is no change."""
+    bare = f"{head}{expression}{tail}"
+    bracketed = f"{head}({expression}){tail}"
+    try:
+        meaning = ast.dump(parse(bracketed))
+        bare_meaning = ast.dump(parse(bare))
+    except SyntaxError:
+        return ""
+    if meaning == ast.dump(original):
+        return ""
+    return bare if bare_meaning == meaning else bracketed
+
+
+def _slips(node: ast.AST) -> Iterator[_Replacement]:
+    yield from ((old, new) for old, new in _bugs(node) if ast.unparse(new) != "None")
     match node:
         case ast.If(test=test) | ast.IfExp(test=test):
             yield from ((test, ast.Constant(value)) for value in (False, True))
@@ -67,7 +91,7 @@ def _slips(node: ast.AST) -> Changes:
             yield node, part
 
 
-def _changes(node: ast.AST) -> Changes:
+def _bugs(node: ast.AST) -> Iterator[_Replacement]:
     match node:
         case ast.Compare(ops=[first, *rest]):
             yield node, ast.Compare(node.left, [_OPPOSITES[type(first)](), *rest], node.comparators)

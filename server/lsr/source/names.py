@@ -1,11 +1,10 @@
 """Names that a body uses and that do not exist."""
 
-import ast
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from lsr.source.function import Function
-from lsr.source.imports import bound_in, missing_imports, visible_names
+from lsr.source.imports import bound_in, missing_imports, variables_in, visible_names
 from lsr.source.text import parse
 
 _OF_EACH_MODULE = {"__file__", "__class__", "__path__", "__builtins__", "__annotations__"}
@@ -35,5 +34,4 @@ class Names:
             tree = parse(body)
         except SyntaxError:
             return set()
-        used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
-        return used - self.globals - visible - set(bound_in(tree)) - _OF_EACH_MODULE
+        return variables_in(tree) - self.globals - visible - set(bound_in(tree)) - _OF_EACH_MODULE

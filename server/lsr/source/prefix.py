@@ -4,12 +4,13 @@ import ast
 import re
 
 from lsr.source.function import Function, decorator_names
-from lsr.source.lines import rows
+from lsr.source.lines import PhysicalLine, rows
 from lsr.source.text import parse
 
 # The sandbox defines this. Calling it means: what happens next depends on unwritten lines.
-MARKER = "__lsr_unwritten__()"
+_MARKER = "__lsr_unwritten__()"
 _MAY_GENERATE = re.compile(r"yield|generat|iter|contextmanager|fixture", re.IGNORECASE)
+_GIVES_A_RESULT = ast.Return | ast.Yield | ast.YieldFrom
 
 
 def close_prefix(prefix: str) -> str | None:
@@ -17,19 +18,27 @@ def close_prefix(prefix: str) -> str | None:
     statements = [row for row in rows(prefix) if row.starts_statement]
     if not statements or statements[-1].text.lstrip().startswith("@"):
         return None
-    blocks: list[tuple[str, str]] = []  # Each open block's indentation and latest keyword.
-    for row in statements:
-        blocks = [block for block in blocks if len(block[0]) < len(row.indent)]
-        blocks.append((row.indent, re.split(r"\W", row.text.strip())[0]))
-    if any(word in ("try", "except", "finally", "match") for _, word in blocks):
+    latest = _latest_of_each_open_block(statements)
+    keywords = {re.split(r"\W", row.text.strip())[0] for row in latest}
+    if keywords & {"try", "except", "finally", "match"}:
         return None
     # An `else` may belong to a `try`, whose `finally` could still change the result.
-    if any(word == "else" for _, word in blocks) and re.search(r"^\s*try\b", prefix, re.MULTILINE):
+    if "else" in keywords and re.search(r"^\s*try\b", prefix, re.MULTILINE):
         return None
-    indents = [indent for indent, _ in blocks]
-    if re.search(r":[ \t]*(#.*)?\n\Z", prefix):
+    indents = [row.indent for row in latest]
+    opens_a_block = re.search(r":[ \t]*(#.*)?\n\Z", prefix)
+    if opens_a_block:
         indents.append(indents[-1] + "    ")
-    return prefix + "".join(f"{indent}{MARKER}\n" for indent in reversed(indents))
+    return prefix + "".join(f"{indent}{_MARKER}\n" for indent in reversed(indents))
+
+
+def _latest_of_each_open_block(statements: list[PhysicalLine]) -> list[PhysicalLine]:
+    """The outermost comes first."""
+    latest: list[PhysicalLine] = []
+    for row in statements:
+        latest = [outer for outer in latest if len(outer.indent) < len(row.indent)]
+        latest.append(row)
+    return latest
 
 
 def may_yet_yield(function: Function, prefix: str) -> bool:
@@ -51,8 +60,9 @@ def is_fragment(function: Function, body: str) -> bool:
         return False
     if isinstance(last, ast.Assign) and all(isinstance(each, ast.Name) for each in last.targets):
         return True
-    giving = (n for n in ast.walk(tree) if isinstance(n, ast.Return | ast.Yield | ast.YieldFrom))
-    return function.promises_a_value and not (isinstance(last, ast.Raise) or any(giving))
+    if isinstance(last, ast.Raise) or not function.promises_a_value:
+        return False
+    return not any(isinstance(node, _GIVES_A_RESULT) for node in ast.walk(tree))
 
 
 def canonical(code: str, visible: frozenset[str]) -> str:
@@ -74,8 +84,9 @@ def canonical(code: str, visible: frozenset[str]) -> str:
         elif isinstance(node, ast.FunctionDef):
             kept.add(node.name)
     names = [node for node in nodes if isinstance(node, ast.Name)]
-    bound = dict.fromkeys(n.id for n in names if isinstance(n.ctx, ast.Store) and n.id not in kept)
-    numbers = {name: f"<{number}>" for number, name in enumerate(bound)}
+    stored = (name.id for name in names if isinstance(name.ctx, ast.Store))
+    new_variables = dict.fromkeys(name for name in stored if name not in kept)
+    numbers = {name: f"<{number}>" for number, name in enumerate(new_variables)}
     for name in names:
         name.id = numbers.get(name.id, name.id)
     return ast.dump(tree)
