@@ -25,7 +25,7 @@ def context_with_tests(
 ) -> PromptContext:
     """With the values that the tests really use. Those named in `first` get their room first."""
     runner = suite.runner
-    tests = excerpts_of(suite, {*first})
+    tests = excerpts_of(suite, set(first))
     return _context(runner.index, runner.path, suite.function, tests, project, most_tokens)
 
 

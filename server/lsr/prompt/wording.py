@@ -11,6 +11,11 @@ from lsr.core.verdict import Verdict
 
 _SYSTEM = "You are an expert Python programmer."
 _FENCE = "```python\n"
+_QUOTES = len('"""')
+# How many characters of a failure the model is told.
+_LONGEST_STATEMENT = 120
+_LONGEST_REASON = 160
+_LONGEST_REASON_ALONE = 200
 
 
 @dataclass(frozen=True)
@@ -34,7 +39,7 @@ class PromptContext:
         code = f"{_FENCE}{self.background.rstrip()}\n```\n" if self.background else ""
         if feedback and feedback.text is None:
             # Asked in the docstring's words, the model writes other and shorter bodies.
-            words = textwrap.dedent(self.docstring).strip()[3:-3].strip() or task
+            words = self._words_of_the_docstring() or task
             chat = _asking(f"{code}{words}\n{feedback.failure}")
             return chat, _FENCE + self.preamble + self.signature
         if self.tests:
@@ -48,6 +53,10 @@ class PromptContext:
         chat.append({"role": "user", "content": f"That is wrong: {feedback.failure}\nFix it."})
         return chat, _FENCE + self.signature
 
+    def _words_of_the_docstring(self) -> str:
+        quoted = textwrap.dedent(self.docstring).strip()
+        return quoted[_QUOTES:-_QUOTES].strip()
+
     def describe_failure(self, verdict: Verdict) -> str:
         """The first failure, in few words: each one costs about as much as a written token."""
         if not verdict.failures:
@@ -55,8 +64,8 @@ class PromptContext:
         test = verdict.failures[0]
         why = f"it gave {test.actual}, expected {test.expected}" if test.actual else test.message
         if test.statement:
-            return f"`{test.statement[:120]}` fails: {why[:160]}"
-        return why[:200]
+            return f"`{test.statement[:_LONGEST_STATEMENT]}` fails: {why[:_LONGEST_REASON]}"
+        return why[:_LONGEST_REASON_ALONE]
 
     def transcript(self) -> str:
         """The first prompt for a person to read, without a model's chat template."""
