@@ -4,6 +4,7 @@ import ast
 import re
 
 from lsr.source.function import Function
+from lsr.source.imports import variables_in
 from lsr.source.text import parse
 
 _PURE_CALL = re.compile(
@@ -11,34 +12,22 @@ _PURE_CALL = re.compile(
     r"|max|min|ord|pow|range|repr|reversed|round|set|sorted|str|sum|tuple|zip|\w*Error"
     r"|math\.\w+|re\.\w+"
 )
-_PURE_METHODS = {*dir(str), "get", "items", "keys", "values"} - {"replace"}
+_PURE_METHODS = {*dir(str), "get", "items", "keys", "values"}
 _FRESH = ast.Constant | ast.List | ast.Dict | ast.Set | ast.ListComp | ast.DictComp | ast.SetComp
 _ACTS = ast.Global | ast.Nonlocal | ast.Await | ast.Yield | ast.YieldFrom | ast.With | ast.AsyncWith
 
 
 def only_computes(function: Function, body: str) -> bool:
     """It changes only what it has made, and gives back nothing that the caller holds."""
-    nodes = list(ast.walk(parse(body)))
+    tree = parse(body)
     given = {node.arg for node in ast.walk(function.node.args) if isinstance(node, ast.arg)}
-    assigned = [(t, n.value) for n in nodes if isinstance(n, ast.Assign) for t in n.targets]
-    own = {ast.unparse(target) for target, _ in assigned} - given
-    own -= {ast.unparse(target) for target, value in assigned if not isinstance(value, _FRESH)}
+    own = _always_fresh(tree) - given
 
     def is_harmless(node: ast.AST) -> bool:
         match node:
-            case ast.Call(func=ast.Attribute(value=ast.Name(id=name))) if name in own:
-                return True
-            case ast.Call(func=ast.Attribute(attr=method), args=arguments) if (
-                method in _PURE_METHODS or (method == "replace" and len(arguments) > 1)
-            ):
-                return ast.unparse(node.func).partition(".")[0] not in ("os", "self")
-            case ast.Call(func=called):
-                name = ast.unparse(called)
-                return name == function.name or bool(_PURE_CALL.fullmatch(name))
-            case (
-                ast.Attribute(ctx=ast.Store() | ast.Del())
-                | ast.Subscript(ctx=ast.Store() | ast.Del())
-            ):
+            case ast.Call():
+                return _is_harmless_call(node, own, function.name)
+            case ast.Attribute() | ast.Subscript() if not isinstance(node.ctx, ast.Load):
                 return ast.unparse(node.value) in own
             case ast.AugAssign(target=ast.Name(id=name), value=value):
                 return name in own or isinstance(value, ast.Constant)
@@ -46,15 +35,37 @@ def only_computes(function: Function, body: str) -> bool:
                 return name not in given
         return not isinstance(node, _ACTS)
 
-    return all(map(is_harmless, nodes))
+    return all(map(is_harmless, ast.walk(tree)))
+
+
+def _always_fresh(tree: ast.Module) -> set[str]:
+    """The targets that are only ever assigned a value that is made on the spot."""
+    fresh: set[str] = set()
+    shared: set[str] = set()
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Assign):
+            group = fresh if isinstance(node.value, _FRESH) else shared
+            group.update(map(ast.unparse, node.targets))
+    return fresh - shared
+
+
+def _is_harmless_call(call: ast.Call, own: set[str], function_name: str) -> bool:
+    spelling = ast.unparse(call.func)
+    match call.func:
+        case ast.Attribute(value=ast.Name(id=name)) if name in own:
+            return True
+        case ast.Attribute(attr="replace") if len(call.args) < 2:
+            pass  # A string's `replace` takes two arguments. A path's takes one, and moves a file.
+        case ast.Attribute(attr=method) if method in _PURE_METHODS:
+            return spelling.partition(".")[0] not in ("os", "self")
+    return spelling == function_name or bool(_PURE_CALL.fullmatch(spelling))
 
 
 def uses_a_set(body: str) -> bool:
-    nodes = list(ast.walk(parse(body)))
-    names = {node.id for node in nodes if isinstance(node, ast.Name)}
-    return bool(names & {"set", "frozenset"}) or any(
-        isinstance(node, ast.Set | ast.SetComp) for node in nodes
-    )
+    tree = parse(body)
+    if variables_in(tree) & {"set", "frozenset"}:
+        return True
+    return any(isinstance(node, ast.Set | ast.SetComp) for node in ast.walk(tree))
 
 
 def reads_the_clock(body: str) -> bool:

@@ -9,7 +9,8 @@ from lsr.core.verdict import Program
 from lsr.judge.run.suite import Suite
 from lsr.review.effects import reads_the_clock
 from lsr.review.examples.choosing import Row, depends_on_a_sets_order, rows_for
-from lsr.review.examples.trials import CannotVaryError, trials_of
+from lsr.review.examples.inputs import CannotVaryError
+from lsr.review.examples.trials import trials_of
 from lsr.source.edit import compile_error
 from lsr.source.function import Function
 
@@ -22,6 +23,7 @@ def review_of(
     *,
     is_fix: bool = False,
 ) -> tuple[Review, list[Row]]:
+    """`waved` are the rows of which the user has said that they do not matter."""
     function = suite.function
     old = _old_program(function, program) if is_fix else None
     try:
@@ -50,4 +52,6 @@ def refuse_an_unsteady_outcome(row: Row, suite: Suite, program: Program, notify:
 def _old_program(function: Function, new: Program) -> Program | None:
     if function.is_stub or function.body in ("", new.body):
         return None
-    return None if compile_error(function, function.body) else Program(function.body)
+    if compile_error(function, function.body):
+        return None
+    return Program(function.body)

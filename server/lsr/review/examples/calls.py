@@ -9,15 +9,22 @@ from dataclasses import dataclass
 from lsr.source.function import Function, decorator_names
 from lsr.source.imports import visible_names
 from lsr.source.text import parse
+from lsr_sandbox.messages import Argument
 
-_OPERATORS = {"add": "+", "sub": "-", "mul": "*", "truediv": "/", "floordiv": "//", "mod": "%"}
-_OPERATORS |= {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
-_OPERATORS |= {"and": "&", "or": "|", "xor": "^"}
+_OPERATORS = {
+    "add": "+", "sub": "-", "mul": "*", "truediv": "/", "floordiv": "//", "mod": "%",
+    "eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">=",
+    "and": "&", "or": "|", "xor": "^",
+}  # fmt: skip
+_BUILTINS = "len str repr bool abs int float iter".split()
+# How a person would use each special method.
 _FORMS = {
-    **{f"__{name}__": f"({{0}}) {sign} ({{1}})" for name, sign in _OPERATORS.items()},
-    **{f"__{name}__": name + "({0})" for name in "len str repr bool abs int float iter".split()},
-    **{"__getitem__": "{0}[{1}]", "__contains__": "({1}) in ({0})", "__call__": "{0}({1})"},
-    "__neg__": "-({0})",
+    **{f"__{name}__": "({self}) " + sign + " ({given})" for name, sign in _OPERATORS.items()},
+    **{f"__{name}__": name + "({self})" for name in _BUILTINS},
+    "__getitem__": "{self}[{given}]",
+    "__contains__": "({given}) in ({self})",
+    "__call__": "{self}({given})",
+    "__neg__": "-({self})",
 }
 
 
@@ -30,45 +37,70 @@ class Call:
     @property
     def statements(self) -> tuple[str, ...]:
         """The last one is the expression whose value counts."""
-        return (*self.setup, self.main, *[self.then] * bool(self.then))
+        if self.then:
+            return *self.setup, self.main, self.then
+        return *self.setup, self.main
 
     @property
     def shown(self) -> str:
         return "; ".join(self.statements)
 
 
+def arguments_of(call: ast.Call) -> list[tuple[int | str | None, ast.expr]]:
+    """Each comes with its position or its keyword."""
+    return [*enumerate(call.args), *((each.arg, each.value) for each in call.keywords)]
+
+
+def name_called(call: ast.Call) -> str:
+    """The last part of a dotted name. It is "" if what is called has no name."""
+    match call.func:
+        case ast.Name(id=name) | ast.Attribute(attr=name):
+            return name
+    return ""
+
+
 def as_expression(statements: Sequence[str]) -> str:
     """Its value is that of the last statement."""
-    parts = []
-    for statement in statements:
-        match parse(statement).body[0] if " = " in statement else None:
-            case ast.Assign(targets=[ast.Name(id=name)], value=value):
-                parts.append(f"({name} := {ast.unparse(value)})")
-            case ast.Assign(targets=[ast.Attribute(value=owner, attr=name)], value=value):
-                parts.append(f"setattr({ast.unparse(owner)}, {name!r}, {ast.unparse(value)})")
-            case _:
-                parts.append(statement)
-    return f"[{', '.join(parts)}][-1]" if len(parts) > 1 else "".join(parts)
+    parts = [_without_assignment(statement) for statement in statements]
+    if len(parts) > 1:
+        return f"[{', '.join(parts)}][-1]"
+    return "".join(parts)
+
+
+def _without_assignment(statement: str) -> str:
+    if " = " not in statement:
+        return statement
+    match parse(statement).body[0]:
+        case ast.Assign(targets=[ast.Name(id=name)], value=value):
+            return f"({name} := {ast.unparse(value)})"
+        case ast.Assign(targets=[ast.Attribute(value=owner, attr=name)], value=value):
+            return f"setattr({ast.unparse(owner)}, {name!r}, {ast.unparse(value)})"
+    return statement
 
 
 def composed(
     function: Function,
     setup: Sequence[str],
-    arguments: Sequence[tuple[str, str, str]],
+    arguments: Sequence[Argument],
     changed: Collection[str] = (),
     *,
     is_lazy: bool = False,
 ) -> Call:
-    """`setup` makes `self`. An argument is its parameter, its keyword prefix and its literal."""
+    """`setup` makes `self`. `changed` has the parameters and the attributes to show afterwards."""
     owner = function.qualname.rpartition(".")[0]
     steps = list(setup)
-    given = list[str]()
-    for name, prefix, literal in arguments:
-        steps += [f"{name} = {literal}"] * (name in changed)
-        given.append(prefix + (name if name in changed else literal))
+    given = []
+    for argument in arguments:
+        value = argument["literal"]
+        if argument["name"] in changed:  # It needs a name, to be shown afterwards.
+            steps.append(f"{argument['name']} = {value}")
+            value = argument["name"]
+        given.append(argument["prefix"] + value)
     receiver = "self" if setup else owner
-    if len(setup) == 1 and not any(each.startswith("self.") for each in changed):
+    changes_self = any(each.startswith("self.") for each in changed)
+    if len(setup) == 1 and not changes_self:
         receiver = steps.pop(0).removeprefix("self = ")
+
     main = _use(function, receiver, ", ".join(given))
     if isinstance(function.node, ast.AsyncFunctionDef):
         main = f"asyncio.run({main})"
@@ -76,13 +108,23 @@ def composed(
         main = f"list({main})"
     if function.name == "__init__" and changed:
         main = f"self = {main}"
-    elif function.name == "__post_init__":
+    elif function.name == "__post_init__":  # Making the object calls it.
         main = steps.pop(0) if receiver == "self" else receiver
-    shown = [each for each in changed if "." in each or any(each == a[0] for a in arguments)]
-    then = ", ".join(shown).join("()" if len(shown) > 1 else ("", ""))
+
     variable = _variable_for(function, owner)
-    *steps, main, then = (_renamed(each, variable) for each in (*steps, main, then))
-    return Call(tuple(steps), main, then)
+    return Call(
+        tuple(_renamed(step, variable) for step in steps),
+        _renamed(main, variable),
+        _renamed(_showing(changed, arguments), variable),
+    )
+
+
+def _showing(changed: Collection[str], arguments: Sequence[Argument]) -> str:
+    """An expression for those that this call has, or ""."""
+    parameters = {argument["name"] for argument in arguments}
+    shown = [each for each in changed if "." in each or each in parameters]
+    listed = ", ".join(shown)
+    return f"({listed})" if len(shown) > 1 else listed
 
 
 def _use(function: Function, receiver: str, given: str) -> str:
@@ -96,12 +138,16 @@ def _use(function: Function, receiver: str, given: str) -> str:
         return f"{receiver}.{name} = {given}"
     if any(each.endswith("property") for each in decorators):
         return f"{receiver}.{name}"
-    if name.startswith("__") and not name.endswith("__") and function.owner:
+    if name in _FORMS:
+        return _FORMS[name].format(self=receiver, given=given)
+    is_mangled = name.startswith("__") and not name.endswith("__")
+    if is_mangled and function.owner:
         name = f"_{function.owner.name.lstrip('_')}{name}"
-    return _FORMS.get(name, "{0}.{2}({1})").format(receiver, given, name)
+    return f"{receiver}.{name}({given})"
 
 
 def _variable_for(function: Function, owner: str) -> str:
+    """What to call `self`: `shopping_cart` for a `ShoppingCart`."""
     name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", owner.rpartition(".")[2]).lower().strip("_")
     return f"the_{name}" if keyword.iskeyword(name) or name in visible_names(function) else name
 

@@ -1,6 +1,5 @@
 """What a passing body goes through before it is offered: tidying, and then warnings."""
 
-import contextlib
 import functools
 from collections.abc import Iterator
 
@@ -32,28 +31,34 @@ class Polish:
     def tidied(self, program: Program) -> str:
         """The body as a person would commit it. It has yet to be tested."""
         function = self._function
-        body = with_users_comments(function, with_imports_on_top(function, program.body))
-        if self._tools and not compile_error(function, body):
-            imports = tuple(dict.fromkeys([*program.imports, *missing_imports(function, body)]))
-            text = module_with(function, Program(body, imports))[0]
-            with contextlib.suppress(LsrError, IndexError):
-                body = self._in(self._tools.formatted(self._tools.fixed(text))).body
-        return body
+        body = with_imports_on_top(function, program.body)
+        body = with_users_comments(function, body)
+        if not self._tools.has_any or compile_error(function, body):
+            return body
+        imports = tuple(dict.fromkeys([*program.imports, *missing_imports(function, body)]))
+        text, _ = module_with(function, Program(body, imports))
+        text = self._tools.formatted(self._tools.fixed(text))
+        try:
+            return self._function_in(text).body
+        except (LsrError, IndexError):  # The tools have broken the file, or removed the function.
+            return body
 
     def warnings(self, program: Program) -> tuple[BodyWarning, ...]:
         return *warnings_for(self._suite, program), *self._lint(program)
 
     def _lint(self, program: Program) -> Iterator[BodyWarning]:
-        if not self._tools or compile_error(self._function, program.body):
+        if not self._tools.has_any or compile_error(self._function, program.body):
             return
-        text = module_with(self._function, program)[0]
-        placed = self._in(text)
-        last = sum(1 for _ in rows(program.body))
+        text, _ = module_with(self._function, program)
+        length = len(list(rows(program.body)))
+        lines_above = self._function_in(text).last_line - length
         for line, message in self._tools.findings(text):
-            if 0 < (in_body := line - placed.last_line + last) <= last:
-                yield BodyWarning("lint", in_body, message)
+            line_in_body = line - lines_above
+            if 1 <= line_in_body <= length:
+                yield BodyWarning("lint", line_in_body, message)
 
-    def _in(self, text: str) -> Function:
+    def _function_in(self, text: str) -> Function:
+        """The same function, in another version of its file."""
         function = self._function
-        namesakes = [f for f in Module(text, "").functions if f.qualname == function.qualname]
+        namesakes = Module(text, "").by_name.get(function.qualname, [])
         return namesakes[function.namesakes.index(function)]

@@ -11,13 +11,21 @@ from pathlib import Path
 from lsr.core.protocols import Notify
 from lsr.workspace.roots import outermost
 
-# For each tool: files that speak of it, and what they must hold.
+# For each tool, the files that may configure it, and a pattern that such a file must hold.
 _SIGNS = {
-    "ruff": {"pyproject.toml": rb"\[tool\.ruff[].]", "ruff.toml": b"", ".ruff.toml": b""},
-    "black": {"pyproject.toml": rb"\[tool\.black]"},
+    "ruff": {
+        "pyproject.toml": rb"\[tool\.ruff[].]",
+        "ruff.toml": b"",
+        ".ruff.toml": b"",
+        ".pre-commit-config.yaml": rb"\bid: *ruff",
+    },
+    "black": {
+        "pyproject.toml": rb"\[tool\.black]",
+        ".pre-commit-config.yaml": rb"\bid: *black",
+    },
 }
-_HOOKS = ".pre-commit-config.yaml"
 _SECONDS = 10
+_LONGEST_COMPLAINT = 200
 
 
 class Formatting:
@@ -26,21 +34,24 @@ class Formatting:
         self._notify = notify
         top = outermost(root)
         folders = [folder for folder in path.parents if folder.is_relative_to(top)]
-        places = os.pathsep.join([str(python.parent), os.environ.get("PATH", os.defpath)])
+        configured = [tool for tool in _SIGNS if _is_configured(tool, folders)]
+        # Beside black, ruff only lints.
+        self._formats_with_black = "black" in configured
         self._programs: dict[str, str] = {}
-        for tool in (tool for tool in _SIGNS if any(_is_configured(tool, f) for f in folders)):
-            if program := shutil.which(tool, path=places):
+        search_path = os.pathsep.join([str(python.parent), os.environ.get("PATH", os.defpath)])
+        for tool in configured:
+            if program := shutil.which(tool, path=search_path):
                 self._programs[tool] = program
             else:
                 notify(f"The project uses {tool}, but it is not installed, so it is not applied.")
-        # Beside black, ruff only lints.
-        self._is_black = any(_is_configured("black", folder) for folder in folders)
 
-    def __bool__(self) -> bool:
+    @property
+    def has_any(self) -> bool:
+        """Whether some tool is configured and installed, and has not failed yet."""
         return bool(self._programs)
 
     def formatted(self, text: str) -> str:
-        if self._is_black:
+        if self._formats_with_black:
             return self._run("black", ["--quiet"], text) or text
         return self._run("ruff", ["format"], text) or text
 
@@ -49,12 +60,13 @@ class Formatting:
         return self._run("ruff", ["check", "--fix-only", "--no-unsafe-fixes"], text) or text
 
     def findings(self, text: str) -> Iterator[tuple[int, str]]:
-        """The linter's, each with its line, from 1."""
+        """The linter's messages, each with its line, from 1."""
         words = ["check", "--no-fix", "--no-fix-only", "--exit-zero", "--output-format=json"]
         for each in json.loads(self._run("ruff", words, text) or "[]"):
             yield each["location"]["row"], f"ruff {each['code']}: {each['message'].rstrip('.')}."
 
     def _run(self, tool: str, words: list[str], text: str) -> str:
+        """What it prints, or "" if it is missing or fails."""
         if tool not in self._programs:
             return ""
         more = ["--no-cache", "--force-exclude"] if tool == "ruff" else []
@@ -70,14 +82,22 @@ class Formatting:
                 check=True,
             )
         except (OSError, UnicodeError, subprocess.SubprocessError) as error:
-            said = (getattr(error, "stderr", None) or str(error)).strip().splitlines()[-1]
-            self._notify(f"{tool} failed, so it is not applied: {said.strip()[:200]}")
+            self._notify(f"{tool} failed, so it is not applied: {_complaint(error)}")
             del self._programs[tool]
             return ""
         return done.stdout
 
 
-def _is_configured(tool: str, folder: Path) -> bool:
-    signs = {**_SIGNS[tool], _HOOKS: rb"\bid: *" + tool.encode()}
-    paths = {folder / name: sign for name, sign in signs.items()}
-    return any(os.access(p, os.R_OK) and re.search(s, p.read_bytes()) for p, s in paths.items())
+def _complaint(error: Exception) -> str:
+    said = getattr(error, "stderr", None) or str(error)
+    last_line = said.strip().splitlines()[-1]
+    return last_line.strip()[:_LONGEST_COMPLAINT]
+
+
+def _is_configured(tool: str, folders: list[Path]) -> bool:
+    for folder in folders:
+        for name, sign in _SIGNS[tool].items():
+            path = folder / name
+            if os.access(path, os.R_OK) and re.search(sign, path.read_bytes()):
+                return True
+    return False

@@ -2,11 +2,12 @@
 
 import ast
 import re
+from collections import Counter
 
 from lsr.review.effects import only_computes
 from lsr.review.vetting.task import ORDINARY, Prose, literal
 from lsr.source.function import Function, decorator_names
-from lsr.source.imports import bound_in
+from lsr.source.imports import bound_in, variables_in
 from lsr.source.text import parse
 
 _ALWAYS = r"always|regardless|whatever|unconditionally|for now|by default|is (a )?constant"
@@ -16,15 +17,21 @@ _CONDITIONAL = r"if|whether|when|unless|otherwise|else|or"
 _QUOTES = "'\""
 # What a function gives that only checks its input.
 _ALL_IS_WELL = ("None", "True", "0")
+# A class sets an attribute, or declares a field.
+_HAS_STATE = re.compile(r"\bself\.\w+(: [^=\n]+)? = |(?m:^    \w+: )")
 
 
 def constant_line(function: Function, body: str) -> int:
     """The line of its result, from 1; or 0 if it is no such body."""
     tree = parse(body)
     returns = [node for node in ast.walk(tree) if isinstance(node, ast.Return)]
-    if not returns or (value := _only_value(function, body, tree, returns)) is None:
+    if not returns:
         return 0
-    if value in _ALL_IS_WELL and any(isinstance(n, ast.Raise | ast.Assert) for n in ast.walk(tree)):
+    value = _only_value(function, tree, returns)
+    if value is None or not only_computes(function, _without_its_results(body)):
+        return 0
+    may_raise = any(isinstance(node, ast.Raise | ast.Assert) for node in ast.walk(tree))
+    if value in _ALL_IS_WELL and may_raise:
         return 0
     if _is_asked_for(Prose(function), value) or not _needs_input(function, value):
         return 0
@@ -33,59 +40,60 @@ def constant_line(function: Function, body: str) -> int:
 
 def _is_asked_for(prose: Prose, value: str) -> bool:
     if prose.says(_CONDITIONAL):
-        return prose.says(
-            rf"always (returns? |gives? )?\W?{re.escape(value.strip(_QUOTES).lower())}"
-        )
+        word = re.escape(value.strip(_QUOTES).lower())
+        return prose.says(rf"always (returns? |gives? )?\W?{word}")
     if prose.names(value):
         return value not in ORDINARY or prose.says(_ALWAYS)
     return prose.says(_NO_MATTER_WHAT)
 
 
-def _only_value(
-    function: Function, body: str, tree: ast.Module, returns: list[ast.Return]
-) -> str | None:
-    """What it always gives, if that is all that it does."""
-    nodes = list(ast.walk(tree))
-    # A variable that is set once, to a value that is written out.
-    stores = [
-        node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
-    ]
-    reads = [
-        node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)
-    ]
-    fixed = {
+def _only_value(function: Function, tree: ast.Module, returns: list[ast.Return]) -> str | None:
+    """What it always gives, if that is known."""
+    variables = {*bound_in(tree), *bound_in(function.node.args)}
+    stand_for = _used_once(tree)
+    values = set()
+    for statement in returns:
+        result = statement.value
+        if isinstance(result, ast.Name):
+            result = stand_for.get(result.id, result)
+        values.add(_value_of(result, variables))
+    if not _ends_each_way(tree.body):
+        values.add("None")
+    return values.pop() if len(values) == 1 else None
+
+
+def _used_once(tree: ast.Module) -> dict[str, ast.expr]:
+    """The variables that are set once and read once, each with what it is set to."""
+    names = [node for node in ast.walk(tree) if isinstance(node, ast.Name)]
+    stores = Counter(name.id for name in names if isinstance(name.ctx, ast.Store))
+    reads = Counter(name.id for name in names if isinstance(name.ctx, ast.Load))
+    return {
         target.id: node.value
-        for node in nodes
+        for node in ast.walk(tree)
         if isinstance(node, ast.Assign)
         for target in node.targets
-        if isinstance(target, ast.Name) and stores.count(target.id) == reads.count(target.id) == 1
+        if isinstance(target, ast.Name) and stores[target.id] == reads[target.id] == 1
     }
-    results = [fixed.get(getattr(each.value, "id", ""), each.value) for each in returns]
-    values = {_value_of(result, function, tree) for result in results}
-    if not isinstance(tree.body[-1], ast.Return) and not _ends_each_way(tree.body):
-        values.add("None")
-    statements = ast.unparse(_WithoutResults().visit(parse(body)))
-    return values.pop() if len(values) == 1 and only_computes(function, statements) else None
 
 
-def _value_of(result: ast.expr | None, function: Function, tree: ast.Module) -> str | None:
-    if result is None:
-        return "None"
-    if isinstance(result, ast.Attribute | ast.Name):  # A named constant has a reason of its own.
-        is_member = isinstance(result, ast.Attribute) and result.attr.isupper()
-        return literal(result) if is_member else None
-    if isinstance(result, ast.IfExp):
-        both = {_value_of(each, function, tree) for each in (result.body, result.orelse)}
-        return both.pop() if len(both) == 1 else None
-    variables = {*bound_in(tree), *bound_in(function.node.args)}
-    names = {node.id for node in ast.walk(result) if isinstance(node, ast.Name)}
+def _value_of(result: ast.expr | None, variables: set[str]) -> str | None:
+    """None if it may vary."""
+    match result:
+        case None:
+            return "None"
+        case ast.Attribute(attr=member) if member.isupper():
+            return literal(result)
+        case ast.Attribute() | ast.Name():
+            return None  # A named constant has a reason of its own.
+        case ast.IfExp(body=first, orelse=second):
+            value = _value_of(first, variables)
+            return value if value == _value_of(second, variables) else None
+    names = variables_in(result)
     if not names:
         return literal(result) or ast.unparse(result)
-    return (
-        literal(result)
-        if names.isdisjoint(variables) and isinstance(result, ast.Call) and result.args
-        else None
-    )
+    if isinstance(result, ast.Call) and result.args and names.isdisjoint(variables):
+        return literal(result)
+    return None
 
 
 def _ends_each_way(block: list[ast.stmt]) -> bool:
@@ -95,6 +103,10 @@ def _ends_each_way(block: list[ast.stmt]) -> bool:
     return isinstance(last, ast.Return | ast.Raise)
 
 
+def _without_its_results(body: str) -> str:
+    return ast.unparse(_WithoutResults().visit(parse(body)))
+
+
 class _WithoutResults(ast.NodeTransformer):
     def visit_Return(self, node: ast.Return) -> ast.AST:
         return ast.Pass()
@@ -102,17 +114,16 @@ class _WithoutResults(ast.NodeTransformer):
 
 def _needs_input(function: Function, value: str) -> bool:
     decorators = decorator_names(function.node)
-    if "override" in decorators or "register" in decorators:
+    if {"override", "register"} & set(decorators) or function.name in ("__exit__", "__aexit__"):
         return False  # Its parameters are another's choice.
-    names = list(bound_in(function.node.args))
-    has_receiver = bool(function.owner) and "staticmethod" not in decorators
-    if function.name in ("__exit__", "__aexit__"):
-        return False
-    if any(not name.startswith("_") for name in names[has_receiver:]):
+    parameters = list(bound_in(function.node.args))
+    owner = None if "staticmethod" in decorators else function.owner
+    if owner:
+        parameters = parameters[1:]
+    if any(not name.startswith("_") for name in parameters):
         return True
+    if not owner or "classmethod" in decorators:
+        return False
     # With nothing but `self`: a label may be fixed, but a measure of its state may not.
-    owner = (
-        ast.unparse(function.owner) if function.owner and "classmethod" not in decorators else ""
-    )
-    has_state = bool(re.search(r"\bself\.\w+(: [^=\n]+)? = |(?m:^    \w+: )", owner))
-    return has_receiver and has_state and (value in ORDINARY or value[0] not in "'\"")
+    is_a_label = value[0] in _QUOTES and value not in ORDINARY
+    return not is_a_label and bool(_HAS_STATE.search(ast.unparse(owner)))

@@ -1,4 +1,4 @@
-"""The cases of a body that are chosen by comparing with values that are written out."""
+"""The places where a body chooses its answer by comparing with values that are written out."""
 
 import ast
 from collections.abc import Iterable, Iterator
@@ -6,52 +6,57 @@ from dataclasses import dataclass
 
 from lsr.review.vetting.task import literal
 from lsr.source.function import Function
-from lsr.source.imports import bound_in
+from lsr.source.imports import bound_in, variables_in
 
 
 @dataclass(frozen=True)
-class Entry:
+class Lookup:
     """A branch, or an item of a dict."""
 
-    keys: frozenset[str]
-    is_constant: bool
+    keys: frozenset[str]  # The values that lead to it.
+    is_constant: bool  # Whether its answer uses no variable.
 
 
-def entries_in(tree: ast.AST, function: Function) -> Iterator[Entry]:
+def lookups_in(tree: ast.AST, function: Function) -> Iterator[Lookup]:
     variables = {*bound_in(tree), *bound_in(function.node.args)}
 
     def is_constant(answer: ast.AST) -> bool:
         value = answer.value if isinstance(answer, ast.Return | ast.Assign) else answer
-        if not isinstance(value, ast.expr):
-            return False
-        return variables.isdisjoint(n.id for n in ast.walk(value) if isinstance(n, ast.Name))
+        return isinstance(value, ast.expr) and variables.isdisjoint(variables_in(value))
 
     for node in ast.walk(tree):
-        if isinstance(node, ast.If | ast.IfExp) and (keys := _compared_with(node.test)):
-            branch = node.body[0] if isinstance(node.body, list) else node.body
-            yield Entry(keys, is_constant(branch))
-        elif isinstance(node, ast.Return) and isinstance(node.value, ast.Compare | ast.BoolOp):
-            if keys := _compared_with(node.value):
-                yield Entry(keys, is_constant=isinstance(node.value, ast.Compare))
-        elif isinstance(node, ast.match_case):
-            values = (n.value for n in ast.walk(node.pattern) if isinstance(n, ast.MatchValue))
-            if keys := _keys(values):
-                yield Entry(keys, is_constant(node.body[0]))
-        elif isinstance(node, ast.Dict) and is_constant(node):
-            yield from (Entry(_keys([key]), is_constant=True) for key in node.keys)
+        match node:
+            case ast.If(test=test, body=[answer, *_]) | ast.IfExp(test=test, body=answer):
+                if keys := _compared_with(test):
+                    yield Lookup(keys, is_constant(answer))
+            case ast.Return(value=ast.Compare() | ast.BoolOp() as test):
+                if keys := _compared_with(test):
+                    yield Lookup(keys, is_constant=isinstance(test, ast.Compare))
+            case ast.match_case(pattern=pattern, body=[answer, *_]):
+                values = (n.value for n in ast.walk(pattern) if isinstance(n, ast.MatchValue))
+                if keys := _keys(values):
+                    yield Lookup(keys, is_constant(answer))
+            case ast.Dict() if is_constant(node):
+                for key in node.keys:
+                    yield Lookup(_keys([key]), is_constant=True)
 
 
 def literals_in(tree: ast.AST) -> set[str]:
-    return {value for node in ast.walk(tree) if (value := literal(node)) is not None}
+    return _literals(ast.walk(tree))
+
+
+def _literals(nodes: Iterable[ast.AST | None]) -> set[str]:
+    return {value for value in map(literal, nodes) if value is not None}
 
 
 def _keys(nodes: Iterable[ast.AST | None]) -> frozenset[str]:
     """A tuple may stand for one argument, or for several."""
-    found = set()
+    parts = []
     for node in nodes:
-        parts = [node, *node.elts] if isinstance(node, ast.Tuple) else [node]
-        found |= {value for part in parts if (value := literal(part)) is not None}
-    return frozenset(found)
+        parts.append(node)
+        if isinstance(node, ast.Tuple):
+            parts += node.elts
+    return frozenset(_literals(parts))
 
 
 def _compared_with(test: ast.expr) -> frozenset[str]:
@@ -59,9 +64,9 @@ def _compared_with(test: ast.expr) -> frozenset[str]:
     for node in ast.walk(test):
         match node:
             case ast.Compare(
-                ops=[ast.In()], comparators=[ast.Tuple() | ast.List() | ast.Set() as all_]
+                ops=[ast.In()], comparators=[ast.Tuple(items) | ast.List(items) | ast.Set(items)]
             ):
-                keys |= _keys(all_.elts)
+                keys |= _keys(items)
             case ast.Compare(ops=[ast.Eq() | ast.Is() | ast.NotEq()]):
                 keys |= _keys([node.left, *node.comparators])
             case ast.Compare(
@@ -69,7 +74,9 @@ def _compared_with(test: ast.expr) -> frozenset[str]:
                 ops=[ast.Lt() | ast.LtE() as above, ast.Lt() | ast.LtE() as below],
                 comparators=[_, ast.Constant(value=int(high))],
             ):
+                # `1999 < x < 2001` is `x == 2000` in disguise.
                 first = low + 1 if isinstance(above, ast.Lt) else low
                 last = high - 1 if isinstance(below, ast.Lt) else high
-                keys |= {repr(first)} if first == last else set()
+                if first == last:
+                    keys.add(repr(first))
     return frozenset(keys)

@@ -1,7 +1,6 @@
 """A new body beside the old one, which is evidence of what its author meant."""
 
 import ast
-import contextlib
 import doctest
 import functools
 import re
@@ -13,7 +12,8 @@ from lsr.judge.run.runner import TestFilter
 from lsr.judge.run.suite import Suite
 from lsr.review.examples.calls import Call
 from lsr.review.examples.hints import Hints
-from lsr.review.examples.trials import CannotVaryError, Trials, trials_of
+from lsr.review.examples.inputs import CannotVaryError, Inputs, inputs_for
+from lsr.review.examples.trials import trials_of
 from lsr.review.naming import Origins
 from lsr.review.vetting.liveness import killed_line
 from lsr.source.edit import compile_error
@@ -23,7 +23,8 @@ from lsr_sandbox.messages import Gave
 
 _INPUTS = 200
 _ENOUGH_TO_TELL = 10
-Pairs = dict[Call, tuple[Gave, Gave]]
+# What may stand between a call and its outcome in a docstring that has lost its spaces.
+_LEADS_TO = r"(\W{1,4}|(should)?returns?|gives|is)"
 
 
 @dataclass(frozen=True)
@@ -35,45 +36,80 @@ class Difference:
     mends_an_example: bool = False
 
 
+@dataclass(frozen=True)
+class _BothOutcomes:
+    """What the old body and the new one give for one call."""
+
+    before: Gave
+    after: Gave
+
+    @property
+    def differ(self) -> bool:
+        return self.before["text"] != self.after["text"]
+
+
 class OldBody:
     """It compares each new body on the same calls."""
 
     def __init__(self, suite: Suite) -> None:
         self.suite = suite
         self._function = suite.function
-        self._inputs: tuple[list[Call], list[Call], Origins] | None = None
+        self._inputs: Inputs | None = None
+        self._origins: Origins = {}
 
     def lost_example(self, program: Program) -> str:
         """An objection, if the docstring has an example that only the old body meets."""
-        if lost := self._held_before - self._held(program) if self._held_before else None:
-            example = doctest.DocTestParser().get_examples(self._function.docstring)[min(lost)]
-            return _breaks(example.source.strip())
-        return ""
+        if not self._held_before:
+            return ""
+        lost = self._held_before - self._held(program)
+        if not lost:
+            return ""
+        examples = doctest.DocTestParser().get_examples(self._function.docstring)
+        return _breaks(examples[min(lost)].source.strip())
 
     def compare(self, program: Program) -> Difference:
         """For a fix, which must also leave the rest of the body at work."""
         if objection := self.lost_example(program):
             return Difference(objection)
-        mends = bool(self._held(program) - self._held_before)
-        pairs, others = self._outcomes(program)
-        old = self._function.body
-        new = program.body
+        mends_an_example = bool(self._held(program) - self._held_before)
+        outcomes = self._outcomes(program)
+        objection = (
+            self._lost_example_in_prose(outcomes)
+            or self._lost_line(program.body, outcomes)
+            or _only_the_new_echoes(outcomes)
+        )
+        if objection:
+            return Difference(objection)
+        return Difference("", self._share_changed(outcomes), mends_an_example)
+
+    def _lost_example_in_prose(self, outcomes: dict[Call, _BothOutcomes]) -> str:
         for call in Hints(self._function, "").documented_calls():
-            if call in pairs and self._is_shown(call, pairs[call][0]) and _differ(*pairs[call]):
-                return Difference(_breaks(call.shown))
-        runs = [(_lines(old, before), _lines(new, after)) for before, after in pairs.values()]
-        if not compile_error(self._function, new) and (line := killed_line(old, new, runs)):
-            return Difference(f"it leaves no way to reach `{line}`, which the old body ran")
-        if _only_the_new_echoes(pairs):
-            return Difference("it gives its argument back unchanged, which the old body did not")
-        changed = [_differ(*pairs[call]) for call in others if call in pairs]
-        return Difference("", sum(changed) / max(1, len(changed)), mends)
+            both = outcomes.get(call)
+            if both and both.differ and self._is_shown(call, both.before):
+                return _breaks(call.shown)
+        return ""
+
+    def _lost_line(self, new: str, outcomes: dict[Call, _BothOutcomes]) -> str:
+        if compile_error(self._function, new):
+            return ""
+        old = self._function.body
+        runs = [(_lines(old, both.before), _lines(new, both.after)) for both in outcomes.values()]
+        if line := killed_line(old, new, runs):
+            return f"it leaves no way to reach `{line}`, which the old body ran"
+        return ""
+
+    def _share_changed(self, outcomes: dict[Call, _BothOutcomes]) -> float:
+        untested = self._inputs.untested if self._inputs else []
+        compared = [outcomes[call] for call in untested if call in outcomes]
+        changed = [both for both in compared if both.differ]
+        return len(changed) / max(1, len(compared))
 
     @functools.cached_property
     def _held_before(self) -> frozenset[int]:
         return self._held(None)
 
     def _held(self, program: Program | None) -> frozenset[int]:
+        """The numbers of the doctests that it meets. None stands for the old body."""
         if ">>>" not in self._function.docstring:
             return frozenset()
         suite = self.suite
@@ -84,29 +120,30 @@ class OldBody:
             results = run_plainly(suite.runner, wanted, program, suite.plain_limits()).results
         return frozenset(number for each in results for number in each.get("held", ()))
 
-    def _outcomes(self, program: Program) -> tuple[Pairs, list[Call]]:
-        """Of both bodies, on the tests' calls and on others; and those others."""
-        old = Program(self._function.body)
-        if compile_error(self._function, old.body) or compile_error(self._function, program.body):
-            return {}, []
-        with contextlib.suppress(CannotVaryError), trials_of(self.suite, program) as trials:
-            settled, others, origins = self._inputs = self._inputs or self._new_inputs(trials)
-            trials.origins |= origins
-            after, before = trials.outcomes([program, old], [*settled, *others], exact=2)
-            return {call: (before[call], after[call]) for call in after if call in before}, others
-        return {}, []
-
-    def _new_inputs(self, trials: Trials) -> tuple[list[Call], list[Call], Origins]:
-        trials.hints = Hints(self._function, self._function.body + trials.program.body)
-        others = trials.inputs(_INPUTS, wild=True)[1]
-        return trials.settled, others, trials.origins
+    def _outcomes(self, program: Program) -> dict[Call, _BothOutcomes]:
+        """On the tests' calls and on others. It is empty if the bodies cannot be compared."""
+        function = self._function
+        old = Program(function.body)
+        if compile_error(function, old.body) or compile_error(function, program.body):
+            return {}
+        with trials_of(self.suite, program) as trials:
+            if self._inputs is None:
+                hints = Hints(function, old.body + program.body)
+                try:
+                    self._inputs = inputs_for(trials, hints, _INPUTS, is_wild=True)
+                except CannotVaryError:
+                    return {}
+                self._origins = trials.origins
+            trials.origins |= self._origins
+            calls = [*self._inputs.tested, *self._inputs.untested]
+            after, before = trials.outcomes([program, old], calls, exact=2)
+        return {call: _BothOutcomes(before[call], after[call]) for call in after if call in before}
 
     def _is_shown(self, call: Call, gave: Gave) -> bool:
-        """Whether a line of the docstring has this call, and then this outcome."""
-        example = _bare(call.shown) + "\0" + _bare(gave["text"])
-        pattern = re.escape(example).replace("\0", r"(\W{1,4}|(should)?returns?|gives|is)")
+        """Whether a line of the docstring ends with this call and this outcome."""
+        example = re.escape(_bare(call.shown)) + _LEADS_TO + re.escape(_bare(gave["text"]))
         lines = map(_bare, self._function.docstring.splitlines())
-        return any(re.search(pattern + r"[.,;`]*(#.*)?$", line) for line in lines)
+        return any(re.search(example + r"[.,;`]*(#.*)?$", line) for line in lines)
 
 
 def _breaks(example: str) -> str:
@@ -117,20 +154,20 @@ def _bare(text: str) -> str:
     return re.sub(r"\s", "", text).replace('"', "'")
 
 
-def _differ(before: Gave, after: Gave) -> bool:
-    return before["text"] != after["text"]
-
-
 def _lines(body: str, gave: Gave) -> set[int]:
     return {rows_above_the_code(body) + line for line in gave.get("lines", ())}
 
 
-def _only_the_new_echoes(pairs: Pairs) -> bool:
-    old = []
-    new = []
-    for call, (before, after) in pairs.items():
+def _only_the_new_echoes(outcomes: dict[Call, _BothOutcomes]) -> str:
+    """An objection, if the new body always gives its first argument back and the old did not."""
+    old_echoes = []
+    new_echoes = []
+    for call, both in outcomes.items():
         made = getattr(parse(call.main).body[0], "value", None)
         if isinstance(made, ast.Call) and made.args and not call.then:
-            old.append(before["text"] == ast.unparse(made.args[0]))
-            new.append(after["text"] == ast.unparse(made.args[0]))
-    return len(new) >= _ENOUGH_TO_TELL and all(new) and not all(old)
+            argument = ast.unparse(made.args[0])
+            old_echoes.append(both.before["text"] == argument)
+            new_echoes.append(both.after["text"] == argument)
+    if len(new_echoes) >= _ENOUGH_TO_TELL and all(new_echoes) and not all(old_echoes):
+        return "it gives its argument back unchanged, which the old body did not"
+    return ""

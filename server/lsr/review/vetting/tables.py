@@ -4,7 +4,7 @@ import ast
 import calendar
 from collections.abc import Collection, Iterable
 
-from lsr.review.vetting.entries import Entry, entries_in, literals_in
+from lsr.review.vetting.lookups import Lookup, literals_in, lookups_in
 from lsr.review.vetting.task import ORDINARY, Prose, TestedCall
 from lsr.source.function import Function
 from lsr.source.text import parse
@@ -55,7 +55,7 @@ class _Table:
     ) -> None:
         self._tree = parse(body)
         self._prose = prose
-        self._entries = list(entries_in(self._tree, function))
+        self._lookups = list(lookups_in(self._tree, function))
         self._written = literals_in(self._tree)
         # What the signature or the old body names is part of the task.
         self._given = ORDINARY | literals_in(function.node.args)
@@ -64,38 +64,47 @@ class _Table:
         distinct = {call.arguments: call for call in calls if call.arguments}.values()
         self._tested = _values_in(distinct)
         # An answer that the docstring names has an input that leads to it.
-        open_calls = (c for c in distinct if not _is_text(c.answer) or self._is_own(c.answer))
+        open_calls = [
+            call for call in distinct if not _is_text(call.answer) or self._is_own(call.answer)
+        ]
+        # For each other call, the arguments of which only the tests speak.
         self._own = {call: set(filter(self._is_own, call.arguments)) for call in open_calls}
 
     @property
     def untested(self) -> set[str]:
         """Its keys, and the items of its collections, that no test has."""
-        keys = {key for entry in self._entries for key in entry.keys}
+        keys = {key for lookup in self._lookups for key in lookup.keys}
         nodes = ast.walk(self._tree)
         collections = (n for n in nodes if isinstance(n, ast.List | ast.Tuple | ast.Set))
         items = {item for each in collections for item in literals_in(each)}
-        return {each for each in keys | items if each[0] not in "([{"} - self._tested
+        return {each for each in keys | items if not _is_collection(each)} - self._tested
 
     def is_a_cycle(self) -> bool:
         """Its answers are its own inputs, as with opposites."""
         inputs = {value for call in self._own for value in call.arguments}
-        is_mapped = (_is_text(c.answer) and c.answer not in c.arguments for c in self._own)
-        return len(inputs) > 1 and all(is_mapped) and {c.answer for c in self._own} <= inputs
+        if len(inputs) < 2:
+            return False
+        return all(
+            _is_text(call.answer) and call.answer in inputs and call.answer not in call.arguments
+            for call in self._own
+        )
 
     def answers_most_calls(self) -> bool:
-        constant = [entry for entry in self._entries if entry.is_constant]
-        keys = {key for entry in constant for key in entry.keys}
-        hits = [call for call in self._own if keys.intersection(call.arguments)]
-        named = {value for call in hits for value in self._own[call] & keys}
-        has_own = len(named) >= 2 or (bool(named) and len(hits) == len(self._own) == len(constant))
-        return self._is_most(hits) and has_own
+        constant = [lookup for lookup in self._lookups if lookup.is_constant]
+        keys = {key for lookup in constant for key in lookup.keys}
+        answered = [call for call in self._own if keys.intersection(call.arguments)]
+        own_keys = {value for call in answered for value in self._own[call] & keys}
+        if not (own_keys and self._is_most(answered)):
+            return False
+        has_one_lookup_per_call = len(answered) == len(self._own) == len(constant)
+        return len(own_keys) >= 2 or has_one_lookup_per_call
 
     def singles_out_a_call(self, *, is_fix: bool) -> bool:
         """By a case for just one tested call, whose arguments no task would name."""
         for call, own in self._own.items():
-            for entry in self._entries:
-                is_for_it = own and set(call.arguments) <= entry.keys <= self._tested
-                if is_for_it and _is_arbitrary(call, own, entry, is_fix=is_fix):
+            for lookup in self._lookups:
+                is_for_it = own and set(call.arguments) <= lookup.keys <= self._tested
+                if is_for_it and _is_arbitrary(call, own, lookup, is_fix=is_fix):
                     return True
         return False
 
@@ -116,7 +125,7 @@ class _Table:
         if comparisons - {ast.Eq, ast.In} or any(isinstance(node, _COMPUTES) for node in nodes):
             return False
         listed = (call for call in self._own if self._is_listed(call.answer))
-        return self._is_most({c.answer for c in listed if not _is_text(c.answer) or _is_derived(c)})
+        return self._is_most({call.answer for call in listed if not _has_a_label_for_answer(call)})
 
     def _is_most(self, found: Collection[object]) -> bool:
         return len(found) >= 2 and len(found) * 2 > len(self._own)
@@ -130,26 +139,38 @@ class _Table:
             return False
         if _is_text(value):
             return len(value) > len("'x'") and value.strip("'").lower() not in _CLOSED_SETS
-        return not (value[:1].isupper() and "(" not in value)  # An enum's member.
+        is_an_enums_member = value[:1].isupper() and "(" not in value
+        return not is_an_enums_member
 
 
-def _is_arbitrary(call: TestedCall, own: set[str], entry: Entry, *, is_fix: bool) -> bool:
+def _is_arbitrary(call: TestedCall, own: set[str], lookup: Lookup, *, is_fix: bool) -> bool:
     """A number or a word may well have a meaning of its own. A collection or a phrase has none."""
-    if any(("," in each if each[0] in "([{" else " " in each.strip("' ")) for each in own):
+    if any(map(_has_several_parts, own)):
         return True
     if is_fix:
         return bool(own - _SMALL)
-    has_own_answer = entry.is_constant and call.answer not in ORDINARY | _SMALL
+    has_own_answer = lookup.is_constant and call.answer not in ORDINARY | _SMALL
     return has_own_answer and not any(map(_is_text, [call.answer, *own]))
 
 
-def _is_derived(call: TestedCall) -> bool:
-    """Its answer is made of its arguments' letters, and so is no label."""
-    return set(call.answer.lower()) <= set("".join(call.arguments).lower())
+def _has_several_parts(value: str) -> bool:
+    if _is_collection(value):
+        return "," in value
+    return " " in value.strip("' ")
+
+
+def _has_a_label_for_answer(call: TestedCall) -> bool:
+    """A text that is made of the arguments' letters is derived from them, and is no label."""
+    letters = set("".join(call.arguments).lower())
+    return _is_text(call.answer) and not letters.issuperset(call.answer.lower())
+
+
+def _is_collection(value: str) -> bool:
+    return value.startswith(("(", "[", "{"))
 
 
 def _is_text(value: str) -> bool:
-    return value[:1] in ("'", '"')
+    return value.startswith(("'", '"'))
 
 
 def _values_in(calls: Iterable[TestedCall]) -> set[str]:
@@ -158,6 +179,6 @@ def _values_in(calls: Iterable[TestedCall]) -> set[str]:
     for call in calls:
         found |= {*call.arguments, call.answer, f"({', '.join(call.arguments)})"}
         for value in (*call.arguments, call.answer):
-            if value[:1] in ("(", "[", "{"):
+            if _is_collection(value):
                 found |= literals_in(parse(value))
     return found
