@@ -10,9 +10,15 @@ from pathlib import Path
 
 from lsr.plan.stubbing import header_for
 from lsr.prompt.importable import import_line
-from lsr.source.function import Def, Module
+from lsr.source.function import Def
+from lsr.source.importing import Import
 from lsr.source.imports import bound_in, is_standard_name
 from lsr.workspace.index import Index
+
+# How many folders up to look for a conftest.py.
+_CONFTEST_FOLDERS = 3
+# How many variables and fixtures to follow from a receiver to its class.
+_MOST_STEPS = 3
 
 
 @dataclass(frozen=True)
@@ -30,13 +36,12 @@ class Missing:
         return f"{self.owner}.{self.name}".lstrip(".")
 
     def is_named_in(self, messages: str) -> bool:
-        """As what an import or a call has not found."""
+        """Whether these errors name it as what an import or a call has not found."""
         owner = rf"'{self.owner}' (object )?" if self.owner else r"module '[\w.]+' "
         complaint = rf"(cannot import name|{owner}has no attribute|NameError: name) '{self.name}'"
-        module = rf"(No module named|cannot import name) '([\w.]*\.)?{self.path.stem}'"
-        return bool(
-            re.search(complaint if self.path.exists() else f"{complaint}|{module}", messages)
-        )
+        if not self.path.exists():
+            complaint += rf"|(No module named|cannot import name) '([\w.]*\.)?{self.path.stem}'"
+        return bool(re.search(complaint, messages))
 
 
 def missing_in(
@@ -44,7 +49,9 @@ def missing_in(
 ) -> list[Missing]:
     """On these lines, from 1. A file does not load while any of its imports is missing."""
     tree = index.workspace.tree(path)
-    return _Finder(index, path, tree).find(lines, all_imports=all_imports) if tree else []
+    if tree is None:
+        return []
+    return _Finder(index, path, tree).find(lines, all_imports=all_imports)
 
 
 class _Finder:
@@ -52,12 +59,13 @@ class _Finder:
         self._index = index
         self._path = path
         self._tree = tree
+        self._sources = _Sources(index, path, tree)
 
     def find(self, lines: range, *, all_imports: bool) -> list[Missing]:
         found: list[Missing | None] = []
         for statement in self._tree.body:
-            is_near = statement.lineno <= lines[-1] and lines[0] <= (statement.end_lineno or 0)
-            if not (is_near or (all_imports and isinstance(statement, ast.ImportFrom))):
+            is_wanted_import = all_imports and isinstance(statement, ast.ImportFrom)
+            if not (is_wanted_import or _touches(statement, lines)):
                 continue
             for node in ast.walk(statement):
                 if isinstance(node, ast.ImportFrom) and (all_imports or _touches(node, lines)):
@@ -71,125 +79,63 @@ class _Finder:
             return self._of_name(called.id)
         if not isinstance(called, ast.Attribute):
             return None
-        if home := self._module_named(ast.unparse(called.value)):
-            return self._lacking(home, called.attr, ast.unparse(called))
+        if home := self._sources.module_named(ast.unparse(called.value)):
+            return self._of_function(home, called.attr, ast.unparse(called))
         return self._of_method(called)
 
     def _of_name(self, name: str) -> Missing | None:
-        if origin := self._origin(name):
-            return self._lacking(*origin, name)
+        if origin := self._sources.origin_of(name):
+            source, name_there = origin
+            return self._of_function(source, name_there, name)
         known = {*bound_in(self._tree), *vars(builtins)}
-        if name in known or "*" in known or is_standard_name(name) or not (home := self._home()):
+        if name in known or "*" in known or is_standard_name(name):
+            return None
+        home = self._sources.home_for_a_new_name()
+        if home is None:
             return None
         line = "" if home == self._path else import_line(self._index, self._path, home, name)
-        return self._lacking(home, name, name, line)
+        return self._of_function(home, name, name, line)
 
-    def _lacking(self, home: Path, name: str, spelling: str, line: str = "") -> Missing | None:
-        module = self._index.workspace.module(home) if self._index.is_code(home) else None
-        if not (module := module or (None if home.exists() else Module("", ""))):
+    def _of_function(self, home: Path, name: str, spelling: str, line: str = "") -> Missing | None:
+        """`spelling` is how this file calls it, and `line` the import that it has yet to get."""
+        if not (self._may_be_a_function(name, spelling) and self._is_lacking(home, name)):
             return None
-        owners = (node.value for node in ast.walk(self._tree) if isinstance(node, ast.Attribute))
-        is_no_function = name[0].isupper() or name == "*" or spelling in map(ast.unparse, owners)
-        is_submodule = home.stem == "__init__" and self._index.resolve(name, 1, home)
-        if (
-            is_no_function
-            or is_submodule
-            or {name, "*", "__getattr__"} & {*bound_in(module.tree, enter_scopes=False)}
-        ):
-            return None
-        calls = [each for each in self._calls() if ast.unparse(each.func) == spelling]
+        calls = [call for call in self._calls() if ast.unparse(call.func) == spelling]
         return Missing(name, home, "", self._header(name, calls, ""), self._path, line)
 
+    def _may_be_a_function(self, name: str, spelling: str) -> bool:
+        """A class, a constant, or a value whose attributes are used is none."""
+        if name == "*" or name[0].isupper():
+            return False
+        owners = (node.value for node in ast.walk(self._tree) if isinstance(node, ast.Attribute))
+        return spelling not in map(ast.unparse, owners)
+
+    def _is_lacking(self, home: Path, name: str) -> bool:
+        tree = self._code_in(home)
+        if tree is None and home.exists():
+            return False
+        is_submodule = home.stem == "__init__" and self._index.resolve(name, 1, home)
+        if is_submodule:
+            return False
+        if tree is None:
+            return True
+        return {name, "*", "__getattr__"}.isdisjoint(bound_in(tree, enter_scopes=False))
+
     def _of_method(self, called: ast.Attribute) -> Missing | None:
-        owner = self._class_of(called.value)
         name = called.attr
-        home, real = self._origin(owner) or (self._path, owner)
-        module = self._index.workspace.module(home) if self._index.is_code(home) else None
-        classes = (n for n in (module.tree.body if module else ()) if isinstance(n, ast.ClassDef))
-        node = next((each for each in classes if each.name == real), None)
-        if node is None or node.bases or name.startswith("__"):  # A base may well have it.
+        spelling = self._sources.class_of(called.value)
+        home, class_name = self._sources.origin_of(spelling) or (self._path, spelling)
+        owner = _class_named(class_name, self._code_in(home))
+        if owner is None or _may_have(owner, name):
             return None
-        stored = (n for n in ast.walk(node) if isinstance(getattr(n, "ctx", None), ast.Store))
-        if {name, "__getattr__"} & {
-            *bound_in(node, enter_scopes=False),
-            *(getattr(n, "attr", "") for n in stored),
-        }:
-            return None
-        calls = [each for each in self._calls() if getattr(each.func, "attr", "") == name]
-        first = "cls" if ast.unparse(called.value) == owner else "self"
-        return Missing(name, home, real, self._header(name, calls, first), self._path, "")
+        calls = [call for call in self._calls() if getattr(call.func, "attr", "") == name]
+        first = "cls" if ast.unparse(called.value) == spelling else "self"
+        return Missing(name, home, class_name, self._header(name, calls, first), self._path, "")
 
-    def _class_of(self, value: ast.expr, depth: int = 0) -> str:
-        """Of `Cart()`, or of a variable or a fixture that was given one."""
-        spelling = ast.unparse(value.func if isinstance(value, ast.Call) else value)
-        if isinstance(value, ast.Call) or spelling[0].isupper() or depth > 2:
-            return spelling
-        conftests = (folder / "conftest.py" for folder in self._path.parents[:3])
-        for tree in filter(None, [self._tree, *map(self._index.workspace.tree, conftests)]):
-            around = (n for n in ast.walk(tree) if isinstance(n, Def) and _holds(n, value))
-            for node in itertools.chain(*map(ast.walk, around), ast.walk(tree)):
-                if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) == spelling:
-                    return self._class_of(node.value, depth + 1)
-                is_fixture = isinstance(node, Def) and node.name == spelling
-                for part in ast.walk(node) if is_fixture else ():
-                    if isinstance(part, ast.Return | ast.Yield | ast.Assign) and part.value:
-                        return self._class_of(part.value, depth + 1)
-        return ""
-
-    def _origin(self, name: str) -> tuple[Path, str] | None:
-        """The file that a name is imported from, and its name there."""
-        conftests = (folder / "conftest.py" for folder in self._path.parents[:3])
-        for path in (self._path, *(conftests if name[:1].isupper() else ())):
-            for node, alias in _imports(self._index.workspace.tree(path)):
-                if isinstance(node, ast.ImportFrom) and (alias.asname or alias.name) == name:
-                    home = self._resolved(node.module or "", node.level, path)
-                    return (home, alias.name) if home else None
-        return None
-
-    def _module_named(self, spelling: str) -> Path | None:
-        for node, alias in _imports(self._tree):
-            if (alias.asname or alias.name) == spelling:
-                name = f"{getattr(node, 'module', None) or ''}.{alias.name}".lstrip(".")
-                return self._resolved(name, getattr(node, "level", 0), self._path)
-        return None
-
-    def _home(self) -> Path | None:
-        """For a name that is not imported: this file, or the one that these tests are about."""
-        if self._index.is_code(self._path):
-            return self._path
-        sources = [
-            self._resolved(
-                getattr(node, "module", alias.name) or "", getattr(node, "level", 0), self._path
-            )
-            for node, alias in _imports(self._tree)
-        ]
-        stem = self._path.stem.removeprefix("test_").removesuffix("_test")
-        named = [path for path in self._index.code_files if path.stem == stem]
-        used = [
-            path for path in sources if path and (self._index.is_code(path) or not path.exists())
-        ]
-        return max([*named, *used], key=lambda p: (p in named, used.count(p)), default=None)
-
-    def _resolved(self, name: str, level: int, importer: Path) -> Path | None:
-        found = [path.resolve() for path in self._index.resolve(name, level, importer)]
-        paths = found or self._to_be_made(name, level)
-        return min(
-            paths, key=lambda path: (path.parent != importer.parent, len(path.parts)), default=None
-        )
-
-    def _to_be_made(self, name: str, level: int) -> list[Path]:
-        """A module of a package of the project, or the one that these tests are named after."""
-        package, _, last = name.rpartition(".")
-        if package or level:
-            found = self._index.resolve(package, level, self._path)
-            inits = [p for p in found if p.stem == "__init__"]
-            is_bound = any(
-                last in bound_in(self._index.workspace.tree(p) or self._tree) for p in inits
-            )
-            return [] if is_bound else [path.with_name(f"{last}.py") for path in inits]
-        root = self._index.workspace.root
-        is_subject = self._path.stem == f"test_{last}"
-        return [(root / "src" if (root / "src").is_dir() else root) / f"{last}.py"] * is_subject
+    def _code_in(self, path: Path) -> ast.Module | None:
+        """None unless it is a readable file of the project's own code."""
+        module = self._index.workspace.module(path) if self._index.is_code(path) else None
+        return module.tree if module else None
 
     def _calls(self) -> Iterator[ast.Call]:
         return (node for node in ast.walk(self._tree) if isinstance(node, ast.Call))
@@ -199,14 +145,131 @@ class _Finder:
         return header_for(name, calls, first, is_async=any(each in calls for each in awaited))
 
 
-def _imports(tree: ast.Module | None) -> Iterator[tuple[ast.stmt, ast.alias]]:
-    for node in ast.walk(tree) if tree else ():
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            yield from ((node, alias) for alias in node.names)
+class _Sources:
+    """Where the names of one file come from, including files that do not exist yet."""
+
+    def __init__(self, index: Index, path: Path, tree: ast.Module) -> None:
+        self._index = index
+        self._path = path
+        self._tree = tree
+        self._conftests = [folder / "conftest.py" for folder in path.parents[:_CONFTEST_FOLDERS]]
+
+    def class_of(self, value: ast.expr, steps: int = 0) -> str:
+        """The class of `Cart()`, or of a variable or a fixture that was given one."""
+        if isinstance(value, ast.Call):
+            return ast.unparse(value.func)
+        spelling = ast.unparse(value)
+        if spelling[0].isupper() or steps >= _MOST_STEPS:
+            return spelling
+        for tree in [self._tree, *map(self._index.workspace.tree, self._conftests)]:
+            if tree and (given := _given_to(value, tree)):
+                return self.class_of(given, steps + 1)
+        return ""
+
+    def origin_of(self, name: str) -> tuple[Path, str] | None:
+        """The file that a name is imported from, and its name there."""
+        importers = [self._path]
+        if name[:1].isupper():  # A class may have come through a fixture.
+            importers += self._conftests
+        for importer in importers:
+            for node, alias in _imports(self._index.workspace.tree(importer)):
+                if isinstance(node, ast.ImportFrom) and (alias.asname or alias.name) == name:
+                    home = self._resolved(node.module or "", node.level, importer)
+                    return (home, alias.name) if home else None
+        return None
+
+    def module_named(self, spelling: str) -> Path | None:
+        for node, alias in _imports(self._tree):
+            if (alias.asname or alias.name) != spelling:
+                continue
+            if isinstance(node, ast.Import):
+                return self._resolved(alias.name, 0, self._path)
+            name = f"{node.module}.{alias.name}" if node.module else alias.name
+            return self._resolved(name, node.level, self._path)
+        return None
+
+    def home_for_a_new_name(self) -> Path | None:
+        """This file, or the one that these tests are named after or import most from."""
+        if self._index.is_code(self._path):
+            return self._path
+        stem = self._path.stem.removeprefix("test_").removesuffix("_test")
+        named = [path for path in self._index.code_files if path.stem == stem]
+        imported = list(self._imported_code())
+        return max(named or imported, key=imported.count, default=None)
+
+    def _imported_code(self) -> Iterator[Path]:
+        """A file comes once for each name that is imported from it."""
+        for node, alias in _imports(self._tree):
+            if isinstance(node, ast.Import):
+                path = self._resolved(alias.name, 0, self._path)
+            else:
+                path = self._resolved(node.module or "", node.level, self._path)
+            if path and (self._index.is_code(path) or not path.exists()):
+                yield path
+
+    def _resolved(self, name: str, level: int, importer: Path) -> Path | None:
+        def remoteness(path: Path) -> tuple[bool, int]:
+            return path.parent != importer.parent, len(path.parts)
+
+        found = [path.resolve() for path in self._index.resolve(name, level, importer)]
+        return min(found or self._to_be_made(name, level), key=remoteness, default=None)
+
+    def _to_be_made(self, name: str, level: int) -> list[Path]:
+        """A module of a package of the project, or the one that these tests are named after."""
+        workspace = self._index.workspace
+        package, _, last = name.rpartition(".")
+        if package or level:
+            found = self._index.resolve(package, level, self._path)
+            inits = [path for path in found if path.stem == "__init__"]
+            if any(last in bound_in(workspace.tree(path) or self._tree) for path in inits):
+                return []
+            return [path.with_name(f"{last}.py") for path in inits]
+        if self._path.stem != f"test_{last}":
+            return []
+        src = workspace.root / "src"
+        folder = src if src.is_dir() else workspace.root
+        return [folder / f"{last}.py"]
 
 
-def _holds(function: Def, value: ast.expr) -> bool:
-    return value in ast.walk(function)
+def _given_to(variable: ast.expr, tree: ast.Module) -> ast.expr | None:
+    """What it is assigned, or what the fixture of its name gives. Its own function comes first."""
+    spelling = ast.unparse(variable)
+    functions = (node for node in ast.walk(tree) if isinstance(node, Def))
+    around = [function for function in functions if variable in ast.walk(function)]
+    for node in itertools.chain.from_iterable(map(ast.walk, [*around, tree])):
+        if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) == spelling:
+            return node.value
+        if isinstance(node, Def) and node.name == spelling:
+            for part in ast.walk(node):
+                if isinstance(part, ast.Return | ast.Yield | ast.Assign) and part.value:
+                    return part.value
+    return None
+
+
+def _class_named(name: str, tree: ast.Module | None) -> ast.ClassDef | None:
+    if tree is None:
+        return None
+    classes = (node for node in tree.body if isinstance(node, ast.ClassDef))
+    return next((node for node in classes if node.name == name), None)
+
+
+def _may_have(owner: ast.ClassDef, name: str) -> bool:
+    if owner.bases or name.startswith("__"):  # It may well be inherited.
+        return True
+    members = set(bound_in(owner, enter_scopes=False))
+    for node in ast.walk(owner):
+        if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
+            members.add(node.attr)
+    return name in members or "__getattr__" in members
+
+
+def _imports(tree: ast.Module | None) -> Iterator[tuple[Import, ast.alias]]:
+    if tree is None:
+        return
+    for node in ast.walk(tree):
+        if isinstance(node, Import):
+            for alias in node.names:
+                yield node, alias
 
 
 def _touches(node: ast.stmt | ast.expr, lines: range) -> bool:
