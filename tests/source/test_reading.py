@@ -4,7 +4,6 @@ from unittest import mock
 import pytest
 
 from lsr.core.errors import LsrError
-from lsr.prompt.context import prompt_context_for
 from lsr.source.function import Module
 from lsr.source.lines import body_lines
 from lsr.source.prefix import canonical
@@ -76,35 +75,6 @@ def test_meaning_ignores_new_names_but_not_parameters():
     assert same("a = x+1\nreturn a", "b = (x + 1)  # c\nreturn b")
     assert not same("x = 1\nreturn x + y", "y = 1\nreturn y + y")
     assert not same("a = 1\nb = 2\nreturn a", "a = 1\nb = 2\nreturn b")
-
-
-def test_the_brief_holds_what_a_person_would_read_even_in_a_huge_module():
-    filler = "".join(f"def other{n}(a):\n    return a + {n}\n" for n in range(2500))
-    text = (
-        f"from tax import vat_rate\n{filler}class Cart:\n    def __init__(self):\n        self.items = []\n"
-        '    def add(self, item): self.items += [item]\n    def total(self) -> int:\n        """Sum, with the vat rate."""\n'
-    )
-    helper = ast.parse(
-        'def vat_rate(country: str) -> float:\n    """The rate."""\n    return 0.2\n'
-    )
-    brief = prompt_context_for(
-        Module(text, "m.py").named("total"),
-        ["assert Cart().total() == 0"],
-        lambda name, _: helper if name == "tax" else None,
-        300,
-    )
-    assert brief.signature == "    def total(self) -> int:\n"
-    assert "Sum, with the vat rate." in brief.docstring
-    for part in (
-        "from tax import",
-        "def vat_rate(country: str)",
-        "class Cart:",
-        "self.items = []",
-        "def add(self, item)",
-    ):
-        assert part in brief.background
-    assert brief.tests == ("assert Cart().total() == 0",)
-    assert len(brief.background) < 300 * 4 and brief.preamble == "class Cart:\n"
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])

@@ -18,20 +18,25 @@ def with_docstring(project, docstring):
     return project.write({"m.py": f"def f(x):\n{source}", "test_m.py": BOSS})
 
 
-@pytest.mark.parametrize(
-    ("docstring", "body", "objection"),
-    [
-        (">>> f('oxen')\n'ox'\n>>> f('cities')\n'city'", RIGHT.replace("'y'", "'i'"), "example `f('cities')`"),
-        ("f('cities') -> 'city'", RIGHT.replace("'y'", "'i'"), "example `f('cities')`"),
-        ("Singular.", OLD.replace("if not x", "if x"), "no way to reach"),
-        ("Singular.", OLD.replace("x.endswith('s')", "False"), "no way to reach `return x[:-1]`"),
-        ("Singular.", "return x\n", "unchanged"),
-        (">>> f('oxen')\n'ox'\n>>> f('cities')\n'city'", RIGHT, ""),
-    ],
-)  # fmt: skip
-def test_what_a_fix_must_keep(project, docstring, body, objection):
-    difference = OldBody(with_docstring(project, docstring).suite()).compare(Program(body))
-    assert objection in difference.objection and bool(objection) == bool(difference.objection)
+LOSES_CITIES = RIGHT.replace("'y'", "'i'")
+# For each docstring, some new bodies and the objection to each.
+OBJECTIONS = {
+    ">>> f('oxen')\n'ox'\n>>> f('cities')\n'city'": {LOSES_CITIES: "example `f('cities')`"},
+    "f('cities') -> 'city'": {LOSES_CITIES: "example `f('cities')`"},
+    "Singular.": {
+        OLD.replace("if not x", "if x"): "no way to reach",
+        OLD.replace("x.endswith('s')", "False"): "no way to reach `return x[:-1]`",
+        "return x\n": "unchanged",
+    },
+}
+
+
+def test_what_a_fix_must_keep(project):
+    for docstring, objections in OBJECTIONS.items():
+        old = OldBody(with_docstring(project, docstring).suite())
+        for body, objection in objections.items():
+            assert objection in old.compare(Program(body)).objection, (docstring, body)
+        assert not old.compare(Program(RIGHT)).objection, docstring
 
 
 def test_a_given_body_must_keep_the_examples_too(project):
@@ -39,9 +44,22 @@ def test_a_given_body_must_keep_the_examples_too(project):
     assert (answer["status"], answer["written"]) == ("failed", False)
 
 
-def test_a_guard_that_is_turned_round_is_not_dead():
-    old = "if x >= 0:\n    raise ValueError\nreturn x\n"
-    assert killed_line(old, old.replace(">=", "<"), [({0, 1}, {0, 2})] * 10) == ""
+GUARDED = "if x >= 0:\n    raise ValueError\nreturn x\n"
+
+
+@pytest.mark.parametrize(
+    ("new", "runs", "killed"),
+    [
+        (GUARDED.replace(">=", "<"), [({0, 1}, {0, 2})] * 10, ""),
+        (GUARDED.replace(">=", "=="), [({0, 1}, {0, 2}), ({0, 2}, {0, 2})] * 5, "raise ValueError"),
+        (GUARDED.replace("x >= 0", "x and False"), [], "raise ValueError"),
+        (GUARDED.replace("x >= 0", "x or not 0"), [], "return x"),
+        ("return 1\n" + GUARDED, [], "if x >= 0:"),
+    ],
+    ids=["turned round", "no longer run", "never true", "always true", "after a return"],
+)
+def test_which_line_a_fix_leaves_dead(new, runs, killed):
+    assert killed_line(GUARDED, new, runs) == killed
 
 
 STEP = "if x < 5:\n    return x * 2\nreturn x * 3\n"

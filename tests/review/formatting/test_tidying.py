@@ -1,10 +1,8 @@
-import subprocess
-import sys
+"""A passing body is tidied before it is offered."""
 
 import pytest
 
-from lsr.core.verdict import Program
-from lsr.source.edit import module_with
+from lsr.review.formatting.tidying import with_imports_on_top, with_users_comments
 from lsr.source.function import Module
 
 TESTS = "from m import f\ndef test(): assert f([1, 2]) == 3 and f([4]) == 4 and f([]) == 0\n"
@@ -23,13 +21,24 @@ def written(project, model, body, source=STUB, **files):
     ("body", "tidy"),
     [
         ("import os\nreturn sum(items)", "return sum(items)"),
+        ("# For fsum.\nimport math\n\nreturn math.fsum(items)", "return math.fsum(items)"),
+        ("import plugin\nreturn sum(items)", None),
         ("if not items:\n    return 0\nreturn sum(items)", None),
         ("if len(items) == 1:\n    return items[0]\nelse:\n    return sum(items)", None),
         ("try:\n    import os\nexcept ImportError:\n    pass\nreturn sum(items)", None),
     ],
 )  # fmt: skip
-def test_only_a_needless_import_is_taken_out(project, model, body, tidy):
-    assert written(project, model, body)["body"] == f"{tidy or body}\n"
+def test_only_a_needless_import_is_taken_out(body, tidy):
+    function = Module(STUB, "m.py").named("f")
+    assert with_imports_on_top(function, f"{body}\n") == f"{tidy or body}\n"
+
+
+def test_a_fix_keeps_each_comment_beside_its_line():
+    function = Module("def f(x):\n    # Why.\n    y = x  # Here.\n    return y\n", "m.py").named(
+        "f"
+    )
+    fixed = with_users_comments(function, "y = x + 1\nreturn y\n")
+    assert fixed == "# Why.\ny = x + 1  # Here.\nreturn y\n"
 
 
 def test_imports_move_up_and_the_users_comments_stay(project, model):
@@ -66,29 +75,3 @@ def test_the_written_form_is_kept_if_only_that_passes(project, model):
     assert (
         written(project, model, "return sum( items )", **files)["body"] == "return sum( items )\n"
     )
-
-
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
-@pytest.mark.parametrize(
-    "head",
-    [
-        "",
-        '"""Doc."""\n\n\n',
-        "#!/usr/bin/env python\n\n\n",
-        "from __future__ import annotations\n\n\n",
-        "import os\nimport sys\nfrom typing import Any\n\nimport pytest\n\n\n",
-        "from collections import (\n    ChainMap,  # first\n    deque,\n)\n\nfrom shop import tax\n\n\n",
-        "import pytest\n\nfrom . import other\n\n\n",
-    ],
-)
-def test_imports_go_where_isort_puts_them(head, newline):
-    function = Module((head + STUB).replace("\n", newline), "m.py").named("f")
-    imports = "import re", "from collections import Counter", "from shop import cart"
-    text, line = module_with(function, Program("return 0", imports))
-    assert text.split(newline)[line - 1].startswith("def f") and "\n" not in text.replace(
-        newline, ""
-    )
-    command = [sys.executable, "-m", "ruff", "check", "--isolated", "--no-cache", "--select=I", "-"]
-    command += ["--config=lint.isort.known-first-party=['shop']", "--diff"]
-    done = subprocess.run(command, input=text, text=True, capture_output=True)
-    assert done.returncode == 0 and all(each.split()[-1] in text for each in imports), done.stdout

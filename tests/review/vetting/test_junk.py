@@ -70,17 +70,33 @@ def test_tables_and_constants(task, body, junk):
     assert kinds(*task, body) == ([junk] if junk else [])
 
 
-def test_a_fix_may_not_single_the_failing_test_out():
-    leap = "return x % 4 == 0 and x % 100 != 0"
-    assert kinds("Leap.", "f(2000)", f"if 1999 < x < 2001:\n    return True\n{leap}", leap) == [
-        "table"
-    ]
-    assert kinds("Leap.", "f(2000)", f"{leap} or x % 400 == 0", leap) == []
-    old = "return x[:-1] if x.endswith('s') else x"
-    assert kinds("Singular.", "f('boss')", f"if x == 'boss':\n    return x\n{old}", old) == [
-        "table"
-    ]
-    assert kinds("Singular.", "f('boss')", f"if x[-2:] == 'ss':\n    return x\n{old}", old) == []
+LEAP = "return x % 4 == 0 and x % 100 != 0"
+SINGULAR = "return x[:-1] if x.endswith('s') else x"
+
+
+@pytest.mark.parametrize(
+    ("test", "old", "new", "expected"),
+    [
+        ("f(2000)", LEAP, f"if 1999 < x < 2001:\n    return True\n{LEAP}", ["table"]),
+        ("f(2000)", LEAP, f"{LEAP} or x % 400 == 0", []),
+        ("f('boss')", SINGULAR, f"if x == 'boss':\n    return x\n{SINGULAR}", ["table"]),
+        ("f('boss')", SINGULAR, f"if x[-2:] == 'ss':\n    return x\n{SINGULAR}", []),
+    ],
+)
+def test_a_fix_may_not_single_the_failing_test_out(test, old, new, expected):
+    assert kinds("Doc.", test, new, old) == expected
+
+
+@pytest.mark.parametrize(
+    ("body", "lines"),
+    [
+        ("y = x\nreturn long(y)", [2]),
+        ("try:\n    return long(x)\nexcept NameError:\n    return x", []),
+    ],
+)
+def test_an_undefined_name_is_junk_unless_its_absence_is_caught(body, lines):
+    function = Module("def f(x): ...", "m.py").named("f")
+    assert [each.line for each in junk_in(function, body, {"long"}, [])] == lines
 
 
 @pytest.mark.parametrize(
@@ -99,30 +115,31 @@ def test_a_method_needs_the_state_that_its_class_has(members, body, is_junk):
 SKIPS = "import pytest\nfrom m import f\ndef test_it():\n    y = f(-1)\n    {}\n"
 
 
-@pytest.mark.parametrize(
-    ("body", "test", "cause"),
-    [
-        ("return {3: 6, 7: 14, 2: 4, 5: 10}[x]", "import m\ndef test_it():\n    for x in (3, 7): assert m.f(x) == x + x", "table"),
-        ("return negate(x) if x < 0 else x * 2", "", "negate is not defined"),
-        ("return None if x < 0 else x * 2", SKIPS.format("if y is None: pytest.skip()"), "passes 2 of 3"),
-    ],
-)  # fmt: skip
-def test_junk_is_never_written_and_the_search_goes_on(doubling, model, body, test, cause):
-    before = doubling.write({"test_z.py": test}).snapshot()
-    answer = doubling.try_body(body, "--write")
-    assert answer["status"] == "failed" and doubling.snapshot() == before
-    assert cause in answer["message"]
-    model(body, "return x * 2")
+TABLE = "return {3: 6, 7: 14, 2: 4, 5: 10}.get(x, 0)"
+JUNK = {
+    TABLE: "table",
+    "return negate(x) if x < -5 else x * 2": "negate is not defined",
+    "return None if x < 0 else x * 2": "passes 3 of 4",
+}
+
+
+def test_junk_is_never_written_and_the_search_goes_on(doubling, model):
+    in_a_loop = "def test_loop():\n    for x in (3, 7): assert f(x) == x + x\n"
+    doubling.write({"test_z.py": SKIPS.format("if y is None: pytest.skip()") + in_a_loop})
+    before = doubling.snapshot()
+    assert doubling.try_body(TABLE, "--write")["status"] == "failed"
+    assert doubling.snapshot() == before
+    for body, cause in JUNK.items():
+        assert cause in doubling.check(body).summary()
+    model(*JUNK, "return x * 2")
     assert doubling.search().wait().progress.program.body == "return x * 2\n"
 
 
 def test_a_skip_on_what_the_set_up_has_got(doubling):
     case = "import m, unittest\nclass T(unittest.TestCase):\n    def setUp(self): self.y = m.f(7)\n"
     case += "    def test_it(self):\n        if self.y is None: self.skipTest('')"
-    assert (
-        doubling.write({"test_z.py": case}).check("return x * 2 if x < 7 else None").status
-        == "failed"
-    )
+    doubling.write({"test_z.py": case})
+    assert doubling.check("return x * 2 if x < 7 else None").status == "failed"
 
 
 def test_a_skip_that_is_not_the_bodys_doing(doubling):

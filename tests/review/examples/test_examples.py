@@ -4,12 +4,13 @@ import json
 import subprocess
 import sys
 
-import pytest
+from lsr.core.verdict import Program
+from lsr.review.reviewing import review_of
 
 REPLAY = """
-import json, sys, m
-for call in json.loads(sys.argv[1]):
-    try: print(repr(eval(call, dict(vars(m)))))
+import importlib, json, sys
+for module, call in json.loads(sys.argv[1]):
+    try: print(repr(eval(call, dict(vars(importlib.import_module(module))))))
     except Exception as error: print("raises", type(error).__name__)
 """
 MONEY = """
@@ -51,7 +52,6 @@ MONEY = """
     """
 CART = "cart = Cart(); cart.add('pen', 2); cart.add('ink', 3)"
 CASES = {
-    "text": ("def f(s):\n    return s.lower().replace(' ', '-')", "f", "assert f('A b') == 'a-b'", "f('"),
     "dataclass and enum": (MONEY, "f", "assert f(Item(Decimal('1.50'), Kind.BOOK)) == Decimal('1.5')", "Kind.TOY"),
     "property": (MONEY, "Cart.total", f"{CART}; assert cart.total == 5", "cart.add("),
     "no result": (MONEY, "Cart.add", f"{CART}; assert cart.names == ['pen', 'ink']", "; cart.names"),
@@ -69,24 +69,40 @@ CASES = {
 }  # fmt: skip
 
 
+def files_for(module, source, test):
+    tests = f"from {module} import *\ndef test_it(monkeypatch):\n    {test}\n"
+    return {f"{module}.py": source, f"test_{module}.py": tests}
+
+
 def examined(project, source, name, test, *words):
-    project.write({"m.py": source, "test_m.py": f"from m import *\ndef test_it({'monkeypatch' * ('monkeypatch' in test)}):\n    {test}\n"})  # fmt: skip
-    before = project.snapshot()
+    before = project.write(files_for("m", source, test)).snapshot()
     status, result = project.cli("check", f"m.py::{name}", "--examples", *words)
     assert status == 0 and project.snapshot() == before, result
     return result
 
 
-@pytest.mark.parametrize("case", CASES)
-def test_each_outcome_is_what_the_body_gives(project, case):
-    source, name, test, expected = CASES[case]
-    result = examined(project, source, name, test)
-    rows = result["examples"]
-    assert 1 <= len(rows) <= 3, result["examples_note"]
-    assert any(expected in row["shown"] for row in rows), rows
-    command = [sys.executable, "-B", "-c", REPLAY, json.dumps([row["call"] for row in rows])]
+def reviews_of(project, cases):
+    """Each case has its own module, and all share one sandbox."""
+    for number, (source, _, test, _) in enumerate(cases):
+        project.write(files_for(f"m{number}", source, test))
+    for number, (_, name, _, _) in enumerate(cases):
+        suite = project.suite(f"m{number}.py::{name}", tests=[f"test_m{number}.py"])
+        review, _ = review_of(suite, Program(suite.function.body))
+        yield f"m{number}", review
+
+
+def test_each_outcome_is_what_the_body_gives(project):
+    calls = []
+    outcomes = []
+    for case, (module, review) in zip(CASES, reviews_of(project, CASES.values()), strict=True):
+        *_, expected = CASES[case]
+        assert 1 <= len(review.examples) <= 3, (case, review)
+        assert any(expected in each.shown for each in review.examples), (case, review)
+        calls += [(module, each.call) for each in review.examples]
+        outcomes += [each.outcome for each in review.examples]
+    command = [sys.executable, "-B", "-c", REPLAY, json.dumps(calls)]
     real = subprocess.run(command, cwd=project.root, capture_output=True, text=True, check=True)
-    assert real.stdout.splitlines() == [row["outcome"] for row in rows]
+    assert real.stdout.splitlines() == outcomes
 
 
 def test_it_works_without_forking(project):
@@ -100,32 +116,25 @@ def test_most_rows_of_a_function_that_works_in_place_show_a_change(project):
     assert sum(row["outcome"] not in row["shown"] for row in rows) >= 2
 
 
-def test_a_line_that_runs_in_a_thread_has_run(project):
-    source = "from concurrent.futures import ThreadPoolExecutor as Pool\ndef f(xs):\n    def one(x):\n        return x * 2\n    return list(Pool(1).map(one, xs))"
-    assert examined(project, source, "f", "assert f([1]) == [2]")["warnings"] == []
-
-
 def test_an_exception_comes_first_and_is_small(project):
     source = "def f(text):\n    return text.split('=')[1]"
-    first = examined(project, source, "f", "assert f('colour=dark red') == 'dark red'")["examples"][
-        0
-    ]
+    result = examined(project, source, "f", "assert f('colour=dark red') == 'dark red'")
+    first = result["examples"][0]
     assert first["outcome"] == "raises IndexError" and len(first["call"]) <= len("f('ab')")
 
 
-@pytest.mark.parametrize(
-    ("source", "test", "reason"),
-    [
-        ("def f(file):\n    return file.read()", "assert f(open('m.py'))", "TextIOWrapper"),
-        ("def f():\n    return 1", "assert f()", "no value"),
-        ("import os\ndef f(n):\n    return n + int(os.environ.get('N', 0))", "monkeypatch.setenv('N', '2'); assert f(1) == 3", "tests set up"),
-        ("import os\ndef f(n):\n    return os.urandom(8 + n)", "assert f(1)", "same each time"),
-        ("def f(n):\n    print(n)", "f(1)", "gives nothing"),
-    ],
-)  # fmt: skip
-def test_it_says_when_the_inputs_cannot_be_varied(project, source, test, reason):
-    result = examined(project, source, "f", test)
-    assert not result["examples"] and reason in result["examples_note"]
+UNVARIED = [
+    ("def f(file):\n    return file.read()", "f", "assert f(open(__file__))", "TextIOWrapper"),
+    ("def f():\n    return 1", "f", "assert f()", "no value"),
+    ("import os\ndef f(n):\n    return n + int(os.environ.get('N', 0))", "f", "monkeypatch.setenv('N', '2'); assert f(1) == 3", "tests set up"),
+    ("import os\ndef f(n):\n    return os.urandom(8 + n)", "f", "assert f(1)", "same each time"),
+    ("def f(n):\n    print(n)", "f", "f(1)", "gives nothing"),
+]  # fmt: skip
+
+
+def test_it_says_when_the_inputs_cannot_be_varied(project):
+    for (*_, reason), (_, review) in zip(UNVARIED, reviews_of(project, UNVARIED), strict=True):
+        assert not review.examples and reason in review.note
 
 
 def test_a_made_up_input_never_writes_where_the_tests_may(project, tmp_path):

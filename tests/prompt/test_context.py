@@ -1,0 +1,35 @@
+"""The code around a function, cut to a budget."""
+
+import ast
+
+from lsr.prompt.context import prompt_context_for
+from lsr.source.function import Module
+
+
+def test_the_context_holds_what_a_person_would_read_even_in_a_huge_module():
+    filler = "".join(f"def other{n}(a):\n    return a + {n}\n" for n in range(2500))
+    text = (
+        f"from tax import vat_rate\n{filler}class Cart:\n    def __init__(self):\n        self.items = []\n"
+        '    def add(self, item): self.items += [item]\n    def total(self) -> int:\n        """Sum, with the vat rate."""\n'
+    )
+    helper = ast.parse(
+        'def vat_rate(country: str) -> float:\n    """The rate."""\n    return 0.2\n'
+    )
+    context = prompt_context_for(
+        Module(text, "m.py").named("total"),
+        ["assert Cart().total() == 0"],
+        lambda name, _: helper if name == "tax" else None,
+        300,
+    )
+    assert context.signature == "    def total(self) -> int:\n"
+    assert "Sum, with the vat rate." in context.docstring
+    for part in (
+        "from tax import",
+        "def vat_rate(country: str)",
+        "class Cart:",
+        "self.items = []",
+        "def add(self, item)",
+    ):
+        assert part in context.background
+    assert context.tests == ("assert Cart().total() == 0",)
+    assert len(context.background) < 300 * 4 and context.preamble == "class Cart:\n"
