@@ -31,7 +31,8 @@ class Naming:
         for node in names:
             if node.id in origins and node.id not in local:
                 node.id = self._spelling(node.id, origins[node.id], local)
-        return [ast.unparse(tree) for tree in trees]
+        # Given a whole module, `ast.unparse` would write a lone string as a docstring.
+        return ["\n".join(map(ast.unparse, tree.body)) for tree in trees]
 
     def _spell(self, name: str, origin: str, local: frozenset[str]) -> str:
         if origin.rpartition(".")[2] == self._own and name in self._bound:

@@ -63,6 +63,7 @@ def test_a_correction_says_where_its_names_come_from():
         (SIX, "raises len", "names no exception"),
         (SIX, "raises f", "names no exception"),
         (SIX, "6", "what the body gives"),
+        ({"text": "'a'", "literal": "'a'"}, '"a"', "what the body gives"),
         (ERROR, "KeyError", "what the body gives"),
         (OPAQUE, "", "needs the right outcome"),
     ],

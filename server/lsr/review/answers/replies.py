@@ -88,7 +88,8 @@ def _understood(value: str, row: Row, function: Function) -> tuple[str, dict[str
     for node in ast.walk(tree):
         if isinstance(node, ast.Name) and node.id not in known:
             raise LsrError(f"There is no name {node.id}", _HOW_TO_WRITE_IT, "bad-answer")
-    return ast.unparse(tree), origins
+    [statement] = tree.body  # Within its module, a lone string would become a docstring.
+    return ast.unparse(statement), origins
 
 
 def _standard_origins(value: str) -> dict[str, str]:
