@@ -7,6 +7,7 @@ step keeps its rows in FOLDER, and resumes from them.
 
 import argparse
 import contextlib
+import itertools
 import json
 import os
 import pstats
@@ -37,6 +38,8 @@ from lsr.source.mutants import mutants
 Row = dict[str, Any]
 FUNCTIONS_EACH = 6
 FUNCTIONS_TIMED = 2
+MUTANTS_EACH = 2
+MOST_BYTES = 6 << 30
 
 
 @dataclass
@@ -77,20 +80,23 @@ class Project:
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
                 timeout=timeout,
-                preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (6 << 30, 6 << 30)),
+                preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (MOST_BYTES, MOST_BYTES)),
             )
         except subprocess.TimeoutExpired:
             return {"the suite hangs"}
         pattern = r"(?m)^(?:(?:SUB)?FAILED\S*|ERROR:?|FAIL:) (\w.*?)(?: - .*)?$"
         failed = set(re.findall(pattern, done.stdout.decode(errors="replace")))
-        return failed or ({"the suite does not run"} if done.returncode else set())
+        if done.returncode and not failed:
+            return {"the suite does not run"}
+        return failed
 
     def rows(self, step: str) -> list[Row]:
         file = Path(f"{self.root}.{step}.jsonl")
         return [json.loads(line) for line in file.read_text().splitlines()] if file.exists() else []
 
     def add(self, step: str, row: Row) -> None:
-        print(self.root.name, {k: v for k, v in row.items() if k != "bodies"}, flush=True)
+        shown = {name: value for name, value in row.items() if name != "bodies"}
+        print(self.root.name, shown, flush=True)
         with Path(f"{self.root}.{step}.jsonl").open("a") as file:
             file.write(json.dumps(row) + "\n")
 
@@ -100,11 +106,9 @@ def called_functions(project: Project) -> list[tuple[Path, Function]]:
     with project.copy() as copy:
         project.run(copy, ["-m", "cProfile", "-o", "profile", *project.command])
         calls = pstats.Stats(str(copy / "profile")).stats  # type: ignore[attr-defined]
-    called = {place[:2] for place in calls}
-    paths = (
-        path.relative_to(project.root)
-        for path in (project.root / project.facts["package"]).rglob("*.py")
-    )
+    called = {(file, line) for file, line, _name in calls}
+    package = project.root / project.facts["package"]
+    paths = [path.relative_to(project.root) for path in package.rglob("*.py")]
     return [
         (path, function)
         for path in sorted(paths)
@@ -121,27 +125,37 @@ def truth(project: Project) -> None:
     rng = random.Random(0)
     functions = called_functions(project)
     rng.shuffle(functions)
-    fit = (
-        (path, function, bodies)
-        for path, function in functions
-        if len(bodies := mutants(function)) > 1
-    )
     with project.copy() as copy:
         known = project.run(copy, project.command)
         seconds = median_seconds(lambda: project.run(copy, project.command), 1)
     # A failure more than the known ones settles it.
     stop = [f"--maxfail={len(known) + 1}"] if "pytest" in project.command else []
-    for number, (path, function, bodies) in zip(range(FUNCTIONS_EACH), fit, strict=False):
-        bodies = rng.sample(bodies, 2)
-        passes = [True]
-        for body in bodies if number >= done else ():
+    chosen = itertools.islice(with_mutants(functions, rng), done, FUNCTIONS_EACH)
+    for path, function, bodies in chosen:
+        passes = [True]  # The function's own body comes first.
+        for body in bodies:
             with project.copy() as copy:
-                (copy / path).write_text(module_with(function, Program(body))[0])
-                passes.append(project.run(copy, project.command + stop, 4 * seconds + 20) <= known)
-        if number >= done:
-            row: Row = {"target": f"{path}:{function.node.lineno}", "name": function.qualname}
-            row |= {"bodies": [function.body, *bodies], "passes": passes, "failing": len(known)}
-            project.add("truth", row)
+                text, _ = module_with(function, Program(body))
+                (copy / path).write_text(text)
+                failing = project.run(copy, project.command + stop, 4 * seconds + 20)
+            passes.append(failing <= known)
+        row = {
+            "target": f"{path}:{function.node.lineno}",
+            "name": function.qualname,
+            "bodies": [function.body, *bodies],
+            "passes": passes,
+            "failing": len(known),
+        }
+        project.add("truth", row)
+
+
+def with_mutants(
+    functions: list[tuple[Path, Function]], rng: random.Random
+) -> Iterator[tuple[Path, Function, list[str]]]:
+    for path, function in functions:
+        bodies = mutants(function)
+        if len(bodies) >= MUTANTS_EACH:
+            yield path, function, rng.sample(bodies, MUTANTS_EACH)
 
 
 def tree(root: Path) -> dict[Path, bytes]:
@@ -149,32 +163,38 @@ def tree(root: Path) -> dict[Path, bytes]:
 
 
 def check(project: Project) -> None:
-    environment = project.facts.get("environment", {})
-    flags = [f"--exclude={name}" for name in project.facts.get("exclude", [])]
-    flags += [*(f"--allow-env={name}" for name in environment), "--python", project.python]
-    for known in project.rows("truth")[len(project.rows("check")) :]:
+    done = len(project.rows("check"))
+    for known in project.rows("truth")[done:]:
         before = tree(project.root)
-        answers = []
-        for body in known["bodies"]:
-            command = [sys.executable, "-m", "lsr", "check", known["target"], *flags]
-            began = time.perf_counter()
-            done = subprocess.run(
-                [*command, "--body", "/dev/stdin", "--json"],
-                input=body.encode(),
-                cwd=project.root,
-                env=os.environ | environment,
-                capture_output=True,
-            )
-            answers.append(json.loads(done.stdout) | {"seconds": time.perf_counter() - began})
+        answers = [check_body(project, known["target"], body) for body in known["bodies"]]
         row = {
             "name": known["name"],
             "truth": known["passes"],
             "untouched": tree(project.root) == before,
+            "status": [answer["status"] for answer in answers],
+            "message": [answer["message"] for answer in answers],
+            "seconds": [answer["seconds"] for answer in answers],
+            "not_run": [len(answer["not_run"]) for answer in answers],
         }
-        row |= {
-            field: [each[field] for each in answers] for field in ("status", "message", "seconds")
-        }
-        project.add("check", row | {"not_run": [len(each["not_run"]) for each in answers]})
+        project.add("check", row)
+
+
+def check_body(project: Project, target: str, body: str) -> Row:
+    """The JSON of `lsr check`, with the seconds that it took."""
+    environment = project.facts.get("environment", {})
+    command = [sys.executable, "-m", "lsr", "check", target, "--body", "/dev/stdin", "--json"]
+    command += ["--python", project.python]
+    command += [f"--exclude={name}" for name in project.facts.get("exclude", [])]
+    command += [f"--allow-env={name}" for name in environment]
+    began = time.perf_counter()
+    done = subprocess.run(
+        command,
+        input=body.encode(),
+        cwd=project.root,
+        env=os.environ | environment,
+        capture_output=True,
+    )
+    return {**json.loads(done.stdout), "seconds": time.perf_counter() - began}
 
 
 def median_seconds(work: Callable[[], object], repeats: int) -> float:
@@ -227,7 +247,9 @@ def report(projects: list[Project]) -> None:
         statuses = Counter(status for truth, status in pairs if truth == passes)
         print(f"of {statuses.total()} bodies that the suite {words}: {dict(statuses)}")
     costs = [row for project in projects for row in project.rows("cost")]
-    for top, bottom in (("new", "warm"), ("confirm", "whole")) if costs else ():
+    if not costs:
+        return
+    for top, bottom in (("new", "warm"), ("confirm", "whole")):
         ratios = sorted(row[top] / row[bottom] for row in costs)
         times = (statistics.median(row[name] for row in costs) for name in (top, bottom))
         print(
@@ -248,8 +270,9 @@ def main() -> None:
     listed = tomllib.loads(Path(__file__).with_suffix(".toml").read_text())
     names = (name for name in listed if re.search(options.only, name))
     projects = [Project(options.folder.resolve() / name, listed[name]) for name in names]
-    for project in projects if options.step in steps else ():
-        steps[options.step](project)
+    if options.step in steps:
+        for project in projects:
+            steps[options.step](project)
     report(projects)
 
 

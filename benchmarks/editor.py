@@ -1,7 +1,6 @@
 """Latencies as an editor sees them, through LSP. Needs llama-server on PATH."""
 
 import asyncio
-import os
 import statistics
 import tempfile
 import time
@@ -17,11 +16,19 @@ from tests.e2e.support import llama_server
 from tests.lsp.client import Client
 
 TOP = "import math\n\n\ndef describe(radius, height, items):\n    area = math.pi * radius**2\n"
-TYPED = [
-    f"    {start}"
-    for start in "volume = area,count = len,largest = max,if not,for item,return,side = math,"
-    "diameter = 2,items = sorted,total = sum".split(",")
+STARTS = [
+    "volume = area",
+    "count = len",
+    "largest = max",
+    "if not",
+    "for item",
+    "return",
+    "side = math",
+    "diameter = 2",
+    "items = sorted",
+    "total = sum",
 ]
+TYPED = [f"    {start}" for start in STARTS]
 
 
 async def seconds_until(condition: Callable[[], object]) -> float:
@@ -65,7 +72,8 @@ async def suggestions(client: Client, url: str) -> None:
         body = {"prompt": TOP + typed, "max_tokens": 48, "temperature": 0, "stop": ["\n"]}
         response = httpx.post(f"{url}/v1/completions", json=body, timeout=60)
         # Lines of different lengths would not compare.
-        if typed in TYPED and offered == [response.json()["choices"][0]["text"]]:
+        (choice,) = response.json()["choices"]
+        if typed in TYPED and offered == [choice["text"]]:
             ours.append(seconds)
             theirs.append(response.elapsed.total_seconds())
     show(f"a suggestion, where both give the same ({len(ours)} of {len(TYPED)})", ours)
@@ -79,12 +87,10 @@ async def main() -> None:
         (root / "test_m.py").write_text(TESTS)
         client = Client(root)
         settings = {"model": MODEL, "suggestionDeadline": 30}
-        await client.start(["-m", "lsr", "serve"], True, settings, os.getpid(), "utf-16")
+        await client.start(["-m", "lsr", "serve"], settings, streams=True)
         await searches(client)
-        with llama_server(store.locate(MODEL), "-np", "1", "-t", str(default_threads())) as (
-            url,
-            _,
-        ):
+        threads = str(default_threads())
+        with llama_server(store.locate(MODEL), "-np", "1", "-t", threads) as (url, _):
             await suggestions(client, url)
         await client.lsp.shutdown_session()
 

@@ -27,7 +27,8 @@ from lsr.model.local.llama.model import Entry, Model
 from lsr.model.store import files as store
 
 MODEL = "smollm2-360m"
-PROMPT = 192
+PROMPT_TOKENS = 192
+STEPS = 30
 STUB = 'def initials(name):\n    """Return the first letter of each word, in upper case."""\n'
 # No body passes both, so every search runs for the whole time.
 TESTS = """from m import initials
@@ -56,16 +57,18 @@ def decode(name: str = MODEL) -> None:
 
     def prompt_rate() -> float:
         model.drop(0)
-        return rate([Entry(100 + at, at, 0, False) for at in range(PROMPT)])
+        return rate([Entry(100 + at, at, 0, wants_logits=False) for at in range(PROMPT_TOKENS)])
 
     print(f"a prompt: {max(prompt_rate() for _ in range(3)):.0f} tokens a second")
     for width in (1, 4, 8, 12, 16):
         sequences = range(1, width + 1)
         for sequence in sequences:
             model.drop(sequence)
-            model.share(0, sequence, PROMPT)
-        steps = ([Entry(at + n, at, n, True) for n in sequences] for at in range(PROMPT, 222))
-        print(f"{width} at once: {statistics.harmonic_mean(list(map(rate, steps))):.0f}")
+            model.share(0, sequence, PROMPT_TOKENS)
+        rates = []
+        for at in range(PROMPT_TOKENS, PROMPT_TOKENS + STEPS):
+            rates.append(rate([Entry(at + n, at, n, wants_logits=True) for n in sequences]))
+        print(f"{width} at once: {statistics.harmonic_mean(rates):.0f}")
 
 
 @contextlib.contextmanager
@@ -74,10 +77,10 @@ def timing(method: str) -> Iterator[list[float]]:
     original = getattr(TestJudge, method)
     seconds = []
 
-    def timed(*arguments: object) -> object:
+    def timed(*arguments: object, **keywords: object) -> object:
         began = time.perf_counter()
         try:
-            return original(*arguments)
+            return original(*arguments, **keywords)
         finally:
             seconds.append(time.perf_counter() - began)
 
@@ -90,11 +93,14 @@ def profile(function: str, model: str, budget: float) -> None:
     with Client(print) as client, timing("judge") as judging, timing("prune_reason") as checking:
         running = client.generate(target)
         me = psutil.Process()
-        peaks = [0, 0]
+        early_peak = 0
+        late_peak = 0
         for end in running:
-            tenth = end.seconds > budget / 10
             rss = sum(each.memory_info().rss for each in (me, *me.children()))
-            peaks[tenth] = max(peaks[tenth], rss)
+            if end.seconds > budget / 10:
+                late_peak = max(late_peak, rss)
+            else:
+                early_peak = max(early_peak, rss)
         local = client._resources.models.local
         assert local, "only a local model is profiled"
         decoding = local.call("decode_seconds")
@@ -104,7 +110,8 @@ def profile(function: str, model: str, budget: float) -> None:
         f"{decoding / end.seconds:.0%} of the time in llama_decode, "
         f"{sum(judging) / end.seconds:.0%} judging programs, "
         f"{sum(checking) / end.seconds:.0%} checking prefixes, "
-        f"peak {peaks[0] / 2**20:.0f} MiB in the first tenth and {peaks[1] / 2**20:.0f} MiB after"
+        f"peak {early_peak / 2**20:.0f} MiB in the first tenth "
+        f"and {late_peak / 2**20:.0f} MiB after"
     )
 
 
@@ -136,4 +143,6 @@ def busy(model: str = MODEL) -> None:
 
 
 if __name__ == "__main__":
-    {each.__name__: each for each in (decode, search, memory, busy)}[sys.argv[1]](*sys.argv[2:])
+    commands = {"decode": decode, "search": search, "memory": memory, "busy": busy}
+    _, command, *arguments = sys.argv
+    commands[command](*arguments)

@@ -28,7 +28,8 @@ def as_stub_and_body(task: Task, code: str) -> tuple[Function, str] | None:
         return None
     node = found[-1]
     docstring = Module(task.stub, "").named(task.name).docstring
-    body = ast.unparse(ast.Module(node.body[ast.get_docstring(node) is not None :], [])) + "\n"
+    statements = node.body if ast.get_docstring(node) is None else node.body[1:]
+    body = ast.unparse(ast.Module(statements, [])) + "\n"
     node.body = [ast.Expr(ast.Constant(docstring)), ast.Pass()]
     above = [each for each in parse(task.stub).body if getattr(each, "name", "") != task.name]
     module = Module(ast.unparse(ast.Module([*above, *tree.body], [])) + "\n", "")
@@ -49,18 +50,25 @@ def main() -> None:
     parser.add_argument("--split", choices=["tune", "report", "all"], default="report")
     parser.add_argument("--show", action="store_true", help="print each body that is called junk")
     options = parser.parse_args()
-    tasks = {t.id: t for t in load_tasks(options.data, ["humaneval", "mbpp"], options.split)}
+    listed = load_tasks(options.data, ["humaneval", "mbpp"], options.split)
+    tasks = {task.id: task for task in listed}
     counts = {"right": Counter[str](), "wrong": Counter[str]()}
     for line in gzip.decompress(options.samples.read_bytes()).splitlines():
         sample = json.loads(line)
         task = tasks.get(sample["task"])
-        if not (task and sample["public"] and (parts := as_stub_and_body(task, sample["code"]))):
+        if task is None or not sample["public"]:
             continue
+        stub_and_body = as_stub_and_body(task, sample["code"])
+        if stub_and_body is None:
+            continue
+        stub, body = stub_and_body
         side = "right" if sample["hidden"] else "wrong"
-        kinds = kinds_of_junk(task, *parts)
-        counts[side].update(["all", *kinds, *(["junk"] if kinds else [])])
-        if kinds and options.show:
-            print(f"# {task.id}, {side}: {', '.join(sorted(kinds))}\n{parts[1]}")
+        kinds = kinds_of_junk(task, stub, body)
+        counts[side]["all"] += 1
+        if kinds:
+            counts[side].update(["junk", *kinds])
+            if options.show:
+                print(f"# {task.id}, {side}: {', '.join(sorted(kinds))}\n{body}")
     for side, count in counts.items():
         junk = count.pop("junk", 0)
         total = count.pop("all")

@@ -13,9 +13,9 @@ from pathlib import Path
 
 from lsr import LsrError, Settings
 from lsr.api.measuring import MeasuringClient
-from lsr.bench.statistics import paired
+from lsr.bench.statistics import difference, paired
+from lsr.cli.arguments import build_parser
 from lsr.cli.bench import project_exercises
-from lsr.cli.main import build_parser
 from lsr.core.protocols import Prompt
 from lsr.prompt.wording import PromptContext
 from lsr.session.prompting import first_context
@@ -30,8 +30,7 @@ def dump(out: str, *words: str) -> None:
     with MeasuringClient(print) as client:
         for each in project_exercises(client, options):
             target = each.target
-            buffers = {each.target.path: each.text}
-            client.set_buffers(buffers)
+            client.set_buffers({target.path: each.text})
             try:
                 context = first_context(Session(client._resources, target, "generate"))
             except LsrError as error:
@@ -50,7 +49,8 @@ def score(*files: str) -> None:
         for file, rows in zip(files, dumps, strict=True):
             nats = []
             tokens = []
-            for fields, body in (rows[name] for name in names):
+            for name in names:
+                fields, body = rows[name]
                 context = PromptContext(**{**fields, "tests": tuple(fields["tests"])})
                 code = (line.rstrip() for line in without_comments(body).splitlines())
                 written = reindent("\n".join(filter(None, code)), context.indent)
@@ -58,14 +58,16 @@ def score(*files: str) -> None:
                 nats.append(-sum(each.log_chance for each in readings[1:-1]))
                 tokens.append(len(model.encode(Prompt(context)).tokens))
             base = base or nats
-            change = paired(list(zip(nats, base, strict=True)), lambda new, old: new - old)
+            change = paired(list(zip(nats, base, strict=True)), difference)
+            likely = [each for each in nats if each < 8]
             print(
                 f"{file}, {len(names)} functions: {statistics.mean(tokens):.0f} prompt tokens, "
                 f"{statistics.mean(nats):.1f} nats ({change:+.1f}), "
-                f"{sum(each < 8 for each in nats)} under 8"
+                f"{len(likely)} under 8"
             )
 
 
 if __name__ == "__main__":
     commands: dict[str, Callable[..., None]] = {"dump": dump, "score": score}
-    commands[sys.argv[1]](*sys.argv[2:])
+    _, command, *arguments = sys.argv
+    commands[command](*arguments)

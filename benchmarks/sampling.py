@@ -8,7 +8,6 @@ import subprocess
 import sys
 import tempfile
 import threading
-import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -16,6 +15,7 @@ from pathlib import Path
 import httpx
 
 from lsr import Client, Program, Target
+from lsr.api import Cancel, Clock
 from lsr.model import templates
 from lsr.model.local.cores import default_threads
 from lsr.model.local.llama.vocabulary import Vocabulary
@@ -29,9 +29,10 @@ from lsr.source.lines import body_lines, reindent
 from tests.e2e.support import llama_server
 
 SLOTS = 4
+INDENT = "    "
 
 
-def sample(url: str, prompt: str, seed: int, should_stop: Callable[[], bool]) -> str:
+def sample(url: str, prompt: str, seed: int, cancel: Cancel) -> str:
     """Seed 0 is greedy. The request ends with the body."""
     options = {"prompt": prompt, "max_tokens": 320, "stream": True, "seed": seed, "top_p": 0.95}
     options["temperature"] = 0.8 if seed else 0
@@ -39,23 +40,32 @@ def sample(url: str, prompt: str, seed: int, should_stop: Callable[[], bool]) ->
     with httpx.stream("POST", f"{url}/v1/completions", json=options, timeout=60) as response:
         for line in response.iter_lines():
             if line.startswith("data: {"):
-                text += json.loads(line[6:])["choices"][0]["text"]
-            if should_stop() or body_lines(text.partition("\n")[2], "    ")[1]:
+                (choice,) = json.loads(line.removeprefix("data: "))["choices"]
+                text += choice["text"]
+            _, is_whole = body_lines(below_the_first_line(text), INDENT)
+            if is_whole or cancel.is_set():
                 break
-    return reindent("".join(body_lines(text.partition("\n")[2], "    ", ended=True)[0]))
+    lines, _ = body_lines(below_the_first_line(text), INDENT, ended=True)
+    return reindent("".join(lines))
+
+
+def below_the_first_line(text: str) -> str:
+    _, _, rest = text.partition("\n")
+    return rest
 
 
 def passes(path: Path, function: Function, program: Program) -> bool:
     with tempfile.TemporaryDirectory() as name, contextlib.suppress(subprocess.TimeoutExpired):
         copy = Path(shutil.copytree(path.parent, Path(name) / "copy"))
-        (copy / path.name).write_text(module_with(function, program)[0])
+        text, _ = module_with(function, program)
+        (copy / path.name).write_text(text)
         words = [sys.executable, "-m", "pytest", "-qx", "--tb=no"]
         return not subprocess.run(words, cwd=copy, capture_output=True, timeout=5).returncode
     return False
 
 
 def first_pass(url: str, template: str, path: Path, name: str, cap: float) -> Program | None:
-    ends = time.monotonic() + cap
+    cancel = Cancel().or_after(cap, Clock())
     target = Target.find(f"{path}::{name}")
     function = function_of(target, {})
     with Client() as client:
@@ -71,20 +81,25 @@ def first_pass(url: str, template: str, path: Path, name: str, cap: float) -> Pr
     found = list[Program]()
     is_read = threading.Event()
 
-    def is_over() -> bool:
-        return bool(found) or time.monotonic() > ends
+    def try_seed(seed: int) -> None:
+        body = sample(url, prompt, seed, cancel)
+        if not body or cancel.is_set() or compile_error(function, body):
+            return
+        program = Program(body, missing_imports(function, body))
+        if passes(path, function, program):
+            found.append(program)
+            cancel.set()
 
     def work(slot: int) -> None:
         # Slots do not share a prompt, so the greedy sample goes first and alone.
-        seed = 0 if slot == 0 else is_read.wait() and next(seeds)
-        while not is_over():
-            body = sample(url, prompt, seed, is_over)
-            if body and not is_over() and not compile_error(function, body):
-                program = Program(body, missing_imports(function, body))
-                found.extend([program] if passes(path, function, program) else [])
-            is_read.set()
-            seed = next(seeds)
-        is_read.set()
+        if slot == 0:
+            try:
+                try_seed(0)
+            finally:
+                is_read.set()
+        is_read.wait()
+        while not cancel.is_set():
+            try_seed(next(seeds))
 
     with ThreadPoolExecutor(SLOTS) as threads:
         list(threads.map(work, range(SLOTS)))

@@ -45,9 +45,10 @@ def command(model: str) -> Iterator[Solver]:
 
 @contextlib.contextmanager
 def warm(model: str, *pairs: str) -> Iterator[Solver]:
-    more: dict[str, Any] = {
-        name: int(number) for name, number in (pair.split("=") for pair in pairs)
-    }
+    more: dict[str, Any] = {}
+    for pair in pairs:
+        setting, number = pair.split("=")
+        more[setting] = int(number)
 
     def solve(path: Path, name: str, cap: float) -> Program | None:
         settings: dict[str, Any] = {"model": model, "budget": cap, "python": sys.executable, **more}
@@ -57,7 +58,8 @@ def warm(model: str, *pairs: str) -> Iterator[Solver]:
         return end.program if end.verified else None
 
     with Client() as client:
-        client._resources.models.get(Target.find(f"{__file__}::warm", model=model, **more).settings)
+        any_target = Target.find(f"{__file__}::warm", model=model, **more)
+        client._resources.models.get(any_target.settings)
         yield solve
 
 
@@ -83,10 +85,13 @@ def report(rows: list[Row], contenders: list[str], tasks: list[str]) -> None:
     for contender in contenders:
         own = [by_key[contender, task] for task in tasks]
         pairs = list(zip(first, own, strict=True))
-        print(contender, *(f"{sum(r[kind] for r in own)} {kind}" for kind in ("public", "hidden")))
+        public = len([row for row in own if row["public"]])
+        hidden = len([row for row in own if row["hidden"]])
+        print(f"{contender} {public} public {hidden} hidden")
         for title, rule in (("all", lambda _: True), ("either passes", any), ("both pass", all)):
             chosen = [pair for pair in pairs if rule(row["public"] for row in pair)]
-            old, new = (statistics.mean(pair[n]["seconds"] for pair in chosen) for n in (0, 1))
+            old = statistics.mean(theirs["seconds"] for theirs, _ in chosen)
+            new = statistics.mean(ours["seconds"] for _, ours in chosen)
             print(f"  {title} ({len(chosen)}): {new:.2f} s, {old / new:.2f} times as fast")
 
 

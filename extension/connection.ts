@@ -8,7 +8,7 @@ import {
   WorkDoneProgress,
 } from "vscode-languageclient/node";
 import { serverPython } from "./install";
-import type { Result, SearchProgress, Target } from "./protocol";
+import type { CommandResult, SearchProgress, CommandTarget } from "./protocol";
 import { environment, settingsFor } from "./settings";
 
 export class Connection implements vscode.Disposable {
@@ -17,7 +17,7 @@ export class Connection implements vscode.Disposable {
   /** Fires with `undefined` when the server stops. */
   readonly onProgress = this.progress.event;
   /** Lenses and code actions name the server's commands; the extension adds its prompts to them. */
-  onServerCommand: (name: string, target: Target) => Promise<void> = () => Promise.resolve();
+  onServerCommand: (name: string, target: CommandTarget) => Promise<void> = () => Promise.resolve();
   isShowingSearch: (document: vscode.TextDocument) => boolean = () => false;
   private starting: Promise<LanguageClient> | undefined;
 
@@ -36,15 +36,17 @@ export class Connection implements vscode.Disposable {
     return this.starting;
   }
 
-  async execute(command: string, argument: object = {}): Promise<Result> {
-    return (await this.running()).sendRequest("workspace/executeCommand", {
+  async execute(command: string, argument: object = {}): Promise<CommandResult> {
+    const client = await this.running();
+    return client.sendRequest("workspace/executeCommand", {
       command,
       arguments: [argument],
     });
   }
 
   private async running(): Promise<LanguageClient> {
-    if ((await this.client()).state === State.Stopped) await this.stop();
+    const client = await this.client();
+    if (client.state === State.Stopped) await this.stop();
     return this.client();
   }
 
@@ -54,7 +56,7 @@ export class Connection implements vscode.Disposable {
     argument: object,
     progress?: vscode.Progress<{ message?: string }>,
     cancel?: vscode.CancellationToken,
-  ): Promise<Result> {
+  ): Promise<CommandResult> {
     const client = await this.running();
     const workDoneToken = randomUUID();
     const listeners = [
@@ -87,7 +89,9 @@ export class Connection implements vscode.Disposable {
     const server = { command, args: ["-I", "-m", "lsr", "serve"], options: { env: environment() } };
     const client = new LanguageClient("lsr", "LSR", server, this.options());
     client.registerFeature({
-      fillClientCapabilities: (capabilities) => (capabilities.experimental = { lsr: true }),
+      fillClientCapabilities: (capabilities) => {
+        capabilities.experimental = { lsr: true };
+      },
       initialize: () => undefined,
       getState: () => ({ kind: "static" }),
       clear: () => undefined,
@@ -95,9 +99,9 @@ export class Connection implements vscode.Disposable {
     client.onNotification("lsr/progress", (progress: SearchProgress) =>
       this.progress.fire(progress),
     );
-    client.onDidChangeState(
-      ({ newState }) => newState === State.Stopped && this.progress.fire(undefined),
-    );
+    client.onDidChangeState(({ newState }) => {
+      if (newState === State.Stopped) this.progress.fire(undefined);
+    });
     await client.start();
     return client;
   }
@@ -108,7 +112,7 @@ export class Connection implements vscode.Disposable {
       outputChannel: this.log,
       connectionOptions: { maxRestartCount: 2 },
       middleware: {
-        executeCommand: (name, [target]) => this.onServerCommand(name, target as Target),
+        executeCommand: (name, [target]) => this.onServerCommand(name, target as CommandTarget),
         provideInlineCompletionItems: (document, position, context, token, next) =>
           this.isShowingSearch(document) ? [] : next(document, position, context, token),
         workspace: {

@@ -4,7 +4,7 @@ import { Connection } from "./connection";
 import { atCursor, FunctionCommands } from "./functionCommands";
 import { Ghost } from "./ghost";
 import { placeOfTest, PlanCommands } from "./planCommands";
-import type { Target } from "./protocol";
+import type { CommandTarget } from "./protocol";
 import { type Answer, Review } from "./review";
 import * as setup from "./setup";
 import { Status } from "./status";
@@ -14,7 +14,8 @@ const REST_MILLISECONDS = 600;
 let running: Connection | undefined;
 
 export function activate(context: vscode.ExtensionContext) {
-  const connection = (running = new Connection(context));
+  const connection = new Connection(context);
+  running = connection;
   const dismiss = () => connection.notify("lsr/dismiss");
   const ghost = new Ghost(context.extension.id, async ({ answers }) => {
     await dismiss();
@@ -42,7 +43,8 @@ export function activate(context: vscode.ExtensionContext) {
     answerSkip: () => review.answer("skip"),
     saveTests: () => review.saveTests(),
     accept: async (byKey?: boolean) => {
-      if (!(await ghost.accept()) && byKey) await vscode.commands.executeCommand("tab");
+      const wasAccepted = await ghost.accept();
+      if (!wasAccepted && byKey) await vscode.commands.executeCommand("tab");
     },
     showResult: () => ghost.reveal(),
     restartServer: () => setup.restart(connection),
@@ -56,7 +58,7 @@ export function activate(context: vscode.ExtensionContext) {
       plans.run("lsr.makePass", item?.id ? placeOfTest(item) : atCursor()),
     createFunction: () => plans.run("lsr.create", atCursor()),
     applyChanges: () => plans.apply(),
-    chooseTests: (target?: Target) =>
+    chooseTests: (target?: CommandTarget) =>
       onFunction.chooseTests(target?.position ? target : atCursor()),
     keepSearching: () => onFunction.search("lsr.resume", { another: false }),
     anotherSolution: () => onFunction.search("lsr.resume", { another: true }),

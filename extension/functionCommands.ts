@@ -2,13 +2,13 @@
 import * as vscode from "vscode";
 import type { Connection } from "./connection";
 import type { Ghost } from "./ghost";
-import type { Result, Target } from "./protocol";
+import type { CommandResult, CommandTarget } from "./protocol";
 import { chooseModel } from "./setup";
 import type { Status } from "./status";
 
 const { showErrorMessage, showInformationMessage, showWarningMessage } = vscode.window;
 
-type Argument = Target | { another: boolean };
+type Argument = CommandTarget | { another: boolean };
 
 export class FunctionCommands {
   constructor(
@@ -34,7 +34,7 @@ export class FunctionCommands {
     return "";
   }
 
-  private async run(command: string, argument: object): Promise<Result> {
+  private async run(command: string, argument: object): Promise<CommandResult> {
     this.status.busy("starting…");
     this.ghost.expectResult();
     try {
@@ -45,13 +45,13 @@ export class FunctionCommands {
   }
 
   /** Not awaited: the command is over, whether or not the user answers the message. */
-  private offerNext(result: Result, command: string, argument: Argument) {
+  private offerNext(result: CommandResult, command: string, argument: Argument) {
     this.followUp(result, command, argument).catch(
       (error: unknown) => void showErrorMessage(String(error)),
     );
   }
 
-  private async followUp(result: Result, command: string, argument: Argument) {
+  private async followUp(result: CommandResult, command: string, argument: Argument) {
     const { status, message } = result;
     const goOn = async (next: string, nextArgument: typeof argument) => {
       await this.ghost.reveal();
@@ -78,7 +78,10 @@ export class FunctionCommands {
   }
 
   /** The message, with a button that carries out its remedy where there is one. */
-  private async showWithRemedy({ status, message, code }: Result, target: Target | undefined) {
+  private async showWithRemedy(
+    { status, message, code }: CommandResult,
+    target: CommandTarget | undefined,
+  ) {
     const show = status === "error" ? showErrorMessage : showWarningMessage;
     if (code === "interpreter") {
       if (await show(message, "Choose the interpreter"))
@@ -96,7 +99,7 @@ export class FunctionCommands {
     }
   }
 
-  async check(target: Target | undefined) {
+  async check(target: CommandTarget | undefined) {
     if (!target) return;
     const result = await this.connection.execute("lsr.check", target);
     if (result.status === "passed") void showInformationMessage(result.message);
@@ -104,7 +107,7 @@ export class FunctionCommands {
   }
 
   /** Lists the tests that LSR would use, and generates with those that the user leaves ticked. */
-  async chooseTests(target: Target | undefined) {
+  async chooseTests(target: CommandTarget | undefined) {
     if (!target) return;
     const found = await this.connection.execute("lsr.tests", target);
     if (found.status === "cancelled") return;
@@ -133,7 +136,7 @@ export class FunctionCommands {
   }
 }
 
-export function atCursor(): Target | undefined {
+export function atCursor(): CommandTarget | undefined {
   const editor = vscode.window.activeTextEditor;
   if (editor?.document.languageId !== "python") {
     void showInformationMessage("Open a Python file and put the cursor in a function first.");

@@ -43,10 +43,10 @@ export class Ghost implements vscode.Disposable {
     this.subscriptions = [
       this.marks,
       vscode.commands.registerCommand("lsr.finishAccepting", ([body, ...imports]: TextEdit[]) =>
-        this.apply(body ? [{ ...body, newText: "" }, ...imports] : [], true),
+        this.apply(body ? [{ ...body, newText: "" }, ...imports] : [], { continuesAnEdit: true }),
       ),
-      vscode.window.onDidChangeActiveTextEditor(() => this.refresh(true)),
-      vscode.window.onDidChangeVisibleTextEditors(() => this.refresh(false)),
+      vscode.window.onDidChangeActiveTextEditor(() => this.refresh({ force: true })),
+      vscode.window.onDidChangeVisibleTextEditors(() => this.refresh()),
       vscode.workspace.onDidChangeTextDocument((event) => this.textChanged(event)),
       vscode.window.onDidChangeTextEditorSelection((event) => this.cursorMoved(event)),
     ];
@@ -69,7 +69,7 @@ export class Ghost implements vscode.Disposable {
 
   show(progress: SearchProgress | undefined) {
     this.state.show(progress);
-    this.refresh(false);
+    this.refresh();
   }
 
   /** Bring the cursor, and with it the ghost text, back to the function. */
@@ -81,18 +81,18 @@ export class Ghost implements vscode.Disposable {
       preview: false,
     });
     this.state.bringBack();
-    this.refresh(true);
+    this.refresh({ force: true });
   }
 
   /** Whether there was anything to accept. It does not depend on the ghost text being drawn. */
   async accept(): Promise<boolean> {
     const editor = this.editorOfSearch();
     if (!editor || !this.state.isCurrent(viewOf(editor))) return false;
-    await this.apply(this.state.editsFor(viewOf(editor)), false);
+    await this.apply(this.state.editsFor(viewOf(editor)), { continuesAnEdit: false });
     return true;
   }
 
-  private async apply(edits: TextEdit[], continuesAnEdit: boolean) {
+  private async apply(edits: TextEdit[], { continuesAnEdit }: { continuesAnEdit: boolean }) {
     const editor = continuesAnEdit ? vscode.window.activeTextEditor : this.editorOfSearch();
     const progress = this.state.progress ?? this.lastOffer;
     const isApplied = await editor?.edit(
@@ -132,14 +132,17 @@ export class Ghost implements vscode.Disposable {
     const { rest } = this;
     this.rest = undefined;
     // A body is accepted whole. Typing, the mouse and other extensions all have a kind.
-    if (rest && kind === undefined) return void this.apply(rest, true);
+    if (rest && kind === undefined) return void this.apply(rest, { continuesAnEdit: true });
     if (kind === vscode.TextEditorSelectionChangeKind.Mouse && textEditor.selection.isEmpty)
       this.state.click(viewOf(textEditor));
-    if (this.state.progress) this.refresh(true);
+    if (this.state.progress) this.refresh({ force: true });
   }
 
-  /** One refresh at a time; each reads the latest state, so the latest text wins. */
-  private refresh(force: boolean) {
+  /**
+   * One refresh at a time; each reads the latest state, so the latest text wins.
+   * With `force`, the ghost text is offered again although it has not changed.
+   */
+  private refresh({ force = false } = {}) {
     this.refreshing = this.refreshing.then(() => this.draw(force)).catch(() => undefined);
   }
 
@@ -167,7 +170,7 @@ export class Ghost implements vscode.Disposable {
     const key = picture && JSON.stringify([version, edits]);
     if (key === this.offered?.key && !(force && key)) return;
     this.offered = key ? { key, edits } : undefined;
-    this.lastOffer = key ? this.state.progress : this.lastOffer;
+    if (key) this.lastOffer = this.state.progress;
     // VS Code caches a request by its providers, so only a new provider gets asked again.
     const previous = this.provider;
     this.provider = key ? this.register(edits, version) : undefined;

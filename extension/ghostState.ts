@@ -49,8 +49,8 @@ export class GhostState {
 
   /** The edits, unless they were made for another text. */
   editsFor(view: View): TextEdit[] {
-    const progress = this.progress;
-    const [body, ...imports] = this.isCurrent(view) && progress ? progress.edits : [];
+    if (!this.progress || !this.isCurrent(view)) return [];
+    const [body, ...imports] = this.progress.edits;
     return body ? [narrowed(body, view.textOf(body.range)), ...imports] : [];
   }
 
@@ -72,9 +72,11 @@ export class GhostState {
 
 /** The same edit, without the lines at either end that it leaves as they are. */
 export function narrowed({ range, newText }: TextEdit, oldText: string): TextEdit {
-  const [before, after] = [linesOf(oldText), linesOf(newText)];
+  const before = linesOf(oldText);
+  const after = linesOf(newText);
   const most = Math.min(before.length, after.length);
-  let [head, tail] = [0, 0];
+  let head = 0;
+  let tail = 0;
   while (head < most && before[head] === after[head]) head++;
   while (head + tail < most && before.at(-1 - tail) === after.at(-1 - tail)) tail++;
   return {
@@ -106,6 +108,6 @@ function advanced(position: Position, lines: string[]): Position {
   }, position);
 }
 
-function compare(a: Position, b: Position): number {
-  return a.line - b.line || a.character - b.character;
+function compare(first: Position, second: Position): number {
+  return first.line - second.line || first.character - second.character;
 }

@@ -7,6 +7,12 @@ import type { SearchProgress } from "./protocol";
 export const rangeOf = ({ range: { start, end } }: Pick<TextEdit, "range">) =>
   new vscode.Range(start.line, start.character, end.line, end.character);
 
+interface Label {
+  uri: string;
+  line: number;
+  title: string;
+}
+
 export class Marks implements vscode.Disposable {
   private readonly replaced = vscode.window.createTextEditorDecorationType({ opacity: "0.45" });
   private readonly struck = vscode.window.createTextEditorDecorationType({
@@ -15,7 +21,7 @@ export class Marks implements vscode.Disposable {
   private readonly added = vscode.window.createTextEditorDecorationType({
     after: { color: new vscode.ThemeColor("editorGhostText.foreground"), margin: "0 0 0 2em" },
   });
-  private label: { uri: string; line: number; title: string } | undefined;
+  private label: Label | undefined;
   private readonly labelChanged = new vscode.EventEmitter<void>();
   // A lens has a line of its own, so no long line or narrow editor can push it out of sight.
   private readonly lenses = vscode.languages.registerCodeLensProvider("python", {
@@ -38,13 +44,7 @@ export class Marks implements vscode.Disposable {
         own?.imports.map((edit) => preview(each.document, edit)) ?? [],
       );
     }
-    const range = picture?.change.range;
-    const label = progress &&
-      range && {
-        uri: progress.uri,
-        line: Math.min(range.start.line + 1, range.end.line),
-        title: `$(${progress.verified ? "pass" : "warning"})\u00a0LSR: ${progress.label}`,
-      };
+    const label = progress && picture ? labelOf(progress, picture) : undefined;
     if (JSON.stringify(label) === JSON.stringify(this.label)) return;
     this.label = label;
     this.labelChanged.fire();
@@ -53,6 +53,14 @@ export class Marks implements vscode.Disposable {
   dispose() {
     for (const each of [this.replaced, this.struck, this.added, this.lenses]) each.dispose();
   }
+}
+
+function labelOf(progress: SearchProgress, { change: { range } }: Picture): Label {
+  return {
+    uri: progress.uri,
+    line: Math.min(range.start.line + 1, range.end.line),
+    title: `$(${progress.verified ? "pass" : "warning"})\u00a0LSR: ${progress.label}`,
+  };
 }
 
 function preview(document: vscode.TextDocument, edit: TextEdit): vscode.DecorationOptions {

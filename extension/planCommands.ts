@@ -1,11 +1,12 @@
 // The commands that change several functions: one preview, and then one edit.
 import * as vscode from "vscode";
 import type { Connection } from "./connection";
-import type { ChangedFile, Choice, Result } from "./protocol";
+import type { ChangedFile, ChoiceItem, CommandResult } from "./protocol";
 import { chooseModel } from "./setup";
 
 const SCHEME = "lsr-preview";
 const TITLE = "LSR's changes";
+const PRESERVE_FOCUS = true;
 const { showErrorMessage, showInformationMessage, showWarningMessage } = vscode.window;
 
 export class PlanCommands implements vscode.Disposable {
@@ -41,25 +42,32 @@ export class PlanCommands implements vscode.Disposable {
     if (first) await vscode.window.showTextDocument(fileOf(vscode.Uri.parse(first)));
   }
 
-  private async followUp(result: Result, again: () => Promise<void>) {
+  private async followUp(result: CommandResult, again: () => Promise<void>) {
     const { status, message, files, functions = [] } = result;
-    if (status === "no-model") return (await chooseModel(this.connection)) ? again() : undefined;
+    if (status === "no-model") {
+      if (await chooseModel(this.connection)) await again();
+      return;
+    }
     if (status === "error") return void showErrorMessage(message);
     if (status === "cancelled" && !files) return;
     if (result.choices) return this.offerChoice(message, result.choices);
     for (const each of functions) this.connection.log.info(each.message);
     const preview = this.previews;
     const show = status === "passed" ? showInformationMessage : showWarningMessage;
-    const buttons = [...(files ? ["Apply", "Discard"] : []), ...(functions.length ? ["Why"] : [])];
-    let choice: string | undefined;
-    while ((choice = await show(message, ...buttons)) === "Why") this.connection.log.show(true);
+    const buttons = files ? ["Apply", "Discard"] : [];
+    if (functions.length) buttons.push("Why");
+    let choice = await show(message, ...buttons);
+    while (choice === "Why") {
+      this.connection.log.show(PRESERVE_FOCUS);
+      choice = await show(message, ...buttons);
+    }
     if (preview !== this.previews) return;
     if (choice === "Apply") await this.apply();
     else if (choice === "Discard") await this.closePreview();
   }
 
   /** The fix that is picked goes to the preview, so nothing is applied unseen. */
-  private async offerChoice(message: string, choices: Choice[]) {
+  private async offerChoice(message: string, choices: ChoiceItem[]) {
     const buttons = choices.map(({ target }) => ({
       title: `Fix ${target.slice(target.lastIndexOf("::") + 2)}`,
       target,

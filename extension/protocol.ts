@@ -17,25 +17,25 @@ export interface Position {
   character: number;
 }
 
-export interface Target {
+export interface CommandTarget {
   uri: string;
   position: Position;
   tests?: string[];
   exclude?: string[];
 }
 
-export interface NotRun {
+export interface NotRunItem {
   id: string;
   reason: string;
 }
 
-export interface BodyWarning {
+export interface WarningItem {
   kind: string;
   line: number;
   message: string;
 }
 
-export interface Example {
+export interface ExampleItem {
   call: string;
   outcome: string;
   why: string;
@@ -59,7 +59,7 @@ export interface FunctionOutcome {
   message: string;
 }
 
-export interface Choice {
+export interface ChoiceItem {
   target: string;
   diff: string;
 }
@@ -70,7 +70,7 @@ export interface ChangedFile {
   isNew: boolean;
 }
 
-export interface Result {
+export interface CommandResult {
   status:
     | "passed"
     | "failed"
@@ -97,11 +97,11 @@ export interface Result {
     | "download-refused";
   passed?: number;
   total?: number;
-  notRun?: NotRun[];
-  warnings?: BodyWarning[];
-  examples?: Example[];
+  notRun?: NotRunItem[];
+  warnings?: WarningItem[];
+  examples?: ExampleItem[];
   functions?: FunctionOutcome[];
-  choices?: Choice[];
+  choices?: ChoiceItem[];
   files?: ChangedFile[];
   name?: string;
   tests?: string[];
@@ -124,13 +124,13 @@ export interface SearchProgress {
   secondsLeft: number;
   edits: TextEdit[];
   lines: number[];
-  warnings: BodyWarning[];
-  examples: Example[];
+  warnings: WarningItem[];
+  examples: ExampleItem[];
   note: string;
   answers: number;
 }
 
-export interface TreeNode {
+export interface TreeRow {
   id: number;
   parent: number | null;
   line: string;
@@ -145,7 +145,7 @@ export interface TreeNode {
 
 export interface Tree {
   name: string;
-  nodes: TreeNode[];
+  nodes: TreeRow[];
 }
 
 export interface TestOutcome {

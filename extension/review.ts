@@ -2,7 +2,7 @@
 import * as vscode from "vscode";
 import type { Connection } from "./connection";
 import type { FunctionCommands } from "./functionCommands";
-import type { Example, SearchProgress } from "./protocol";
+import type { ExampleItem, SearchProgress } from "./protocol";
 import { LINKED_COMMANDS, reviewText } from "./reviewText";
 
 export type Answer = "right" | "wrong" | "skip";
@@ -12,7 +12,7 @@ export class Review implements vscode.Disposable {
   private readonly controller = vscode.comments.createCommentController("lsr", "LSR");
   private thread: vscode.CommentThread | undefined;
   private shown = "";
-  private examples: Example[] = [];
+  private examples: ExampleItem[] = [];
 
   constructor(
     private readonly connection: Connection,
@@ -36,8 +36,13 @@ export class Review implements vscode.Disposable {
     if (!progress || !text || line === undefined) return;
     const body = new vscode.MarkdownString(text);
     body.isTrusted = { enabledCommands: LINKED_COMMANDS };
-    const [uri, range] = [vscode.Uri.parse(progress.uri), new vscode.Range(line, 0, line, 0)];
-    const thread = (this.thread ??= this.controller.createCommentThread(uri, range, []));
+    const uri = vscode.Uri.parse(progress.uri);
+    this.thread ??= this.controller.createCommentThread(
+      uri,
+      new vscode.Range(line, 0, line, 0),
+      [],
+    );
+    const { thread } = this;
     const author = { name: "What the tests leave open" };
     thread.comments = [{ body, author, mode: vscode.CommentMode.Preview }];
     thread.label = `LSR: ${progress.label}`;
@@ -84,10 +89,11 @@ export class Review implements vscode.Disposable {
 function lineBelow({ uri, lines: [, last], edits }: SearchProgress): number | undefined {
   const document = vscode.workspace.textDocuments.find((each) => each.uri.toString() === uri);
   if (!document || last === undefined) return undefined;
-  return Math.min(last + Number(edits.length > 0), document.lineCount - 1);
+  const line = edits.length ? last + 1 : last;
+  return Math.min(line, document.lineCount - 1);
 }
 
-async function rightOutcome({ shown, others }: Example, problem: string) {
+async function rightOutcome({ shown, others }: ExampleItem, problem: string) {
   const title = `What should ${shown} give?`;
   if (others.length && !problem) {
     const rivals = others.map((value) => ({
@@ -97,7 +103,8 @@ async function rightOutcome({ shown, others }: Example, problem: string) {
     }));
     const items = [...rivals, { label: "Something else…", value: "" }];
     const picked = await vscode.window.showQuickPick(items, { title });
-    if (picked?.value !== "") return picked?.value;
+    if (!picked) return undefined;
+    if (picked.value) return picked.value;
   }
   return vscode.window.showInputBox({
     title,

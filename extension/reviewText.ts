@@ -1,22 +1,28 @@
 // The review beside the code, as Markdown in which the user's text stays text. It is pure.
-import type { Example, SearchProgress } from "./protocol";
+import type { ExampleItem, SearchProgress } from "./protocol";
 
 export const LINKED_COMMANDS = ["lsr.answerExample", "lsr.accept", "lsr.saveTests"];
 
 /** Empty if there is nothing to review. */
 export function reviewText(progress: SearchProgress): string {
-  const { warnings, examples, note, answers, verified, edits } = progress;
-  const tests = `${answers} new test${answers === 1 ? "" : "s"}`;
-  const actions = [
-    verified && edits.length && link(`Accept${answers ? `, with ${tests}` : ""}`, "lsr.accept"),
-    answers && link(`Save ${edits.length ? "only the " : ""}${tests}`, "lsr.saveTests"),
-  ].filter(Boolean);
+  const { warnings, examples, note, answers } = progress;
   const parts = [...warnings.map(({ message }) => `⚠ ${escaped(message)}`), ...examples.map(row)];
   if (note) parts.push(escaped(note));
-  return parts.length || answers ? [...parts, actions.join(" · ")].join("\n\n") : "";
+  if (!parts.length && !answers) return "";
+  return [...parts, actions(progress).join(" · ")].join("\n\n");
 }
 
-function row({ shown, outcome, why }: Example, number: number): string {
+function actions({ answers, verified, edits }: SearchProgress): string[] {
+  const tests = `${answers} new test${answers === 1 ? "" : "s"}`;
+  const links = [];
+  if (verified && edits.length)
+    links.push(link(answers ? `Accept, with ${tests}` : "Accept", "lsr.accept"));
+  if (answers)
+    links.push(link(edits.length ? `Save only the ${tests}` : `Save ${tests}`, "lsr.saveTests"));
+  return links;
+}
+
+function row({ shown, outcome, why }: ExampleItem, number: number): string {
   const error = /^raises (.*)/.exec(outcome)?.[1];
   const answers = Object.entries({ right: "Right", wrong: "Wrong", skip: "Does not matter" }).map(
     ([answer, title]) => link(title, "lsr.answerExample", [answer, number]),

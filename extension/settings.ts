@@ -8,7 +8,7 @@ interface PythonExtension {
 }
 
 // For the Python extension to start. The server waits 10 s for all the settings.
-const PATIENCE = 8000;
+const PATIENCE_MILLISECONDS = 8000;
 
 /** Only what the user has set, so that a default here never hides a value in `[tool.lsr]`. */
 export async function settingsFor(
@@ -16,9 +16,8 @@ export async function settingsFor(
 ): Promise<Record<string, unknown>> {
   const configuration = vscode.workspace.getConfiguration("lsr", resource);
   const values: Record<string, unknown> = {};
-  for (const key of Object.keys(
-    vscode.workspace.getConfiguration(undefined, resource).get<object>("lsr") ?? {},
-  )) {
+  const section = vscode.workspace.getConfiguration(undefined, resource).get<object>("lsr");
+  for (const key of Object.keys(section ?? {})) {
     const found = configuration.inspect(key);
     const value = found?.workspaceFolderValue ?? found?.workspaceValue ?? found?.globalValue;
     if (value !== undefined && key !== "serverPython") values[key] = value;
@@ -28,7 +27,7 @@ export async function settingsFor(
   if (typeof values.python === "string" && values.python) {
     values.python = inFolder(values.python);
   } else {
-    const late = new Promise((resolve) => setTimeout(resolve, PATIENCE, ""));
+    const late = new Promise((resolve) => setTimeout(resolve, PATIENCE_MILLISECONDS, ""));
     values.python = await Promise.race([activeInterpreter(resource), late]);
   }
   if (typeof values.envFile === "string" && values.envFile) {
@@ -36,9 +35,10 @@ export async function settingsFor(
   } else if (vscode.extensions.getExtension("ms-python.python")) {
     // That extension names a `.env` whether or not there is one.
     const name = vscode.workspace.getConfiguration("python", resource).get("envFile");
-    const file =
-      typeof name === "string" && path.resolve(inFolder("${workspaceFolder}"), inFolder(name));
-    if (file && statSync(file, { throwIfNoEntry: false })?.isFile()) values.envFile = file;
+    if (typeof name === "string") {
+      const file = path.resolve(inFolder("${workspaceFolder}"), inFolder(name));
+      if (statSync(file, { throwIfNoEntry: false })?.isFile()) values.envFile = file;
+    }
   }
   return values;
 }

@@ -19,18 +19,23 @@ export async function tick(step: "model" | "generate") {
 function describe(model: ModelEntry, chosen: string | undefined) {
   const size = model.downloaded ? "downloaded" : `${model.downloadGigabytes} GB download`;
   const about = model.heldBy ? `in ${model.heldBy}` : `${size} · ${model.licence}`;
-  return {
-    label: model.name,
-    description: `${model.name === chosen ? "$(check) in use · " : ""}${about}${model.recommended ? " · recommended for this machine" : ""}`,
-    model,
-  };
+  const parts = [about];
+  if (model.name === chosen) parts.unshift("$(check) in use");
+  if (model.recommended) parts.push("recommended for this machine");
+  return { label: model.name, description: parts.join(" · "), model };
+}
+
+/** Those on disk come first, and within each group the recommended one. */
+function rank(model: ModelEntry): number {
+  if (model.downloaded) return model.recommended ? 0 : 1;
+  return model.recommended ? 2 : 3;
 }
 
 /** Whether the user now has a model. */
 export async function chooseModel(connection: Connection): Promise<boolean> {
   const { models = [], chosen } = await connection.execute("lsr.models");
-  const rank = (model: ModelEntry) => 2 * Number(model.downloaded) + Number(model.recommended);
-  const items = models.sort((a, b) => rank(b) - rank(a)).map((each) => describe(each, chosen));
+  models.sort((first, second) => rank(first) - rank(second));
+  const items = models.map((model) => describe(model, chosen));
   const title =
     "LSR needs a model. It runs on this machine; a new one is downloaded from Hugging Face.";
   const picked = await vscode.window.showQuickPick(items, { title, ignoreFocusOut: true });
@@ -69,11 +74,9 @@ export async function restart(connection: Connection) {
 export async function toggleSuggestions() {
   const settings = vscode.workspace.getConfiguration("lsr");
   const isOn = !settings.get("suggestions");
-  await settings.update(
-    "suggestions",
-    isOn,
-    settings.inspect("suggestions")?.workspaceValue === undefined,
-  );
+  const { Global, Workspace } = vscode.ConfigurationTarget;
+  const where = settings.inspect("suggestions")?.workspaceValue === undefined ? Global : Workspace;
+  await settings.update("suggestions", isOn, where);
   vscode.window.setStatusBarMessage(`LSR's suggestions are ${isOn ? "on" : "off"}.`, 5000);
 }
 
@@ -104,9 +107,8 @@ export async function installGpuBuild(connection: Connection) {
     connection.executeWithProgress("lsr.gpu", {}, progress, cancel),
   );
   if (status === "cancelled") return;
-  void (status === "ok"
-    ? vscode.window.showInformationMessage(message)
-    : vscode.window.showErrorMessage(message));
+  if (status === "ok") void vscode.window.showInformationMessage(message);
+  else void vscode.window.showErrorMessage(message);
 }
 
 export async function openUserConfiguration(connection: Connection) {

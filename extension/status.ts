@@ -33,9 +33,8 @@ export class Status implements vscode.Disposable {
     const parts = [progress.label];
     if (progress.candidates) parts.push(`${progress.candidates} tried`);
     if (progress.state === "running") {
-      return this.busy(
-        [...parts, ...(progress.secondsLeft ? [`${progress.secondsLeft} s left`] : [])].join(" · "),
-      );
+      if (progress.secondsLeft) parts.push(`${progress.secondsLeft} s left`);
+      return this.busy(parts.join(" · "));
     }
     this.item.text = `$(${progress.verified ? "pass" : "warning"}) LSR: ${parts.join(" · ")}`;
     this.item.show();

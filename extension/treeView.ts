@@ -1,13 +1,13 @@
 // The live search tree. Native items and a read-only document keep code as text, in any theme.
 import * as vscode from "vscode";
 import type { Connection } from "./connection";
-import type { NodeDetails, Tree, TreeNode } from "./protocol";
+import type { NodeDetails, Tree, TreeRow } from "./protocol";
 
 const REFRESH_MILLISECONDS = 400;
 const SCHEME = "lsr-node";
 
-export class SearchTree implements vscode.TreeDataProvider<TreeNode>, vscode.Disposable {
-  private nodes: TreeNode[] = [];
+export class SearchTree implements vscode.TreeDataProvider<TreeRow>, vscode.Disposable {
+  private nodes: TreeRow[] = [];
   private details = "";
   private revealed: number | undefined;
   private timer: NodeJS.Timeout | undefined;
@@ -24,32 +24,33 @@ export class SearchTree implements vscode.TreeDataProvider<TreeNode>, vscode.Dis
     this.subscriptions = [
       this.view,
       this.view.onDidChangeVisibility(() => this.refreshSoon()),
-      connection.onProgress((progress) => progress && this.refreshSoon()),
+      connection.onProgress((progress) => {
+        if (progress) this.refreshSoon();
+      }),
       vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
         onDidChange: this.detailsChanged.event,
         provideTextDocumentContent: () => this.details,
       }),
-      vscode.commands.registerCommand("lsr.showNode", (node: TreeNode) => this.showDetails(node)),
-      vscode.commands.registerCommand("lsr.takeNode", async (node: TreeNode) => {
-        await (await connection.client()).sendRequest("lsr/node", { id: node.id, take: true });
+      vscode.commands.registerCommand("lsr.showNode", (node: TreeRow) => this.showDetails(node)),
+      vscode.commands.registerCommand("lsr.takeNode", async (node: TreeRow) => {
+        const client = await connection.client();
+        await client.sendRequest("lsr/node", { id: node.id, take: true });
         await onTaken();
       }),
     ];
   }
 
-  getChildren(parent?: TreeNode): TreeNode[] {
+  getChildren(parent?: TreeRow): TreeRow[] {
     const id = (parent ?? this.nodes[0])?.id;
     return this.nodes.filter((node) => node.parent === id);
   }
 
-  getParent(node: TreeNode): TreeNode | undefined {
+  getParent(node: TreeRow): TreeRow | undefined {
     return this.nodes.find((each) => each.id === node.parent && each.parent !== null);
   }
 
-  getTreeItem(node: TreeNode): vscode.TreeItem {
-    const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
-    const isOpen = node.best || node.parent === this.nodes[0]?.id;
-    const state = !this.getChildren(node).length ? None : isOpen ? Expanded : Collapsed;
+  getTreeItem(node: TreeRow): vscode.TreeItem {
+    const state = this.stateOf(node);
     const item = new vscode.TreeItem(node.line.replace(/\s+/g, " ").trim() || "(end)", state);
     const facts = [
       node.reward === null ? "" : `reward ${node.reward.toFixed(2)}`,
@@ -68,6 +69,13 @@ export class SearchTree implements vscode.TreeDataProvider<TreeNode>, vscode.Dis
     item.contextValue = node.reward === null ? "line" : "program";
     item.command = { title: "Show program", command: "lsr.showNode", arguments: [node] };
     return item;
+  }
+
+  private stateOf(node: TreeRow): vscode.TreeItemCollapsibleState {
+    const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
+    if (!this.getChildren(node).length) return None;
+    const isFirstLine = node.parent === this.nodes[0]?.id;
+    return node.best || isFirstLine ? Expanded : Collapsed;
   }
 
   private refreshSoon() {
@@ -91,7 +99,7 @@ export class SearchTree implements vscode.TreeDataProvider<TreeNode>, vscode.Dis
     await this.view.reveal(starred, { select: false });
   }
 
-  private async showDetails(node: TreeNode) {
+  private async showDetails(node: TreeRow) {
     const client = await this.connection.client();
     const { program, summary, tests } = await client.sendRequest<NodeDetails>("lsr/node", {
       id: node.id,
@@ -116,7 +124,7 @@ export class SearchTree implements vscode.TreeDataProvider<TreeNode>, vscode.Dis
   }
 }
 
-function iconOf(node: TreeNode): vscode.ThemeIcon {
+function iconOf(node: TreeRow): vscode.ThemeIcon {
   const icon = (name: string, color: string) =>
     new vscode.ThemeIcon(name, new vscode.ThemeColor(color));
   const isVerified = node.reward === 1 && !node.stale;

@@ -31,15 +31,13 @@ def choose_model() -> str:
 
 
 def main() -> int:
-    options = "--model", choose_model(), "--python", sys.executable, "--write"
+    options = ["--model", choose_model(), "--python", sys.executable, "--write"]
     with tempfile.TemporaryDirectory(prefix="lsr-demo-") as scratch:
         shop = Path(shutil.copytree(EXAMPLE, Path(scratch) / "shop"))
-        written = run("lsr", "generate", "shop/cart.py::Cart.total", *options, folder=shop)
-        return (
-            0
-            if written and run("pytest", "-q", "-pno:asyncio", "tests/test_cart.py", folder=shop)
-            else 1
-        )
+        if not run("lsr", "generate", "shop/cart.py::Cart.total", *options, folder=shop):
+            return 1
+        passes = run("pytest", "-q", "-pno:asyncio", "tests/test_cart.py", folder=shop)
+        return 0 if passes else 1
 
 
 if __name__ == "__main__":

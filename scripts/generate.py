@@ -23,7 +23,7 @@ def manifest(text: str) -> str:
     package = json.loads(text)
     configuration = package["contributes"]["configuration"]
     properties = {
-        "lsr." + re.sub("_(.)", lambda letter: letter[1].upper(), name): _property(name)
+        f"lsr.{_camel_case(name)}": _property(name)
         for name, about in ABOUT.items()
         if about.scope != "user"
     }
@@ -31,6 +31,11 @@ def manifest(text: str) -> str:
     properties["lsr.serverPython"] = configuration["properties"]["lsr.serverPython"]
     configuration["properties"] = properties
     return json.dumps(package, indent=2, ensure_ascii=False) + "\n"
+
+
+def _camel_case(name: str) -> str:
+    first, *others = name.split("_")
+    return first + "".join(word.capitalize() for word in others)
 
 
 def _property(name: str) -> dict[str, Any]:
@@ -52,7 +57,9 @@ def _property(name: str) -> dict[str, Any]:
     elif about.choices:
         found["enum"] = about.choices
     if type(default) is int:
-        found["minimum"], found["maximum"] = about.range
+        least, most = about.range
+        found["minimum"] = least
+        found["maximum"] = most
     return found
 
 
@@ -65,18 +72,27 @@ def settings_page(text: str) -> str:
 def _table(*scopes: str) -> str:
     table = "| setting | default | meaning |\n| --- | --- | --- |\n"
     for name, about in ABOUT.items():
-        default = DEFAULTS[name]
-        meaning = about.help
-        if about.choices:
-            meaning += f" One of {', '.join(f'`{each}`' for each in about.choices)}."
-        if type(default) is int:
-            meaning += " From {} to {}.".format(*about.range)
-        shown = f"{default:g}" if isinstance(default, float) else str(default).lower()
         if about.scope in scopes:
-            table += (
-                f"| `{name}` | {'none' if default in ('', ()) else f'`{shown}`'} | {meaning} |\n"
-            )
+            table += f"| `{name}` | {_shown_default(name)} | {_meaning(name)} |\n"
     return table
+
+
+def _shown_default(name: str) -> str:
+    default = DEFAULTS[name]
+    if default in ("", ()):
+        return "none"
+    return f"`{default:g}`" if isinstance(default, float) else f"`{str(default).lower()}`"
+
+
+def _meaning(name: str) -> str:
+    about = ABOUT[name]
+    meaning = about.help
+    if about.choices:
+        meaning += f" One of {', '.join(f'`{each}`' for each in about.choices)}."
+    if type(DEFAULTS[name]) is int:
+        least, most = about.range
+        meaning += f" From {least} to {most}."
+    return meaning
 
 
 def protocol(_text: str) -> str:
@@ -91,7 +107,7 @@ def protocol(_text: str) -> str:
 def _interface(kind: Any) -> str:
     text = f"\nexport interface {kind.__name__} {{\n"
     for name, hint in typing.get_type_hints(kind).items():
-        label = f"  {name}{'?' * (name in kind.__optional_keys__)}:"
+        label = f"  {name}?:" if name in kind.__optional_keys__ else f"  {name}:"
         choices = _typescript(hint)
         line = f"{label} {' | '.join(choices)};"
         if len(line) > _LONGEST_LINE:  # As Prettier would break it.
@@ -101,26 +117,33 @@ def _interface(kind: Any) -> str:
 
 
 def _typescript(hint: Any) -> list[str]:
+    """The members of a union, or the one type."""
     origin = typing.get_origin(hint)
     arguments = typing.get_args(hint)
     if origin is typing.Literal:
         return [json.dumps(each) for each in arguments]
     if origin is list:
-        return [f"{_typescript(arguments[0])[0]}[]"]
+        (item,) = _typescript(arguments[0])
+        return [f"{item}[]"]
     if origin is types.UnionType:
         return [choice for each in arguments for choice in _typescript(each)]
     return [_TYPESCRIPT_TYPES.get(hint) or hint.__name__]
 
 
 def main() -> None:
-    files = {"package.json": manifest, "docs/settings.md": settings_page}
-    for name, write in {**files, "extension/protocol.ts": protocol}.items():
-        text = (ROOT / name).read_text(encoding="utf-8")
-        if write(text) == text:
+    writers = {
+        "package.json": manifest,
+        "docs/settings.md": settings_page,
+        "extension/protocol.ts": protocol,
+    }
+    for name, rewrite in writers.items():
+        old = (ROOT / name).read_text(encoding="utf-8")
+        new = rewrite(old)
+        if new == old:
             continue
         if "--check" in sys.argv:
             sys.exit(f"{name} is out of date; run `make generate`.")
-        (ROOT / name).write_text(write(text), encoding="utf-8", newline="\n")
+        (ROOT / name).write_text(new, encoding="utf-8", newline="\n")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,9 @@
 """The public face: the client, its handles and their frozen results. It holds no logic.
 
 The terminal, the language server and the benchmark import this package and no other. What
-`import lsr` offers is public. The other names serve LSR's own front ends, and may change.
+`import lsr` offers is public. The other names serve LSR's own front ends, and may change:
+those here, and those of `editing`, `files`, `log`, `measuring` and `setup`. All are plain data,
+or thin handles on what the packages below do.
 It may use every package below it.
 """
 
@@ -9,6 +11,7 @@ from lsr.api.client import Client
 from lsr.api.plan import Plan
 from lsr.api.search import Search
 from lsr.core.cancel import NEVER, Cancel
+from lsr.core.clock import Clock
 from lsr.core.errors import Code, LsrError, ModelMissingError, NoTestsError, Stopped
 from lsr.core.layers import load_settings
 from lsr.core.progress import following_tests
@@ -32,6 +35,7 @@ __all__ = [
     "Check",
     "Choice",
     "Client",
+    "Clock",
     "Code",
     "Example",
     "FunctionResult",

@@ -1,55 +1,43 @@
 """What a benchmark needs beyond the public API: parameters, a budget in tokens, a recording."""
 
 import math
-from collections.abc import Iterator
 from pathlib import Path
 
 from lsr.api.client import Client
 from lsr.api.search import Search
-from lsr.core.cancel import NEVER
 from lsr.core.protocols import Notify
 from lsr.core.recording import Recording
-from lsr.core.verdict import Attempt, Program
-from lsr.judge.recorded import digest_of, recorded_attempt
-from lsr.review.examples.calls import Call
-from lsr.review.examples.trials import Trials
+from lsr.core.verdict import Program
 from lsr.search.strategy import PARTS, Parameters
-from lsr.session.checking import suite_for
+from lsr.session import measuring, task_code
 from lsr.session.control import RunOptions
+from lsr.session.measuring import DocumentedFunction, RecordingUse
 from lsr.session.resources import Resources
 from lsr.session.results import Mode
 from lsr.session.session import Session
-from lsr.session.target import Target, basis_of, function_of
-from lsr.source.edit import module_with
-from lsr.source.function import Function
+from lsr.session.target import Target, function_of
+from lsr.session.task_code import TestedFunction
 from lsr.source.mutants import mutants
-from lsr.source.text import parse
-from lsr.workspace.files import Workspace
-from lsr.workspace.index import Index
 
 __all__ = [
     "PARTS",
+    "DocumentedFunction",
     "MeasuringClient",
     "Parameters",
-    "functions_in",
-    "module_with",
-    "mutants",
-    "parse",
+    "RecordingUse",
+    "TestedFunction",
+    "buggy_bodies",
+    "documented_functions",
+    "file_with_body",
+    "is_python",
+    "tested_function",
+    "tests_in_check",
 ]
-
-
-def functions_in(root: Path, path: Path) -> Iterator[tuple[Path, Function]]:
-    """Of the files at or below the path, other than tests."""
-    index = Index(Workspace(root))
-    for file in filter(lambda file: file.is_relative_to(path), index.code_files):
-        module = index.workspace.module(file)
-        yield from ((file, function) for function in (module.functions if module else ()))
 
 
 class MeasuringClient(Client):
     def __init__(self, notify: Notify, record: Path | None = None) -> None:
-        self.recording = Recording(record) if record else None
-        self._resources = Resources(notify, self.recording)
+        self._resources = Resources(notify, Recording(record) if record else None)
 
     def cold_search(
         self,
@@ -60,31 +48,54 @@ class MeasuringClient(Client):
         mode: Mode = "generate",
     ) -> Search:
         """A search that inherits no prompt, and no spoilt sandbox, from the one before it."""
-        self._resources.models.get(target.settings).forget()
-        self._resources.search_suites.drop_if_spoilt()
+        measuring.forget_the_last_search(self._resources, target.settings)
         session = Session(self._resources, target, mode, seed=seed, parameters=parameters)
         return Search(session, RunOptions(starts_early=False, most_tokens=tokens or math.inf))
 
-    def close(self) -> None:
-        super().close()
-        if self.recording:
-            self.recording.close()
-
     def fails_chosen_tests(self, target: Target, body: str) -> bool:
-        return bool(suite_for(self._resources, target, NEVER).check(Program(body)).failures)
+        return measuring.fails_chosen_tests(self._resources, target, body)
 
     def outcome_of(self, target: Target, call: str) -> str:
         """An expression for what the present body gives, or "" if it raises or has none."""
-        suite = suite_for(self._resources, target, NEVER)
-        return Trials(suite, Program(suite.function.body)).alone(Call((), call)).get("literal", "")
+        return measuring.outcome_of(self._resources, target, call)
 
     def passes(self, target: Target, program: Program) -> bool:
         """By the tests alone, which is how the task sets are scored."""
+        return measuring.passes(self._resources, target, program)
 
-        def run() -> Attempt:
-            return Attempt(program, suite_for(self._resources, target, NEVER).check(program))
+    def uses_of_the_recording(self) -> list[RecordingUse]:
+        return measuring.uses_of_the_recording(self._resources)
 
-        if self.recording is None:
-            return run().verdict.is_pass
-        question = digest_of(basis_of(target, {}), function_of(target, {})), "check", program
-        return recorded_attempt(self.recording, question, run).verdict.is_pass
+    def close(self) -> None:
+        super().close()
+        if self._resources.recording:
+            self._resources.recording.close()
+
+
+def documented_functions(root: Path, path: Path) -> list[DocumentedFunction]:
+    """Those at or below the path that have a body and a name of their own, other than tests."""
+    return measuring.documented_functions(root, path)
+
+
+def buggy_bodies(target: Target) -> list[str]:
+    """Each differs from the saved body in one place."""
+    return mutants(function_of(target, {}))
+
+
+def file_with_body(target: Target, body: str) -> str:
+    """The saved file's text, with this body in the function."""
+    return measuring.file_with_body(target, body)
+
+
+def is_python(text: str) -> bool:
+    return task_code.is_python(text)
+
+
+def tested_function(code: str, test: str) -> TestedFunction:
+    """The last function of the code that the test names."""
+    return task_code.tested_function(code, test)
+
+
+def tests_in_check(source: str, name: str) -> tuple[str, ...]:
+    """A test for each assertion, if the last function holds no more; else one for the whole."""
+    return task_code.tests_in_check(source, name)

@@ -1,1 +1,4 @@
-"""Task sets, the benchmark runner and its reports."""
+"""Measuring strategies: task sets, a project's own functions, the runner and its reports.
+
+Start at `runner.py`. It may use `api`.
+"""

@@ -17,10 +17,16 @@ def revision() -> str:
     """The version, and a digest of the source: the version alone misses a local change."""
     digest = hashlib.sha256()
     for package in ("lsr", "lsr_sandbox"):
-        spec = importlib.util.find_spec(package)
-        for path in sorted(Path(spec.origin).parent.rglob("*.py")) if spec and spec.origin else ():
+        for path in _source_files(package):
             digest.update(path.read_bytes().replace(b"\r\n", b"\n"))
     return f"{__version__}+{digest.hexdigest()[:7]}"
+
+
+def _source_files(package: str) -> list[Path]:
+    spec = importlib.util.find_spec(package)
+    if spec is None or spec.origin is None:
+        return []
+    return sorted(Path(spec.origin).parent.rglob("*.py"))
 
 
 @functools.cache

@@ -7,13 +7,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from lsr.api import LsrError, Mode, Program, Target
-from lsr.api.editing import Function
-from lsr.api.measuring import MeasuringClient, functions_in, module_with, mutants
+from lsr.api import LsrError, Mode, Target
+from lsr.api.measuring import MeasuringClient, buggy_bodies, documented_functions, file_with_body
 
 _BLANK = "raise NotImplementedError\n"
 _MOST_MUTANTS = 5
-_SPLITS = {"tune": (0,), "report": (1,), "all": (0, 1)}
 
 
 @dataclass(frozen=True)
@@ -25,67 +23,81 @@ class Exercise:
     text: str
 
 
+@dataclass(frozen=True, kw_only=True)
+class ExerciseOptions:
+    mutate: bool
+    split: str
+    most_lines: int
+
+
 @dataclass(frozen=True)
-class Choice:
-    mutate: bool = False
-    split: str = "report"
-    most_lines: int = 8
-
-
-def short_functions(project: Target, choice: Choice) -> list[tuple[str, Target, Function]]:
-    """The documented ones at or below the target's path, in a fixed shuffle."""
-    found = []
-    for path, function in functions_in(project.root, project.path):
-        name = f"{project.root.name}/{path.relative_to(project.root).as_posix()}"
-        name += f"::{function.qualname}"
-        code = [line for line in function.body.splitlines() if line.strip()[:1] not in ("", "#")]
-        is_fit = function.docstring and not (function.is_stub or function.is_nested)
-        is_unique = len(function.namesakes) == 1
-        is_in_split = _digest(name)[-1] % 2 in _SPLITS[choice.split]
-        if is_fit and is_unique and is_in_split and len(code) <= choice.most_lines:
-            target = dataclasses.replace(project, path=path, locator=function.qualname)
-            found.append((name, target, function))
-    return sorted(found, key=lambda each: _digest(each[0]))
+class _Original:
+    id: str
+    target: Target
+    body: str
 
 
 def exercises(
-    client: MeasuringClient, project: Target, choice: Choice, skipped: Callable[[str], None]
+    client: MeasuringClient,
+    project: Target,
+    options: ExerciseOptions,
+    on_skip: Callable[[str], None],
 ) -> Iterator[Exercise]:
     """Only of functions whose tests pass, and notice the change."""
-    for name, target, function in short_functions(project, choice):
+    mode: Mode = "fix" if options.mutate else "generate"
+    for original in _short_functions(project, options):
         client.set_buffers({})
         try:
-            body = _failing_body(
-                client, target, function, mutate=choice.mutate, rng=random.Random(name)
-            )
+            body = _failing_body(client, original, mutate=options.mutate)
         except LsrError as error:
-            skipped(f"{name} is left out: {error.cause}.")
+            on_skip(f"{original.id} is left out: {error.cause}.")
             continue
-        mode: Mode = "fix" if choice.mutate else "generate"
-        yield Exercise(name, target, mode, module_with(function, Program(body))[0])
+        yield Exercise(original.id, original.target, mode, file_with_body(original.target, body))
 
 
-def _failing_body(
-    client: MeasuringClient, target: Target, function: Function, *, mutate: bool, rng: random.Random
-) -> str:
-    if client.fails_chosen_tests(target, function.body):
-        raise LsrError("its own body fails a test")
-    wrong = mutants(function) if mutate else ["return\n"]
-    for body in rng.sample(wrong, min(len(wrong), _MOST_MUTANTS)):
-        if client.fails_chosen_tests(target, body):
-            return body if mutate else _BLANK
-    raise LsrError("no test notices a wrong body")
-
-
-def project_at(folder: Path, like: Callable[[str], Target]) -> Target:
-    """`like` finds the workspace and the settings of a file."""
-    files = (
-        sorted(folder.rglob("*.py"), key=lambda p: len(p.parts)) if folder.is_dir() else [folder]
-    )
+def project_at(folder: Path, find: Callable[[str], Target]) -> Target:
+    """`find` gives the workspace and the settings of a file."""
+    files = list(folder.rglob("*.py")) if folder.is_dir() else [folder]
     if not files:
         raise LsrError(f"{folder} holds no Python file", "name a project or its package")
-    return dataclasses.replace(like(f"{files[0]}:1"), path=folder.resolve())
+    topmost = min(files, key=lambda file: len(file.parts))
+    return dataclasses.replace(find(f"{topmost}:1"), path=folder.resolve())
+
+
+def _short_functions(project: Target, options: ExerciseOptions) -> list[_Original]:
+    """The documented ones at or below the target's path, in a fixed shuffle."""
+    found = []
+    for function in documented_functions(project.root, project.path):
+        file = function.path.relative_to(project.root).as_posix()
+        name = f"{project.root.name}/{file}::{function.name}"
+        is_short = _lines_of_code(function.body) <= options.most_lines
+        if is_short and options.split in ("all", _split_of(name)):
+            target = dataclasses.replace(project, path=function.path, locator=function.name)
+            found.append(_Original(name, target, function.body))
+    return sorted(found, key=lambda original: _digest(original.id))
+
+
+def _lines_of_code(body: str) -> int:
+    lines = [line.strip() for line in body.splitlines()]
+    return len([line for line in lines if line and not line.startswith("#")])
+
+
+def _split_of(name: str) -> str:
+    last_byte = _digest(name)[-1]
+    return "report" if last_byte % 2 else "tune"
 
 
 def _digest(name: str) -> bytes:
     return hashlib.sha256(name.encode()).digest()
+
+
+def _failing_body(client: MeasuringClient, original: _Original, *, mutate: bool) -> str:
+    target = original.target
+    if client.fails_chosen_tests(target, original.body):
+        raise LsrError("its own body fails a test")
+    wrong = buggy_bodies(target) if mutate else ["return\n"]
+    rng = random.Random(original.id)
+    for body in rng.sample(wrong, min(len(wrong), _MOST_MUTANTS)):
+        if client.fails_chosen_tests(target, body):
+            return body if mutate else _BLANK
+    raise LsrError("no test notices a wrong body")

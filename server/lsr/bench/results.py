@@ -3,14 +3,23 @@
 import dataclasses
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from lsr.api import LsrError
 
 VERSION = 1
+_LINE_START = b'{"version"'
+
+
+class Improvement(NamedTuple):
+    """The best program has changed."""
+
+    seconds: float
+    tokens: int
+    share: float  # Of the public tests, that it passes.
 
 
 class Stage(NamedTuple):
@@ -23,8 +32,23 @@ class Stage(NamedTuple):
     tokens: int
 
 
+class RunKey(NamedTuple):
+    """Two runs with the same key are the same measurement."""
+
+    task: str
+    strategy: str
+    seed: int
+    model: str
+    budget: float
+    token_budget: int
+    answers: int
+    revision: str
+
+
 @dataclass(frozen=True)
-class Run:
+class RunRecord:
+    """One line of the file, with these names and in this order."""
+
     task: str
     strategy: str
     seed: int
@@ -36,12 +60,11 @@ class Run:
     # Never None in a file. A run that is shortened for a report cannot tell these two.
     tokens: int | None = 0
     candidates: int | None = 0
-    # (Seconds, tokens, share of the public tests passed) each time that the best program changed.
-    improvements: tuple[tuple[float, int, float], ...] = ()
+    improvements: tuple[Improvement, ...] = ()
     body: str = ""
     error: str = ""
     token_budget: int = 0
-    # The code and the machine that made the run; empty in files from before they were noted.
+    # The code and the machine that made the run. A file need not say.
     revision: str = ""
     machine: str = ""
     # How many answers a simulated user would give, and what followed each.
@@ -51,43 +74,48 @@ class Run:
     examples_after: float | None = None
 
     @property
-    def key(self) -> tuple[str, str, int, str, float, int, int, str]:
-        limits = self.budget, self.token_budget, self.answers
-        return self.task, self.strategy, self.seed, self.model, *limits, self.revision
+    def key(self) -> RunKey:
+        return RunKey(**{name: getattr(self, name) for name in RunKey._fields})
 
 
-def read_runs(paths: Iterable[Path]) -> list[Run]:
+def read_runs(paths: Iterable[Path]) -> list[RunRecord]:
     """Shards merge; a run that appears twice counts once."""
     runs = {run.key: run for path in paths for run in _read_file(path)}
     return list(runs.values())
 
 
-def _read_file(path: Path) -> Iterable[Run]:
+def _read_file(path: Path) -> Iterator[RunRecord]:
     try:
         lines = path.read_bytes().split(b"\n")
     except OSError as error:
         raise LsrError(f"Cannot read {path} ({error.strerror})", "check the path") from None
     for number, line in enumerate(lines, 1):
         try:
-            row = json.loads(line)
-            if (version := row.pop("version")) > VERSION:
-                raise LsrError(
-                    f"{path} has results of format {version}", "upgrade LSR to read them"
-                )
-            row["stages"] = tuple(Stage(*each) for each in row.get("stages", ()))
-            yield Run(**{**row, "improvements": tuple(map(tuple, row["improvements"]))})
+            yield _record_of(json.loads(line), path)
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             # A kill can cut a line short; that run is simply made again.
-            is_torn = isinstance(error, ValueError) and b'{"version"'.startswith(line[:10])
+            starts_as_ours = _LINE_START.startswith(line[: len(_LINE_START)])
+            is_torn = isinstance(error, ValueError) and starts_as_ours
             if not is_torn:
                 raise LsrError(
                     f"Line {number} of {path} is not a benchmark result", "choose another file"
                 ) from None
 
 
-def append_run(path: Path, run: Run) -> None:
+def _record_of(row: dict[str, Any], path: Path) -> RunRecord:
+    version = row.pop("version")
+    if version > VERSION:
+        raise LsrError(f"{path} has results of format {version}", "upgrade LSR to read them")
+    row["improvements"] = tuple(Improvement._make(each) for each in row["improvements"])
+    row["stages"] = tuple(Stage._make(each) for each in row.get("stages", ()))
+    return RunRecord(**row)
+
+
+def append_run(path: Path, run: RunRecord) -> None:
+    line = json.dumps({"version": VERSION, **dataclasses.asdict(run)})
     with path.open("a+b") as file:
         if file.tell():
             file.seek(-1, os.SEEK_END)
-            file.write(b"" if file.read(1) == b"\n" else b"\n")
-        file.write(json.dumps({"version": VERSION, **dataclasses.asdict(run)}).encode() + b"\n")
+            if file.read(1) != b"\n":  # A kill has cut the last line short.
+                file.write(b"\n")
+        file.write(line.encode() + b"\n")

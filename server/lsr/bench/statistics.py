@@ -30,8 +30,16 @@ def paired(
     pairs: Sequence[tuple[float, float]], compare: Callable[[Array, Array], Array]
 ) -> Estimate:
     """`compare` of the two means, with a 95% interval from resampling whole pairs."""
-    data = np.array(pairs, dtype=float)
-    draws = np.random.default_rng(0).integers(len(data), size=(_RESAMPLES, len(data)))
-    means = data[draws].mean(axis=1)
-    low, high = np.percentile(compare(means[:, 0], means[:, 1]), [2.5, 97.5])
-    return Estimate(float(compare(data[:, 0].mean(), data[:, 1].mean())), float(low), float(high))
+    firsts, seconds = np.array(pairs, dtype=float).T
+    draws = np.random.default_rng(0).integers(len(pairs), size=(_RESAMPLES, len(pairs)))
+    resampled = compare(firsts[draws].mean(axis=1), seconds[draws].mean(axis=1))
+    low, high = np.percentile(resampled, [2.5, 97.5])
+    return Estimate(float(compare(firsts.mean(), seconds.mean())), float(low), float(high))
+
+
+def difference(first: Array, second: Array) -> Array:
+    return first - second
+
+
+def ratio(first: Array, second: Array) -> Array:
+    return first / second

@@ -1,6 +1,5 @@
 """Public task sets, each task laid out as the small workspace that a user would have."""
 
-import ast
 import gzip
 import hashlib
 import itertools
@@ -11,7 +10,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from lsr.api import LsrError, Mode
-from lsr.api.measuring import parse
+from lsr.api.measuring import is_python, tested_function, tests_in_check
 
 Part = Literal["public", "hidden", "reference"]
 
@@ -29,23 +28,22 @@ class Task:
 
     def lay_out(self, folder: Path, part: Part) -> Path:
         """The stub with its public tests, or with its hidden ones; or the reference. Never two."""
-        head = [*self.test_imports, "from solution import *", f"from solution import {self.name}"]
         if part == "hidden":
             # As data, since pytest would take seconds to rewrite these suites' assertions.
             (folder / "hidden.dat").write_text(self.hidden, encoding="utf-8")
             tests = ["exec(open('hidden.dat', encoding='utf-8').read(), dict(globals()))"]
         else:
             tests = list(self.public)
-        functions = [
-            f"\n\ndef test_{number}():\n    {test}" for number, test in enumerate(tests, 1)
-        ]
-        (folder / "test_solution.py").write_text(
-            "\n".join(head + functions) + "\n", encoding="utf-8"
-        )
-        (folder / "solution.py").write_text(
-            self.reference if part == "reference" else self.stub, encoding="utf-8"
-        )
-        return folder / "solution.py"
+        (folder / "test_solution.py").write_text(self._test_file(tests), encoding="utf-8")
+        solution = folder / "solution.py"
+        solution.write_text(self.reference if part == "reference" else self.stub, encoding="utf-8")
+        return solution
+
+    def _test_file(self, tests: list[str]) -> str:
+        lines = [*self.test_imports, "from solution import *", f"from solution import {self.name}"]
+        for number, test in enumerate(tests, 1):
+            lines += ["", "", f"def test_{number}():", f"    {test}"]
+        return "\n".join(lines) + "\n"
 
 
 def _rows(path: Path) -> list[dict[str, Any]]:
@@ -62,42 +60,33 @@ def _from_prompt(task_id: str, row: dict[str, Any], given: list[str], preamble: 
     name = row["entry_point"]
     public = tuple(test.strip().replace("candidate(", f"{name}(") for test in given)
     stub = preamble + row["prompt"].strip("\n").rstrip() + "\n"
-    reference = row["prompt"] + solution if (solution := row.get("canonical_solution")) else ""
-    return Task(
-        task_id, name, stub, public, f"{row['test']}\n\ncheck({name})\n", reference=reference
-    )
+    hidden = f"{row['test']}\n\ncheck({name})\n"
+    solution = row.get("canonical_solution")
+    reference = row["prompt"] + solution if solution else ""
+    return Task(task_id, name, stub, public, hidden, reference=reference)
 
 
 def _humaneval(data: Path) -> Iterator[Task]:
-    public = {
-        row["task_id"]: row["given_tests"] for row in _rows(data / "ldb_humaneval_visible.jsonl")
-    }
+    visible = _rows(data / "ldb_humaneval_visible.jsonl")
+    public = {row["task_id"]: row["given_tests"] for row in visible}
     for row in _rows(data / "HumanEvalPlus-OriginFmt.jsonl.gz"):
         yield _from_prompt(row["task_id"], row, public[row["task_id"]])
 
 
 def _humanevalfix(data: Path) -> Iterator[Task]:
-    hidden = {task.id: task for task in _humaneval(data)}
+    originals = {task.id: task for task in _humaneval(data)}
     for row in _rows(data / "humanevalpack_python.jsonl"):
-        number = row["task_id"].partition("/")[2]
-        name = row["entry_point"]
-        buggy = row["prompt"].lstrip("\n") + row["buggy_solution"]
-        public = _statements_of_check(row["test"], name)
-        same = hidden[f"HumanEval/{number}"]
+        _, _, number = row["task_id"].partition("/")
+        original = originals[f"HumanEval/{number}"]
         yield Task(
-            f"HumanEvalFix/{number}", name, buggy, public, same.hidden, (), "fix", same.reference
+            id=f"HumanEvalFix/{number}",
+            name=row["entry_point"],
+            stub=row["prompt"].lstrip("\n") + row["buggy_solution"],
+            public=tests_in_check(row["test"], row["entry_point"]),
+            hidden=original.hidden,
+            mode="fix",
+            reference=original.reference,
         )
-
-
-def _statements_of_check(source: str, name: str) -> tuple[str, ...]:
-    """A test for each assertion, if that is all that `check` holds; else one for the whole."""
-    *above, check = (node for node in parse(source).body if not isinstance(node, ast.Expr))
-    assert isinstance(check, ast.FunctionDef)
-    statements = [each for each in check.body if name in ast.unparse(each)]
-    has_only_calls = all(isinstance(each, ast.Assert | ast.Expr) for each in check.body)
-    if has_only_calls and all(isinstance(each, ast.Assert) for each in statements):
-        return tuple(map(ast.unparse, statements))
-    return (ast.unparse(ast.Module([*above, *check.body], [])).replace("\n", "\n    "),)
 
 
 def _codecontests(data: Path) -> Iterator[Task]:
@@ -110,21 +99,15 @@ def _codecontests(data: Path) -> Iterator[Task]:
 def _mbpp(data: Path) -> Iterator[Task]:
     for row in _rows(data / "MbppPlus-OriginFmt.jsonl.gz"):
         # MBPP gives no signature: take the tested function's from the reference, and nothing else.
-        tested = {
-            each.id for each in ast.walk(parse(row["test_list"][0])) if isinstance(each, ast.Name)
-        }
-        defined = [node for node in parse(row["code"]).body if isinstance(node, ast.FunctionDef)]
-        node = [each for each in defined if each.name in tested][-1]
+        function = tested_function(row["code"], row["test_list"][0])
         docstring = row["prompt"].strip().replace("\\", "\\\\").replace('"""', "'''")
-        stub = f'def {node.name}({ast.unparse(node.args)}):\n    """{docstring}\n    """\n'
-        public = tuple(test.strip() for test in row["test_list"])
         yield Task(
-            f"Mbpp/{row['task_id']}",
-            node.name,
-            stub,
-            public,
-            row["test"],
-            tuple(row["test_imports"]),
+            id=f"Mbpp/{row['task_id']}",
+            name=function.name,
+            stub=f'def {function.name}({function.parameters}):\n    """{docstring}\n    """\n',
+            public=tuple(test.strip() for test in row["test_list"]),
+            hidden=row["test"],
+            test_imports=tuple(row["test_imports"]),
             reference=row["code"],
         )
 
@@ -142,19 +125,16 @@ def load_tasks(data: Path, sets: list[str], split: str) -> list[Task]:
     """In a fixed shuffle with the sets taking turns, so that any first N are a fair sample."""
     if unknown := set(sets) - set(_SETS):
         raise LsrError(f"There is no task set {unknown.pop()!r}", f"choose from {', '.join(_SETS)}")
-    chosen = [filter(_is_usable, list(_SETS[name](data))[_SPLITS[split]]) for name in sets]
-    shuffled = [
-        sorted(tasks, key=lambda task: hashlib.sha256(task.id.encode()).digest())
-        for tasks in chosen
-    ]
+    shuffled = [_shuffled(_SETS[name](data), split) for name in sets]
     return [task for turn in itertools.zip_longest(*shuffled) for task in turn if task]
 
 
+def _shuffled(tasks: Iterator[Task], split: str) -> list[Task]:
+    in_split = list(tasks)[_SPLITS[split]]
+    usable = [task for task in in_split if _is_usable(task)]
+    return sorted(usable, key=lambda task: hashlib.sha256(task.id.encode()).digest())
+
+
 def _is_usable(task: Task) -> bool:
-    try:
-        parse(task.stub)
-        for test in task.public:
-            parse(f"def test():\n    {test}")
-    except SyntaxError:
-        return False
-    return bool(task.public)
+    tests = [f"def test():\n    {test}" for test in task.public]
+    return bool(tests) and all(map(is_python, [task.stub, *tests]))

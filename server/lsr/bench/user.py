@@ -18,26 +18,37 @@ def stages_of(
     """After each answer. The user answers the first example, once rivals have been sought."""
     stages: list[Stage] = []
     compared = None
-    while len(stages) < answers and (end := search.progress()).verified:
+    while len(stages) < answers:
+        end = search.progress()
+        if not end.verified:
+            break
         if end.program != compared:
             search.seek_rivals()
-        review = search.review()
-        if not review.examples:
+            compared = end.program
+        examples = search.review().examples
+        if not examples:
             break
-        compared = end.program
-        example = review.examples[0]
-        answer, value = _answer_to(example, reference(example.call))
-        try:
-            search.answer(example.call, answer, value)
-        except LsrError as error:  # As for an outcome that depends on a set's order.
-            if error.code != "bad-answer":
-                raise
-            search.answer(example.call, answer := "skip")
-        if answer != "skip":
-            end = (search.resume() if answer == "wrong" else search.retest()).wait().progress
+        example = examples[0]
+        answer = _give_answer(search, example, reference)
+        if answer == "wrong":
+            end = search.resume().wait().progress
+        elif answer == "right":
+            end = search.retest().wait().progress
         hidden = end.verified and is_right(end.program)
         stages.append(Stage(example.shown, answer, end.verified, hidden, end.tokens))
     return tuple(stages)
+
+
+def _give_answer(search: Search, example: Example, reference: Reference) -> Answer:
+    answer, value = _answer_to(example, reference(example.call))
+    try:
+        search.answer(example.call, answer, value)
+    except LsrError as error:  # As for an outcome that depends on a set's order.
+        if error.code != "bad-answer":
+            raise
+        search.answer(example.call, "skip")
+        return "skip"
+    return answer
 
 
 def _answer_to(example: Example, wanted: str) -> tuple[Answer, str]:
@@ -55,9 +66,8 @@ def _answer_to(example: Example, wanted: str) -> tuple[Answer, str]:
 
 def _is_close(got: Any, wanted: Any) -> bool:
     if isinstance(got, int | float) and isinstance(wanted, int | float):
-        return got == wanted or (
-            float in (type(got), type(wanted)) and math.isclose(got, wanted, rel_tol=1e-6)
-        )
+        has_float = isinstance(got, float) or isinstance(wanted, float)
+        return got == wanted or (has_float and math.isclose(got, wanted, rel_tol=1e-6))
     if type(got) is type(wanted) and isinstance(got, list | tuple):
         return len(got) == len(wanted) and all(map(_is_close, got, wanted))
     return bool(got == wanted)

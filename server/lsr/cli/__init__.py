@@ -1,1 +1,4 @@
-"""The terminal front end."""
+"""The terminal front end: a module for each command, with a `run` that gives the exit status.
+
+Start at `main.py`. It may use `api`, and `lsp` and `bench` for their commands.
+"""

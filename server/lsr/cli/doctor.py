@@ -1,8 +1,8 @@
 """`lsr doctor`."""
 
 import argparse
-import dataclasses
 import json
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from lsr.api import Client
@@ -16,12 +16,11 @@ def run(options: argparse.Namespace) -> int:
     findings = []
     with Client() as client:
         for found in examine(client, root, settings_from(options, root)):
-            findings.append(dataclasses.replace(found, detail=worded(found.detail, found.code)))
+            finding = replace(found, detail=worded(found.detail, found.code))
+            findings.append(finding)
             if not options.json:
-                print(findings[-1], flush=True)
+                print(finding, flush=True)
     works = all(finding.level != "problem" for finding in findings)
     if options.json:
-        print(
-            json.dumps({"ok": works, "findings": [dataclasses.asdict(each) for each in findings]})
-        )
+        print(json.dumps({"ok": works, "findings": [asdict(each) for each in findings]}))
     return 0 if works else 2

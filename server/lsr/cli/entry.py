@@ -11,9 +11,9 @@ def start() -> int:
         return main()
     except KeyboardInterrupt:
         if "--json" in sys.argv:
-            from lsr.cli.report import failure
+            from lsr.cli.printing import show_failure
 
-            return failure("error", "Interrupted.", True, sys.argv[1])
+            return show_failure("error", "Interrupted.", command=sys.argv[1], as_json=True)
         print("lsr: Interrupted.", file=sys.stderr)
         return 2
     finally:  # A second Ctrl-C would end in a traceback, and leave the sandbox half cleared away.

@@ -3,7 +3,7 @@
 import argparse
 
 from lsr.api.setup import install_gpu_build
-from lsr.cli.report import say
+from lsr.cli.terminal import say
 
 
 def run(options: argparse.Namespace) -> int:

@@ -11,38 +11,47 @@ from rich.syntax import Syntax
 from rich.text import Text
 
 from lsr.api import Progress, following_tests
-from lsr.cli.report import plain, say
+from lsr.cli.terminal import plain, say
 
 # A run that is over sooner needs no word, and a log gets a line only so often.
 _QUIET_SECONDS = 2.0
 _SECONDS_BETWEEN_LINES = 10.0
 
 
-def follow(events: Iterable[tuple[str, Progress]], names_each: bool = False) -> None:
+def follow(events: Iterable[tuple[str, Progress]], *, names_each: bool = False) -> None:
     """Shows the events, each with its function's name, on stderr."""
     console = Console(stderr=True)
     if console.is_terminal:
         _follow_live(events, console)
-        return
-    last = Progress("finding tests")
+    else:
+        _follow_in_lines(events, names_each=names_each)
+
+
+def _follow_in_lines(events: Iterable[tuple[str, Progress]], *, names_each: bool) -> None:
+    last_best = None
     with showing_tests():
         for name, event in events:
-            is_new = event.best != last.best and not event.is_stale
-            if event.phase in ("searching", "confirming") and event.best and is_new:
-                whose = f" of {name}" * names_each
-                say(f"{event.seconds:5.1f} s  the best body{whose} {event.best.verdict.summary()}")
-            last = event
+            best = event.best
+            is_news = best != last_best and not event.is_stale
+            if best and is_news and event.phase in ("searching", "confirming"):
+                subject = f"the best body of {name}" if names_each else "the best body"
+                say(f"{event.seconds:5.1f} s  {subject} {best.verdict.summary()}")
+            last_best = best
 
 
 def _follow_live(events: Iterable[tuple[str, Progress]], console: Console) -> None:
     spinner = Spinner("dots")
+
+    def show_tests(done: int, total: int) -> None:
+        spinner.update(text=Text(_of_tests(done, total)))
+
     live = Live(console=console, transient=True, redirect_stdout=False, refresh_per_second=4)
-    with live, following_tests(lambda *counts: spinner.update(text=Text(_of_tests(*counts)))):
-        for name, last in events:
-            spinner.update(text=Text(f"{name}: {_status(last)}".removeprefix(": ")))
-            code = Syntax(
-                plain(last.program.body.rstrip()), "python", theme="ansi_dark", padding=(0, 4)
-            )
+    with live, following_tests(show_tests):
+        for name, event in events:
+            status = _status(event)
+            spinner.update(text=Text(f"{name}: {status}" if name else status))
+            body = plain(event.program.body.rstrip())
+            code = Syntax(body, "python", theme="ansi_dark", padding=(0, 4))
             live.update(Group(spinner, code), refresh=True)
 
 
@@ -50,19 +59,21 @@ def _follow_live(events: Iterable[tuple[str, Progress]], console: Console) -> No
 def showing_tests() -> Iterator[None]:
     """How far a long run of the project's tests has come."""
     console = Console(stderr=True)
-    due = 0.0
     status = console.status("")
+    due: float | None = None
 
     def show(done: int, total: int) -> None:
         nonlocal due
-        due = due or time.monotonic() + _QUIET_SECONDS
-        if time.monotonic() < due:
+        now = time.monotonic()
+        if due is None:
+            due = now + _QUIET_SECONDS
+        if now < due:
             return
         if console.is_terminal:
             status.update(_of_tests(done, total))
             status.start()
         else:
-            due = time.monotonic() + _SECONDS_BETWEEN_LINES
+            due = now + _SECONDS_BETWEEN_LINES
             say(_of_tests(done, total))
 
     try:

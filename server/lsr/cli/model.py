@@ -8,58 +8,78 @@ from rich.console import Console
 from rich.progress import BarColumn, DownloadColumn, Progress, TextColumn, TransferSpeedColumn
 
 from lsr.api import LsrError, Settings
-from lsr.api.setup import is_on_disk, list_models, pull_model, remove_model, try_model
+from lsr.api.setup import ModelEntry, is_on_disk, list_models, pull_model, remove_model, try_model
 from lsr.cli.options import settings_from
-from lsr.cli.report import say
+from lsr.cli.terminal import say
+
+_LEAST_NAME_WIDTH = 20
 
 
 def run(options: argparse.Namespace) -> int:
-    if options.action == "pull":
-        settings = _settings_for(options)
-        is_new = not is_on_disk(settings.model)
-        _pull(settings.model)
-        try:
-            if is_new and not options.no_test:
-                say(try_model(settings, say))
-        except LsrError as error:  # The download itself has worked.
-            say(f"The model could not be tried: {error}")
-    elif options.action == "test":
-        print(try_model(_settings_for(options), say))
-    elif options.action == "remove":
-        remove_model(options.name)
-        print(f"Removed {options.name}.")
-    elif options.json:
-        print(json.dumps({"models": list_models(settings_from(options, None).backend)}))
-    else:
-        _list(settings_from(options, None).backend)
+    actions = {"pull": _pull, "list": _list, "test": _test, "remove": _remove}
+    actions[options.action](options)
     return 0
 
 
-def _settings_for(options: argparse.Namespace) -> Settings:
-    settings = settings_from(options, None)
-    if options.action == "test" and not options.name:
-        return settings
-    return dataclasses.replace(settings, model=options.name or settings.model, remote_url="")
+def _pull(options: argparse.Namespace) -> None:
+    settings = _with_local_model(settings_from(options, None), options.name)
+    is_new = not is_on_disk(settings.model)
+    _download(settings.model)
+    if not is_new or options.no_test:
+        return
+    try:
+        say(try_model(settings, say))
+    except LsrError as error:  # The download itself has worked.
+        say(f"The model could not be tried: {error}")
 
 
-def _list(backend: str) -> None:
-    models = list_models(backend)
-    width = max(20, *(len(entry["name"]) for entry in models))
-    for entry in models:
-        notes = [note for note in ("downloaded", "default", "recommended") if entry.get(note)]
-        about = f"{entry['licence']:<11} {', '.join(notes)}"
-        about = f"in {entry['heldBy']}" if entry["heldBy"] else about
-        print(f"{entry['name']:<{width}} {entry['gigabytes']:>4.1f} GB  {about}".rstrip())
-
-
-def _pull(name: str) -> None:
-    columns = TextColumn("{task.description}"), BarColumn(), DownloadColumn(), TransferSpeedColumn()
-    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+def _download(name: str) -> None:
+    bar = Progress(
+        TextColumn("{task.description}"),
+        BarColumn(),
+        DownloadColumn(),
+        TransferSpeedColumn(),
+        console=Console(stderr=True),
+        transient=True,
+    )
+    with bar:
         task = bar.add_task(f"Asking the hub for {name}", total=None)
-        path = pull_model(
-            name,
-            lambda what, done, size: bar.update(
-                task, description=what, completed=done, total=size or None
-            ),
-        )
+
+        def show(what: str, done: int, size: int) -> None:
+            bar.update(task, description=what, completed=done, total=size or None)
+
+        path = pull_model(name, show)
     print(f"{name} is ready: {path}")
+
+
+def _list(options: argparse.Namespace) -> None:
+    models = list_models(settings_from(options, None).backend)
+    if options.json:
+        print(json.dumps({"models": models}))
+        return
+    width = max(_LEAST_NAME_WIDTH, *(len(entry["name"]) for entry in models))
+    for entry in models:
+        print(f"{entry['name']:<{width}} {entry['gigabytes']:>4.1f} GB  {_about(entry)}".rstrip())
+
+
+def _about(entry: ModelEntry) -> str:
+    if entry["heldBy"]:
+        return f"in {entry['heldBy']}"
+    notes = [note for note in ("downloaded", "default", "recommended") if entry.get(note)]
+    return f"{entry['licence']:<11} {', '.join(notes)}"
+
+
+def _test(options: argparse.Namespace) -> None:
+    settings = settings_from(options, None)
+    if options.name:
+        settings = _with_local_model(settings, options.name)
+    print(try_model(settings, say))
+
+
+def _remove(options: argparse.Namespace) -> None:
+    remove_model(options.name)
+    print(f"Removed {options.name}.")
+
+
+def _with_local_model(settings: Settings, name: str | None) -> Settings:
+    return dataclasses.replace(settings, model=name or settings.model, remote_url="")

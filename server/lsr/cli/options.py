@@ -7,17 +7,22 @@ from pathlib import Path
 from typing import Any
 
 from lsr.api import ABOUT, LsrError, Settings, Target, load_settings, problem_with
-from lsr.cli.report import say
+from lsr.cli.arguments import flag_of
+from lsr.cli.terminal import say
 
 
 def flags_from(options: argparse.Namespace) -> dict[str, Any]:
-    """The settings that were given as flags."""
-    flags = {name: value for name in ABOUT if (value := getattr(options, name, None)) is not None}
-    for name, value in flags.items():
+    """The settings that were given as flags, with their paths made absolute."""
+    flags: dict[str, Any] = {}
+    for name in ABOUT:
+        value = getattr(options, name, None)
+        if value is None:
+            continue
         if problem := problem_with(name, value):
-            raise LsrError(f"--{name.replace('_', '-')} must be {problem}")
+            raise LsrError(f"{flag_of(name)} must be {problem}")
         if name in ("allow_read", "allow_write"):
-            flags[name] = [os.path.abspath(path) for path in value]
+            value = [os.path.abspath(path) for path in value]
+        flags[name] = value
     if env_file := flags.get("env_file"):
         if not os.path.isfile(env_file):
             raise LsrError(f"There is no file {env_file}", "check --env-file")
@@ -31,8 +36,8 @@ def settings_from(options: argparse.Namespace, root: Path | None) -> Settings:
 
 def targets_from(options: argparse.Namespace) -> list[Target]:
     flags = flags_from(options)
-    warn = functools.cache(say)
+    say_once = functools.cache(say)
     return [
-        Target.find(name, tests=options.tests, exclude=options.exclude, warn=warn, **flags)
+        Target.find(name, tests=options.tests, exclude=options.exclude, warn=say_once, **flags)
         for name in options.targets
     ]

@@ -1,85 +1,84 @@
 """Running one function's search in the terminal, and what it ends in."""
 
-import contextlib
-import dataclasses
 import os
-import signal
 import sys
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
 
 from rich.console import Console
 from rich.text import Text
 
-from lsr.api import Progress, Result, Review, Search, Verdict
-from lsr.cli import report
+from lsr.api import Result, Review, Search, Verdict
 from lsr.cli.live import follow
+from lsr.cli.report import Report, search_fields
+from lsr.cli.terminal import on_interrupt, plain
 
-_COLOURS = {"+++": "bold", "---": "bold", "@@": "cyan", "+": "green", "-": "red"}
+# By how a line of a diff starts. The first that fits counts.
+_STYLES = {"+++": "bold", "---": "bold", "@@": "cyan", "+": "green", "-": "red"}
 
 
-@dataclasses.dataclass(frozen=True)
-class Ending:
+@dataclass(frozen=True)
+class ReviewedResult:
     result: Result
     review: Review
 
-    def outcome(self) -> report.Outcome:
+    def report(self) -> Report:
         end = self.result.progress
         message = self.result.message
         verdict = end.best.verdict if end.best else Verdict()
-        extra = {**fields(end), "written": False}
+        extra = {**search_fields(end), "written": False}
         if verdict.is_pass and not end.verified:
             message = f"{message.removesuffix('.')}; run again once it has stopped changing."
-            return report.Outcome("error", Verdict(), message, extra)
+            return Report("error", Verdict(), message, extra)
         status = verdict.status if end.best else "failed"
         if self.result.status == "cancelled":
             message = f"Interrupted. {message}"
-        return report.Outcome(status, verdict, message, extra, end.warnings, self.review)
+        return Report(status, verdict, message, extra, end.warnings, self.review)
 
 
-def finish(search: Search) -> Ending:
+def finish(search: Search) -> ReviewedResult:
     with on_interrupt(search.cancel):
         follow((search.name, progress) for progress in search)
         result = search.wait()
         if result.status == "cancelled" and not result.progress.best:
             raise KeyboardInterrupt
-        return Ending(result, search.review() if result.status == "passed" else Review())
+        review = search.review() if result.status == "passed" else Review()
+        return ReviewedResult(result, review)
 
 
-def save(search: Search, *, with_body: bool = True) -> str:
-    """Gives the files' names."""
-    names = " and ".join(
-        map(os.path.relpath, search.texts() if with_body else search.answered_texts())
-    )
-    search.write() if with_body else search.write_answers()
+def save(search: Search) -> str:
+    """The body and the answers' tests. Gives the files' names."""
+    names = _names_of(search.texts())
+    search.write()
     return names
 
 
-def fields(end: Progress) -> dict[str, Any]:
-    return {
-        "body": end.best.program.body if end.best else "",
-        "imports": list(end.program.imports),
-        "candidates": end.candidates,
-        "tokens": end.tokens,
-        "seconds": round(end.seconds, 3),
-    }
+def save_answers(search: Search) -> str:
+    """Gives the files' names."""
+    names = _names_of(search.answered_texts())
+    search.write_answers()
+    return names
 
 
-def show_diff(diff: str, patch: bytes) -> None:
+def _names_of(paths: Iterable[Path]) -> str:
+    return " and ".join(os.path.relpath(path) for path in paths)
+
+
+def show_diff(diff: str, patch: bytes = b"") -> None:
+    """A terminal gets the diff in colour, and a pipe gets the patch."""
     if not sys.stdout.isatty():
         sys.stdout.buffer.write(patch)
         sys.stdout.buffer.flush()
         return
     console = Console(soft_wrap=True)
-    for line in report.plain(diff.replace("\r\n", "\n")).split("\n")[:-1]:
-        console.print(Text(line, next((c for s, c in _COLOURS.items() if line.startswith(s)), "")))
+    *lines, _ = plain(diff.replace("\r\n", "\n")).split("\n")
+    for line in lines:
+        console.print(Text(line, _style_of(line)))
 
 
-@contextlib.contextmanager
-def on_interrupt(action: Callable[[], None]) -> Iterator[None]:
-    """Ctrl-C does this, and raises nothing: a search ends, and still gives its best so far."""
-    previous = signal.signal(signal.SIGINT, lambda *_: action())
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, previous)
+def _style_of(line: str) -> str:
+    for start, style in _STYLES.items():
+        if line.startswith(start):
+            return style
+    return ""

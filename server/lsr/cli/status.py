@@ -3,40 +3,65 @@
 import argparse
 import dataclasses
 
-from lsr.api import Client, StubStatus, Verdict
-from lsr.cli import report
+from lsr.api import Client, Stubs, StubStatus, Verdict
 from lsr.cli.options import targets_from
+from lsr.cli.printing import show_one
+from lsr.cli.report import Report
+from lsr.cli.terminal import plain, say
 
 
 def run(options: argparse.Namespace) -> int:
-    with Client(report.say) as client:
+    with Client(say) as client:
         found = client.status(targets_from(options))
-    tested = sum(bool(stub.tests or stub.waiting) for stub in found.stubs)
-    count = len(found.stubs)
-    ready = sum(bool(stub.tests) for stub in found.stubs)
-    message = "There is no stub."
-    if count:
-        message = f"{count} stub{'s' * (count > 1)}: {ready} can be tested now, "
-        message += f"{tested - ready} only after others, and {count - tested} not at all."
-    for stub in () if options.json else found.stubs:
-        print(report.plain(f"{stub.target}: {_described(stub)}"))
-    verdict = Verdict(not_run=found.not_run)
-    status = "passed"
-    if options.check and (tested or found.not_run):
-        status = "failed" if tested else "unconfirmed"
+    if not options.json:
+        for stub in found.stubs:
+            print(plain(f"{stub.target}: {_described(stub)}"))
+    status = _checked_status(found) if options.check else "passed"
     if status == "unconfirmed":
         message = "No test is known to need a stub, but not all could be read or run."
+    else:
+        message = _summary(found.stubs)
+    verdict = Verdict(not_run=found.not_run)
     extra = {"stubs": [dataclasses.asdict(stub) for stub in found.stubs]}
-    outcome = report.Outcome(status, verdict, message + verdict.qualifications(), extra)
-    return report.one(outcome, as_json=options.json)
+    report = Report(status, verdict, message + verdict.qualifications(), extra)
+    return show_one(report, as_json=options.json)
+
+
+def _checked_status(found: Stubs) -> str:
+    if any(stub.tests or stub.waiting for stub in found.stubs):
+        return "failed"
+    return "unconfirmed" if found.not_run else "passed"
+
+
+def _summary(stubs: tuple[StubStatus, ...]) -> str:
+    if not stubs:
+        return "There is no stub."
+    ready = len([stub for stub in stubs if stub.tests])
+    later = len([stub for stub in stubs if stub.waiting and not stub.tests])
+    never = len(stubs) - ready - later
+    noun = "stub" if len(stubs) == 1 else "stubs"
+    return (
+        f"{len(stubs)} {noun}: {ready} can be tested now, "
+        f"{later} only after others, and {never} not at all."
+    )
 
 
 def _described(stub: StubStatus) -> str:
-    ready = len(stub.tests)
-    waiting = len(stub.waiting)
-    parts = [f"{ready} test{'s' * (ready > 1)} can pass now"] * bool(ready)
-    if waiting:
-        names = (target.rpartition("::")[2] for each in stub.waiting.values() for target in each)
-        verb = "tests wait" if waiting > 1 else "test waits"
-        parts.append(f"{waiting} {verb} for {', '.join(dict.fromkeys(names))}")
+    parts = []
+    if stub.tests:
+        noun = "test" if len(stub.tests) == 1 else "tests"
+        parts.append(f"{len(stub.tests)} {noun} can pass now")
+    if stub.waiting:
+        verb = "test waits" if len(stub.waiting) == 1 else "tests wait"
+        parts.append(f"{len(stub.waiting)} {verb} for {', '.join(_awaited_names(stub))}")
     return "; ".join(parts) or "no test reaches it"
+
+
+def _awaited_names(stub: StubStatus) -> list[str]:
+    names = []
+    for targets in stub.waiting.values():
+        for target in targets:
+            _, _, name = target.rpartition("::")
+            if name not in names:
+                names.append(name)
+    return names

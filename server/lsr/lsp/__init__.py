@@ -1,1 +1,6 @@
-"""The language server."""
+"""The language server. docs/protocol.md lists its commands and messages.
+
+Start at `server.py`, which wires messages to their handlers, and then read `commands.py`.
+Its code runs on the event loop, unless it says that it runs on the model's thread.
+It may use `api`.
+"""

@@ -7,11 +7,19 @@ from pathlib import Path
 from lsprotocol import types
 
 from lsr.api import BodyWarning, Mode, Progress, Review, TestResult, TreeNode, Verdict
-from lsr.lsp import messages
+from lsr.lsp.messages import (
+    CommandResult,
+    CommandStatus,
+    ExampleItem,
+    NodeDetails,
+    NotRunItem,
+    TestOutcome,
+    TreeRow,
+    WarningItem,
+)
 
 _MOST_DIAGNOSTICS = 20
 _MOST_TESTS = 200
-_STALE = " (before your last edit)"
 
 
 def without_links(message: str) -> str:
@@ -19,87 +27,100 @@ def without_links(message: str) -> str:
     return re.sub(r"\]\((?=[a-zA-Z]+:)", "] (", message)
 
 
+def counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count} {noun}s"
+
+
 def label(progress: Progress, mode: Mode) -> str:
     """Always says whether the text on show has passed the tests."""
-    is_preparing = progress.phase in ("finding tests", "loading model")
-    if is_preparing and not progress.best:
-        return f"{'not tested yet, ' if progress.draft else ''}{progress.phase}…"
+    phase = progress.phase
+    best = progress.best
+    is_preparing = phase in ("finding tests", "loading model")
+    if is_preparing and best is None:
+        return f"not tested yet, {phase}…" if progress.draft else f"{phase}…"
     if mode == "draft":
         return "unverified draft: no tests were run"
-    if progress.best is None:
+    if best is None:
         return "not tested yet"
-    summary = progress.best.verdict.summary() + (_STALE if progress.is_stale else "")
+    summary = _summary(best.verdict, is_stale=progress.is_stale)
     if progress.verified:
-        count = len(progress.warnings)
-        summary += f", {count} warning{'s' * (count > 1)}" * bool(count)
-        is_looking = count and progress.phase in ("searching", "confirming")
-        return summary + ", looking further…" * bool(is_looking)
-    if progress.phase == "confirming" and not progress.best.verdict.gaps:
+        return summary + _about_warnings(progress)
+    if phase == "confirming" and not best.verdict.gaps:
         return summary.replace("not confirmed", "confirming with the whole suite…")
-    return f"{summary}, {progress.phase}…" if is_preparing else summary
+    return f"{summary}, {phase}…" if is_preparing else summary
 
 
-def answer(
-    status: messages.Status, message: str, verdict: Verdict, doubts: Sequence[BodyWarning]
-) -> messages.Result:
-    not_run = [messages.NotRun(id=each.id, reason=each.reason) for each in verdict.not_run]
-    result = messages.Result(status=status, message=message, notRun=not_run)
-    return {
-        **result,
-        "passed": verdict.passed,
-        "total": verdict.total,
-        "warnings": warnings(doubts),
-    }
+def _summary(verdict: Verdict, *, is_stale: bool) -> str:
+    return f"{verdict.summary()} (before your last edit)" if is_stale else verdict.summary()
 
 
-def warnings(found: Sequence[BodyWarning]) -> list[messages.BodyWarning]:
-    return [{"kind": each.kind, "line": each.line, "message": each.worded} for each in found]
+def _about_warnings(progress: Progress) -> str:
+    if not progress.warnings:
+        return ""
+    words = f", {counted(len(progress.warnings), 'warning')}"
+    if progress.phase in ("searching", "confirming"):
+        words += ", looking further…"
+    return words
 
 
-def examples(review: Review) -> list[messages.Example]:
+def tested_result(
+    status: CommandStatus, message: str, verdict: Verdict, warnings: Sequence[BodyWarning]
+) -> CommandResult:
+    """That of a command which has run the tests."""
+    return CommandResult(
+        status=status,
+        message=message,
+        notRun=[NotRunItem(id=each.id, reason=each.reason) for each in verdict.not_run],
+        passed=verdict.passed,
+        total=verdict.total,
+        warnings=warning_items(warnings),
+    )
+
+
+def warning_items(warnings: Sequence[BodyWarning]) -> list[WarningItem]:
+    return [WarningItem(kind=each.kind, line=each.line, message=each.worded) for each in warnings]
+
+
+def example_items(review: Review) -> list[ExampleItem]:
     return [
-        messages.Example(
-            call=e.call, outcome=e.outcome, why=e.why, shown=e.shown, others=[*e.others]
+        ExampleItem(
+            call=example.call,
+            outcome=example.outcome,
+            why=example.why,
+            shown=example.shown,
+            others=list(example.others),
         )
-        for e in review.examples
+        for example in review.examples
     ]
 
 
 def in_words(review: Review) -> str:
     """Sentences, each after a space, for a client that can show only messages."""
-    rows = "; ".join(each.worded for each in review.examples)
-    return (
-        f" The tests leave open: {rows}. Answer with a code action."
-        if rows
-        else f" {review.note}".rstrip()
-    )
-
-
-def _failure_text(test: TestResult) -> str:
-    values = f"expected {test.expected}, got {test.actual}" if test.actual else test.message
-    return f"{test.id.partition('::')[2] or test.id}: {values}"
+    if review.examples:
+        examples = "; ".join(example.worded for example in review.examples)
+        return f" The tests leave open: {examples}. Answer with a code action."
+    return f" {review.note}" if review.note else ""
 
 
 def diagnostics(verdict: Verdict, where: types.Range, subject: str) -> list[types.Diagnostic]:
-    found = []
-    for test in verdict.failures[:_MOST_DIAGNOSTICS]:
-        diagnostic = types.Diagnostic(
-            where,
-            f"{subject} fails {_failure_text(test)}",
-            types.DiagnosticSeverity.Warning,
-            source="LSR",
-        )
-        if test.path:
-            start = types.Position(max(test.line - 1, 0), 0)
-            location = types.Location(Path(test.path).as_uri(), types.Range(start, start))
-            diagnostic.related_information = [
-                types.DiagnosticRelatedInformation(location, test.statement or test.id)
-            ]
-        found.append(diagnostic)
-    return found
+    return [_diagnostic(test, where, subject) for test in verdict.failures[:_MOST_DIAGNOSTICS]]
 
 
-def row(node: TreeNode) -> messages.TreeNode:
+def _diagnostic(test: TestResult, where: types.Range, subject: str) -> types.Diagnostic:
+    _, _, name = test.id.partition("::")
+    reason = f"expected {test.expected}, got {test.actual}" if test.actual else test.message
+    message = f"{subject} fails {name or test.id}: {reason}"
+    diagnostic = types.Diagnostic(where, message, types.DiagnosticSeverity.Warning, source="LSR")
+    if test.path:
+        start = types.Position(max(test.line - 1, 0), 0)
+        location = types.Location(Path(test.path).as_uri(), types.Range(start, start))
+        diagnostic.related_information = [
+            types.DiagnosticRelatedInformation(location, test.statement or test.id)
+        ]
+    return diagnostic
+
+
+def row(node: TreeNode) -> TreeRow:
     return {
         "id": node.id,
         "parent": node.parent,
@@ -114,16 +135,18 @@ def row(node: TreeNode) -> messages.TreeNode:
     }
 
 
-def details(node: TreeNode) -> messages.NodeDetails:
+def details(node: TreeNode) -> NodeDetails:
     attempt = node.attempt
-    summary = attempt and attempt.verdict.summary() + (_STALE if node.is_stale else "")
-    return {
-        "id": node.id,
-        "program": attempt.program.body if attempt else node.prefix,
-        "summary": summary or node.pruned or "not tested yet",
-        "canTake": attempt is not None,
-        "tests": [
-            {"id": test.id, "outcome": test.outcome, "message": test.message}
-            for test in (attempt.verdict.tests[:_MOST_TESTS] if attempt else ())
-        ],
-    }
+    if attempt is None:
+        summary = node.pruned or "not tested yet"
+        return NodeDetails(
+            id=node.id, program=node.prefix, summary=summary, canTake=False, tests=[]
+        )
+    tests = [
+        TestOutcome(id=test.id, outcome=test.outcome, message=test.message)
+        for test in attempt.verdict.tests[:_MOST_TESTS]
+    ]
+    summary = _summary(attempt.verdict, is_stale=node.is_stale)
+    return NodeDetails(
+        id=node.id, program=attempt.program.body, summary=summary, canTake=True, tests=tests
+    )

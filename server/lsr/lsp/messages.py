@@ -1,6 +1,7 @@
 """The `lsr/...` messages and the commands' results.
 
-`scripts/generate.py` writes the extension's `protocol.ts` from these types.
+`scripts/generate.py` writes the extension's `protocol.ts` from these types. Their fields are
+named as on the wire.
 """
 
 from typing import Literal, NotRequired, TypedDict
@@ -10,7 +11,7 @@ from lsprotocol.types import TextEdit
 from lsr.api import Code
 from lsr.api.setup import ModelEntry
 
-Status = Literal[
+CommandStatus = Literal[
     "passed",
     "failed",
     "unconfirmed",
@@ -29,25 +30,25 @@ class Position(TypedDict):
     character: int
 
 
-class Target(TypedDict):
+class CommandTarget(TypedDict):
     uri: str
     position: Position
     tests: NotRequired[list[str]]
     exclude: NotRequired[list[str]]
 
 
-class NotRun(TypedDict):
+class NotRunItem(TypedDict):
     id: str
     reason: str
 
 
-class BodyWarning(TypedDict):
+class WarningItem(TypedDict):
     kind: str
     line: int
     message: str
 
 
-class Example(TypedDict):
+class ExampleItem(TypedDict):
     call: str
     outcome: str
     why: str
@@ -57,11 +58,11 @@ class Example(TypedDict):
 
 class FunctionOutcome(TypedDict):
     target: str
-    status: Status
+    status: CommandStatus
     message: str
 
 
-class Choice(TypedDict):
+class ChoiceItem(TypedDict):
     target: str
     diff: str
 
@@ -72,17 +73,17 @@ class ChangedFile(TypedDict):
     isNew: bool
 
 
-class Result(TypedDict):
-    status: Status
+class CommandResult(TypedDict):
+    status: CommandStatus
     message: str
     code: NotRequired[Code]
     passed: NotRequired[int]
     total: NotRequired[int]
-    notRun: NotRequired[list[NotRun]]
-    warnings: NotRequired[list[BodyWarning]]
-    examples: NotRequired[list[Example]]
+    notRun: NotRequired[list[NotRunItem]]
+    warnings: NotRequired[list[WarningItem]]
+    examples: NotRequired[list[ExampleItem]]
     functions: NotRequired[list[FunctionOutcome]]
-    choices: NotRequired[list[Choice]]
+    choices: NotRequired[list[ChoiceItem]]
     files: NotRequired[list[ChangedFile]]
     name: NotRequired[str]
     tests: NotRequired[list[str]]
@@ -105,13 +106,13 @@ class SearchProgress(TypedDict):
     secondsLeft: int
     edits: list[TextEdit]
     lines: list[int]
-    warnings: list[BodyWarning]
-    examples: list[Example]
+    warnings: list[WarningItem]
+    examples: list[ExampleItem]
     note: str
     answers: int
 
 
-class TreeNode(TypedDict):
+class TreeRow(TypedDict):
     id: int
     parent: int | None
     line: str
@@ -126,7 +127,7 @@ class TreeNode(TypedDict):
 
 class Tree(TypedDict):
     name: str
-    nodes: list[TreeNode]
+    nodes: list[TreeRow]
 
 
 class TestOutcome(TypedDict):

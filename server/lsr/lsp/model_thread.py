@@ -1,32 +1,37 @@
 """The one thread that uses the model, so that its context has one owner."""
 
 import asyncio
-import time
+import math
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
+
+from lsr.api import Clock
 
 T = TypeVar("T")
 
 
 class ModelThread:
-    def __init__(self, unload: Callable[[], None]) -> None:
+    def __init__(self, unload: Callable[[], None], clock: Clock) -> None:
+        # The setting of that name, as the latest use of the model had it.
+        self.idle_unload = math.inf
         self._unload = unload
-        self.idle_unload = float("inf")
+        self._clock = clock
         self._executor = ThreadPoolExecutor(1, "model")
-        self._last_used: float | None = None
+        self._idle_since: float | None = None
 
     def run(self, work: Callable[[], T]) -> asyncio.Future[T]:
         def timed() -> T:
-            self._last_used = None
+            self._idle_since = None
             try:
                 return work()
             finally:
-                self._last_used = time.monotonic()
+                self._idle_since = self._clock.now()
 
         return asyncio.wrap_future(self._executor.submit(timed))
 
     def unload_if_idle(self) -> None:
-        if self._last_used is not None and time.monotonic() - self._last_used > self.idle_unload:
-            self._last_used = None
+        idle_since = self._idle_since
+        if idle_since is not None and self._clock.now() - idle_since > self.idle_unload:
+            self._idle_since = None
             self._executor.submit(self._unload)

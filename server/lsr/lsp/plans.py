@@ -1,19 +1,14 @@
 """Work on several functions, which ends in one edit of the workspace."""
 
 import asyncio
-import dataclasses
-from collections.abc import Callable
 
-from lsprotocol import types
-
-from lsr.api import LsrError, Plan, PlanResult, Review, Target
+from lsr.api import FunctionResult, LsrError, Plan, PlanResult, Target
 from lsr.lsp import display
-from lsr.lsp.documents import Document
 from lsr.lsp.editor import Editor
-from lsr.lsp.messages import Choice, FunctionOutcome, Result
+from lsr.lsp.edits import apply_texts, changed_files
+from lsr.lsp.messages import ChoiceItem, CommandResult, FunctionOutcome
 from lsr.lsp.model_thread import ModelThread
-
-Token = types.ProgressToken | None
+from lsr.lsp.progress import ProgressBar, ProgressId, showing_progress
 
 
 class Plans:
@@ -27,78 +22,75 @@ class Plans:
     def cancel(self) -> None:
         """For other work, which must not wait for this plan's bodies to be confirmed."""
         if self._running:
-            self._running.cancel()
-            self._running.cancel()
+            self._running.cancel()  # This ends its search,
+            self._running.cancel()  # and this its confirming.
 
-    async def start(self, target: Target, token: Token, create: bool = False) -> Result:
+    async def start(
+        self, target: Target, progress_id: ProgressId, *, create: bool = False
+    ) -> CommandResult:
         self.cancel()
         self._running = self._editor.client.plan([target], create=create)
         self._model.idle_unload = target.settings.idle_unload
-        return await self._finish(self._running, token)
+        return await self._finish(self._running, progress_id)
 
-    async def choose(self, target: str, token: Token) -> Result:
+    async def choose(self, target: str, progress_id: ProgressId) -> CommandResult:
         if self._with_choices is None:
             raise LsrError("There is no choice of fixes", "run Make this test pass")
-        return await self._finish(self._with_choices.choose(target), token)
+        return await self._finish(self._with_choices.choose(target), progress_id)
 
-    async def _finish(self, plan: Plan, token: Token) -> Result:
-        async with self._editor.progress("LSR", token, plan.cancel) as report:
-            result = await self._model.run(lambda: self._run(plan, report))
-        answer = Result(status=result.status, message=result.message)
-        answer["functions"] = [
-            FunctionOutcome(
-                target=each.target,
-                status=each.status,
-                message=each.message + _examples(each.review),
-            )
-            for each in result.functions
-        ]
-        self._with_choices = plan if result.choices else None
-        if result.choices:
-            answer["choices"] = [Choice(target=c.target, diff=c.diff) for c in result.choices]
-        self._on_offer = plan if plan.texts() and result.status != "stale" else None
-        if self._editor.streams and self._on_offer:
-            answer["files"] = self._editor.changed_files(plan.texts())
-        elif not self._editor.streams:
-            left = (each.message for each in result.functions if each.status != "passed")
-            answer["message"] = " ".join([result.message, *left])
-            if self._on_offer and result.status != "cancelled":
-                applied = await self.apply()
-                return answer if applied["status"] == "ok" else applied
-        return answer
-
-    async def apply(self) -> Result:
+    async def apply(self) -> CommandResult:
         """As one edit, which one undo takes back."""
         plan = self._on_offer
-        editor = self._editor
         if plan is None:
             raise LsrError("There is nothing to apply", "run Generate all stubs")
-        stale = Result(status="stale", message="The workspace has changed; run the command again.")
         if await asyncio.to_thread(lambda: plan.is_stale):
-            return stale
-        if not await editor.apply_texts(plan.texts(), "Generate with LSR"):
-            return Result(status="stale", message="The editor did not take the edit.")
+            message = "The workspace has changed; run the command again."
+            return CommandResult(status="stale", message=message)
+        if not await apply_texts(self._editor, plan.texts(), "Generate with LSR"):
+            return CommandResult(status="stale", message="The editor did not take the edit.")
         self._on_offer = None
-        return Result(status="ok", message="Applied.")
+        return CommandResult(status="ok", message="Applied.")
 
-    def _run(self, plan: Plan, report: Callable[[str], None]) -> PlanResult:
-        with self._editor.following_tests(report):
-            for event in plan:
-                label = display.label(event.progress, "generate")
-                text = f"{event.solved} of {event.total} done; {event.name}: {label}"
-                self._editor.call_soon(report, text if event.name else label)
-        return plan.wait()
+    async def _finish(self, plan: Plan, progress_id: ProgressId) -> CommandResult:
+        async with showing_progress(self._editor.server, "LSR", progress_id, plan.cancel) as bar:
+            result = await self._model.run(lambda: _run(plan, bar))
+        self._with_choices = plan if result.choices else None
+        self._on_offer = plan if plan.texts() and result.status != "stale" else None
+        answer = _command_result(result)
+        if self._editor.streams:
+            if self._on_offer:
+                answer["files"] = changed_files(self._editor, plan.texts())
+            return answer
+        # Any other client shows only the message, and running the command was its consent.
+        unsolved = [each.message for each in result.functions if each.status != "passed"]
+        answer["message"] = " ".join([result.message, *unsolved])
+        if self._on_offer and result.status != "cancelled":
+            applied = await self.apply()
+            if applied["status"] != "ok":
+                return applied
+        return answer
 
 
-def _examples(review: Review) -> str:
-    return "".join(f" {each.worded}." for each in review.examples)
+def _run(plan: Plan, bar: ProgressBar) -> PlanResult:
+    """On the model's thread."""
+    with bar.following_tests():
+        for event in plan:
+            label = display.label(event.progress, "generate")
+            if event.name:
+                label = f"{event.solved} of {event.total} done; {event.name}: {label}"
+            bar.report_soon(label)
+    return plan.wait()
 
 
-async def place_of(editor: Editor, uri: str, line: int | None) -> Target:
-    """A line, a file or a folder, which need not be open."""
-    path = Document(uri, None, "").path
-    if path is None or not path.exists():
-        raise LsrError("LSR works on files that tests can import", "save this one as a .py file")
-    inside = Document((path / "_").as_uri() if path.is_dir() else uri, None, "")
-    target = Target(path, "", editor.root_of(inside) or path, await editor.settings(inside))
-    return target if line is None else dataclasses.replace(target, locator=line + 1)
+def _command_result(result: PlanResult) -> CommandResult:
+    functions = [_outcome_of(function) for function in result.functions]
+    answer = CommandResult(status=result.status, message=result.message, functions=functions)
+    if result.choices:
+        answer["choices"] = [ChoiceItem(target=c.target, diff=c.diff) for c in result.choices]
+    return answer
+
+
+def _outcome_of(function: FunctionResult) -> FunctionOutcome:
+    examples = "".join(f" {example.worded}." for example in function.review.examples)
+    message = function.message + examples
+    return FunctionOutcome(target=function.target, status=function.status, message=message)

@@ -1,6 +1,7 @@
 """Failing tests as diagnostics on the function, for as long as it stays unchanged."""
 
 from collections import defaultdict
+from dataclasses import dataclass
 
 from lsprotocol import types
 
@@ -10,14 +11,22 @@ from lsr.lsp.anchor import Anchor
 from lsr.lsp.editor import Editor
 
 
+@dataclass(frozen=True)
+class _Shown:
+    anchor: Anchor
+    verdict: Verdict
+    # Who fails the tests, in the diagnostics' words.
+    subject: str
+
+
 class Problems:
     def __init__(self, editor: Editor) -> None:
         self._editor = editor
         # By document, and by the function's name.
-        self._shown = defaultdict[str, dict[str, tuple[Anchor, Verdict, str]]](dict)
+        self._shown: defaultdict[str, dict[str, _Shown]] = defaultdict(dict)
 
     def show(self, anchor: Anchor, verdict: Verdict, subject: str) -> None:
-        self._shown[anchor.uri][anchor.name] = anchor, verdict, subject
+        self._shown[anchor.uri][anchor.name] = _Shown(anchor, verdict, subject)
         self._refresh(anchor.uri)
 
     def clear(self, anchor: Anchor) -> None:
@@ -30,18 +39,15 @@ class Problems:
 
     def _refresh(self, uri: str) -> None:
         document = self._editor.documents.get(uri)
-        found = []
-        if document and not document.module:  # The user may well be typing elsewhere.
+        if document and not document.source:  # The user may well be typing elsewhere.
             return
-        for name, (anchor, verdict, subject) in list(self._shown[uri].items()):
-            if document and (function := anchor.find(document)):
-                where = document.line_range(function.node.lineno - 1)
-                found += display.diagnostics(verdict, where, subject)
+        diagnostics = []
+        for name, shown in list(self._shown[uri].items()):
+            function = shown.anchor.find(document)
+            if document and function:
+                where = document.line_range(function.def_line - 1)
+                diagnostics += display.diagnostics(shown.verdict, where, shown.subject)
             else:
                 del self._shown[uri][name]
-        self._publish(uri, found)
-
-    def _publish(self, uri: str, found: list[types.Diagnostic]) -> None:
-        self._editor.server.text_document_publish_diagnostics(
-            types.PublishDiagnosticsParams(uri, found)
-        )
+        params = types.PublishDiagnosticsParams(uri, diagnostics)
+        self._editor.server.text_document_publish_diagnostics(params)

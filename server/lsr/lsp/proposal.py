@@ -2,16 +2,18 @@
 
 import contextlib
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Literal
 
 from lsprotocol import types
 
-from lsr.api import Attempt, Cancel, LsrError, Mode, Program, Progress, Review, Search, Verdict
-from lsr.api.editing import Function, compiling_start, edits_for
+from lsr.api import Attempt, Cancel, LsrError, Mode, Progress, Review, Search, Target, Verdict
+from lsr.api.files import FunctionText
 from lsr.lsp import display
 from lsr.lsp.anchor import Anchor
 from lsr.lsp.documents import Document
 from lsr.lsp.editor import Editor
+from lsr.lsp.edits import Texts, apply_edits, apply_texts, changed_files
 from lsr.lsp.messages import ChangedFile, SearchProgress
 
 
@@ -21,50 +23,21 @@ class Proposal:
     anchor: Anchor
     search: Search
     mode: Mode
-    running: bool = True
+    is_running: bool = True
     is_stopped: bool = False
+    # The user has chosen its body from the tree.
     is_taken: bool = False
     # Once dismissed, it is not shown again; its search stays, to be resumed.
-    dismissed: bool = False
+    is_dismissed: bool = False
     # Until its run has begun, the search still holds the state of the run before.
     has_begun: bool = False
     # It stays on show although it changes nothing: the user has asked for its examples.
     is_review: bool = False
     review: Review = field(default_factory=Review)
+    # What the review is of.
     reviewed: Attempt | None = None
-    wants_rivals: bool = True
-
-    def renew_review(self, progress: Progress) -> bool:
-        """On the model's thread. Whether there is something new to show."""
-        is_due = (
-            progress.verified
-            and progress.phase != "confirming"
-            and progress.best is not self.reviewed
-        )
-        if is_due and not self.is_stopped:
-            self.review = self.search.review()
-            self.reviewed = progress.best
-        return is_due
-
-    def seek_rivals(self, on_news: Callable[[], object]) -> None:
-        """On the model's thread."""
-
-        def is_unwanted() -> bool:
-            return not self.wants_rivals or self.dismissed or self.search.has_changed
-
-        with contextlib.suppress(LsrError):  # The next run would say it.
-            if (
-                not is_unwanted()
-                and self.search.seek_rivals(Cancel(is_unwanted))
-                and not is_unwanted()
-            ):
-                self.review = self.search.review()
-                on_news()
-
-    def stop(self) -> None:
-        self.is_stopped = True
-        if self.has_begun and not self.dismissed:  # Else the search may serve a later proposal.
-            self.search.cancel()
+    # An answer ends the search for rivals.
+    seeking_rivals: Cancel = field(default_factory=Cancel)
 
     @property
     def progress(self) -> Progress:
@@ -76,22 +49,56 @@ class Proposal:
         return self.editor.documents.get(self.anchor.uri)
 
     @property
-    def function(self) -> Function | None:
+    def function(self) -> FunctionText | None:
+        """None if it has changed, or the document is closed or does not parse."""
         return self.anchor.find(self.document)
 
-    def edits(self, progress: Progress | None = None) -> list[types.TextEdit]:
+    def present_anchor(self) -> Anchor | None:
+        """For going on. The user may have accepted the body, and an answer's doctest with it."""
+        if self.search.answers:
+            function = self.anchor.find_by_name(self.document)
+        else:
+            function = self.anchor.find_with_any_body(self.document)
+        return Anchor(self.anchor.uri, function) if function else None
+
+    async def present_target(self) -> Target:
+        settings = await self.editor.settings(self.document)
+        return replace(self.search.target, settings=settings)
+
+    def stop(self) -> None:
+        self.is_stopped = True
+        # At any other time, the search may be serving another proposal.
+        if self.has_begun and not self.is_dismissed:
+            self.search.cancel()
+
+    def renew_review(self, progress: Progress) -> bool:
+        """On the model's thread. Whether there is something new to show."""
+        is_settled = progress.verified and progress.phase != "confirming"
+        is_due = is_settled and progress.best is not self.reviewed
+        if is_due and not self.is_stopped:
+            self.review = self.search.review()
+            self.reviewed = progress.best
+        return is_due
+
+    def seek_rivals(self, on_news: Callable[[], object]) -> None:
+        """On the model's thread."""
+        cancel = self.seeking_rivals.or_when(lambda: self.is_dismissed or self.search.has_changed)
+        if cancel.is_set():
+            return
+        with contextlib.suppress(LsrError):  # The next run would say it.
+            has_found_one = self.search.seek_rivals(cancel)
+            if has_found_one and not cancel.is_set():
+                self.review = self.search.review()
+                on_news()
+
+    def edits(self, progress: Progress) -> list[types.TextEdit]:
         """The best body so far, then its imports."""
         document = self.document
         function = self.function
-        program = (progress or self.progress).program
-        if self.dismissed or not (document and function):
+        if self.is_dismissed or not (document and document.source and function):
             return []
-        body = compiling_start(function, program.body)
-        if not body or body == function.body:
-            return []
-        return [
-            document.text_edit(edit) for edit in edits_for(function, Program(body, program.imports))
-        ]
+        edits = document.source.edits_to_show(function, progress.program)
+        return [document.text_edit(edit) for edit in edits]
 
     def snapshot(self) -> SearchProgress:
         """The parameters of `lsr/progress`."""
@@ -104,7 +111,7 @@ class Proposal:
             "uri": self.anchor.uri,
             "version": self.document.version if self.document else None,
             "name": self.anchor.name,
-            "state": "dismissed" if self.dismissed else "running" if self.running else "finished",
+            "state": self._state(),
             "label": display.label(progress, self.mode),
             "verified": progress.verified,
             "passed": verdict.passed,
@@ -113,28 +120,37 @@ class Proposal:
             "secondsLeft": round(progress.seconds_left),
             "edits": self.edits(progress),
             "lines": [function.first_line - 1, function.last_line - 1] if function else [],
-            "warnings": display.warnings(progress.warnings),
-            "examples": display.examples(review),
+            "warnings": display.warning_items(progress.warnings),
+            "examples": display.example_items(review),
             "note": review.note,
             "answers": self.search.answers,
         }
 
-    async def apply(self) -> bool:
-        """For a client that knows only standard LSP."""
-        if self.search.answers:
-            self.dismissed = True
-            return bool(await self.save_answers(with_body=self.progress.verified))
-        document = self.document
-        edits = self.edits()
-        if not (document and edits and self.progress.verified):
-            return False
-        self.dismissed = True
-        return await self.editor.apply({document: edits}, "Generate function with LSR")
+    def _state(self) -> Literal["running", "finished", "dismissed"]:
+        if self.is_dismissed:
+            return "dismissed"
+        return "running" if self.is_running else "finished"
 
-    async def save_answers(self, with_body: bool = False) -> list[ChangedFile]:
+    async def apply(self) -> bool:
+        """For a client that knows only standard LSP. Whether the editor has taken the edit."""
+        progress = self.progress
+        if self.search.answers:
+            self.is_dismissed = True
+            texts = self.search.texts() if progress.verified else self.search.answered_texts()
+            return bool(await self._apply_with_answers(texts))
+        document = self.document
+        edits = self.edits(progress)
+        if not (document and edits and progress.verified):
+            return False
+        self.is_dismissed = True
+        return await apply_edits(self.editor, {document: edits}, "Generate function with LSR")
+
+    async def save_answers(self) -> list[ChangedFile]:
         """Their tests go to the editor, as an edit. Gives the files that it has taken."""
-        texts = self.search.texts() if with_body else self.search.answered_texts()
-        if not (texts and await self.editor.apply_texts(texts, "Add tests with LSR")):
+        return await self._apply_with_answers(self.search.answered_texts())
+
+    async def _apply_with_answers(self, texts: Texts) -> list[ChangedFile]:
+        if not (texts and await apply_texts(self.editor, texts, "Add tests with LSR")):
             return []
         self.search.forget_answers()
-        return self.editor.changed_files(texts)
+        return changed_files(self.editor, texts)

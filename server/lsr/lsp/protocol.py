@@ -9,10 +9,10 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 from pygls.protocol import JsonRPCNotification, LanguageServerProtocol, lsp_method
 
-from lsr.api.setup import log
+from lsr.api import log
 
 
-class Protocol(LanguageServerProtocol):
+class CarefulProtocol(LanguageServerProtocol):
     def structure_message(self, data: dict[str, Any]) -> Any:
         """pygls would log invalid parameters with a traceback, and never answer the request."""
         method = data.get("method") if "jsonrpc" in data else None
@@ -21,7 +21,7 @@ class Protocol(LanguageServerProtocol):
             return super().structure_message(data)
         try:
             return self._converter.structure(data, kind)
-        except Exception as error:
+        except Exception as error:  # noqa: BLE001 - the converters may raise anything at bad JSON
             log.failure(error)
             problem = f"{method} has invalid parameters: {'; '.join(cattrs.transform_error(error))}"
         if "id" in data:

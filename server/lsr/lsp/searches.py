@@ -1,232 +1,114 @@
 """The editor's one search: running it, and keeping its proposal in step with every change."""
 
 import asyncio
-import functools
 from collections.abc import Callable
 
-from lsprotocol import types
-
-from lsr.api import Answer, LsrError, Mode, Review, Search, Target, TreeNode
-from lsr.api import Result as SearchResult
+from lsr.api import Answer, Attempt, LsrError, Mode, Result, Review, Search, Target, TreeNode
 from lsr.lsp import display
 from lsr.lsp.anchor import Anchor
 from lsr.lsp.documents import Document
 from lsr.lsp.editor import Editor
-from lsr.lsp.keeper import Keeper, present_target
-from lsr.lsp.messages import Result
+from lsr.lsp.keeper import Keeper
+from lsr.lsp.messages import CommandResult
 from lsr.lsp.model_thread import ModelThread
 from lsr.lsp.problems import Problems
+from lsr.lsp.progress import ProgressBar, ProgressId, showing_progress
 from lsr.lsp.proposal import Proposal
 from lsr.lsp.questions import ask
 
-Token = types.ProgressToken | None
+# How a run of the search begins, such as `Search.resume` or `Search.retest`.
 Begin = Callable[[Search], Search]
 
 
 class Searches:
     def __init__(self, editor: Editor, model: ModelThread, problems: Problems) -> None:
+        self.proposal: Proposal | None = None
         self._editor = editor
+        self._client = editor.client
         self._model = model
         self._problems = problems
-        self.proposal: Proposal | None = None
-        self._started = 0
+        self._next_seed = 0
         self._keeper: Keeper | None = None
 
     @property
     def is_running(self) -> bool:
-        return self.proposal is not None and self.proposal.running
+        return self.proposal is not None and self.proposal.is_running
 
-    async def start(self, document: Document, target: Target, mode: Mode, token: Token) -> Result:
-        client = self._editor.client
-        old = self.proposal
-        anchor = Anchor.to(document.uri, client.function(target))
-        is_same = old and old.anchor.has_heading_of(anchor) and old.mode == mode
-        if old and is_same and mode == "generate" and old.search.target.root == target.root:
-            search = old.search  # What it has written is tested again, not written again.
-        else:
-            search = client.generate(target, mode=mode, seed=self._started)
-            self._started += 1
+    async def start(
+        self, document: Document, target: Target, mode: Mode, progress_id: ProgressId
+    ) -> CommandResult:
+        anchor = Anchor(document.uri, self._client.function(target))
+        search = self._search_to_reuse(anchor, target, mode)
+        if search is None:
+            search = self._client.generate(target, mode=mode, seed=self._next_seed)
+            self._next_seed += 1
             self._mention_lost_answers()
-        return await self._run(Proposal(self._editor, anchor, search, mode), target, token)
+        proposal = Proposal(self._editor, anchor, search, mode)
+        return await self._run(proposal, target, progress_id, Search.resume)
 
-    async def review(self, document: Document, target: Target, token: Token) -> Result:
+    def _search_to_reuse(self, anchor: Anchor, target: Target, mode: Mode) -> Search | None:
+        """What was written for the same function is tested again, and not written again."""
+        old = self.proposal
+        if old is None or old.mode != "generate" or mode != "generate":
+            return None
+        is_same = old.anchor.has_heading_of(anchor) and old.search.target.root == target.root
+        return old.search if is_same else None
+
+    async def review(
+        self, document: Document, target: Target, progress_id: ProgressId
+    ) -> CommandResult:
         """The examples of the body as it stands."""
-        client = self._editor.client
-        anchor = Anchor.to(document.uri, client.function(target))
-        search = client.present(target)
+        anchor = Anchor(document.uri, self._client.function(target))
+        search = self._client.present(target)
         self._mention_lost_answers()
         proposal = Proposal(self._editor, anchor, search, "fix", is_review=True)
-        return await self._run(proposal, target, token, Search.retest)
+        return await self._run(proposal, target, progress_id, Search.retest)
 
-    async def resume(self, token: Token, begin: Begin) -> Result:
+    async def resume(self, progress_id: ProgressId, begin: Begin) -> CommandResult:
         old = self.proposal
-        anchor = old and self._anchor_now(old)
+        anchor = old.present_anchor() if old else None
         if not (old and anchor):
             raise LsrError("There is no search to go on with", "run Generate function with LSR")
-        target = await present_target(old)
+        target = await old.present_target()
         is_review = old.is_review or bool(old.search.answers)
         proposal = Proposal(self._editor, anchor, old.search, old.mode, is_review=is_review)
-        return await self._run(proposal, target, token, begin)
+        return await self._run(proposal, target, progress_id, begin)
 
-    async def answer(self, token: Token, call: str, answer: Answer | None, value: str) -> Result:
+    async def answer(
+        self, progress_id: ProgressId, call: str, answer: Answer | None, value: str
+    ) -> CommandResult:
         """Without an answer, the user is asked for it."""
-        if not (proposal := self.proposal):
+        proposal = self.proposal
+        if proposal is None:
             raise LsrError("There is no example to answer", "run Generate function with LSR")
         search = proposal.search
-        proposal.wants_rivals = False
+        proposal.seeking_rivals.set()
         if answer is None:
-            answer, value = await ask(self._editor, await asyncio.to_thread(search.compare, call))
+            example = await asyncio.to_thread(search.compare, call)
+            answer, value = await ask(self._editor, example)
         await asyncio.to_thread(search.answer, call, answer, value)
-        if answer != "skip" or proposal.dismissed:
-            return await self.resume(token, Search.resume if answer == "wrong" else Search.retest)
+        if answer == "wrong":
+            return await self.resume(progress_id, Search.resume)
+        if answer != "skip" or proposal.is_dismissed:
+            return await self.resume(progress_id, Search.retest)
         proposal.review = await self._model.run(search.review)
-        self.publish()
-        return {"status": "ok", "message": "Noted.", "examples": display.examples(proposal.review)}
+        self._publish()
+        examples = display.example_items(proposal.review)
+        return CommandResult(status="ok", message="Noted.", examples=examples)
 
-    async def save_answers(self) -> Result:
-        count = self.proposal.search.answers if self.proposal else 0
-        if not (self.proposal and count):
-            return {"status": "ok", "message": "There is no answer to save.", "files": []}
-        if not (files := await self.proposal.save_answers()):
-            raise LsrError("The editor did not take the new tests", "save your answers again")
-        return {
-            "status": "ok",
-            "message": f"Added {count} test{'s' * (count > 1)}.",
-            "files": files,
-        }
-
-    def _mention_lost_answers(self) -> None:
-        if self.proposal and self.proposal.search.answers:
-            self._editor.warn(f"Your answers about {self.proposal.anchor.name} were not saved.")
-
-    async def _run(
-        self, proposal: Proposal, target: Target, token: Token, begin: Begin = Search.resume
-    ) -> Result:
-        self._show(proposal)
-        self._model.idle_unload = target.settings.idle_unload
-        title = f"LSR: {proposal.anchor.name}"
-        try:
-            async with self._editor.progress(title, token, proposal.stop) as report:
-                result = await self._model.run(
-                    lambda: self._search(proposal, target, begin, report)
-                )
-        except BaseException:
-            # The user can still save the answers that have led here.
-            proposal.dismissed = not (proposal.search.answers and self._editor.streams)
-            raise
-        finally:
-            proposal.running = False
-            if proposal is self.proposal:
-                self.publish()
-        return await self._conclude(proposal, result)
-
-    def _search(
-        self, proposal: Proposal, target: Target, begin: Begin, report: Callable[[str], None]
-    ) -> SearchResult | None:
-        """On the model's thread. None if it was cancelled."""
-        search = proposal.search
-        search.target = target
-        with self._editor.following_tests(report):
-            for progress in begin(search):
-                proposal.has_begun = True
-                if proposal.is_stopped:
-                    search.cancel()
-                self._editor.call_soon(self._report, proposal, report)
-                if proposal.renew_review(progress):
-                    self._editor.call_soon(self._report, proposal, report)
-        return None if proposal.is_stopped else search.wait()
-
-    def _report(self, proposal: Proposal, report: Callable[[str], None]) -> None:
-        if proposal is self.proposal and not proposal.dismissed:
-            progress = proposal.progress
-            counts = f", {progress.candidates} tried, {progress.seconds_left:.0f} s left"
-            label = display.label(progress, proposal.mode)
-            report(label + (counts if progress.phase == "searching" else ""))
-            self.publish()
-
-    async def _conclude(self, proposal: Proposal, result: SearchResult | None) -> Result:
-        name = proposal.anchor.name
-        if result is None or result.status == "cancelled":
-            return {"status": "cancelled", "message": f"The search for {name} was cancelled."}
-        answer = Result(status=result.status, message=result.message)
-        best = result.progress.best
-        if best is None or result.status == "unverified":
-            return answer
-        self._show_problems(proposal)
-        function = proposal.function
-        streams = self._editor.streams
-        review = proposal.review if result.status == "passed" else Review()
-        is_as_it_was = function and best.program.body == function.body
-        if result.status == "passed" and is_as_it_was and not proposal.is_review:
-            self.dismiss()
-            review = Review()
-            if not result.is_repeat:
-                answer["message"] = f"{name} already {best.verdict.summary()}."
-                answer["message"] += best.verdict.qualifications()
-        elif streams and result.status == "passed":
-            on_news = functools.partial(
-                asyncio.get_running_loop().call_soon_threadsafe, self.publish
-            )
-            self._model.run(lambda: proposal.seek_rivals(on_news))
-        elif not streams and (
-            proposal.search.answers or (best.verdict.is_pass and not is_as_it_was)
-        ):
-            answer["message"] += " Your answer is added as a test." * bool(proposal.search.answers)
-            if not await proposal.apply():
-                message = f"{name} was left alone, because the file changed meanwhile"
-                return {"status": "stale", "message": f"{message}; run the command again."}
-        message = answer["message"] + display.in_words(review) * (not streams)
-        answer = display.answer(answer["status"], message, best.verdict, result.progress.warnings)
-        return {**answer, "examples": display.examples(review)}
-
-    def _show(self, proposal: Proposal) -> None:
-        self.dismiss()
-        self.proposal = proposal
-        self._keeper = Keeper(proposal, self._model, self._refresh)
-        self.publish()
-
-    def _refresh(self) -> None:
-        if self.proposal and not (self.proposal.dismissed or self.proposal.running):
-            self._show_problems(self.proposal)
-        self.publish()
-
-    def _show_problems(self, proposal: Proposal) -> None:
-        if (progress := proposal.progress).best and not progress.is_stale:
-            self._problems.show(proposal.anchor, progress.best.verdict, "LSR's best attempt")
-
-    def publish(self) -> None:
-        if self.proposal and self._editor.streams:
-            self._editor.server.protocol.notify("lsr/progress", self.proposal.snapshot())
-
-    def document_changed(self, uri: str) -> None:
+    async def save_answers(self) -> CommandResult:
         proposal = self.proposal
-        if not proposal or proposal.dismissed:
-            return
-        document = self._editor.documents.get(uri)
-        # While the text does not parse, the user may well be typing elsewhere.
-        # A closed document may come back: a preview tab closes at a click on another file.
-        is_gone = (
-            (document.module and not proposal.function) if document else not self._editor.streams
-        )
-        if uri == proposal.anchor.uri and is_gone:
-            self.dismiss()
-        elif self._keeper:
-            self._keeper.note_edit()
-            self.publish()
-
-    def settings_changed(self) -> None:
-        if self._keeper:
-            self._keeper.note_settings()
-
-    def dismiss(self) -> None:
-        if self.proposal and not self.proposal.dismissed:
-            self.proposal.stop()
-            self.proposal.dismissed = True
-            self._problems.clear(self.proposal.anchor)
-            self.publish()
+        if not (proposal and proposal.search.answers):
+            return CommandResult(status="ok", message="There is no answer to save.", files=[])
+        message = f"Added {display.counted(proposal.search.answers, 'test')}."
+        files = await proposal.save_answers()
+        if not files:
+            raise LsrError("The editor did not take the new tests", "save your answers again")
+        return CommandResult(status="ok", message=message, files=files)
 
     def node(self, number: int) -> TreeNode:
-        for node in self.proposal.search.tree() if self.proposal else ():
+        nodes = self.proposal.search.tree() if self.proposal else []
+        for node in nodes:
             if node.id == number:
                 return node
         raise LsrError("That line belongs to an earlier search", "choose another")
@@ -234,23 +116,171 @@ class Searches:
     async def take(self, number: int) -> None:
         """Show a node's program in place of the best one."""
         old = self.proposal
-        anchor = old and self._anchor_now(old)
+        anchor = old.present_anchor() if old else None
         if not (old and anchor and self.node(number).attempt):
             raise LsrError(
                 "That program can no longer be taken", "run Generate function with LSR again"
             )
-        taken = Proposal(self._editor, anchor, old.search, old.mode, running=False, is_taken=True)
+        search = old.search
         self.dismiss()
-        await self._model.run(lambda: old.search.take(number))
-        await asyncio.to_thread(old.search.progress)  # Nobody has watched the disk since a dismiss.
-        if self.proposal is old:
-            taken.has_begun = True
-            self._show(taken)
-            await self._model.run(lambda: taken.renew_review(taken.progress))
-            self.publish()
-
-    def _anchor_now(self, proposal: Proposal) -> Anchor | None:
-        function = proposal.anchor.find(
-            proposal.document, any_body=True, any_heading=bool(proposal.search.answers)
+        await self._model.run(lambda: search.take(number))
+        await asyncio.to_thread(search.progress)  # Nobody has watched the disk since a dismiss.
+        if self.proposal is not old:
+            return
+        taken = Proposal(
+            self._editor, anchor, search, old.mode, is_running=False, is_taken=True, has_begun=True
         )
-        return Anchor.to(proposal.anchor.uri, function) if function else None
+        self._show(taken)
+        await self._model.run(lambda: taken.renew_review(taken.progress))
+        self._publish()
+
+    def document_changed(self, uri: str) -> None:
+        proposal = self.proposal
+        if not proposal or proposal.is_dismissed:
+            return
+        if uri == proposal.anchor.uri and self._has_lost_its_function(proposal):
+            self.dismiss()
+        elif self._keeper:
+            self._keeper.note_edit()
+            self._publish()
+
+    def _has_lost_its_function(self, proposal: Proposal) -> bool:
+        document = proposal.document
+        if document is None:
+            # It may come back: a preview tab closes at a click on another file.
+            return not self._editor.streams
+        # While the text does not parse, the user may well be typing elsewhere.
+        return document.source is not None and proposal.function is None
+
+    def settings_changed(self) -> None:
+        if self._keeper:
+            self._keeper.note_settings()
+
+    def dismiss(self) -> None:
+        proposal = self.proposal
+        if proposal and not proposal.is_dismissed:
+            proposal.stop()
+            proposal.is_dismissed = True
+            self._problems.clear(proposal.anchor)
+            self._publish()
+
+    def _mention_lost_answers(self) -> None:
+        if self.proposal and self.proposal.search.answers:
+            self._editor.warn(f"Your answers about {self.proposal.anchor.name} were not saved.")
+
+    async def _run(
+        self, proposal: Proposal, target: Target, progress_id: ProgressId, begin: Begin
+    ) -> CommandResult:
+        self._show(proposal)
+        self._model.idle_unload = target.settings.idle_unload
+        name = proposal.anchor.name
+        server = self._editor.server
+        try:
+            async with showing_progress(server, f"LSR: {name}", progress_id, proposal.stop) as bar:
+                result = await self._model.run(lambda: self._search(proposal, target, begin, bar))
+        except BaseException:
+            # The user can still save the answers that have led here.
+            proposal.is_dismissed = not (proposal.search.answers and self._editor.streams)
+            raise
+        finally:
+            proposal.is_running = False
+            if proposal is self.proposal:
+                self._publish()
+        if result is None or result.status == "cancelled":
+            message = f"The search for {name} was cancelled."
+            return CommandResult(status="cancelled", message=message)
+        best = result.progress.best
+        if best is None or result.status == "unverified":
+            return CommandResult(status=result.status, message=result.message)
+        return await self._conclude(proposal, result, best)
+
+    def _search(
+        self, proposal: Proposal, target: Target, begin: Begin, bar: ProgressBar
+    ) -> Result | None:
+        """On the model's thread. None if it was cancelled."""
+        search = proposal.search
+        search.target = target
+        with bar.following_tests():
+            for progress in begin(search):
+                proposal.has_begun = True
+                if proposal.is_stopped:
+                    search.cancel()
+                self._editor.call_soon(self._report, proposal, bar)
+                if proposal.renew_review(progress):
+                    self._editor.call_soon(self._report, proposal, bar)
+        return None if proposal.is_stopped else search.wait()
+
+    def _report(self, proposal: Proposal, bar: ProgressBar) -> None:
+        if proposal is not self.proposal or proposal.is_dismissed:
+            return
+        progress = proposal.progress
+        label = display.label(progress, proposal.mode)
+        if progress.phase == "searching":
+            label += f", {progress.candidates} tried, {progress.seconds_left:.0f} s left"
+        bar.report(label)
+        self._publish()
+
+    async def _conclude(self, proposal: Proposal, result: Result, best: Attempt) -> CommandResult:
+        """After a run that has tested a body."""
+        self._show_problems(proposal)
+        function = proposal.function
+        is_unchanged = function is not None and best.program.body == function.body
+        has_passed = result.status == "passed"
+        if has_passed and is_unchanged and not proposal.is_review:
+            self.dismiss()
+            message = result.message if result.is_repeat else _passes_already(proposal, best)
+            return _tested_result(result, best, message, Review())
+        review = proposal.review if has_passed else Review()
+        if self._editor.streams:
+            if has_passed:
+                self._seek_rivals(proposal)
+            return _tested_result(result, best, result.message, review)
+        # Any other client shows only the message, and running the command was its consent.
+        message = result.message
+        if proposal.search.answers:
+            message += " Your answer is added as a test."
+        has_edit = proposal.search.answers or (best.verdict.is_pass and not is_unchanged)
+        if has_edit and not await proposal.apply():
+            cause = f"{proposal.anchor.name} was left alone, because the file changed meanwhile"
+            return CommandResult(status="stale", message=f"{cause}; run the command again.")
+        return _tested_result(result, best, message + display.in_words(review), review)
+
+    def _seek_rivals(self, proposal: Proposal) -> None:
+        """In the background, while the user reads."""
+
+        def on_news() -> None:
+            self._editor.call_soon(self._publish)
+
+        self._model.run(lambda: proposal.seek_rivals(on_news))
+
+    def _show(self, proposal: Proposal) -> None:
+        self.dismiss()
+        self.proposal = proposal
+        self._keeper = Keeper(proposal, self._model, self._refresh)
+        self._publish()
+
+    def _refresh(self) -> None:
+        proposal = self.proposal
+        if proposal and not (proposal.is_dismissed or proposal.is_running):
+            self._show_problems(proposal)
+        self._publish()
+
+    def _show_problems(self, proposal: Proposal) -> None:
+        progress = proposal.progress
+        if progress.best and not progress.is_stale:
+            self._problems.show(proposal.anchor, progress.best.verdict, "LSR's best attempt")
+
+    def _publish(self) -> None:
+        if self.proposal and self._editor.streams:
+            self._editor.server.protocol.notify("lsr/progress", self.proposal.snapshot())
+
+
+def _passes_already(proposal: Proposal, best: Attempt) -> str:
+    verdict = best.verdict
+    return f"{proposal.anchor.name} already {verdict.summary()}.{verdict.qualifications()}"
+
+
+def _tested_result(result: Result, best: Attempt, message: str, review: Review) -> CommandResult:
+    answer = display.tested_result(result.status, message, best.verdict, result.progress.warnings)
+    answer["examples"] = display.example_items(review)
+    return answer

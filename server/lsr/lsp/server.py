@@ -12,34 +12,42 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 from pygls.lsp.server import LanguageServer
 
-from lsr.api import LsrError, __version__
-from lsr.api.setup import log
+from lsr.api import Clock, LsrError, __version__, log
 from lsr.lsp import display, messages
 from lsr.lsp.commands import Commands
 from lsr.lsp.editor import Editor
 from lsr.lsp.lenses import ACTION_KINDS, Actions, CodeLenses
 from lsr.lsp.model_thread import ModelThread
 from lsr.lsp.problems import Problems
-from lsr.lsp.protocol import Protocol, keep_refusals_out_of_stderr
-from lsr.lsp.questions import actions_for
+from lsr.lsp.protocol import CarefulProtocol, keep_refusals_out_of_stderr
+from lsr.lsp.questions import questions_at
 from lsr.lsp.searches import Searches
 from lsr.lsp.suggestions import Suggestions
 
+_HOUSEKEEPING_SECONDS = 0.5
+_STDIN = 0
+_STDOUT = 1
+_STDERR = 2
+
 
 class Server(LanguageServer):
-    def __init__(self, flags: dict[str, Any]) -> None:
-        super().__init__("lsr", __version__, types.TextDocumentSyncKind.Full, protocol_cls=Protocol)
-        self.editor = Editor(self, flags)
-        self.model = ModelThread(self.editor.client.unload_model)
-        self.problems, self.lenses = Problems(self.editor), CodeLenses(self.editor)
+    """pygls passes it to each handler that has a first parameter named `ls`."""
+
+    def __init__(self, flags: dict[str, Any], clock: Clock) -> None:
+        sync = types.TextDocumentSyncKind.Full
+        super().__init__("lsr", __version__, sync, protocol_cls=CarefulProtocol)
+        self.editor = Editor(self, flags, clock)
+        self.model = ModelThread(self.editor.client.unload_model, clock)
+        self.problems = Problems(self.editor)
+        self.lenses = CodeLenses(self.editor)
         self.searches = Searches(self.editor, self.model, self.problems)
         self.suggestions = Suggestions(self.editor, self.model, self.searches)
         self.commands = Commands(self.editor, self.model, self.searches, self.problems)
         self.housekeeping: asyncio.Task[None] | None = None
         for name in self.commands.handlers:
             self.protocol.fm.commands[name] = self.commands.execute
-        for method, (handler, options) in _FEATURES.items():
-            self.feature(method, options)(handler)
+        for method, handler in _HANDLERS.items():
+            self.feature(method, _OPTIONS.get(method))(handler)
 
     def report_server_error(self, error: Exception, source: Any) -> None:
         log.failure(error)
@@ -57,21 +65,36 @@ def _initialize(ls: Server, params: types.InitializeParams) -> None:
     ls.editor.streams = isinstance(experimental, dict) and bool(experimental.get("lsr"))
     ls.editor.pushed_settings = options if isinstance(options, dict) else {}
     with contextlib.suppress(OSError):  # `lsr.log` says so, if asked.
-        ls.commands.log_file = str(log.start())
-    versions = {"lsr": __version__, "python": platform.python_version()}
-    log.event("started", **versions, system=platform.platform(), streams=ls.editor.streams)
-    parent = None
-    with contextlib.suppress(psutil.Error):  # Inside a container, the editor's id means nothing.
-        parent = psutil.Process(params.process_id) if params.process_id else None
-    ls.housekeeping = asyncio.ensure_future(_keep_house(ls, parent))
+        ls.commands.installation.log_file = log.start()
+    log.event(
+        "started",
+        lsr=__version__,
+        python=platform.python_version(),
+        system=platform.platform(),
+        streams=ls.editor.streams,
+    )
+    ls.housekeeping = asyncio.ensure_future(_keep_house(ls, _process(params.process_id)))
 
 
-async def _keep_house(ls: Server, parent: psutil.Process | None) -> None:
-    with contextlib.suppress(psutil.NoSuchProcess):
-        while parent is None or (parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE):
-            ls.model.unload_if_idle()
-            await asyncio.sleep(0.5)
+def _process(process_id: int | None) -> psutil.Process | None:
+    try:
+        return psutil.Process(process_id) if process_id else None
+    except psutil.Error:  # Inside a container, the editor's id means nothing.
+        return None
+
+
+async def _keep_house(ls: Server, editor: psutil.Process | None) -> None:
+    while editor is None or _is_alive(editor):
+        ls.model.unload_if_idle()
+        await asyncio.sleep(_HOUSEKEEPING_SECONDS)
     _exit(1)
+
+
+def _is_alive(process: psutil.Process) -> bool:
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
 
 
 def _exit(status: int) -> NoReturn:
@@ -101,12 +124,7 @@ def _change(ls: Server, params: types.DidChangeTextDocumentParams) -> None:
     for change in params.content_changes:
         text = change.text
         if isinstance(change, types.TextDocumentContentChangePartial):  # Unasked for, but legal.
-            old = ls.editor.document(uri)
-            text = (
-                old.text[: old.offset(change.range.start)]
-                + text
-                + old.text[old.offset(change.range.end) :]
-            )
+            text = ls.editor.document(uri).text_with(change.range, change.text)
         ls.editor.store(uri, params.text_document.version, text)
     ls.changed(uri)
 
@@ -125,21 +143,22 @@ async def _actions(ls: Server, params: types.CodeActionParams) -> Actions:
     document = ls.editor.documents.get(params.text_document.uri)
     if document is None:
         return []
-    line = params.range.start.line
-    proposal = None if ls.editor.streams else ls.searches.proposal
-    return await ls.lenses.actions(document, line, actions_for(proposal, document, line + 1))
+    line = params.range.start.line + 1
+    # A client that declares the `lsr/...` messages shows the examples by itself.
+    questions = [] if ls.editor.streams else questions_at(ls.searches.proposal, document, line)
+    return await ls.lenses.actions(document, line, questions)
 
 
 async def _complete(ls: Server, params: types.InlineCompletionParams) -> types.InlineCompletionList:
     document = ls.editor.documents.get(params.text_document.uri)
-    return types.InlineCompletionList(
-        await ls.suggestions.complete(document, params.position) if document else []
-    )
+    items = await ls.suggestions.complete(document, params.position) if document else []
+    return types.InlineCompletionList(items)
 
 
 async def _cursor(ls: Server, params: Any) -> None:
     document = ls.editor.documents.get(str(getattr(params, "uri", "")))
-    line = getattr(getattr(params, "position", None), "line", None)
+    position = getattr(params, "position", None)
+    line = getattr(position, "line", None)
     if document and isinstance(line, int):
         await ls.suggestions.cursor_rests(document, line)
 
@@ -150,8 +169,10 @@ def _dismiss(ls: Server, _params: Any) -> None:
 
 def _tree(ls: Server, _params: Any) -> messages.Tree:
     proposal = ls.searches.proposal
-    nodes = proposal.search.tree() if proposal else []
-    return {"name": proposal.anchor.name if proposal else "", "nodes": [*map(display.row, nodes)]}
+    if proposal is None:
+        return {"name": "", "nodes": []}
+    rows = [display.row(node) for node in proposal.search.tree()]
+    return {"name": proposal.anchor.name, "nodes": rows}
 
 
 async def _node(ls: Server, params: Any) -> messages.NodeDetails:
@@ -166,35 +187,37 @@ async def _node(ls: Server, params: Any) -> messages.NodeDetails:
     return display.details(node)
 
 
-_FEATURES: dict[str, tuple[Any, object]] = {
-    types.INITIALIZE: (_initialize, None),
-    types.EXIT: (_on_exit, None),
-    types.WORKSPACE_DID_CHANGE_CONFIGURATION: (_configure, None),
-    types.TEXT_DOCUMENT_DID_OPEN: (_open, None),
-    types.TEXT_DOCUMENT_DID_CHANGE: (_change, None),
-    types.TEXT_DOCUMENT_DID_CLOSE: (_close, None),
-    types.TEXT_DOCUMENT_CODE_LENS: (_lenses, None),
-    types.TEXT_DOCUMENT_CODE_ACTION: (
-        _actions,
-        types.CodeActionOptions(list(ACTION_KINDS)),
-    ),
-    types.TEXT_DOCUMENT_INLINE_COMPLETION: (_complete, types.InlineCompletionOptions()),
-    "lsr/cursor": (_cursor, None),
-    "lsr/dismiss": (_dismiss, None),
-    "lsr/tree": (_tree, None),
-    "lsr/node": (_node, None),
+_HANDLERS: dict[str, Any] = {
+    types.INITIALIZE: _initialize,
+    types.EXIT: _on_exit,
+    types.WORKSPACE_DID_CHANGE_CONFIGURATION: _configure,
+    types.TEXT_DOCUMENT_DID_OPEN: _open,
+    types.TEXT_DOCUMENT_DID_CHANGE: _change,
+    types.TEXT_DOCUMENT_DID_CLOSE: _close,
+    types.TEXT_DOCUMENT_CODE_LENS: _lenses,
+    types.TEXT_DOCUMENT_CODE_ACTION: _actions,
+    types.TEXT_DOCUMENT_INLINE_COMPLETION: _complete,
+    "lsr/cursor": _cursor,
+    "lsr/dismiss": _dismiss,
+    "lsr/tree": _tree,
+    "lsr/node": _node,
+}
+_OPTIONS: dict[str, object] = {
+    types.TEXT_DOCUMENT_CODE_ACTION: types.CodeActionOptions(list(ACTION_KINDS)),
+    types.TEXT_DOCUMENT_INLINE_COMPLETION: types.InlineCompletionOptions(),
 }
 
 
-def serve(flags: dict[str, Any]) -> NoReturn:
+def serve(flags: dict[str, Any], clock: Clock | None = None) -> NoReturn:
+    """`flags` are the settings that the command line gave."""
     # A stray print, ours or a library's, must not corrupt the protocol.
-    stdout = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)
+    stdout = os.fdopen(os.dup(_STDOUT), "wb")
+    os.dup2(_STDERR, _STDOUT)
     # On Windows, loading a library such as numpy blocks while a thread reads descriptor 0.
-    stdin = os.fdopen(os.dup(0), "rb")
+    stdin = os.fdopen(os.dup(_STDIN), "rb")
     with open(os.devnull, "rb") as nothing:
-        os.dup2(nothing.fileno(), 0)
+        os.dup2(nothing.fileno(), _STDIN)
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     keep_refusals_out_of_stderr()
-    Server(flags).start_io(stdin, stdout)
+    Server(flags, clock or Clock()).start_io(stdin, stdout)
     _exit(0)
