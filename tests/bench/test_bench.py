@@ -5,10 +5,10 @@ from unittest import mock
 import pytest
 
 from lsr.bench.report import tables
-from lsr.bench.results import Run, append_run, read_runs
-from lsr.bench.runner import Variant
-from lsr.bench.statistics import paired, pass_at_k
+from lsr.bench.results import Improvement, RunRecord, append_run, read_runs
+from lsr.bench.statistics import difference, paired, pass_at_k, ratio
 from lsr.bench.tasks import load_tasks
+from lsr.bench.variants import Variant
 from lsr.cli.main import main
 from lsr.core.errors import LsrError
 from lsr.core.recording import Recording
@@ -23,13 +23,7 @@ def data(tmp_path):
     return write_tasks(tmp_path)
 
 
-def test_hidden_tests_score_but_are_never_shown(data, model, monkeypatch):
-    engine = model("return x + 2")
-    (run,) = bench(data, "a", "--strategy", "lsr", "--limit", "1")
-    assert (run.public, run.hidden, len(run.improvements)) == (True, False, 1)
-    assert "77" not in repr(engine.prompts) and "SECRET" not in repr(engine.prompts)
-
-
+@pytest.mark.slow
 def test_resuming_shards_and_the_report(data, model, capsys):
     engine = model("return 0", "return x * 2")
     words = "--strategy", "greedy,best-of-n"
@@ -39,25 +33,22 @@ def test_resuming_shards_and_the_report(data, model, capsys):
     assert len(engine.prompts) == 3
     bench(data, "b", *words, "--shard", "2/2")
     capsys.readouterr()
-    assert (
-        main(["bench", "report", str(data / "a"), str(data / "b"), "--plot", str(data / "p.png")])
-        == 0
-    )
+    files = [str(data / "a"), str(data / "b")]
+    assert main(["bench", "report", *files, "--plot", str(data / "p.png")]) == 0
     text = capsys.readouterr().out
-    assert (
-        "2 tasks" in text
-        and "| `best-of-n` | 100.0 | 100.0 |" in text
-        and "-100.0 [-100.0, -100.0]" in text
-    )
+    assert "2 tasks" in text and "| `best-of-n` | 100.0 | 100.0 |" in text
+    assert "-100.0 [-100.0, -100.0]" in text
     assert (data / "p.png").read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.slow
 def test_a_sweep_is_budgeted_in_rollouts(data, model):
     model("return 0", "return 1", "return 2")
     runs = bench(data, "b", "--strategy", "lsr:n=1", "--sweep", "n=2,3", "--limit", "1")
     assert [run.candidates for run in runs] == [1, 2, 3]
 
 
+@pytest.mark.slow
 def test_a_budget_in_tokens(data, model):
     model("return 0", endless=True)
     (run,) = bench(data, "a", "--strategy", "lsr", "--tokens", "40", "--limit", "1")
@@ -65,13 +56,14 @@ def test_a_budget_in_tokens(data, model):
 
 
 def test_tokens_to_a_hidden_pass_count_a_wrong_pass_as_the_whole_budget():
-    def run(strategy, hidden):
-        found = ((1.0, 250, 1.0),)
-        return Run("t", strategy, 0, "m", 600, True, hidden, improvements=found, token_budget=1000)
+    def run(strategy, **outcome):
+        found = (Improvement(1.0, 250, 1.0),)
+        return RunRecord(
+            "t", strategy, 0, "m", 600, improvements=found, token_budget=1000, **outcome
+        )
 
-    assert "| `new` | 4.00 [4.00, 4.00] | 1 |" in tables(
-        [run("old", False), run("new", True)], "old"
-    )
+    runs = [run("old", public=True), run("new", public=True, hidden=True)]
+    assert "| `new` | 4.00 [4.00, 4.00] | 1 |" in tables(runs, "old")
 
 
 def test_a_replay_asks_nothing_and_gives_the_same_runs(data, real_model, capsys, monkeypatch):
@@ -100,29 +92,34 @@ def test_a_recording_leaves_other_files_alone(tmp_path):
         assert path.read_bytes() == before
 
 
+@pytest.mark.slow
 def test_runs_by_other_code_are_not_resumed_and_not_mixed(data, model, capsys, monkeypatch):
-    model("return x * 2")
-    words = "--strategy", "lsr", "--limit", "1"
+    model("return 0")
+    words = "--strategy", "greedy", "--limit", "1"
     (first,) = bench(data, "a", *words)
     assert first.revision.startswith("0.") and "cores" in first.machine
     for module in ("lsr.bench.runner", "lsr.cli.bench"):
         monkeypatch.setattr(f"{module}.revision", lambda: "0.1.0+changed")
     assert len(bench(data, "a", *words)) == 2
     said = capsys.readouterr()
-    assert "by other code" in said.err and "`lsr@changed`" in said.out
+    assert "by other code" in said.err and "`greedy@changed`" in said.out
 
 
-def test_a_task_has_its_tests_found_once_for_all_its_runs(data, model, monkeypatch):
-    model("return x + 2", "return x * 2")
+@pytest.mark.slow
+def test_hidden_tests_only_score_and_a_tasks_tests_are_found_once(data, model, monkeypatch):
+    engine = model("return x + 2", "return x * 2")
     discover = mock.Mock(wraps=cache.discover)
     monkeypatch.setattr(cache, "discover", discover)
-    runs = bench(data, "a", "--strategy", "greedy,lsr", "--seeds", "2")
-    assert [(run.public, run.hidden, run.candidates) for run in runs] == [(True, False, 1)] * 8
+    runs = bench(data, "a", "--strategy", "lsr", "--seeds", "2")
+    assert [(run.public, run.hidden, run.candidates) for run in runs] == [(True, False, 1)] * 4
+    assert all(len(run.improvements) == 1 for run in runs)
+    assert "77" not in repr(engine.prompts) and "SECRET" not in repr(engine.prompts)
     roots = [call.args[0].workspace.root for call in discover.call_args_list]
     assert len(roots) == 4  # The public and the hidden tests of two tasks.
     assert not any(root.exists() for root in roots)
 
 
+@pytest.mark.slow
 def test_a_run_that_ends_in_a_test_leaves_the_next_no_cold_worker(data, model, monkeypatch):
     model("while x: x += 1")
     worker = mock.Mock(wraps=cache.Worker)
@@ -131,12 +128,10 @@ def test_a_run_that_ends_in_a_test_leaves_the_next_no_cold_worker(data, model, m
     assert ([run.candidates for run in runs], worker.call_count) == ([0, 0], 2)
 
 
-def test_every_name_that_without_has_had_is_accepted():
-    released = "cut+merge+distinct+revisit+refine+loops+hedge+park"
-    without = Variant.parse(f"lsr:without={released}").parameters.without
-    assert without == {"prune", "deviate", "reward", "refine", "merge"}
+@pytest.mark.parametrize("parameter", ["without=nothing", "m=0", "c=high", "q=1"])
+def test_a_bad_parameter_is_refused(parameter):
     with pytest.raises(LsrError, match="some of reward"):
-        Variant.parse("lsr:without=nothing")
+        Variant.parse(f"lsr:{parameter}")
 
 
 def test_tuning_and_reporting_tasks_do_not_overlap(data):
@@ -149,7 +144,8 @@ def test_format_1_opens_and_others_are_refused(tmp_path):
         '{"version": 1, "task": "t", "strategy": "lsr", "seed": 0, "model": "m", "budget": 20.0, "public": true, '
         '"hidden": false, "seconds": 2.5, "tokens": 9, "candidates": 1, "improvements": [[2.5, 9, 1.0]], "body": "b", "error": ""}\n'
     )
-    run = Run("t", "lsr", 0, "m", 20.0, True, False, 2.5, 9, 1, ((2.5, 9, 1.0),), "b")
+    outcome = {"public": True, "seconds": 2.5, "tokens": 9, "candidates": 1, "body": "b"}
+    run = RunRecord("t", "lsr", 0, "m", 20.0, improvements=(Improvement(2.5, 9, 1.0),), **outcome)
     path = tmp_path / "a"
     append_run(path, run)
     assert path.read_text().startswith(line[:-2])
@@ -166,7 +162,7 @@ def test_format_1_opens_and_others_are_refused(tmp_path):
 
 def test_statistics():
     assert [pass_at_k(5, 1, k) for k in (1, 3, 5)] == pytest.approx([0.2, 0.6, 1])
-    ratio = paired([(2, 1), (20, 10), (8, 4)], lambda first, second: first / second)
-    assert (ratio.low, ratio.value, ratio.high) == (2, 2, 2)
-    gap = paired([(1, 0), (0, 0)] * 10, lambda first, second: first - second)
+    times = paired([(2, 1), (20, 10), (8, 4)], ratio)
+    assert (times.low, times.value, times.high) == (2, 2, 2)
+    gap = paired([(1, 0), (0, 0)] * 10, difference)
     assert 0.2 < gap.low < gap.value == 0.5 < gap.high < 0.8

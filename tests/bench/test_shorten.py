@@ -2,13 +2,32 @@ import dataclasses
 
 import pytest
 
-from lsr.bench.results import Run, append_run
+from lsr.bench.results import Improvement, RunRecord, append_run
 from lsr.bench.shorten import shortened
 from lsr.cli.main import main
 from lsr.core.errors import LsrError
 
-EARLY = Run("early", "lsr", 0, "m", 20.0, True, True, 3.0, 90, 1, ((3.0, 90, 1.0),), "a")
-LATE = Run("late", "lsr", 0, "m", 20.0, True, True, 12.0, 800, 9, ((2, 80, 0.5), (12, 800, 1)), "b")
+
+def passing(task, tokens, candidates, body, *improvements):
+    return RunRecord(
+        task,
+        "lsr",
+        seed=0,
+        model="m",
+        budget=20.0,
+        public=True,
+        hidden=True,
+        seconds=improvements[-1].seconds,
+        tokens=tokens,
+        candidates=candidates,
+        improvements=improvements,
+        body=body,
+    )
+
+
+HALFWAY = Improvement(2, 80, 0.5)
+EARLY = passing("early", 90, 1, "a", Improvement(3, 90, 1))
+LATE = passing("late", 800, 9, "b", HALFWAY, Improvement(12, 800, 1))
 
 
 def test_a_run_that_ended_in_time_only_changes_its_budget():
@@ -18,11 +37,11 @@ def test_a_run_that_ended_in_time_only_changes_its_budget():
 def test_a_later_pass_does_not_count():
     (run,) = shortened([LATE], 10)
     assert (run.public, run.hidden, run.seconds, run.tokens) == (False, False, 10, None)
-    assert run.improvements == ((2, 80, 0.5),)
+    assert run.improvements == (HALFWAY,)
 
 
 def test_a_program_that_was_never_bettered_keeps_its_score():
-    stuck = dataclasses.replace(LATE, public=False, seconds=20.1, improvements=((2, 80, 0.5),))
+    stuck = dataclasses.replace(LATE, public=False, seconds=20.1, improvements=(HALFWAY,))
     (run,) = shortened([stuck], 10)
     assert (run.public, run.hidden, run.body) == (False, True, "b")
 

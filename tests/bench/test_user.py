@@ -1,6 +1,9 @@
+import pytest
+
 from tests.bench.tiny_set import bench, write_tasks
 
 
+@pytest.mark.slow
 def test_a_simulated_user_exposes_a_wrong_pass_and_the_model_never_sees_the_solution(
     tmp_path, model, capsys
 ):

@@ -25,20 +25,6 @@ def write_tasks(folder, solution="SECRET"):
 
 
 def bench(data, out, *words):
-    assert (
-        main(
-            [
-                "bench",
-                "run",
-                "--data",
-                str(data),
-                "--sets",
-                "mbpp",
-                "--out",
-                str(data / out),
-                *words,
-            ]
-        )
-        == 0
-    )
+    command = ["bench", "run", "--data", str(data), "--sets", "mbpp", "--out", str(data / out)]
+    assert main([*command, *words]) == 0
     return read_runs([data / out])

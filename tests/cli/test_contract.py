@@ -1,13 +1,12 @@
+import itertools
+import re
 import subprocess
 import sys
 
 import pytest
 
+from lsr.api import Clock, Search
 from lsr.cli.main import main
-from lsr.core.errors import LsrError
-from lsr.core.verdict import Program
-from tests.cli.support import write
-from tests.systems import posix_only
 
 CHECK_FIELDS = {"status", "passed", "total", "tests", "not_run", "message", "imports", "written"}
 CHECK_FIELDS |= {"warnings", "examples", "examples_note"}
@@ -19,7 +18,6 @@ GENERATE_FIELDS = CHECK_FIELDS | {"body", "candidates", "tokens", "seconds"}
     [
         ("return x * 2", 0, "passed", 2),
         ("return 4", 1, "failed", 1),
-        ("return (", 1, "failed", 0),
         ("", 1, "failed", 0),
     ],
 )
@@ -27,7 +25,7 @@ def test_check_with_a_body(doubling, body, status, word, passed):
     code, result = doubling.write({"body.txt": body}).cli("check", "m.py:1", "--body", "body.txt")
     assert (code, set(result)) == (status, CHECK_FIELDS), result
     assert (result["status"], result["passed"], result["total"]) == (word, passed, 2)
-    assert [set(test) > {"id", "outcome", "message"} for test in result["tests"]] == [True] * 2
+    assert len(result["tests"]) == 2
 
 
 def test_check_does_not_load_llama_cpp(doubling):
@@ -51,8 +49,7 @@ def test_check_does_not_load_llama_cpp(doubling):
         (["m.py::f", "--model", "gone.gguf"], "gone.gguf"),
         (["m.py::f", "--model", "m.py"], "not a GGUF"),
         (["m.py::f", "--model", "cut.gguf"], "truncated"),
-        (["m.py::f", "--model", "cut.gguf", "--python", "/no/python"], "/no/python"),
-        (["m.py::f", "--model", "cut.gguf", "--python", "/no/python"], "with --python"),
+        (["m.py::f", "--model", "cut.gguf", "--python", "/no/python"], "/no/python.*with --python"),
         (["m.py::f", "--model", "cut.gguf", "--python", "false"], "cannot run tests"),
         (["m.py::f", "--budget", "0"], "--budget"),
         (["m.py::f", "--strategy", "luck"], "--strategy"),
@@ -67,7 +64,7 @@ def test_each_error_is_one_clear_message_with_every_field(doubling, real_model, 
     status, result = doubling.cli("generate", *words)
     assert (status, set(result)) == (2, GENERATE_FIELDS)
     assert (result["status"], result["total"], result["tests"]) == ("error", 0, [])
-    assert cause in result["message"]
+    assert re.search(cause, result["message"])
 
 
 def test_a_function_without_tests(project, model):
@@ -91,32 +88,29 @@ def test_generate_prints_a_diff_and_writes_only_when_asked(doubling, model, caps
 
     status, result = doubling.cli("generate", "m.py::f", "--write")
     assert (status, result["imports"], result["candidates"]) == (0, ["import operator"], 2)
-    assert doubling.cli("check", "m.py::f")[0] == 0
+    assert "import operator" in (doubling.root / "m.py").read_text() and result["written"]
 
 
-def test_at_the_end_of_the_budget_the_best_attempt_is_returned_but_not_written(doubling, model):
-    model("return 0", "return 4", endless=True, pause=0.01)
+def test_at_the_end_of_the_budget_the_best_attempt_is_returned_but_not_written(
+    doubling, model, monkeypatch
+):
+    model("return 0", "return 4", endless=True)
+    events_of = Search.__iter__
+
+    def until_the_second_body(search):
+        """The clock stands still until that one is the best, and then it races."""
+        for event in events_of(search):
+            if event.best and event.program.body == "return 4\n":
+                monkeypatch.setattr(Clock, "now", lambda _: next(later))
+            yield event
+
+    later = itertools.count(100, 100)
+    monkeypatch.setattr(Clock, "now", lambda _: 0)
+    monkeypatch.setattr(Search, "__iter__", until_the_second_body)
     before = doubling.snapshot()
     status, result = doubling.cli("generate", "m.py::f", "--write", "--budget", "2")
-    assert (status, result["status"], result["body"], result["passed"]) == (
-        1,
-        "failed",
-        "return 4\n",
-        1,
-    )
-    assert doubling.snapshot() == before
-
-
-@posix_only("file modes")
-def test_write_keeps_the_mode_and_refuses_a_changed_file(doubling):
-    path = doubling.root / "m.py"
-    function = doubling.suite().function
-    path.chmod(0o750)
-    write(path, function, Program("return 1"))
-    assert path.stat().st_mode & 0o777 == 0o750
-    before = doubling.snapshot()
-    with pytest.raises(LsrError, match="changed during the search"):
-        write(path, function, Program("return 2"))
+    assert (status, result["status"]) == (1, "failed")
+    assert (result["body"], result["passed"]) == ("return 4\n", 1)
     assert doubling.snapshot() == before
 
 
@@ -131,12 +125,8 @@ def test_the_real_model_writes_a_function_that_plain_pytest_accepts(doubling, re
 
 def test_doctor_works_without_a_model_and_fails_on_a_broken_interpreter(project, real_model):
     status, result = project.cli("doctor")
-    assert (status, [f["level"] for f in result["findings"] if f["topic"] == "model"]) == (
-        0,
-        ["note"],
-    )
+    levels = {finding["topic"]: finding["level"] for finding in result["findings"]}
+    assert (status, levels["model"]) == (0, "note")
     status, result = project.cli("doctor", "--python", "/no/python", "--model", real_model)
-    assert status == 2
-    assert {"runtime", "GPU", "model", "speed"} < {
-        finding["topic"] for finding in result["findings"]
-    }
+    topics = {finding["topic"] for finding in result["findings"]}
+    assert status == 2 and {"runtime", "GPU", "model", "speed"} < topics

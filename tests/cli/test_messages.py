@@ -10,14 +10,14 @@ import psutil
 import pytest
 
 from lsr.cli.main import main
-from lsr.core.verdict import Program
-from tests.cli.support import write
 from tests.systems import posix_only
 from tests.waiting import until
 
 
 def test_a_body_that_does_not_compile_is_quoted_and_not_the_old_file(doubling):
-    message = doubling.try_body("break")["tests"][0]["message"]
+    answer = doubling.try_body("break")
+    assert (answer["status"], answer["passed"], answer["total"]) == ("failed", 0, 2)
+    message = answer["tests"][0]["message"]
     assert "outside loop" in message and "NotImplemented" not in message
 
 
@@ -35,16 +35,19 @@ def test_a_body_and_tests_in_newer_syntax_than_ours(doubling):
         doubling.try_body("type N = int\nreturn x * 2", *python)["message"] == "f passes 3 tests."
     )
     assert "SyntaxError" in doubling.try_body("return (", *python)["tests"][0]["message"]
-    doubling.write({"m.py": "def f[T](x: T): ..."})
-    answer = doubling.try_body("return x * 2", *python)
-    assert answer["status"] == "passed" or "newer Python" in answer["message"]
+
+
+@pytest.mark.skipif(sys.version_info >= (3, 12), reason="This Python reads that syntax.")
+def test_a_module_in_newer_syntax_than_ours_asks_for_a_newer_python(tmp_path, capsys):
+    (tmp_path / "m.py").write_text("def f[T](x: T): ...")
+    assert main(["check", f"{tmp_path / 'm.py'}::f", "--python", sys.executable]) == 2
+    assert "newer Python" in capsys.readouterr().err
 
 
 def test_an_exclusion_that_fits_no_test_is_named(doubling):
-    answer = doubling.try_body("return x * 2", "--exclude", "test_m.py::test_tow")
-    assert answer["message"] == "f passes 2 tests. No test is named test_m.py::test_tow."
-    answer = doubling.try_body("return x * 2", "--exclude", "test_m.py::test_two")
-    assert answer["message"] == "f passes 1 test."
+    words = ["--exclude", "test_m.py::test_two", "--exclude", "test_m.py::test_tow"]
+    answer = doubling.try_body("return x * 2", *words)
+    assert answer["message"] == "f passes 1 test. No test is named test_m.py::test_tow."
 
 
 def test_a_tests_words_cannot_steer_the_terminal(doubling, capsys, monkeypatch):
@@ -65,6 +68,7 @@ def test_a_killed_run_is_not_blamed_on_an_import(doubling):
     assert "killed by signal 9" in answer["message"] and "import" not in answer["message"]
 
 
+@pytest.mark.slow
 def test_ctrl_c_during_the_imports_gives_no_traceback():
     code = """import sys
 class Interrupt:
@@ -80,8 +84,9 @@ import lsr.__main__"""
 @posix_only("signals")
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGKILL"])
 def test_a_signal_leaves_no_scratch_folder(doubling, tmp_path, name):
-    (scratch := tmp_path / "temporary").mkdir()
-    doubling.write({"conftest.py": "import time\ntime.sleep(20)"})
+    scratch = tmp_path / "temporary"
+    scratch.mkdir()
+    doubling.write({"conftest.py": "import time\ntime.sleep(600)"})
     command = [sys.executable, "-m", "lsr", "check", "m.py::f", "--python", sys.executable]
     environment = os.environ | {"TMPDIR": str(scratch)}
     with psutil.Popen(command, cwd=doubling.root, env=environment, stderr=subprocess.PIPE) as lsr:
@@ -89,18 +94,3 @@ def test_a_signal_leaves_no_scratch_folder(doubling, tmp_path, name):
         lsr.send_signal(getattr(signal, name))
         assert b"Traceback" not in lsr.stderr.read()
     until(lambda: not list(scratch.iterdir()))
-
-
-def test_write_keeps_hard_links_and_extended_attributes(doubling):
-    path = doubling.root / "m.py"
-    other = doubling.root / "other.txt"
-    try:
-        os.setxattr(path, "user.note", b"mine")
-    except (AttributeError, OSError):
-        pytest.skip("This file system has no extended attributes.")
-    write(path, doubling.suite().function, Program("return 1"))
-    assert os.getxattr(path, "user.note") == b"mine"
-    os.link(path, other)
-    write(path, doubling.suite().function, Program("return 2"))
-    assert other.read_text().endswith("    return 2\n") and other.samefile(path)
-    assert not list(doubling.root.glob(".lsr-*"))

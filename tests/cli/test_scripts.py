@@ -21,7 +21,9 @@ def test_a_piped_body_is_written_with_its_imports_only_if_it_passes(doubling, pi
     assert piped(b"", "--write")[0] == 2 and doubling.snapshot() == before
     status, result = piped(b"\xef\xbb\xbf  return operator.mul(x, 2)\r\n", "--write")
     assert (status, result["written"], result["imports"]) == (0, True, ["import operator"])
-    assert doubling.cli("check", "m.py::f")[0] == 0
+    written = (doubling.root / "m.py").read_text()
+    assert written.startswith("import operator\n")
+    assert written.endswith('"""\n    return operator.mul(x, 2)\n')
 
 
 def test_a_failure_has_its_lines_and_its_output(piped):

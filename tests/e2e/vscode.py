@@ -83,7 +83,7 @@ class Window:
     def no_ghost(self):
         self.page.wait_for_function("() => !ghost()")
 
-    def shows(self, text, visible=True):
+    def shows(self, text, *, visible=True):
         lines = expect(self.page.locator(".editor-group-container.active .view-lines").first)
         (lines.to_contain_text if visible else lines.not_to_contain_text)(text)
 

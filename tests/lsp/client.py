@@ -1,5 +1,6 @@
 import asyncio
 import contextlib
+import os
 import sys
 from pathlib import Path
 
@@ -33,9 +34,9 @@ class Client:
         @self.lsp.feature(types.WORKSPACE_APPLY_EDIT)
         def _(params):
             self.applied.append(params.edit)
-            return types.ApplyWorkspaceEditResult(True)
+            return types.ApplyWorkspaceEditResult(applied=True)
 
-    async def start(self, command, streams, settings, parent, encoding):
+    async def start(self, command, settings, *, streams, parent=None, encoding="utf-16"):
         await self.lsp.start_io(sys.executable, *command, cwd=Path(__file__).parents[2])
         self.process = psutil.Process(self.lsp._server.pid)
         capabilities = types.ClientCapabilities(
@@ -47,7 +48,7 @@ class Client:
         options = {"python": sys.executable, **settings}
         params = types.InitializeParams(
             capabilities,
-            parent,
+            parent or os.getpid(),
             root_uri=self.root.as_uri(),
             initialization_options=options,
         )
@@ -60,7 +61,8 @@ class Client:
         )
 
     def edit(self, text):
-        self.text, self.version = text, self.version + 1
+        self.text = text
+        self.version += 1
         name = types.VersionedTextDocumentIdentifier(self.version, self.uri)
         self.lsp.text_document_did_change(
             types.DidChangeTextDocumentParams(

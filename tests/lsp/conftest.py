@@ -1,5 +1,4 @@
 import json
-import os
 
 import pytest
 
@@ -19,14 +18,16 @@ async def connect(doubling):
         endless=False,
         suggestion="",
         retests=True,
+        hold_at="",
         **settings,
     ):
         model = {"bodies": bodies, "pause": pause, "endless": endless, "suggestion": suggestion}
-        script = json.dumps({**model, "retests": retests})
+        script = json.dumps({**model, "retests": retests, "hold_at": hold_at})
         command = ["-m", "tests.lsp.toy_server", script] if bodies else ["-m", "lsr", "serve"]
-        clients.append(Client(doubling.root))
-        await clients[-1].start(command, streams, settings, parent or os.getpid(), encoding)
-        return clients[-1]
+        client = Client(doubling.root)
+        clients.append(client)
+        await client.start(command, settings, streams=streams, parent=parent, encoding=encoding)
+        return client
 
     yield start
     for client in clients:

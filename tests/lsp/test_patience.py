@@ -7,9 +7,10 @@ from lsprotocol import types
 
 from lsr import LsrError, Settings
 from lsr.lsp import editor as editor_module
-from lsr.lsp import suggestions
 from lsr.lsp.editor import Editor
 from lsr.lsp.model_thread import ModelThread
+from lsr.lsp.suggestions import Suggestions
+from tests.clock import SetClock
 
 
 def editor_with(ask):
@@ -18,7 +19,7 @@ def editor_with(ask):
         client_capabilities=SimpleNamespace(workspace=SimpleNamespace(configuration=True)),
         workspace_configuration_async=ask,
     )
-    return Editor(server, {})
+    return Editor(server, {}, SetClock())
 
 
 def answering(values):
@@ -34,7 +35,7 @@ async def test_a_slow_editor_keeps_the_settings_that_it_last_gave(monkeypatch):
     assert [(await editor.settings(None)).budget for _ in range(2)] == [7, 7]
 
 
-async def test_suggestions_return_when_a_server_does(monkeypatch, tmp_path):
+async def test_suggestions_return_when_a_server_does(tmp_path):
     editor = editor_with(None)
     asked = []
 
@@ -49,11 +50,25 @@ async def test_suggestions_return_when_a_server_does(monkeypatch, tmp_path):
 
     editor.settings = settings
     editor.client.suggest = suggest
-    editor.store(uri := (tmp_path / "m.py").as_uri(), 1, "x = ")
+    uri = (tmp_path / "m.py").as_uri()
+    editor.store(uri, 1, "x = ")
     idle = SimpleNamespace(proposal=None, is_running=False)
-    offer = suggestions.Suggestions(editor, ModelThread(print), idle).complete
+    offer = Suggestions(editor, ModelThread(print, editor.clock), idle).complete
     for _ in range(5):
+        editor.clock.sleep(1)
         assert await offer(editor.document(uri), types.Position(0, 4)) == []
     assert len(asked) == 3
-    monkeypatch.setattr(suggestions, "_REMOTE_PAUSE_SECONDS", -1)
+    editor.clock.sleep(60)
     assert (await offer(editor.document(uri), types.Position(0, 4)))[0].insert_text == "1"
+
+
+async def test_the_model_is_unloaded_only_after_its_idle_time():
+    clock = SetClock()
+    unloaded_at = []
+    thread = ModelThread(lambda: unloaded_at.append(clock.now()), clock)
+    thread.idle_unload = 10
+    for idle_seconds in (0, 9, 9, 11):
+        clock.sleep(idle_seconds)
+        thread.unload_if_idle()
+        await thread.run(lambda: None)
+    assert unloaded_at == [29]

@@ -1,6 +1,6 @@
-import asyncio
-
 from lsprotocol import types
+
+from tests.waiting import eventually
 
 TWO = "def f(x):\n    pass\n\n\ndef g(x):\n    pass\n"
 TESTS = "from m import f, g\ndef test_f(): assert f(5) == 10\ndef test_g(): assert g(f(5)) == 20\n"
@@ -51,9 +51,12 @@ async def test_actions_in_a_test_create_the_function_or_make_it_pass(doubling, c
 
 async def test_another_search_ends_a_plan(doubling, connect):
     doubling.write({"m.py": TWO, "test_m.py": TESTS.replace("20", "'never'")})
-    client = await connect("return x * 2", streams=True, endless=True)
+    client = await connect("return x * 2", streams=True, endless=True, budget=600)
     plan = client.run("lsr.generateAll")
-    await asyncio.sleep(0.5)
+    reports = client.lsp.progress_reports
+    await eventually(
+        lambda: any(each.kind == "report" for bar in [*reports.values()] for each in bar)
+    )
     assert (await client.run())["status"] == "passed" and (await plan)["status"] == "cancelled"
 
 

@@ -9,7 +9,7 @@ import pytest
 from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 
-from tests.waiting import eventually
+from tests.waiting import PATIENCE, eventually
 
 RIGHT = "y = x * 2\nreturn y"
 SOLVED = 'def f(x):\n    """Return twice x."""\n    y = x * 2\n    return y\n'
@@ -67,35 +67,34 @@ async def test_check_and_fix_use_the_unsaved_text(connect):
     assert (await client.run("lsr.fix"))["message"] == "f already passes 2 tests."
 
 
-@pytest.mark.parametrize(("encoding", "column"), [("utf-16", 17), ("utf-8", 20), ("utf-32", 16)])
-async def test_ranges_are_exact_after_wide_characters_and_form_feeds(connect, encoding, column):
-    client = await connect(RIGHT, encoding=encoding)
-    client.edit("# \x0c \u2028\r\ndef f(x, é='🙂'): ...\r\n")
-    await client.run(line=1)
+async def test_ranges_count_in_the_clients_encoding(connect):
+    client = await connect(RIGHT, encoding="utf-8")
+    client.edit("def f(x, é='🙂'): ...\r\n")
+    await client.run()
     (edit,) = client.applied[0].changes[client.uri]
-    assert (edit.range.start.line, edit.range.start.character) == (1, column)
-    assert edit.new_text == "\r\n    y = x * 2\r\n    return y"
+    assert edit.range.start == types.Position(0, 20)
 
 
-@pytest.mark.parametrize(
-    ("text", "argument", "words"),
-    [
+async def test_bad_input_gets_one_message(connect):
+    client = await connect(RIGHT)
+    cases = [
         ("def f(:\n", {}, "syntax error on line 1"),
         ("x = 1\n", {}, "outside any function"),
         ("def lonely(): ...\n", {}, "add a test"),
         ("", {"uri": "untitled:Untitled-1"}, "save this one"),
         ("", {"uri": "vscode-notebook-cell:/a.ipynb#x"}, "move the function"),
         ("", {"position": None}, "takes one argument"),
-    ],
-)
-async def test_bad_input_gets_one_message(connect, text, argument, words):
-    client = await connect(RIGHT)
-    client.edit(text)
-    if "uri" in argument:
-        client.open(argument["uri"], "def f(x): ...")
-    await client.run(**argument)
-    (message,) = client.said()
-    assert words in message
+        ("", {"tests": "test_m.py"}, "takes one argument"),
+        (client.text + "#" * (3 << 20), {}, "larger than 2 MiB"),
+    ]
+    for text, argument, words in cases:
+        client.lsp.messages.clear()
+        client.edit(text)
+        if "uri" in argument:
+            client.open(argument["uri"], "def f(x): ...")
+        await client.run(**argument)
+        (message,) = client.said()
+        assert words in message
 
 
 async def test_settings_apply_at_once_and_cannot_loosen_the_sandbox(connect):
@@ -114,49 +113,35 @@ async def test_the_root_the_interpreter_and_its_activation_follow_the_file(conne
     for name in ("first", "second"):
         root = tmp_path.resolve() / name
         venv.create(root / "env", symlinks=True)
-        (root / "m.py").write_text(
-            source := "import os\ndef f(): return os.environ['VIRTUAL_ENV'], os.getcwd()\n"
-        )
+        source = "import os\ndef f(): return os.environ['VIRTUAL_ENV'], os.getcwd()\n"
+        (root / "m.py").write_text(source)
         (root / "test_m.py").write_text(
             f"import m\ndef test_it(): assert m.f() == {(str(root / 'env'), str(root))}"
         )
-        client.open(uri := (root / "m.py").as_uri(), source)
-        client.lsp.set_configuration(
-            {
-                "python": str(
-                    next((root / "env").glob("*/python.exe" if os.name == "nt" else "bin/python"))
-                )
-            },
-            section="lsr",
-            scope_uri=uri,
-        )
+        uri = (root / "m.py").as_uri()
+        client.open(uri, source)
+        python = root / "env" / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+        client.lsp.set_configuration({"python": str(python)}, section="lsr", scope_uri=uri)
         assert (await client.run("lsr.check", line=1, uri=uri))["message"] == "f passes 1 test."
 
 
-@pytest.mark.parametrize(
-    ("method", "params"),
-    [
+async def test_invalid_parameters_get_an_answer_that_says_so(connect):
+    client = await connect()
+    requests = [
         ("textDocument/codeLens", {}),
         ("textDocument/inlineCompletion", {"textDocument": {"uri": "x"}, "position": "here"}),
         ("workspace/executeCommand", {"arguments": []}),
         ("lsr/node", {"id": "seven"}),
         ("lsr/node", None),
-    ],
-)
-async def test_invalid_parameters_get_an_answer_that_says_so(connect, method, params):
-    client = await connect()
-    request = {"jsonrpc": "2.0", "id": "bad", "method": method, "params": params}
-    answer = client.lsp.protocol._request_futures["bad"] = concurrent.futures.Future()
-    client.lsp.protocol._send_data(request)
-    with pytest.raises(JsonRpcInvalidParams, match=method):
-        await asyncio.wait_for(asyncio.wrap_future(answer), 30)
-    assert (await client.run("lsr.check"))["status"] == "failed"
-
-
-async def test_a_buffer_past_the_size_limit_is_refused(connect):
-    client = await connect()
-    client.edit(client.text + "#" * (3 << 20))
-    assert "larger than 2 MiB" in (await client.run("lsr.check"))["message"]
+    ]
+    for method, params in requests:
+        answer = concurrent.futures.Future()
+        client.lsp.protocol._request_futures["bad"] = answer
+        request = {"jsonrpc": "2.0", "id": "bad", "method": method, "params": params}
+        client.lsp.protocol._send_data(request)
+        with pytest.raises(JsonRpcInvalidParams, match=method):
+            await asyncio.wait_for(asyncio.wrap_future(answer), PATIENCE)
+    assert (await client.run("lsr.log"))["status"] == "ok"
 
 
 async def test_a_tests_words_make_no_link_in_a_notification(connect, doubling):

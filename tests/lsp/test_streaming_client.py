@@ -9,15 +9,14 @@ from pathlib import Path
 
 import pytest
 
-from tests.waiting import eventually
+from tests.waiting import PATIENCE, eventually
 
 SLOW = "y = 0\nfor _ in range(x):\n    y += 2\nreturn y"
 
 
 def shown(client):
-    return (
-        client.updates[-1].edits[0].newText if client.updates and client.updates[-1].edits else ""
-    )
+    edits = client.updates[-1].edits if client.updates else []
+    return edits[0].newText if edits else ""
 
 
 async def test_lines_stream_with_labels_and_every_state_compiles(connect):
@@ -51,10 +50,11 @@ async def test_editing_elsewhere_keeps_the_search_and_editing_the_function_ends_
 
 async def test_a_pass_that_an_edit_has_undone_is_not_called_one(connect, doubling):
     doubling.write({"m.py": "def f(x): ...\nK = 2\n"})
-    client = await connect("y = x\nz = y\nreturn z * K", streams=True, pause=0.1)
+    client = await connect("y = x\nz = y\nreturn z * K", streams=True, hold_at="z = y")
     running = client.run()
-    await eventually(lambda: shown(client))
+    await client.ask("toy/held")
     client.edit(client.text.replace("2", "3"))
+    client.lsp.protocol.notify("toy/release", {})
     assert (await running)["status"] == "failed"
     assert not any(update.verified for update in client.updates if update.version == client.version)
 
@@ -86,24 +86,37 @@ async def test_another_solution_and_rescoring_when_a_test_is_added(connect, doub
     assert (shown(client), client.updates[-1].verified) == ("\n    return x * 2", True)
 
 
-@pytest.mark.parametrize("where", ["buffer", "disk", "data file", "setting"])
-async def test_a_pass_on_show_goes_stale_at_once_and_is_tested_again(connect, doubling, where):
-    tests = doubling.root / "test_m.py"
-    more = "import os\ndef test_k(): assert f(1) == int(open('k.csv').read()) and os.getenv('TZ') != 'Mars'\n"
-    doubling.write({"test_m.py": tests.read_text() + more, "k.csv": "2", "mars.env": "TZ=Mars"})
+async def test_a_result_on_show_goes_stale_at_once_and_is_tested_again(connect, doubling):
+    test = "import os\nfrom m import f\ndef test_it(): assert {}\n".format
+    doubling.write(
+        {
+            "test_buffer.py": test("f(1) == 2"),
+            "test_disk.py": test("f(3) == 6"),
+            "test_data.py": test("f(4) == int(open('k.csv').read())"),
+            "test_setting.py": test("f(6) and os.getenv('TZ') != 'Mars'"),
+            "k.csv": "8",
+            "mars.env": "TZ=Mars",
+        }
+    )
     client = await connect("return x * 2", streams=True)
     assert (await client.run())["status"] == "passed"
-    client.updates.clear()
-    broken = tests.read_text().replace("== 10", "== 11")
-    if where == "buffer":
-        client.open(tests.as_uri(), broken)
-    elif where == "setting":
-        client.configure(envFile="mars.env")
-    else:
-        doubling.write({"test_m.py": broken} if where == "disk" else {"k.csv": "3"})
-    await eventually(lambda: client.updates and client.updates[-1].label == "passes 2 of 3 tests")
-    assert client.updates[0].label == "passes 3 tests (before your last edit)"
-    assert not any(update.verified for update in client.updates)
+    changes = {
+        "5 of 6": lambda: doubling.write({"k.csv": "3"}),
+        "4 of 6": lambda: doubling.write({"test_disk.py": test("f(3) == 7")}),
+        "3 of 6": lambda: client.open(
+            (doubling.root / "test_buffer.py").as_uri(), test("not f(1)")
+        ),
+        "2 of 6": lambda: client.configure(envFile="mars.env"),
+    }
+    label = "passes 6 tests"
+    for counts, break_a_test in changes.items():
+        stale = f"{label} (before your last edit)"
+        label = f"passes {counts} tests"
+        client.updates.clear()
+        break_a_test()
+        await eventually(lambda: client.updates and client.updates[-1].label == label)  # noqa: B023
+        labels = [update.label for update in client.updates]
+        assert not any(update.verified for update in client.updates[labels.index(stale) :])
 
 
 async def test_opening_a_file_or_undoing_an_edit_leaves_a_pass_verified(connect, doubling):
@@ -182,18 +195,18 @@ async def test_200_interleaved_edits_suggestions_and_cancels(connect):
     padding = 0
     await eventually(lambda: shown(client))
     processes = len(client.process.children(recursive=True))
-    memory = client.process.memory_info().rss
     for _ in range(200):
         choice = rng.random()
         if choice < 0.6:
-            client.edit("# é\n" * (padding := rng.randrange(5)) + original)
+            padding = rng.randrange(5)
+            client.edit("# é\n" * padding + original)
             texts[client.version] = client.text
         elif choice < 0.9:
             pending.append(asyncio.ensure_future(client.suggest(0, 0)))
         else:
             client.lsp.protocol.notify("lsr/dismiss", {})
             pending.append(client.run(line=padding))
-        await asyncio.sleep(0.02)
+        await client.run("lsr.log")  # The server has then had its turn.
     await eventually(lambda: client.updates[-1].label == "passes 1 of 2 tests")
     await eventually(lambda: len(client.process.children(recursive=True)) <= processes)
     client.lsp.protocol.notify("lsr/dismiss", {})
@@ -203,7 +216,10 @@ async def test_200_interleaved_edits_suggestions_and_cancels(connect):
         assert client.with_edits(update.edits, text) == text.replace(
             "raise NotImplementedError", "return 4"
         )
-    assert client.process.memory_info().rss < memory * 1.15
+    # Of all those texts and proposals, only the last stay in memory.
+    async with asyncio.timeout(PATIENCE):
+        while tuple(await client.ask("toy/alive")) != (1, 1):
+            await asyncio.sleep(0.1)
     assert (await client.run("lsr.check", line=padding))["total"] == 2
 
 

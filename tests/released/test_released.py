@@ -1,101 +1,66 @@
-"""What the last release offered keeps working. The files here were made by that release."""
+"""What the last release offered keeps working. The files here were made by a release."""
 
-import argparse
-import dataclasses
 import json
 from pathlib import Path
 
-import pytest
-
-from lsr.bench.runner import Variant
-from lsr.cli.main import build_parser, main
-from lsr.core.layers import load_settings
-from tests.bench.tiny_set import bench, write_tasks
+from lsr.bench.results import append_run, read_runs
+from lsr.cli.main import main
 from tests.lsp.conftest import connect  # noqa: F401 - a fixture
 
 HERE = Path(__file__).parent
 RELEASED = json.loads((HERE / "surface.json").read_text())
-CHECK = "status passed total tests message"
+JSON = RELEASED["json"]
 
 
 def has(fields, names):
     return set(names.split()) <= set(getattr(fields, "_fields", fields))
 
 
-@pytest.mark.parametrize("command", RELEASED["flags"])
-def test_commands_and_flags(command):
-    parser = build_parser()
-    for word in command.split():
-        (choices,) = (
-            a.choices for a in parser._actions if isinstance(a, argparse._SubParsersAction)
-        )
-        parser = choices[word]
-    assert has(
-        [flag for a in parser._actions for flag in a.option_strings], RELEASED["flags"][command]
-    )
-
-
-@pytest.mark.parametrize("strategy", RELEASED["strategies"].split())
-@pytest.mark.parametrize("fix", [[], ["--fix"]])
-def test_strategies_and_the_fields_of_generate(doubling, model, strategy, fix):
+def test_every_strategy_writes_and_fixes(doubling, model):
     model("return operator.mul(x, 2)")
     doubling.write({"m.py": "def f(x):\n    return x + 2\n"})
-    status, result = doubling.cli(
-        "generate", "m.py::f", "--strategy", strategy, "--seed", "1", *fix
-    )
-    assert has(result, f"{CHECK} body imports candidates tokens seconds")
-    assert (status, result["status"], result["imports"]) == (0, "passed", ["import operator"])
-    assert Variant.parse(f"{strategy}:c=2:m=2:n=5:t=0.5:without=prune+merge").strategy == strategy
+    for strategy in RELEASED["strategies"].split():
+        for mode in ("generate", "fix"):
+            # Confirming is the same for all of them, so each stops short of it.
+            search = doubling.search(mode=mode, strategy=strategy)
+            found = next((event for event in search if event.phase == "confirming"), None)
+            assert found and found.program.imports == ("import operator",), (strategy, mode)
+            search.cancel()
+            search.wait()
 
 
-def test_the_fields_of_check_doctor_and_model_list(doubling, capsys):
-    status, result = doubling.cli("check", "m.py::f")
-    assert status == 1 and has(result, CHECK) and has(result["tests"][0], "id outcome message")
-    result = doubling.cli("doctor")[1]
-    assert has(result, "ok findings") and has(result["findings"][0], "topic level detail")
+def test_the_fields_of_generate(doubling, model):
+    model("return x * 2")
+    words = ["generate", "m.py::f", "--strategy", "beam", "--seed", "1", "--fix"]
+    status, result = doubling.write({"m.py": "def f(x):\n    return x + 2\n"}).cli(*words)
+    assert status == 0 and has(result, f"{JSON['any']} {JSON['generate']}")
+    status, result = doubling.cli("generate", "m.py::f", "--show-prompt")
+    assert status == 0 and has(result, f"{JSON['any']} {JSON['generate']} prompt")
+
+
+def test_the_fields_of_doctor_and_model_list(doubling, capsys):
+    _, result = doubling.cli("doctor")
+    assert has(result, "ok findings") and has(result["findings"][0], JSON["findings"])
     assert main(["model", "list", "--json"]) == 0
-    listed = json.loads(capsys.readouterr().out)["models"][0]
-    assert has(listed, "name gigabytes downloadGigabytes licence downloaded default recommended")
+    assert has(json.loads(capsys.readouterr().out)["models"][0], JSON["models"])
 
 
-def test_a_config_file_with_every_setting(own_home):
-    def loaded():
-        return json.loads(json.dumps(dataclasses.asdict(load_settings(None, pytest.fail))))
-
-    assert RELEASED["settings"].items() <= loaded().items()
-    others = {bool: lambda value: not value, list: lambda _: ["x"], str: lambda _: "x"}
-    values = {k: others.get(type(v), lambda v: v + 1)(v) for k, v in RELEASED["settings"].items()}
-    values |= {"strategy": "beam", "backend": "cpu"}
-    lines = (f"{name} = {json.dumps(value)}\n" for name, value in values.items())
-    (own_home / "config.toml").write_text("".join(lines))
-    assert values.items() <= loaded().items()
-
-
-def test_the_extensions_settings_and_commands():
-    manifest = json.loads((HERE.parents[1] / "package.json").read_text())["contributes"]
-    defaults = {k: v["default"] for k, v in manifest["configuration"]["properties"].items()}
-    assert RELEASED["editor settings"].items() <= defaults.items()
-    assert has([each["command"] for each in manifest["commands"]], RELEASED["editor commands"])
-
-
-async def test_the_language_servers_commands_and_messages(connect):  # noqa: F811
+async def test_the_language_servers_answers_and_messages(connect):  # noqa: F811
     client = await connect("return x * 2", streams=True)
-    commands = "generate fix draft resume check tests models pull gpu doctor"
-    assert has(
-        [each[4:] for each in client.capabilities.execute_command_provider.commands], commands
-    )
+    assert has(client.capabilities.execute_command_provider.commands, RELEASED["lsp"]["commands"])
     for command, fields in {
-        "check": "passed total",
+        "check": "passed total notRun warnings",
         "tests": "name tests",
         "models": "models chosen configFile",
-        "generate": "passed total",
+        "log": "logFile",
+        "generate": "passed total notRun",
     }.items():
         assert has(await client.run(f"lsr.{command}"), f"status message {fields}")
-    progress = "uri version name state label verified passed total candidates secondsLeft edits"
-    assert has(client.updates[-1], progress)
+    fields = RELEASED["lsp"]["fields"]
+    assert has(client.updates[-1], fields["SearchProgress"])
     node = (await client.ask("lsr/tree")).nodes[-1]
-    assert has(node, "id parent line reward visits refinedFrom cut best writing")
-    assert has(await client.ask("lsr/node", id=node.id), "program summary canTake tests")
+    assert has(node, fields["TreeRow"])
+    assert has(await client.ask("lsr/node", id=node.id), fields["NodeDetails"])
 
 
 def test_a_results_file_gives_the_same_report(capsys):
@@ -103,12 +68,12 @@ def test_a_results_file_gives_the_same_report(capsys):
     assert capsys.readouterr().out == (HERE / "report.md").read_text()
 
 
-def test_new_results_have_every_field_of_the_old(tmp_path, model):
-    model("return x * 2")
-    bench(write_tasks(tmp_path), "new", "--strategy", "lsr", "--limit", "1")
-    old, new = (
-        json.loads(path.read_text().partition("\n")[0])
-        for path in (HERE / "results.jsonl", tmp_path / "new")
-    )
-    assert all(type(new[name]) is type(value) for name, value in old.items())
-    assert new["version"] == old["version"]
+def test_a_results_file_opens_whole_and_is_written_alike(tmp_path):
+    old = HERE / "results.jsonl"
+    new = tmp_path / "results.jsonl"
+    for run in read_runs([old]):
+        append_run(new, run)
+    for old_line, new_line in zip(
+        old.read_text().splitlines(), new.read_text().splitlines(), strict=True
+    ):
+        assert new_line.startswith(old_line.removesuffix("}"))

@@ -10,9 +10,16 @@ import pexpect
 import pytest
 
 from tests.systems import posix_only
+from tests.waiting import PATIENCE
 
 pytestmark = posix_only("a pseudo-terminal")
-PROGRAM = "import json, sys; from tests import toy; from lsr.cli.main import main; toy.use(toy.ToyModel(json.loads(sys.argv[1]))); sys.exit(main(sys.argv[2:]))"
+PROGRAM = """
+import json, sys
+from lsr.cli.main import main
+from tests import toy
+toy.use(toy.ToyModel(json.loads(sys.argv[1])))
+sys.exit(main(sys.argv[2:]))
+"""
 
 
 @pytest.fixture
@@ -22,8 +29,15 @@ def terminal(project):
         bodies = json.dumps(["return x + 2", "return x * 2"])
         environment = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[2]), "TERM": "xterm"}
         environment.pop("NO_COLOR", None)
-        arguments = ["-c", PROGRAM, bodies, *words, "m.py::f", "--python", sys.executable]
-        return pexpect.spawn(sys.executable, arguments, 60, cwd=project.root, env=environment, encoding="utf-8", dimensions=(40, 200))  # fmt: skip
+        return pexpect.spawn(
+            sys.executable,
+            ["-c", PROGRAM, bodies, *words, "m.py::f", "--python", sys.executable],
+            timeout=PATIENCE,
+            cwd=project.root,
+            env=environment,
+            encoding="utf-8",
+            dimensions=(40, 200),
+        )
 
     return start
 
