@@ -156,7 +156,7 @@ def pack(source: Path, variant: str | None, vulkan: Path | None, folder: Path) -
     )
 
 
-def folder_for(variant: str | None, has_vulkan: bool) -> Path:
+def folder_for(variant: str | None, *, has_vulkan: bool) -> Path:
     """A wheel that was built with other adjustments is not used again."""
     recipe = hashlib.sha256(ADJUSTMENTS.read_bytes()).hexdigest()[:8]
     return CACHE / f"{variant or 'wheel'}{'-vulkan' * has_vulkan}-{recipe}"
@@ -174,7 +174,7 @@ def build(*, is_portable: bool, has_vulkan: bool) -> Path | None:
     if not is_portable:
         compile_targets(OBJECTS, "scores", shows_progress=False)
         variant = best_variant()
-    if not wheel_in(folder := folder_for(variant, has_vulkan)):
+    if not wheel_in(folder := folder_for(variant, has_vulkan=has_vulkan)):
         print("Compiling llama.cpp, once: ", end="", file=sys.stderr, flush=True)
         compile_targets(OBJECTS, *(("llama", variant) if variant else ()))
         print("done", file=sys.stderr)
@@ -193,7 +193,7 @@ def main() -> None:
     CACHE.mkdir(parents=True, exist_ok=True)
     with contextlib.suppress(KeyboardInterrupt):
         print(
-            wheel_in(folder_for(None, has_vulkan))
+            wheel_in(folder_for(None, has_vulkan=has_vulkan))
             or build(is_portable=options.portable, has_vulkan=has_vulkan)
         )
         return

@@ -15,6 +15,7 @@ from lsr.core.errors import LsrError
 from lsr.core.paths import expanded, user_config_file
 from lsr.core.protocols import Notify
 from lsr.core.settings import ABOUT, Settings, problem_with
+from lsr.core.text_files import read_text
 
 _EVERY_SCOPE = ("workspace", "editor", "user")
 
@@ -31,27 +32,64 @@ def load_settings(
     """
     user_file = user_config_file()
     user = _read_toml(user_file)
-    workspaces = user.pop("workspace", {})
+    tables_by_folder = user.pop("workspace", {})
     settings = _overridden(Settings(), user, str(user_file), warn)
     if root is not None:
-        project = root / "pyproject.toml"
-        tools = _tools_in(project, warn)
-        if isinstance(tools, dict) and "lsr" in tools:
-            settings = _overridden(settings, tools["lsr"], str(project), warn, ["workspace"])
-        for folder, values in workspaces.items() if isinstance(workspaces, dict) else ():
-            if root.is_relative_to(expanded(folder).resolve()):
-                settings = _overridden(settings, values, str(user_file), warn)
-    # An editor that has no interpreter to offer sends an empty one.
-    chosen = {key: value for key, value in (editor or {}).items() if value or key != "python"}
+        settings = _with_project_file(settings, root / "pyproject.toml", warn)
+        for table in _tables_for(root, tables_by_folder):
+            settings = _overridden(settings, table, str(user_file), warn)
+    settings = _with_editor(settings, editor or {}, warn)
+    if root is not None:
+        settings = _with_absolute_paths(settings, root)
+    return _with_given(settings, given or {})
+
+
+def _with_project_file(settings: Settings, path: Path, warn: Notify) -> Settings:
+    try:
+        tools = _read_toml(path).get("tool")
+    except LsrError as error:
+        # Other tools use this file too, and the test runner will refuse it if it must.
+        warn(f"{error.cause}; ignoring its settings.")
+        return settings
+    if not isinstance(tools, dict) or "lsr" not in tools:
+        return settings
+    return _overridden(settings, tools["lsr"], str(path), warn, scopes=["workspace"])
+
+
+def _tables_for(root: Path, tables_by_folder: object) -> list[object]:
+    """The user's `[workspace.FOLDER]` tables whose folder holds the root."""
+    if not isinstance(tables_by_folder, dict):
+        return []
+    return [
+        table
+        for folder, table in tables_by_folder.items()
+        if root.is_relative_to(expanded(folder).resolve())
+    ]
+
+
+def _with_editor(settings: Settings, editor: Mapping[str, Any], warn: Notify) -> Settings:
+    chosen = dict(editor)
+    if not chosen.get("python"):  # An editor that has no interpreter to offer sends an empty one.
+        chosen.pop("python", None)
     origin = "The editor's LSR settings"
-    settings = _overridden(settings, chosen, origin, warn, ["workspace", "editor"])
-    if root is not None:  # In a monorepo, the tests may run from a folder further up.
-        read, write = (
-            tuple(str(root / expanded(path)) for path in paths)
-            for paths in (settings.allow_read, settings.allow_write)
-        )
-        settings = dataclasses.replace(settings, allow_read=read, allow_write=write)
-    for name, value in (given or {}).items():
+    return _overridden(settings, chosen, origin, warn, scopes=["workspace", "editor"])
+
+
+def _with_absolute_paths(settings: Settings, root: Path) -> Settings:
+    """In a monorepo, the tests may run from a folder further up."""
+
+    def absolute(paths: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(str(root / expanded(path)) for path in paths)
+
+    return dataclasses.replace(
+        settings,
+        allow_read=absolute(settings.allow_read),
+        allow_write=absolute(settings.allow_write),
+    )
+
+
+def _with_given(settings: Settings, given: Mapping[str, Any]) -> Settings:
+    for name, value in given.items():
         if name not in ABOUT:
             raise LsrError(f"There is no setting {name!r}", f"choose from {', '.join(ABOUT)}")
         if problem := problem_with(name, value):
@@ -74,7 +112,7 @@ def _overridden(
         return settings
     changes: dict[str, Any] = {}
     for key, value in values.items():
-        name = re.sub("[A-Z]", lambda hump: "_" + hump[0].lower(), key).replace("-", "_")
+        name = _in_snake_case(key)
         if name not in ABOUT:
             warn(f"{origin}: there is no setting {key!r}; ignoring it.")
         elif ABOUT[name].scope not in scopes:
@@ -86,21 +124,15 @@ def _overridden(
     return dataclasses.replace(settings, **changes)
 
 
-def _tools_in(project: Path, warn: Notify) -> object:
-    """The file is others' too, and its test runner will say what is wrong with it."""
-    try:
-        return _read_toml(project).get("tool")
-    except LsrError as error:
-        warn(f"{error.cause}; ignoring its settings.")
-        return None
+def _in_snake_case(key: str) -> str:
+    """Editors write `testTimeout`, and TOML files often `test-timeout`."""
+    return re.sub("[A-Z]", lambda capital: "_" + capital[0].lower(), key).replace("-", "_")
 
 
 def _read_toml(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return tomllib.loads(read_text(path))
     except FileNotFoundError:
         return {}
-    except UnicodeError:
-        raise LsrError(f"{path} is not UTF-8 text", "save it as UTF-8") from None
     except (OSError, ValueError) as error:
         raise LsrError(f"{path} cannot be read ({error})", "correct it") from None

@@ -47,9 +47,13 @@ def include_source(*, wanted: bool) -> None:
 def event(name: str, private: object = None, **facts: object) -> None:
     words = [name, *(f"{key}={value}" for key, value in facts.items())]
     if private and _logger.isEnabledFor(logging.DEBUG):
-        key = os.environ.get(REMOTE_KEY_VARIABLE, "").strip()
-        words.append(repr(private).replace(key, "***") if key else repr(private))
+        words.append(_without_the_key(repr(private)))
     _logger.info(" ".join(words))
+
+
+def _without_the_key(text: str) -> str:
+    key = os.environ.get(REMOTE_KEY_VARIABLE, "").strip()
+    return text.replace(key, "***") if key else text
 
 
 def failure(error: BaseException) -> None:

@@ -37,8 +37,8 @@ class Recording:
         return None if text is None else json.loads(text)
 
     def put(self, question: object, answer: object) -> None:
-        row = _key(question), json.dumps(answer, separators=(",", ":"))
-        self._db.execute("INSERT OR IGNORE INTO answers VALUES (?, ?)", row)
+        text = json.dumps(answer, separators=(",", ":"))
+        self._db.execute("INSERT OR IGNORE INTO answers VALUES (?, ?)", (_key(question), text))
 
     def count(self, kind: Literal["tokens", "verdicts"], asked: int, missed: int) -> None:
         self.asked[kind] += asked
@@ -49,7 +49,7 @@ class Recording:
 
     def _value(self, query: str, *parameters: object) -> Any:
         row = self._db.execute(query, parameters).fetchone()
-        return row and row[0]
+        return row[0] if row else None
 
 
 def _key(question: object) -> bytes:

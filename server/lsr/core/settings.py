@@ -11,8 +11,16 @@ from typing import Any, Literal, TypeVar
 T = TypeVar("T")
 DEFAULT_MODEL = "qwen2.5-coder-1.5b"
 STRATEGIES = (
-    *("lsr", "lsr-paper", "l-mcts", "tsr-mcts", "pg-td"),
-    *("reflexion", "best-of-n", "top-p", "beam", "greedy"),
+    "lsr",
+    "lsr-paper",
+    "l-mcts",
+    "tsr-mcts",
+    "pg-td",
+    "reflexion",
+    "best-of-n",
+    "top-p",
+    "beam",
+    "greedy",
 )
 # The key is no setting, so that it ends up in no settings file.
 REMOTE_KEY_VARIABLE = "LSR_REMOTE_KEY"
@@ -60,7 +68,8 @@ class Settings:
     )
     fork: bool = _setting(
         default=True,
-        help="Fork a warm process for each candidate. Turn off for libraries that are unsafe to fork.",
+        help="Fork a warm process for each candidate. "
+        "Turn off for libraries that are unsafe to fork.",
         bears_on_tests=True,
     )
     suggestions: bool = _setting(
@@ -92,7 +101,10 @@ class Settings:
         bears_on_tests=True,
     )
     allow_network: bool = _setting(
-        False, "Let tests use the network and Unix sockets.", scope="user", bears_on_tests=True
+        default=False,
+        help="Let tests use the network and Unix sockets.",
+        scope="user",
+        bears_on_tests=True,
     )
     allow_read: tuple[str, ...] = _setting(
         (),
@@ -118,7 +130,7 @@ class Settings:
         "", "The model's name on that server. If empty, the server's first.", scope="user"
     )
     log_source: bool = _setting(
-        False, "Put names, messages and bodies in the server's log too.", scope="user"
+        default=False, help="Put names, messages and bodies in the server's log too.", scope="user"
     )
     env_file: str = _setting(
         "",
@@ -135,7 +147,8 @@ class Settings:
 
     def for_tests(self) -> "Settings":
         """The same as far as verdicts go, with defaults for the rest."""
-        return Settings(**{n: getattr(self, n) for n in ABOUT if ABOUT[n].bears_on_tests})
+        names = [name for name, about in ABOUT.items() if about.bears_on_tests]
+        return Settings(**{name: getattr(self, name) for name in names})
 
 
 ABOUT: dict[str, About] = {
@@ -149,19 +162,31 @@ def problem_with(name: str, value: object) -> str:
     default = DEFAULTS[name]
     about = ABOUT[name]
     if about.choices:
-        return "" if value in about.choices else "one of " + ", ".join(about.choices)
-    if isinstance(default, bool):
-        return "" if isinstance(value, bool) else "true or false"
-    if isinstance(default, int):
+        wanted = "one of " + ", ".join(about.choices)
+        is_valid = value in about.choices
+    elif isinstance(default, bool):
+        wanted = "true or false"
+        is_valid = isinstance(value, bool)
+    elif isinstance(default, int):
         low, high = about.range
-        valid = type(value) is int and low <= value <= high
-        return "" if valid else f"a whole number from {low} to {high}"
-    if isinstance(default, float):
-        valid = not isinstance(value, bool) and isinstance(value, int | float)
-        if default == 0:
-            return "" if valid and 0 <= value < math.inf else "a number of seconds, or 0"  # type: ignore[operator]
-        return "" if valid and 0 < value < math.inf else "a number of seconds above 0"  # type: ignore[operator]
-    if isinstance(default, tuple):
-        valid = isinstance(value, list | tuple) and all(isinstance(item, str) for item in value)
-        return "" if valid else "a list of strings"
-    return "" if isinstance(value, str) else "a string"
+        wanted = f"a whole number from {low} to {high}"
+        is_valid = type(value) is int and low <= value <= high
+    elif isinstance(default, float) and default == 0:
+        wanted = "a number of seconds, or 0"
+        is_valid = _is_seconds(value)
+    elif isinstance(default, float):
+        wanted = "a number of seconds above 0"
+        is_valid = _is_seconds(value) and value != 0
+    elif isinstance(default, tuple):
+        wanted = "a list of strings"
+        is_valid = isinstance(value, list | tuple) and all(isinstance(item, str) for item in value)
+    else:
+        wanted = "a string"
+        is_valid = isinstance(value, str)
+    return "" if is_valid else wanted
+
+
+def _is_seconds(value: object) -> bool:
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return False
+    return 0 <= value < math.inf
