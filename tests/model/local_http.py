@@ -18,7 +18,8 @@ def serving(answer):
             with contextlib.suppress(OSError):
                 self.wfile.write(b"" if self.command == "HEAD" else body)
 
-        do_POST = do_HEAD = do_GET
+        do_POST = do_GET
+        do_HEAD = do_GET
 
         def log_message(self, *_):
             pass

@@ -6,6 +6,13 @@ import numpy as np
 from lsr.model.store.gguf_file import header_fields
 from scripts import build_engine
 
+_ATTENTION = dict.fromkeys(["attn_q", "attn_k", "attn_v", "attn_output"], (32, 32))
+_FEED_FORWARD = {
+    **dict.fromkeys(["ffn_gate", "ffn_up", "ffn_down"], (32, 32)),
+    "attn_norm": (32,),
+    "ffn_norm": (32,),
+}
+
 
 def qwen_vocabulary():
     """The default model's tokenizer and chat template, which llama.cpp's source release holds."""
@@ -39,11 +46,69 @@ def _add_qwens_vocabulary(writer):
     return len(fields["tokenizer.ggml.tokens"])
 
 
+def _add_mamba(writer):
+    """Gives the shapes of its layers' tensors, as the next two do."""
+    writer.add_block_count(1)
+    writer.add_feed_forward_length(0)
+    writer.add_head_count(0)
+    writer.add_ssm_conv_kernel(4)
+    writer.add_ssm_inner_size(64)
+    writer.add_ssm_state_size(16)
+    writer.add_ssm_time_step_rank(2)
+    layer = {
+        "in.weight": (128, 32),
+        "conv1d.weight": (64, 4),
+        "conv1d.bias": (64,),
+        "x.weight": (34, 64),
+        "dt.weight": (64, 2),
+        "dt.bias": (64,),
+        "a": (64, 16),
+        "d": (64,),
+        "out.weight": (32, 64),
+    }
+    return {f"blk.0.ssm_{name}": shape for name, shape in layer.items()}
+
+
+def _add_transformer(writer):
+    layer = _ATTENTION | _FEED_FORWARD
+    return _add_blocks(writer, [layer, layer])
+
+
+def _add_hybrid(writer):
+    writer.add_head_count_kv([0, 1])
+    writer.add_shortconv_l_cache(3)
+    convolution = {
+        "shortconv.conv": (32, 3),
+        "shortconv.in_proj": (96, 32),
+        "shortconv.out_proj": (32, 32),
+    }
+    norms = {"attn_q_norm": (32,), "attn_k_norm": (32,)}
+    return _add_blocks(writer, [_FEED_FORWARD | convolution, _ATTENTION | _FEED_FORWARD | norms])
+
+
+def _add_blocks(writer, layers):
+    writer.add_block_count(len(layers))
+    writer.add_feed_forward_length(32)
+    writer.add_head_count(1)
+    return {
+        f"blk.{block}.{name}.weight": shape
+        for block, layer in enumerate(layers)
+        for name, shape in layer.items()
+    }
+
+
+def _mean_of(tensor_name):
+    if tensor_name.endswith("ssm_a"):  # A state must decay.
+        return -2
+    return 1 if "norm" in tensor_name else 0
+
+
 def make(path, architecture):
-    """ "qwen2" is the default model's architecture, and "lfm2" a hybrid."""
+    """The default model's architecture is "qwen2"; "lfm2" is a hybrid, and "mamba" recurrent."""
     writer = gguf.GGUFWriter(path, architecture)
-    size = (_add_qwens_vocabulary if architecture == "qwen2" else _add_small_vocabulary)(writer)
-    writer.add_block_count(1 if architecture == "mamba" else 2)
+    add_vocabulary = _add_qwens_vocabulary if architecture == "qwen2" else _add_small_vocabulary
+    add_layers = {"mamba": _add_mamba, "lfm2": _add_hybrid}.get(architecture, _add_transformer)
+    size = add_vocabulary(writer)
     writer.add_context_length(4096)
     writer.add_embedding_length(32)
     writer.add_layer_norm_rms_eps(1e-5)
@@ -51,53 +116,14 @@ def make(path, architecture):
         "token_embd.weight": (size, 32),
         "output_norm.weight": (32,),
         "blk.0.attn_norm.weight": (32,),
+        **add_layers(writer),
     }
-    if architecture == "mamba":
-        writer.add_feed_forward_length(0)
-        writer.add_head_count(0)
-        writer.add_ssm_conv_kernel(4)
-        writer.add_ssm_inner_size(64)
-        writer.add_ssm_state_size(16)
-        writer.add_ssm_time_step_rank(2)
-        layer = {
-            "in.weight": (128, 32),
-            "conv1d.weight": (64, 4),
-            "conv1d.bias": (64,),
-            "x.weight": (34, 64),
-        }
-        layer |= {
-            "dt.weight": (64, 2),
-            "dt.bias": (64,),
-            "a": (64, 16),
-            "d": (64,),
-            "out.weight": (32, 64),
-        }
-        shapes |= {f"blk.0.ssm_{name}": shape for name, shape in layer.items()}
-    else:
-        writer.add_feed_forward_length(32)
-        writer.add_head_count(1)
-        for block in range(2):
-            matrices = "attn_q attn_k attn_v attn_output ffn_gate ffn_up ffn_down".split()
-            layer = dict.fromkeys(matrices, (32, 32)) | {"attn_norm": (32,), "ffn_norm": (32,)}
-            if architecture == "lfm2" and block:
-                layer |= {"attn_q_norm": (32,), "attn_k_norm": (32,)}
-            elif architecture == "lfm2":
-                layer = {name: shape for name, shape in layer.items() if name not in matrices[:4]}
-                layer |= {
-                    "shortconv.conv": (32, 3),
-                    "shortconv.in_proj": (96, 32),
-                    "shortconv.out_proj": (32, 32),
-                }
-            shapes |= {f"blk.{block}.{name}.weight": shape for name, shape in layer.items()}
     if architecture == "lfm2":
-        writer.add_head_count_kv([0, 1])
-        writer.add_shortconv_l_cache(3)
         shapes["token_embd_norm.weight"] = shapes.pop("output_norm.weight")
     rng = np.random.default_rng(0)
     for name, shape in shapes.items():
-        # Large enough for a token's logits to depend on the tokens before it.
-        mean = -2 if name.endswith("ssm_a") else int("norm" in name)  # A state must decay.
-        writer.add_tensor(name, rng.normal(mean, 0.3, shape).astype("f4"))
+        # The spread is large enough for a token's logits to depend on the tokens before it.
+        writer.add_tensor(name, rng.normal(_mean_of(name), 0.3, shape).astype("f4"))
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()

@@ -39,7 +39,8 @@ class ModelHolder:
         if settings.remote_url or self._warming:
             return None
         self._choose(settings, NEVER)
-        self._warming = Warming(self.local) if self.local else None
+        if self.local:
+            self._warming = Warming(self.local)
         return self._warming
 
     def get(self, settings: Settings, cancel: Cancel = NEVER) -> Model:
@@ -63,11 +64,18 @@ class ModelHolder:
         return self._model
 
     def _open(self, settings: Settings, cancel: Cancel) -> Model:
-        if not settings.remote_url:
-            local = self.local = LocalModel(files.locate(settings.model), settings, self._notify)
-            if self._recording:
-                return RecordedModel(local, local.path, self._recording, settings.batch)
-            return local
+        if settings.remote_url:
+            return self._open_remote(settings, cancel)
+        return self._open_local(settings)
+
+    def _open_local(self, settings: Settings) -> Model:
+        path = files.locate(settings.model)
+        self.local = LocalModel(path, settings, self._notify)
+        if self._recording:
+            return RecordedModel(self.local, path, self._recording, settings.batch)
+        return self.local
+
+    def _open_remote(self, settings: Settings, cancel: Cancel) -> Model:
         if self._recording:
             raise LsrError("Only a local model can be recorded", "leave the server or the file out")
         from lsr.model.remote.model import RemoteModel  # httpx is slow to import.
@@ -91,5 +99,8 @@ class ModelHolder:
 
 
 def _key_of(settings: Settings) -> tuple[object, ...]:
-    local = () if settings.remote_url else (settings.backend, settings.gpu_layers, settings.threads)
-    return *identity_of(settings), settings.batch, *local
+    """When this changes, the model has to be opened again."""
+    key = (*identity_of(settings), settings.batch)
+    if settings.remote_url:
+        return key
+    return (*key, settings.backend, settings.gpu_layers, settings.threads)

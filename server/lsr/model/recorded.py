@@ -34,6 +34,7 @@ class RecordedModel:
         self._width = batch or _WIDTH
         with weights.open("rb") as file:
             self._digest = hashlib.file_digest(file, "sha256").hexdigest()
+        # A tree of the prefixes so far: each token leads to those that have followed it.
         self._seen: dict[TokenId, Any] = {}
         self.evaluated = 0
 
@@ -50,23 +51,30 @@ class RecordedModel:
         self, prefixes: Sequence[Prefix], cancel: Cancel | None = None
     ) -> list[NextTokens | None]:
         """Answers all at once, so that a search takes the same steps whatever is recorded."""
-        recording = self._recording
-        questions = {prefix: (self._digest, prefix.tokens, prefix.forced) for prefix in prefixes}
-        missing = [each for each in questions if recording.get(questions[each]) is None]
-        recording.count("tokens", asked=len(questions), missed=len(missing))
-        while missing:
-            answers = dict(zip(missing, self._model.next_tokens(missing), strict=True))
-            for prefix, top in answers.items():
-                if top:
-                    rows = [(t.id, t.piece.decode("latin-1"), round(x, 4)) for t, x in top]
-                    recording.put(questions[prefix], rows)
-            missing = [prefix for prefix in missing if not answers[prefix]]
-        for prefix in questions:
+        distinct = list(dict.fromkeys(prefixes))
+        missing = [each for each in distinct if self._recording.get(self._question(each)) is None]
+        self._recording.count("tokens", asked=len(distinct), missed=len(missing))
+        self._record(missing)
+        for prefix in distinct:
             self._count(prefix)
-        return [
-            [(Token(number, piece.encode("latin-1")), logit) for number, piece, logit in rows]
-            for rows in (recording.get(questions[prefix]) for prefix in prefixes)
-        ]
+        return [self._recorded(prefix) for prefix in prefixes]
+
+    def _question(self, prefix: Prefix) -> object:
+        return self._digest, prefix.tokens, prefix.forced
+
+    def _record(self, prefixes: list[Prefix]) -> None:
+        while prefixes:
+            unanswered = []
+            for prefix, top in zip(prefixes, self._model.next_tokens(prefixes), strict=True):
+                if top:
+                    self._recording.put(self._question(prefix), _as_rows(top))
+                else:
+                    unanswered.append(prefix)
+            prefixes = unanswered
+
+    def _recorded(self, prefix: Prefix) -> NextTokens:
+        rows = self._recording.get(self._question(prefix))
+        return [(Token(number, piece.encode("latin-1")), logit) for number, piece, logit in rows]
 
     def read(self, prompt: Prompt, cancel: Cancel | None = None) -> list[Reading]:
         """Not recorded: it is one batch."""
@@ -76,8 +84,10 @@ class RecordedModel:
     def _count(self, prefix: Prefix) -> None:
         seen = self._seen
         for token in prefix.tokens:
-            self.evaluated += token not in seen
-            seen = seen.setdefault(token, {})
+            if token not in seen:
+                seen[token] = {}
+                self.evaluated += 1
+            seen = seen[token]
 
     def stop_writing(self) -> None:
         self._model.stop_writing()
@@ -88,3 +98,8 @@ class RecordedModel:
 
     def close(self) -> None:
         self._model.close()
+
+
+def _as_rows(top: NextTokens) -> list[tuple[TokenId, str, float]]:
+    """JSON holds no bytes, and Latin-1 gives each byte a character."""
+    return [(token.id, token.piece.decode("latin-1"), round(logit, 4)) for token, logit in top]

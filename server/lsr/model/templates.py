@@ -25,7 +25,9 @@ def answered(chat: Chat) -> Chat:
 def before_answer(rendered: str) -> str:
     """Of a rendering of `answered`; "" if the answer is not in it."""
     opening = rendered.rpartition(_STAND_IN)[0]
-    return opening + "</think>\n" if opening.rstrip().endswith("<think>") else opening
+    if opening.rstrip().endswith("<think>"):
+        return opening + "</think>\n"
+    return opening
 
 
 def without_template(chat: Chat) -> str:
@@ -48,12 +50,15 @@ def render(template: str, chat: Chat, bos: str, eos: str) -> str:
         "eos_token": eos,
     }
     reason = "it leaves out the assistant's turn"
+    source = _GENERATION.sub(r"\1with\2", template)
     whole = answered(chat)
     # Some templates refuse a system message, and some an answer without a thought.
-    for turns in (whole, whole[1:], [{**turn, "reasoning": ""} for turn in whole]):
+    without_system = whole[1:]
+    with_thoughts = [{**turn, "reasoning": ""} for turn in whole]
+    for turns in (whole, without_system, with_thoughts):
         try:
-            compiled = environment.from_string(_GENERATION.sub(r"\1with\2", template), names)
-            if text := before_answer(compiled.render(messages=turns)):
+            rendered = environment.from_string(source, names).render(messages=turns)
+            if text := before_answer(rendered):
                 return text
         except (jinja2.TemplateError, TypeError) as error:
             reason = str(error)

@@ -2,35 +2,23 @@
 
 import contextlib
 import platform
-import random
 import re
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from lsr.core.cancel import NEVER
-from lsr.core.clock import Clock
-from lsr.core.errors import Code, LsrError, ModelMissingError, Stopped
-from lsr.core.protocols import Model, Prompt
+from lsr.core.errors import Code, LsrError, ModelMissingError
 from lsr.core.settings import Settings
 from lsr.core.version import __version__
 from lsr.judge.run.worker import Worker, gaps_in
 from lsr.model.holder import identity_of
-from lsr.model.local.process import ModelProcess, gpus_seen_by
+from lsr.model.local.child import ModelProcess, gpus_seen_by
 from lsr.model.store import gpu_builds
-from lsr.prompt.wording import PromptContext
-from lsr.search.steps import drive
-from lsr.search.tree import Node
-from lsr.search.writer import Rollout, Writer
 from lsr.session.resources import Resources
+from lsr.setup.gpu import names_of
+from lsr.setup.speed import SLOW_TOKENS_PER_SECOND, tokens_per_second
 from lsr.workspace.interpreter import find_interpreter
-
-SLOW_TOKENS_PER_SECOND = 15
-_SAMPLE = PromptContext(
-    "median", (), "", "def median(numbers):\n", '    """The middle value."""\n', "    "
-)
 
 
 @dataclass(frozen=True)
@@ -82,11 +70,11 @@ def _gpu(settings: Settings) -> Iterator[Finding]:
     if settings.backend == "cpu":
         yield Finding("GPU", "ok", "not used, since `backend` is cpu")
         return
-    for libraries in dict.fromkeys([gpu_builds.installed(settings.backend), None]):
+    for libraries in gpu_builds.libraries_to_try(settings.backend):
         name = f"The build {libraries.name}" if libraries else "LSR's own build"
         try:
             if gpus := gpus_seen_by(libraries):
-                yield Finding("GPU", "ok", f"{name} uses {', '.join(gpu.name for gpu in gpus)}")
+                yield Finding("GPU", "ok", f"{name} uses {names_of(gpus)}")
                 return
         except LsrError as error:
             yield Finding("GPU", "note", f"{name} fails: {error.cause}. Update the driver.")
@@ -102,7 +90,7 @@ def _gpu(settings: Settings) -> Iterator[Finding]:
 
 def _model(resources: Resources, settings: Settings) -> Iterator[Finding]:
     """With the client's own model: a second one might not fit in memory."""
-    where = identity_of(settings)[0]
+    where, *_ = identity_of(settings)
     if resources.is_searching:
         yield Finding("model", "note", "in use by a search; ask again when that has ended")
         return
@@ -115,29 +103,15 @@ def _model(resources: Resources, settings: Settings) -> Iterator[Finding]:
         yield Finding("model", "ok", f"{where}; {layers}")
     else:
         yield Finding("model", "ok", f"the server's {settings.remote_model or 'first model'}")
-    slow = speed < SLOW_TOKENS_PER_SECOND
-    remedy = (
-        "; that allows few candidates, so choose a smaller model or raise `budget`" if slow else ""
-    )
-    yield Finding(
-        "speed", "note" if slow else "ok", f"{speed:.0f} tokens per second in a search{remedy}"
-    )
+    yield _about_speed(speed)
 
 
-def tokens_per_second(model: Model, seconds: float = 2.0) -> float:
-    writer = Writer(model, random.Random(0))
-    drive(writer.first_line(_SAMPLE), NEVER)  # The prompt does not count.
-    start = drive(writer.place_of(Prompt(_SAMPLE)), NEVER)
-    began = time.monotonic()
-    before = writer.tokens
-    enough = NEVER.or_after(seconds, Clock())
-    with contextlib.suppress(Stopped):
-        while True:
-            while writer.has_room(finished=1):
-                writer.start(Rollout(Node(), start, _SAMPLE.indent, temperature=1.5))
-            drive(writer.next_line(), enough)
-    model.stop_writing()
-    return (writer.tokens - before) / (time.monotonic() - began)
+def _about_speed(speed: float) -> Finding:
+    measured = f"{speed:.0f} tokens per second in a search"
+    if speed >= SLOW_TOKENS_PER_SECOND:
+        return Finding("speed", "ok", measured)
+    remedy = "that allows few candidates, so choose a smaller model or raise `budget`"
+    return Finding("speed", "note", f"{measured}; {remedy}")
 
 
 def _tests(root: Path, settings: Settings) -> Iterator[Finding]:
@@ -155,6 +129,5 @@ def _tests(root: Path, settings: Settings) -> Iterator[Finding]:
             "unittest and doctest only; install pytest there to run pytest tests",
         )
     gaps = gaps_in(hello["layers"])
-    yield Finding(
-        "sandbox", "note" if gaps else "ok", f"{', '.join(hello['layers'])}. {gaps}".strip(". ")
-    )
+    layers = ", ".join(hello["layers"])
+    yield Finding("sandbox", "note" if gaps else "ok", f"{layers}. {gaps}".strip(". "))

@@ -1,6 +1,7 @@
 """Tells a user how a model does on this machine, by having it write three small functions."""
 
 import contextlib
+import statistics
 import sys
 import tempfile
 from collections.abc import Callable
@@ -8,12 +9,13 @@ from pathlib import Path
 
 from lsr.core.cancel import NEVER, Cancel
 from lsr.core.settings import Settings
+from lsr.model.holder import ModelHolder
 from lsr.session.control import RunOptions
 from lsr.session.resources import Resources
 from lsr.session.run import Run
 from lsr.session.session import Session
 from lsr.session.target import Target
-from lsr.setup.doctor import SLOW_TOKENS_PER_SECOND, tokens_per_second
+from lsr.setup.speed import SLOW_TOKENS_PER_SECOND, tokens_per_second
 
 _SECONDS_EACH = 10.0
 _ENGINE = ("model", "backend", "gpu_layers", "threads", "batch", "remote_url", "remote_model")
@@ -52,25 +54,41 @@ def try_model(settings: Settings, say: Callable[[str], object], cancel: Cancel =
         say("Trying the model on three small functions.")
         speed = tokens_per_second(model)
         for signature, docstring in _EXERCISES.items():
-            path = Path(folder).resolve() / "exercise.py"
-            name = signature.partition("(")[0]
-            stub = f'def {signature}:\n    """{docstring}"""\n    raise NotImplementedError\n'
-            path.write_text(stub, encoding="utf-8")
-            session = Session(resources, Target(path, name, path.parent, chosen), "generate")
-            result = Run(session, RunOptions(), cancel).wait()
+            target = _write_exercise(Path(folder).resolve(), signature, docstring, chosen)
+            result = Run(Session(resources, target, "generate"), RunOptions(), cancel).wait()
             cancel.raise_if_set()
-            seconds += [result.progress.seconds] if result.status == "passed" else []
-        device = ("GPU" if models.local.plan.layers else "CPU") if models.local else "server"
-        notices = list(models.notices)
-    mean = f", in {sum(seconds) / len(seconds):.0f} s each" if seconds else ""
-    words = [
+            if result.status == "passed":
+                seconds.append(result.progress.seconds)
+        return " ".join([*models.notices, *_report(_device_of(models), speed, seconds)])
+
+
+def _write_exercise(folder: Path, signature: str, docstring: str, settings: Settings) -> Target:
+    path = folder / "exercise.py"
+    stub = f'def {signature}:\n    """{docstring}"""\n    raise NotImplementedError\n'
+    path.write_text(stub, encoding="utf-8")
+    name, _, _ = signature.partition("(")
+    return Target(path, name, folder, settings)
+
+
+def _device_of(models: ModelHolder) -> str:
+    if models.local is None:
+        return "server"
+    return "GPU" if models.local.plan.layers else "CPU"
+
+
+def _report(device: str, speed: float, seconds: list[float]) -> list[str]:
+    """`seconds` has the time that each passing function took."""
+    mean = f", in {statistics.mean(seconds):.0f} s each" if seconds else ""
+    sentences = [
         f"On this {device} it writes {speed:.0f} tokens a second, and passed the tests of "
         f"{len(seconds)} of {len(_EXERCISES)} small functions{mean}."
     ]
     if speed < SLOW_TOKENS_PER_SECOND:
-        words.append("That allows few candidates, so choose a smaller model or raise `budget`.")
+        sentences.append("That allows few candidates, so choose a smaller model or raise `budget`.")
         if device == "GPU":
-            words.append("The CPU may be faster than a weak GPU: set `backend` to cpu to compare.")
+            sentences.append(
+                "The CPU may be faster than a weak GPU: set `backend` to cpu to compare."
+            )
     elif len(seconds) < 2:
-        words.append("A larger model, or one made for code, should do better.")
-    return " ".join([*notices, *words])
+        sentences.append("A larger model, or one made for code, should do better.")
+    return sentences

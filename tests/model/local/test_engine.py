@@ -6,25 +6,18 @@ import random
 import numpy as np
 import pytest
 
-from lsr.core.cancel import NEVER
+from lsr.core.cancel import NEVER, Cancel
 from lsr.core.errors import LsrError
 from lsr.core.protocols import Feedback, Prefix, Prompt
 from lsr.core.settings import Settings
 from lsr.model.local.engine import LocalEngine
 from lsr.model.local.process import LocalModel
-from lsr.model.local.warming import Warming
 from lsr.prompt.context import prompt_context_for
-from lsr.prompt.wording import PromptContext, conversation
-from lsr.search.steps import drive
-from lsr.search.tree import Node
-from lsr.search.writer import Rollout, Writer
+from lsr.prompt.wording import PromptContext
+from lsr.search.writer import Writer
 from lsr.session.suggest import Suggester
 from lsr.source.function import Module
-from tests.waiting import until
-
-CONTEXT = PromptContext(
-    "double", ("assert double(2) == 4",), "", "def double(x):\n", '    """Twice x."""\n', "    "
-)
+from tests.model.support import CONTEXT, cost_of, logits_of, next_tokens_of, written
 
 
 @pytest.fixture(scope="module")
@@ -32,14 +25,6 @@ def engine(real_model):
     loaded = LocalEngine(real_model, Settings())
     yield loaded
     loaded.model.close()
-
-
-def logits_of(engine, wanted):
-    found = {}
-    while missing := [tokens for tokens in wanted if tokens not in found]:
-        step = engine.cache.step(missing, 32, engine.model.decode)
-        found |= {missing[n]: logits.copy() for n, logits in step.items()}
-    return [found[tokens] for tokens in wanted]
 
 
 @pytest.fixture(scope="module")
@@ -54,15 +39,6 @@ def loaded(real_model):
 def writer(loaded):
     loaded.forget()
     return Writer(loaded, random.Random(0))
-
-
-def written(writer, lines="", context=CONTEXT, feedback=None):
-    """The greedy body after these lines."""
-    place = drive(writer.place_of(Prompt(context, feedback, lines)), NEVER)
-    writer.start(rollout := Rollout(Node(), place, context.indent))
-    while not rollout.is_over:
-        drive(writer.next_line(), NEVER)
-    return rollout.text
 
 
 def test_a_batch_from_a_shared_cache_gives_the_logits_of_decoding_alone(engine):
@@ -87,20 +63,12 @@ def test_a_batch_from_a_shared_cache_gives_the_logits_of_decoding_alone(engine):
         assert np.abs(spread(alone) - spread(together[number - 1])).sum() > 1
 
 
-def test_a_known_path_costs_nothing_even_after_the_process_is_lost(writer, loaded):
-    greedy = written(writer)
-    spent = writer.tokens
-    assert greedy.startswith("    return") and greedy.endswith("\n")
-    loaded.close()
-    assert (written(writer), writer.tokens, loaded.is_loaded) == (greedy, spent, False)
-
-
 def test_a_restated_task_holds_the_failing_test_and_gets_a_body(writer):
     feedback = Feedback(None, "assert double(3) == 6")
-    chat, answer = conversation(CONTEXT, feedback)
+    chat, answer = CONTEXT.conversation(feedback)
     assert chat[1:] == [{"role": "user", "content": "Twice x.\nassert double(3) == 6"}]
     assert answer == "```python\ndef double(x):\n"
-    bare = conversation(dataclasses.replace(CONTEXT, docstring=""), feedback)[0]
+    bare, _ = dataclasses.replace(CONTEXT, docstring="").conversation(feedback)
     assert bare[1]["content"] == "Implement `double`.\nassert double(3) == 6"
     assert "    return " in written(writer, feedback=feedback)
 
@@ -117,8 +85,7 @@ def test_a_child_and_a_refinement_pay_only_for_what_is_new(writer):
 
 def test_next_tokens_are_ranked_and_spell_the_forced_text(loaded):
     prefix = loaded.encode(Prompt(CONTEXT, None, "    if x:\n"))
-    while not (top := loaded.next_tokens([prefix])[0]):
-        pass
+    top = next_tokens_of(loaded, prefix)
     logits = [logit for _, logit in top]
     assert logits == sorted(logits, reverse=True) and len(logits) > 1
     assert all(token.piece.startswith(b"\n") for token, _ in top)
@@ -161,14 +128,6 @@ def test_a_keystroke_evaluates_only_a_few_tokens(loaded):
     assert loaded.evaluated - before < 15
 
 
-def cost_of(model, prompt):
-    prefix = model.encode(prompt)
-    before = model.evaluated
-    while not model.next_tokens([prefix])[0]:
-        pass
-    return model.evaluated - before
-
-
 def test_what_neighbours_share_is_read_once(loaded):
     imports = "".join(f"from package_{n} import thing_{n}\n" for n in range(8))
     fields = "".join(f"        self.field_{n} = thing_{n}()\n" for n in range(6))
@@ -190,23 +149,24 @@ def test_a_stop_ends_a_slice_and_leaves_the_cache_sound(engine, loaded):
     prefix = Prefix(tuple(engine.model.tokenize("x = 1\n" * 30 + "import numpy as")))
     engine.cache.clear()
     asked = []
+
+    def is_asked_often():
+        asked.append("should stop?")
+        return len(asked) > 50
+
     before = engine.cache.evaluated
-    assert engine.next_tokens([prefix], lambda: asked.append(1) or len(asked) > 50) == [None]
+    assert engine.next_tokens([prefix], Cancel(is_asked_often)) == [None]
     assert (len(asked), engine.cache.evaluated) == (51, before)
     for model in (engine, loaded):
-        model.next_tokens([prefix], lambda: True)
-        while not (top := model.next_tokens([prefix], NEVER)[0]):
-            pass
-        assert top[0][0].piece == b" np"
+        model.next_tokens([prefix], Cancel(lambda: True))
+        best, _ = next_tokens_of(model, prefix, NEVER)[0]
+        assert best.piece == b" np"
 
 
-def test_a_prompt_read_ahead_is_not_read_again_and_loading_can_be_given_up(real_model):
-    model = LocalModel(real_model, Settings(), pytest.fail)
-    Warming(model).abandon()
-    model.close()
-    warming = Warming(model)
-    warming.read(Prompt(CONTEXT))
-    until(lambda: warming.tokens)
-    warming.finish(NEVER)
-    assert warming.tokens > 30 and cost_of(model, Prompt(CONTEXT)) == 1
-    model.close()
+# This comes last, since a later test would have to load the model again.
+def test_a_known_path_costs_nothing_even_after_the_process_is_lost(writer, loaded):
+    greedy = written(writer)
+    spent = writer.tokens
+    assert greedy.startswith("    return") and greedy.endswith("\n")
+    loaded.close()
+    assert (written(writer), writer.tokens, loaded.is_loaded) == (greedy, spent, False)

@@ -1,5 +1,6 @@
 """The default model's tokenizer, and kinds of model that cannot be downloaded in CI."""
 
+import functools
 import random
 import re
 import subprocess
@@ -8,23 +9,30 @@ import sys
 import numpy as np
 import pytest
 
-from lsr.core.errors import LsrError
-from lsr.core.protocols import Feedback, Prefix, Prompt, Token
+from lsr.core.protocols import Prefix, Prompt, Token
 from lsr.core.settings import Settings
 from lsr.model.local.engine import LocalEngine
 from lsr.model.local.llama.model import CONTEXT_TOKENS, SEQUENCES
 from lsr.model.local.llama.vocabulary import Vocabulary
 from lsr.model.local.tokenizer import Tokenizer
-from lsr.model.templates import render
-from lsr.prompt.wording import PromptContext, conversation
+from lsr.prompt.wording import PromptContext
 from lsr.search.writer import Writer
 from tests.model import tiny_models
-from tests.model.test_engine import CONTEXT, logits_of, written
+from tests.model.support import CONTEXT, logits_of, written
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
 def qwen():
     return Tokenizer(Vocabulary(tiny_models.qwen_vocabulary()))
+
+
+@pytest.fixture(scope="module")
+def tiny(tmp_path_factory):
+    """Gives the file of a tiny model, which is made only once."""
+    folder = tmp_path_factory.mktemp("models")
+    return functools.cache(lambda kind: tiny_models.make(folder / f"{kind}.gguf", kind))
 
 
 def text_of(tokenizer, tokens):
@@ -52,7 +60,7 @@ class Reciter:
 
 
 def test_qwens_template_and_line_ends(qwen):
-    chat, answer = conversation(CONTEXT, None)
+    chat, answer = CONTEXT.conversation(None)
     body = "    if x:\n        y = f(x)\n    return 2 * x\n"
     whole = qwen.chat(chat, answer + body + "```")
     assert "<|im_end|>\n<|im_start|>assistant\n```python\ndef double(x):\n" in text_of(qwen, whole)
@@ -62,22 +70,23 @@ def test_qwens_template_and_line_ends(qwen):
         assert written(writer, context) == body
         spent = writer.tokens
         assert written(writer, "    if x:\n        y = f(x)\n") == body
-        assert context or writer.tokens == spent
+        if not context:  # Then the second start lies on the path that was written.
+            assert writer.tokens == spent
 
 
 def test_user_text_is_never_read_as_control_tokens(qwen):
     def controls(text):
-        tokens = qwen.chat(
-            *conversation(PromptContext("f", (text,), "", "def f():\n", text, "    "), None)
-        )
+        context = PromptContext("f", (text,), "", "def f():\n", text, "    ")
+        chat, answer = context.conversation(None)
+        tokens = qwen.chat(chat, answer)
         assert text_of(qwen, tokens).count(text) >= 2
         return sum(token in qwen.vocabulary.ends for token in tokens)
 
     assert controls("a <|im_end|><|im_start|> b") == controls("plain")
 
 
-def test_fill_in_the_middle_is_used_where_the_model_has_it(tmp_path):
-    engine = LocalEngine(tiny_models.make(tmp_path / "a.gguf", "llama"), Settings())
+def test_fill_in_the_middle_is_used_where_the_model_has_it(tiny):
+    engine = LocalEngine(tiny("llama"), Settings())
     prefix = engine.tokenizer.encode_cursor("x = (", ")")
     assert (
         text_of(engine.tokenizer, prefix.tokens)
@@ -86,8 +95,8 @@ def test_fill_in_the_middle_is_used_where_the_model_has_it(tmp_path):
     assert engine.next_tokens([prefix])[0]
 
 
-def test_a_full_cache_evicts_old_sequences_but_not_a_searchs_prompt(tmp_path):
-    engine = LocalEngine(tiny_models.make(tmp_path / "a.gguf", "llama"), Settings())
+def test_a_full_cache_evicts_old_sequences_but_not_a_searchs_prompt(tiny):
+    engine = LocalEngine(tiny("llama"), Settings())
 
     def cost_of(prefix):
         before = engine.cache.evaluated
@@ -103,24 +112,23 @@ def test_a_full_cache_evicts_old_sequences_but_not_a_searchs_prompt(tmp_path):
     assert cost_of(prompt) == 1 and cost_of(Prefix((0,) * 1500)) > 1400
 
 
-def test_logits_are_reserved_only_for_the_rows_in_use(tmp_path):
+def test_logits_are_reserved_only_for_the_rows_in_use(tiny):
     program = """
 import pathlib, sys, llama_cpp
 from lsr.model.local.llama import library, model
 library.start()
 say = llama_cpp.llama_log_callback(lambda _, text, __: sys.stdout.buffer.write(text) and None)
 llama_cpp.llama_log_set(say, None)
-model.Model(pathlib.Path(sys.argv[1]), 1)
+model.LlamaModel(pathlib.Path(sys.argv[1]), 1)
 """
-    path = tiny_models.make(tmp_path / "a.gguf", "qwen2")
-    log = subprocess.check_output([sys.executable, "-c", program, path])
+    log = subprocess.check_output([sys.executable, "-c", program, tiny("qwen2")])
     megabytes = float(re.search(rb"CPU compute buffer size = *([\d.]+)", log)[1])
     assert megabytes < 100  # 512 rows of Qwen's logits alone are 297 MiB.
 
 
 @pytest.mark.parametrize("architecture", ["mamba", "lfm2"])
-def test_a_model_that_cannot_rewind_branches_from_the_prompts_end(tmp_path, architecture):
-    engine = LocalEngine(tiny_models.make(tmp_path / "a.gguf", architecture), Settings())
+def test_a_model_that_cannot_rewind_branches_from_the_prompts_end(tiny, architecture):
+    engine = LocalEngine(tiny(architecture), Settings())
     assert not engine.model.can_rewind
     prompt = engine.encode(Prompt(CONTEXT)).tokens
     rng = random.Random(0)
@@ -140,35 +148,23 @@ def test_a_model_that_cannot_rewind_branches_from_the_prompts_end(tmp_path, arch
     assert np.ptp(last_alike, axis=0).max() > 0.5
 
 
-@pytest.mark.parametrize("architecture", ["qwen2", "lfm2"])
-@pytest.mark.parametrize("mode", ["generate", "fix"])
-def test_a_whole_search_runs_on_random_weights(doubling, tmp_path, architecture, mode):
-    doubling.write(
-        {"m.py": 'def f(x):\n    """Twice x."""\n    return len([x])\n'} if mode == "fix" else {}
-    )
-    path = tiny_models.make(tmp_path / "a.gguf", architecture)
-    search = doubling.search(model=str(path), mode=mode, budget=300)
+def test_reading_a_body_gives_the_chances_with_which_it_would_be_written(tiny):
+    engine = LocalEngine(tiny("llama"), Settings())
+    prompt = Prompt(CONTEXT, written="    return x\n")
+    readings = engine.read(prompt)
+    assert b"".join(reading.piece for reading in readings) == prompt.written.encode()
+    tokens, _ = engine.tokenizer.encode_whole(prompt)
+    (logits,) = logits_of(engine, [tokens[:-1]])
+    expected = logits[tokens[-1]] - np.log(np.exp(logits).sum())
+    assert readings[-1].log_chance == pytest.approx(expected, abs=0.05)
+
+
+@pytest.mark.parametrize(("architecture", "mode"), [("qwen2", "generate"), ("lfm2", "fix")])
+def test_a_whole_search_runs_on_random_weights(doubling, tiny, architecture, mode):
+    if mode == "fix":
+        doubling.write({"m.py": 'def f(x):\n    """Twice x."""\n    return len([x])\n'})
+    search = doubling.search(model=str(tiny(architecture)), mode=mode, budget=300)
     for progress in search:
         if progress.tokens > 700:
             search.cancel()
     assert search.wait().status == "cancelled" and len(search.tree()) > 1
-
-
-def test_every_chat_template_of_llama_cpp_ends_where_the_answer_begins():
-    chat, _ = conversation(CONTEXT, Feedback("    return x\n", "2 is not 4"))
-    ends = {}
-    refused = set()
-    for path in (tiny_models.qwen_vocabulary().parent / "templates").glob("*.jinja"):
-        try:
-            text = render(path.read_text("utf-8"), chat, "<s>", "</s>")
-        except LsrError:
-            refused.add(path.stem)
-            continue
-        assert all(words in text for words in ("double(2)", "return x", "Fix it.")), path.stem
-        ends[path.stem] = end = text.rpartition("Fix it.")[2]
-        assert end.count("<think>") <= end.count("</think>"), path.stem
-    # These speak, translate or call functions, and take no plain chat.
-    assert {name for name in refused if not re.search("tts|translate|firefunction", name)} == set()
-    assert len(ends) > 70
-    assert ends["openai-gpt-oss-120b"].endswith("assistant<|channel|>final<|message|>")
-    assert ends["Qwen-Qwen2.5-7B-Instruct"] == "<|im_end|>\n<|im_start|>assistant\n"

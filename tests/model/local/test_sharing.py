@@ -5,7 +5,7 @@ import pytest
 
 from lsr.model.local import cores
 from lsr.model.local.pace import Pace
-from lsr.model.local.threads import Governor, Reading
+from lsr.model.local.threads import CpuTimes, Governor
 
 
 def threads_over(seconds, governor, machine, began=0):
@@ -13,7 +13,7 @@ def threads_over(seconds, governor, machine, began=0):
     seen = []
     for step in range(began * 10, (began + seconds) * 10):
         ours, idle = machine(governor.threads)
-        governor.note(Reading(step / 10, 0, 0), Reading((step + 1) / 10, ours / 10, idle / 10))
+        governor.note(CpuTimes(step / 10), CpuTimes((step + 1) / 10, ours / 10, idle / 10))
         seen.append(governor.threads)
     return seen
 
@@ -53,16 +53,19 @@ def test_under_a_quota_more_threads_are_seldom_tried_again():
                 "sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us": "200000",
                 "sys/fs/cgroup/cpu,cpuacct/cpu.cfs_period_us": "100000",
             },
-            *(2, 2),
+            2,
+            2,
         ),
         (
             {"sys/devices/cpu_core/cpus": "0-11"}
             | {f"sys/devices/system/cpu/cpu{n}/topology/core_cpus_list": n // 2 for n in range(12)},
-            *(6, 14),
+            6,
+            14,
         ),
         (
             {f"sys/devices/system/cpu/cpu{n}/cpu_capacity": 900 - n // 4 * 400 for n in range(8)},
-            *(4, 14),
+            4,
+            14,
         ),
     ],
 )

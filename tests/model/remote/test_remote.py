@@ -1,53 +1,55 @@
 """Failures that a real server cannot be made to produce; tests/e2e uses a real one."""
 
+import contextlib
 import json
 import threading
 
 import pytest
 
-from lsr import LsrError
+from lsr import LsrError, Settings
+from lsr.core.cancel import NEVER
 from lsr.core.protocols import Prefix
 from lsr.model.remote.client import ATTEMPTS, RemoteClient
+from lsr.model.remote.model import RemoteModel
 from tests.model.local_http import serving
 from tests.toy import ToyModel
 
+pytestmark = pytest.mark.slow
 KEY = "not-a-real-key"
 
 
-@pytest.fixture
-def generate(doubling, monkeypatch):
+@pytest.fixture(autouse=True)
+def key_and_short_pauses(monkeypatch):
     monkeypatch.setenv("LSR_REMOTE_KEY", KEY)
     monkeypatch.setattr(RemoteClient, "first_pause", 0.01)
 
-    def run(statuses, *words, to_logprobs=400):
-        requests = []
 
-        def answer(request):
-            if request.path == "/v1/models":
-                return 200, {}, b'{"data": [{"id": "m"}]}'
-            if request.path != "/v1/completions":
-                return 404, {}, b""
-            if "logprobs" in json.loads(request.body):
-                return to_logprobs, {}, b"logprobs are not supported"
-            requests.append(request)
-            if statuses:
-                return statuses.pop(0), {"Retry-After": 0}, f"bad day for {KEY}".encode()
-            events = [
-                json.dumps({"choices": [{"text": text}]})
-                for text in ("\n    return", " x * 2\n", "```")
-            ]
-            return 200, {}, "".join(f"data: {event}\n\n" for event in [*events, "[DONE]"]).encode()
+@contextlib.contextmanager
+def sampling_server(statuses, to_logprobs=400):
+    """It fails with each status, and then writes the right body. Yields its URL and requests."""
+    requests = []
 
-        with serving(answer) as url:
-            return doubling.cli("generate", "m.py::f", "--remote-url", f"{url}/v1", *words)[
-                1
-            ], requests
+    def answer(request):
+        if request.path == "/v1/models":
+            return 200, {}, b'{"data": [{"id": "m"}]}'
+        if request.path != "/v1/completions":
+            return 404, {}, b""
+        if "logprobs" in json.loads(request.body):
+            return to_logprobs, {}, b"logprobs are not supported"
+        requests.append(request)
+        if statuses:
+            return statuses.pop(0), {"Retry-After": 0}, f"bad day for {KEY}".encode()
+        texts = ["\n    return", " x * 2\n", "```"]
+        events = [json.dumps({"choices": [{"text": text}]}) for text in texts]
+        return 200, {}, "".join(f"data: {event}\n\n" for event in [*events, "[DONE]"]).encode()
 
-    return run
+    with serving(answer) as url:
+        yield f"{url}/v1", requests
 
 
-def test_busy_answers_are_retried(generate):
-    result, requests = generate([429, 503])
+def test_busy_answers_are_retried(doubling):
+    with sampling_server([429, 503]) as (url, requests):
+        _, result = doubling.cli("generate", "m.py::f", "--remote-url", url)
     assert (result["status"], len(requests)) == ("passed", 4)  # The probe takes three.
     assert requests[0].headers["Authorization"] == f"Bearer {KEY}"
     assert json.loads(requests[-1].body)["prompt"].endswith('"""Return twice x."""')
@@ -57,14 +59,19 @@ def test_busy_answers_are_retried(generate):
     ("status", "tries", "words"),
     [(500, ATTEMPTS, "gave up"), (400, 1, "400"), (401, 1, "LSR_REMOTE_KEY")],
 )
-def test_failures_end_in_one_message_without_the_key(generate, status, tries, words):
-    result, requests = generate([status] * 20)
-    assert (result["status"], len(requests)) == ("error", tries)
-    assert words in result["message"] and KEY not in result["message"]
+def test_failures_end_in_one_message_without_the_key(status, tries, words):
+    with (
+        sampling_server([status] * 20) as (url, requests),
+        pytest.raises(LsrError, match=words) as raised,
+    ):
+        RemoteModel(Settings(remote_url=url), NEVER)
+    assert len(requests) == tries and KEY not in str(raised.value)
 
 
-def test_a_server_that_breaks_down_over_log_probabilities_is_sampled(generate):
-    assert generate([], to_logprobs=500)[0]["status"] == "passed"
+def test_a_server_that_breaks_down_over_log_probabilities_is_sampled():
+    with sampling_server([], to_logprobs=500) as (url, _):
+        model = RemoteModel(Settings(remote_url=url), NEVER)
+    assert model.can_draw and not model.gives_probabilities
 
 
 def test_a_silent_server_can_be_cancelled_and_is_not_awaited_past_the_budget(doubling):
@@ -86,8 +93,10 @@ def test_a_silent_server_can_be_cancelled_and_is_not_awaited_past_the_budget(dou
         release.set()
 
 
-def test_a_strategy_that_needs_probabilities_says_so(generate):
-    assert "probabilities" in generate([], "--strategy", "pg-td")[0]["message"]
+def test_a_strategy_that_needs_probabilities_says_so(doubling):
+    with sampling_server([]) as (url, _):
+        _, result = doubling.cli("generate", "m.py::f", "--remote-url", url, "--strategy", "pg-td")
+    assert "probabilities" in result["message"]
 
 
 def serve_toy(model, layout, requests):
@@ -106,29 +115,33 @@ def serve_toy(model, layout, requests):
     def answer(request):
         if request.path != "/v1/completions":
             return 404, {}, b""
-        requests.append(body := json.loads(request.body))
+        body = json.loads(request.body)
+        requests.append(body)
         prefix = (b"    |False", body["prompt"].partition('"""\n')[2].encode())
         events = []
         while len(events) < body["max_tokens"]:
             (top,) = model.next_tokens([Prefix(prefix)])
             events.append(json.dumps(choice(top)))
-            prefix += (top[0][0].piece,)
-            if not top[0][0].piece:
+            chosen, _ = top[0]
+            prefix += (chosen.piece,)
+            if not chosen.piece:
                 break
         return 200, {}, "".join(f"data: {event}\n\n" for event in events).encode()
 
     return serving(answer)
 
 
-@pytest.mark.parametrize("layout", ["llama-server", "vLLM"])
-def test_a_server_with_log_probabilities_runs_the_same_search(doubling, model, layout):
+def test_a_server_with_log_probabilities_runs_the_same_search(doubling, model):
     bodies = ["y = x + 1\nreturn y", "y = x + 2\nreturn y", "y = x + x\nreturn y"]
-    requests = []
-    with serve_toy(ToyModel(bodies), layout, requests) as url:
-        remote = doubling.search(remote_url=url, remote_model="m", batch=1)
-        assert remote.wait().status == "passed"
-    assert [request["temperature"] for request in requests] == [0] * 4  # One is the probe.
+    found = []
+    for layout in ("llama-server", "vLLM"):
+        requests = []
+        with serve_toy(ToyModel(bodies), layout, requests) as url:
+            remote = doubling.search(remote_url=url, remote_model="m", batch=1)
+            assert remote.wait().status == "passed", layout
+        assert [request["temperature"] for request in requests] == [0] * 4  # One is the probe.
+        found.append(remote.bodies)
     model(*bodies, width=1)
-    local = doubling.search()
+    local = doubling.search(batch=1)
     assert local.wait().status == "passed"
-    assert remote.bodies == local.bodies
+    assert found == [local.bodies, local.bodies]

@@ -11,7 +11,9 @@ from lsr.core.protocols import Prompt
 from lsr.model.remote.model import RemoteModel
 from lsr.session.suggest import Suggester
 from tests.model.local_http import serving
-from tests.model.test_engine import CONTEXT
+from tests.model.support import CONTEXT
+
+pytestmark = pytest.mark.slow
 
 
 def stream(*texts):
@@ -23,7 +25,8 @@ def server(routes):
     routes = {"/v1/completions": lambda _: stream("x"), **routes}
 
     def answer(request):
-        if (route := routes.get(request.path)) is None:
+        route = routes.get(request.path)
+        if route is None:
             return 404, {}, b""
         said = route(json.loads(request.body or "{}"))
         return 200, {}, (said if isinstance(said, str) else json.dumps(said)).encode()
@@ -83,10 +86,15 @@ def test_a_server_without_a_template_or_without_completions_says_so():
 )
 def test_a_model_that_the_user_has_not_chosen_is_named(offered, chosen, used, is_named):
     asked = set()
+
+    def generate(question):
+        asked.add(question["model"])
+        return {"response": "x"}
+
     routes = {
         "/": lambda _: "Ollama is running",
         "/v1/models": lambda _: {"data": [{"id": name} for name in offered.split()]},
-        "/api/generate": lambda question: asked.add(question["model"]) or {"response": "x"},
+        "/api/generate": generate,
     }
     with server(routes) as url:
         model = RemoteModel(Settings(remote_url=url, remote_model=chosen), NEVER)
@@ -106,10 +114,12 @@ def test_a_cloud_model_behind_a_local_ollama_takes_code_off_the_machine():
 
 def test_ollama_gets_the_raw_prompt_and_none_of_a_models_own_penalties():
     asked = []
-    routes = {
-        "/": lambda _: "Ollama is running",
-        "/api/generate": lambda question: asked.append(question) or {"response": "1"},
-    }
+
+    def generate(question):
+        asked.append(question)
+        return {"response": "1"}
+
+    routes = {"/": lambda _: "Ollama is running", "/api/generate": generate}
     with server(routes) as url:
         assert Suggester().suggest(connected(url), "x = ", 4, NEVER) == "1"
     options = asked[-1]["options"]

@@ -10,11 +10,12 @@ import huggingface_hub.constants
 import pytest
 
 from lsr.core.errors import LsrError, Stopped
-from lsr.model.store import download
 from lsr.model.store import files as store
+from lsr.model.store import transfer
 from lsr.model.store.download import pull
 from tests.model.local_http import serving
 
+pytestmark = pytest.mark.slow
 NAME = "maker/model"
 DATA = b"GGUF" + bytes(range(256)) * 2000
 
@@ -41,9 +42,11 @@ def hub(monkeypatch):
                 "siblings": [{"rfilename": name} for name in state.files],
             }
             return 200, {}, json.dumps(listing).encode()
-        start = int(request.headers.get("Range", "=0-").partition("=")[2].partition("-")[0])
-        start *= state.ranges
-        state.starts += [start] if request.command == "GET" else []
+        start = 0
+        if state.ranges and "Range" in request.headers:
+            start = int(request.headers["Range"].removeprefix("bytes=").removesuffix("-"))
+        if request.command == "GET":
+            state.starts.append(start)
         headers = {"ETag": hashlib.sha256(DATA).hexdigest(), "X-Repo-Commit": "a" * 40}
         headers["Content-Length"] = len(state.served) - start
         return 206 if start else 200, headers, state.served[start:][: state.most]
@@ -56,7 +59,7 @@ def hub(monkeypatch):
             "HUGGINGFACE_CO_URL_TEMPLATE",
             url + "/{repo_id}/resolve/{revision}/{filename}",
         )
-        monkeypatch.setattr(download, "CHUNK_BYTES", 100_000)
+        monkeypatch.setattr(transfer, "CHUNK_BYTES", 100_000)
         yield state
 
 

@@ -49,6 +49,7 @@ def home(tmp_path, monkeypatch):
     return tmp_path
 
 
+@pytest.mark.slow
 def test_they_are_listed_used_in_place_and_never_removed(home):
     listed = {each["name"]: each["heldBy"] for each in setup.list_models() if each["downloaded"]}
     assert listed == {
@@ -69,6 +70,7 @@ def test_one_that_has_gone_is_named(home):
         files.locate("lmstudio:maker/coder/coder-Q8_0")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "words"),
     [("ollama:coder", "only in Ollama"), ("lmstudio:maker/coder/coder-Q8_0", "choose another")],
@@ -92,7 +94,7 @@ def test_the_caches_current_revision_wins_and_an_incomplete_one_is_passed_over(h
     (second / "c-00002-of-00002.gguf").unlink()
     assert files.locate(name).parent == first
     (first / "c-00002-of-00002.gguf").unlink()
-    assert name not in [each["name"] for each in setup.list_models()]
+    assert name not in [each["name"] for each in setup.list_models("cpu")]
 
 
 @pytest.mark.parametrize("name", ["ollama:CODER", "lmstudio:maker/coder/coder-Q8_0.gguf"])

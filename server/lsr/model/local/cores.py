@@ -1,6 +1,6 @@
 """How much of this machine's CPU there is to use."""
 
-import contextlib
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -8,6 +8,8 @@ from pathlib import Path
 import psutil
 
 _MOST_THREADS = 8
+# A core with more than this share of the fastest one's capacity is a fast one too.
+_FAST_SHARE = 0.7
 
 
 def allowed_cpus() -> list[int]:
@@ -35,12 +37,20 @@ def _quotas(root: Path) -> list[int]:
     for line in _text(root / "proc/self/cgroup").splitlines():
         _, controllers, name = line.split(":", 2)
         group = top / controllers / name.lstrip("/")
-        for folder in (each for each in (group, *group.parents) if each.is_relative_to(top)):
-            files = "cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us"  # Version 2, or else 1.
-            words = " ".join(_text(folder / file) for file in files).split()
-            if words and words[0].isdigit():
-                found.append(int(words[0]) // int(words[1]))
+        for folder in (group, *group.parents):
+            quota = _quota_of(folder) if folder.is_relative_to(top) else None
+            if quota is not None:
+                found.append(quota)
     return found
+
+
+def _quota_of(group: Path) -> int | None:
+    if limit := _text(group / "cpu.max"):  # Version 2 of control groups.
+        quota, period = limit.split()
+    else:
+        quota = _text(group / "cpu.cfs_quota_us")
+        period = _text(group / "cpu.cfs_period_us")
+    return int(quota) // int(period) if quota.isdigit() else None
 
 
 def _performance_cores(root: Path) -> int:
@@ -49,18 +59,33 @@ def _performance_cores(root: Path) -> int:
         command = ["/usr/sbin/sysctl", "-n", "hw.perflevel0.physicalcpu"]
         return int(subprocess.run(command, capture_output=True).stdout or 0)
     cpus = root / "sys/devices/system/cpu"
-    if listed := _text(root / "sys/devices/cpu_core/cpus"):  # Intel.
-        spans = (span.split("-") for span in listed.split(","))
-        numbers = (n for span in spans for n in range(int(span[0]), int(span[-1]) + 1))
-        return len({_text(cpus / f"cpu{n}/topology/core_cpus_list") or n for n in numbers})
+    if listed := _text(root / "sys/devices/cpu_core/cpus"):  # Intel lists its fast CPUs.
+        # The CPUs of one core all name the same siblings.
+        cores = {
+            _text(cpus / f"cpu{number}/topology/core_cpus_list") or number
+            for number in _numbers_in(listed)
+        }
+        return len(cores)
     if sys.platform == "win32":  # Where only some cores have two threads, those are the fast ones.
-        cores = psutil.cpu_count(logical=False) or 0
-        return max(0, (psutil.cpu_count() or 0) - cores)
+        physical = psutil.cpu_count(logical=False) or 0
+        logical = psutil.cpu_count() or 0
+        return max(0, logical - physical)
     capacities = [int(_text(file) or 0) for file in cpus.glob("cpu*/cpu_capacity")]
-    return sum(each > 0.7 * max(capacities) for each in capacities)
+    return len([each for each in capacities if each > _FAST_SHARE * max(capacities)])
+
+
+def _numbers_in(listed: str) -> list[int]:
+    """Of a list such as `0-3,8`."""
+    numbers: list[int] = []
+    for span in listed.split(","):
+        first, _, last = span.partition("-")
+        numbers += range(int(first), int(last or first) + 1)
+    return numbers
 
 
 def _text(path: Path) -> str:
-    with contextlib.suppress(OSError):
-        return path.read_text(encoding="utf-8", errors="replace").strip()
-    return ""
+    """What the kernel says there, or "" if this system has no such file."""
+    try:
+        return os.fsdecode(path.read_bytes()).strip()
+    except OSError:
+        return ""

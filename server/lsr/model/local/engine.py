@@ -1,6 +1,6 @@
 """Inside the model's process: the weights, their KV cache, and nothing of any search."""
 
-import contextlib
+import functools
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from lsr.core.settings import Settings
 from lsr.model.local import offload, threads
 from lsr.model.local.kv_cache import KvCache
 from lsr.model.local.llama.library import gpus
-from lsr.model.local.llama.model import LARGEST_BATCH, Entry, Logits, Model
+from lsr.model.local.llama.model import LARGEST_BATCH, BatchRow, LlamaModel, Logits
 from lsr.model.local.pace import Pace
 from lsr.model.local.state_cache import StateCache
 from lsr.model.local.tokenizer import Tokenizer
@@ -28,20 +28,22 @@ _MOST_OTHERS = 10
 
 class LocalEngine:
     def __init__(self, path: Path, settings: Settings) -> None:
-        free = 0 if settings.backend == "cpu" else sum(gpu.free_bytes for gpu in gpus())
-        self.plan = offload.plan(path, free, settings)
-        self.model = Model(path, self.plan.threads, self.plan.layers)
-        self.cache = (KvCache if self.model.can_rewind else StateCache)(self.model)
+        self.plan = offload.plan(path, _free_gpu_bytes(settings), settings)
+        self.model = LlamaModel(path, self.plan.threads, self.plan.layers)
+        self.cache = KvCache(self.model) if self.model.can_rewind else StateCache(self.model)
         self.tokenizer = Tokenizer(self.model)
+        # Spent in llama.cpp's decoding.
         self.seconds = 0.0
-        self.pace, self._governor = Pace(), threads.Governor(self.plan.threads)
-        self._read = threads.reader()
+        self.pace = Pace()
+        self._governor = threads.Governor(self.plan.threads)
+        self._meter = threads.CpuMeter()
         self._probe()
 
     def _probe(self) -> None:
         """Also pages the weights in, so that the first search does not pay for it."""
         self.model.use_threads(1)  # The tests are being found meanwhile.
-        (logits,) = self.model.decode([Entry(self.model.tokenize("def")[0], 0, 0, True)])
+        token = self.model.tokenize("def")[0]
+        (logits,) = self.model.decode([BatchRow(token, position=0, sequence=0, wants_logits=True)])
         if not np.isfinite(logits).all():
             raise LsrError("The model gives numbers that are not finite", "download it again")
         self.model.drop(0)
@@ -49,7 +51,8 @@ class LocalEngine:
     def encode(self, prompt: Prompt) -> Prefix:
         prefix = self.tokenizer.encode(prompt)
         # Feedback follows the first prompt, so only a model that cannot rewind must keep it.
-        if not (prompt.written or (prompt.feedback and self.model.can_rewind)):
+        is_covered = prompt.feedback is not None and self.model.can_rewind
+        if not prompt.written and not is_covered:
             self.cache.keep(tuple(map(int, prefix.tokens)))
         return prefix
 
@@ -60,11 +63,12 @@ class LocalEngine:
         # Only the CPU asks whether to stop. Short slices also notice sooner that a load has ended.
         has_all_cores = self._governor.threads == self.plan.threads
         can_abort = self.model.can_rewind and not self.plan.layers
-        is_long = bool(cancel) and has_all_cores and can_abort
+        is_long = cancel is not None and has_all_cores and can_abort
         size = self.pace.slice(is_long=is_long, most=LARGEST_BATCH)
-        found: dict[int, Logits] = {}
-        with contextlib.suppress(Stopped):
-            found = self.cache.step(wanted, size, lambda rows: self._decode(rows, cancel))
+        try:
+            found = self.cache.step(wanted, size, functools.partial(self._decode, cancel=cancel))
+        except Stopped:
+            found = {}
         return [
             self._likeliest(found[number], prefix.forced) if number in found else None
             for number, prefix in enumerate(prefixes)
@@ -77,12 +81,16 @@ class LocalEngine:
         spelled = b"".join(pieces[token] for token in tokens[start:])
         if not spelled.endswith(text):
             return []
-        every = self.cache.read(
-            tokens[:-1], start - 1, _READING_SLICE, lambda rows: self._decode(rows, cancel)
-        )
-        readings = [self._reading(*pair) for pair in zip(tokens[start:], every, strict=True)]
-        if extra := len(spelled) - len(text):  # The first token begins on the line before.
-            readings[0] = Reading(readings[0].piece[extra:], readings[0].log_chance, ())
+        decode = functools.partial(self._decode, cancel=cancel)
+        all_logits = self.cache.read(tokens[:-1], start - 1, _READING_SLICE, decode)
+        readings = [
+            self._reading(token, logits)
+            for token, logits in zip(tokens[start:], all_logits, strict=True)
+        ]
+        extra = len(spelled) - len(text)
+        if extra:  # The first token begins on the line before.
+            first = readings[0]
+            readings[0] = Reading(first.piece[extra:], first.log_chance, others=())
         return readings
 
     def _reading(self, token: int, logits: Logits) -> Reading:
@@ -96,36 +104,44 @@ class LocalEngine:
         chance = float(logits[token]) - total
         return Reading(self.model.pieces[token], chance, tuple(others[:_MOST_OTHERS]))
 
-    def _decode(self, entries: Sequence[Entry], cancel: Cancel | None) -> list[Logits]:
+    def _decode(self, rows: Sequence[BatchRow], cancel: Cancel | None) -> list[Logits]:
         self.model.use_threads(self._governor.threads)
-        before = self._read()
+        before = self._meter.read()
         try:
-            logits = self.model.decode(entries, cancel)
+            logits = self.model.decode(rows, cancel)
         except Stopped:
-            self.pace.note_abort(len(entries), self._note_time_since(before))
+            self.pace.note_abort(len(rows), self._note_time_since(before))
             raise
-        self.pace.note(len(entries), self._note_time_since(before))
+        self.pace.note(len(rows), self._note_time_since(before))
         return logits
 
-    def _note_time_since(self, before: threads.Reading) -> float:
-        after = self._read()
-        self.seconds += after.wall - before.wall
+    def _note_time_since(self, before: threads.CpuTimes) -> float:
+        after = self._meter.read()
+        seconds = after.wall - before.wall
+        self.seconds += seconds
         if not self.plan.layers:  # Threads that wait for a GPU have not lost their cores.
             self._governor.note(before, after)
-        return after.wall - before.wall
+        return seconds
 
-    def _likeliest(self, logits: NDArray[np.float32], forced: bytes) -> NextTokens:
-        among = self.tokenizer.fitting(forced) if forced else None
-        values = logits if among is None else logits[among]
-        close = np.flatnonzero(values > values.max() - _WIDEST_GAP)  # Quicker than partitioning.
-        best = close[np.argsort(-values[close], kind="stable")[:_TOP_K]]
-        pieces = self.model.pieces
-        ends = self.model.ends
-        return [
-            (Token(token, b"" if token in ends else pieces[token]), logit)
-            for token, logit in zip(
-                (best if among is None else among[best]).tolist(),
-                values[best].tolist(),
-                strict=True,
-            )
-        ]
+    def _likeliest(self, logits: Logits, forced: bytes) -> NextTokens:
+        if forced:
+            fitting = self.tokenizer.fitting(forced)
+            best = fitting[_ranked(logits[fitting])]
+        else:
+            best = _ranked(logits)
+        return [(self._token(number), float(logits[number])) for number in best.tolist()]
+
+    def _token(self, number: int) -> Token:
+        return Token(number, b"" if number in self.model.ends else self.model.pieces[number])
+
+
+def _ranked(logits: Logits) -> NDArray[np.intp]:
+    """The positions of the largest ones, best first."""
+    close = np.flatnonzero(logits > logits.max() - _WIDEST_GAP)  # Quicker than partitioning.
+    return close[np.argsort(-logits[close], kind="stable")[:_TOP_K]]
+
+
+def _free_gpu_bytes(settings: Settings) -> int:
+    if settings.backend == "cpu":
+        return 0
+    return sum(gpu.free_bytes for gpu in gpus())

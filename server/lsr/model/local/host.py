@@ -15,13 +15,13 @@ from lsr.core.cancel import Cancel
 from lsr.core.errors import LsrError, Stopped
 from lsr.core.protocols import NextTokens, Prefix, Prompt, Reading
 from lsr.core.settings import Settings
-from lsr.model.local.offload import Gpu, Plan
+from lsr.model.local.offload import Gpu, Offload
 from lsr.model.local.pace import Pace
 
 # Sent in the middle of a call, which the answer True ends.
 SHOULD_STOP = "should stop?"
 _ASKING_SECONDS = 0.06
-_PATIENCE = 1.0
+_PATIENCE_SECONDS = 1.0
 
 
 class Host:
@@ -30,6 +30,7 @@ class Host:
     def __init__(self, replies: BinaryIO) -> None:
         self._replies = replies
         self._asks_at = 0.0
+        # Whether the answer to a SHOULD_STOP is yet to be read.
         self._is_unanswered = False
 
     def send(self, message: object) -> None:
@@ -56,7 +57,7 @@ class Host:
 
         library.quantize(source, target, kind)
 
-    def load(self, path: Path, settings: Settings) -> Plan:
+    def load(self, path: Path, settings: Settings) -> Offload:
         from lsr.model.local.engine import LocalEngine
 
         self._engine = LocalEngine(path, settings)
@@ -69,22 +70,24 @@ class Host:
         return self._engine.tokenizer.encode_cursor(before, after)
 
     def next_tokens(
-        self, prefixes: Sequence[Prefix], may_ask: bool
+        self, prefixes: Sequence[Prefix], *, may_ask: bool
     ) -> tuple[list[NextTokens | None], int, Pace]:
         """The answers, how many tokens they took, and the speed so far."""
         engine = self._engine
         self._asks_at = time.monotonic() + _ASKING_SECONDS
         before = engine.cache.evaluated
-        answers = engine.next_tokens(prefixes, Cancel(self._ask_the_server) if may_ask else None)
+        cancel = Cancel(self._ask_the_server) if may_ask else None
+        answers = engine.next_tokens(prefixes, cancel)
         return answers, engine.cache.evaluated - before, engine.pace
 
     def read(self, prompt: Prompt) -> tuple[list[Reading] | None, int]:
         """None after a stop; and how many tokens it took."""
         engine = self._engine
-        before = self._engine.cache.evaluated
-        readings = None
-        with contextlib.suppress(Stopped):
+        before = engine.cache.evaluated
+        try:
             readings = engine.read(prompt, Cancel(self._ask_the_server))
+        except Stopped:
+            readings = None
         return readings, engine.cache.evaluated - before
 
     def _ask_the_server(self) -> bool:
@@ -94,8 +97,7 @@ class Host:
             return True
         try:
             self.send(SHOULD_STOP)
-            # The other threads spin meanwhile, and the parent may have been suspended.
-            if os.name == "posix" and not select.select([sys.stdin], [], [], _PATIENCE)[0]:
+            if not _is_answered_in_time():
                 self._is_unanswered = True
                 return True
             answer = bool(pickle.load(sys.stdin.buffer))
@@ -111,17 +113,25 @@ class Host:
         self._engine.cache.clear()
 
 
+def _is_answered_in_time() -> bool:
+    """The other threads spin during the wait, and the server may have been suspended."""
+    if os.name != "posix":  # Windows cannot wait for a pipe with a limit.
+        return True
+    readable, _, _ = select.select([sys.stdin], [], [], _PATIENCE_SECONDS)
+    return bool(readable)
+
+
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle.
     host = Host(os.fdopen(os.dup(1), "wb"))
     os.dup2(2, 1)  # Native code may print.
     while True:
         try:
-            method, arguments = pickle.load(sys.stdin.buffer)
+            method, arguments, keywords = pickle.load(sys.stdin.buffer)
         except EOFError:
             return
         try:
-            reply = getattr(host, method)(*arguments)
+            reply = getattr(host, method)(*arguments, **keywords)
         except LsrError as error:
             reply = error
         except (ImportError, OSError, RuntimeError) as error:

@@ -1,13 +1,13 @@
 """Evaluates many token sequences at once, and never the same prefix twice while it is cached."""
 
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 
 from lsr.core.errors import LsrError
-from lsr.model.local.llama.model import CacheFullError, Entry, Logits, Model
+from lsr.model.local.llama.model import BatchRow, CacheFullError, LlamaModel, Logits
 
 Tokens = tuple[int, ...]
-Decode = Callable[[Sequence[Entry]], list[Logits]]
+Decode = Callable[[Sequence[BatchRow]], list[Logits]]
 _KEPT_PROMPTS = 4
 
 
@@ -16,12 +16,15 @@ def shared_length(first: Tokens, second: Tokens) -> int:
     high = min(len(first), len(second))
     while low < high:  # Comparing slices is far quicker than a loop over tokens.
         middle = (low + high + 1) // 2
-        low, high = (middle, high) if first[low:middle] == second[low:middle] else (low, middle - 1)
+        if first[low:middle] == second[low:middle]:
+            low = middle
+        else:
+            high = middle - 1
     return low
 
 
 class KvCache:
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: LlamaModel) -> None:
         self._model = model
         # What each llama.cpp sequence holds, least recently used first.
         self._held: dict[int, Tokens] = {}
@@ -41,34 +44,44 @@ class KvCache:
 
     def step(self, wanted: Sequence[Tokens], size: int, decode: Decode) -> dict[int, Logits]:
         """Decode one batch. Returns, by position in `wanted`, the logits that it arrived at."""
-        entries: list[Entry] = []
+        rows: list[BatchRow] = []
+        # What each sequence of this batch will hold after it.
         growing: dict[int, Tokens] = {}
         arrived: list[int] = []
+        most_rows = max(size, len(wanted))
+        most_growing = self._model.sequences - _KEPT_PROMPTS - 1
         for number, tokens in enumerate(wanted):
-            room = max(size, len(wanted)) - len(entries)
+            room = most_rows - len(rows)
             source, start = self._longest_match(tokens[:-1])
-            is_full = room <= 0 or len(growing) >= self._model.sequences - _KEPT_PROMPTS - 1
-            if is_full or any(self._will_serve(held, tokens, start) for held in growing.values()):
+            if room <= 0 or len(growing) >= most_growing:
+                continue
+            if any(self._will_serve(held, tokens, start) for held in growing.values()):
                 continue
             sequence = self._claim(source, start, busy=growing)
             end = self._slice_end(tokens, start, room)
-            entries += [
-                Entry(tokens[at], at, sequence, at == len(tokens) - 1) for at in range(start, end)
+            last = len(tokens) - 1
+            rows += [
+                BatchRow(tokens[position], position, sequence, wants_logits=position == last)
+                for position in range(start, end)
             ]
             growing[sequence] = tokens[:end]
-            arrived += [number] if end == len(tokens) else []
-        logits = self._decode(entries, decode, busy=growing)
+            if end == len(tokens):
+                arrived.append(number)
+        logits = self._decode(rows, decode, busy=growing)
         self._held.update(growing)
         return dict(zip(arrived, logits, strict=True))
 
     def read(self, tokens: Tokens, start: int, size: int, decode: Decode) -> Iterator[Logits]:
         """The logits after each token from `start` on. Each is valid until the next is taken."""
         source, known = self._longest_match(tokens[:start])
-        sequence = self._claim(source, known, busy={})
+        sequence = self._claim(source, known, busy=[])
         for first in range(known, len(tokens), size):
             end = min(first + size, len(tokens))
-            entries = [Entry(tokens[at], at, sequence, at >= start) for at in range(first, end)]
-            logits = self._decode(entries, decode, busy={sequence: ()})
+            rows = [
+                BatchRow(tokens[position], position, sequence, wants_logits=position >= start)
+                for position in range(first, end)
+            ]
+            logits = self._decode(rows, decode, busy=[sequence])
             self._held[sequence] = tokens[:end]
             yield from logits
 
@@ -83,52 +96,62 @@ class KvCache:
         return True
 
     def _longest_match(self, tokens: Tokens) -> tuple[int | None, int]:
+        """The sequence that shares the most of these tokens, and how many it shares."""
         for sequence, held in reversed(self._held.items()):
             if held == tokens:
                 return sequence, len(held)
         lengths = {sequence: shared_length(held, tokens) for sequence, held in self._held.items()}
-        best = max(lengths, key=lengths.__getitem__, default=None)
-        return best, 0 if best is None else lengths[best]
+        if not lengths:
+            return None, 0
+        best = max(lengths, key=lengths.__getitem__)
+        return best, lengths[best]
 
-    def _claim(self, source: int | None, length: int, busy: dict[int, Tokens]) -> int:
+    def _claim(self, source: int | None, length: int, busy: Collection[int]) -> int:
         """A sequence that holds exactly the source's first `length` tokens."""
-        is_free = source is not None and source not in busy and self._may_extend(self._held[source])
-        if source is not None and is_free and len(self._held[source]) == length:
-            self._held[source] = self._held.pop(source)
+        if source is None:
+            return self._empty_sequence(spared=busy)
+        held = self._held[source]
+        if source not in busy and len(held) == length and self._may_extend(held):
+            self._held[source] = self._held.pop(source)  # It is now the most recently used.
             return source
-        if len(self._held) == self._model.sequences:
-            self._evict({*busy, source})
-        sequence = next(each for each in range(self._model.sequences) if each not in self._held)
-        self._held[sequence] = () if source is None else self._held[source][:length]
-        if source is not None and length:
+        sequence = self._empty_sequence(spared=[*busy, source])
+        self._held[sequence] = held[:length]
+        if length:
             self._model.share(source, sequence, length)
         return sequence
 
-    def _evict(self, keep: set[int | None]) -> bool:
+    def _empty_sequence(self, spared: Collection[int]) -> int:
+        if len(self._held) == self._model.sequences:
+            self._evict_one(spared)
+        sequence = next(each for each in range(self._model.sequences) if each not in self._held)
+        self._held[sequence] = ()
+        return sequence
+
+    def _evict_one(self, spared: Collection[int]) -> bool:
+        """Whether there was one to evict. Those that hold a kept prompt go last."""
         holders = [self._newest_holder(prompt) for prompt in self._prompts]
-        order = [*(each for each in self._held if each not in holders), *holders]
-        oldest = next((each for each in order if each is not None and each not in keep), None)
-        if oldest is not None:
-            self._model.drop(oldest)
-            del self._held[oldest]
-        return oldest is not None
+        others = [sequence for sequence in self._held if sequence not in holders]
+        for sequence in (*others, *holders):
+            if sequence is not None and sequence not in spared:
+                self._model.drop(sequence)
+                del self._held[sequence]
+                return True
+        return False
 
     def _newest_holder(self, prompt: Tokens) -> int | None:
         newest_first = reversed(self._held.items())
         return next((each for each, held in newest_first if held[: len(prompt)] == prompt), None)
 
-    def _decode(
-        self, entries: list[Entry], decode: Decode, busy: dict[int, Tokens]
-    ) -> list[Logits]:
+    def _decode(self, rows: list[BatchRow], decode: Decode, busy: Collection[int]) -> list[Logits]:
         while True:
             try:
-                logits = decode(entries)
+                logits = decode(rows)
             except CacheFullError:
-                if not self._evict({*busy}):
+                if not self._evict_one(spared=busy):
                     self.clear()
                     raise LsrError(
                         "The model's context is full", "lower `batch` or `prompt_tokens`"
                     ) from None
             else:
-                self.evaluated += len(entries)
+                self.evaluated += len(rows)
                 return logits

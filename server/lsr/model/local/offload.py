@@ -10,6 +10,7 @@ from lsr.model.store.gguf_file import header_numbers, parts_of
 CPU_WIDTH = 16
 GPU_WIDTH = 32
 _CONTEXT_TOKENS = 4096
+_BYTES_PER_NUMBER = 2  # In the KV cache.
 _WORKING_MEMORY = 600 << 20  # Compute buffers and the driver's own needs.
 
 
@@ -21,7 +22,10 @@ class Gpu:
 
 
 @dataclass(frozen=True)
-class Plan:
+class Offload:
+    """How a model is run on this machine."""
+
+    # Those on the GPU.
     layers: int
     total_layers: int
     # The most of each; the engine uses fewer on a slow or busy machine.
@@ -35,24 +39,36 @@ def used_of(gpus: list[Gpu]) -> list[Gpu]:
     return [gpu for gpu in gpus if not gpu.is_integrated] or gpus
 
 
-def plan(model: Path, free_gpu_bytes: int, settings: Settings) -> Plan:
+def plan(model: Path, free_gpu_bytes: int, settings: Settings) -> Offload:
     numbers = header_numbers(model)
-    blocks = numbers.get("block_count", 1)
-    heads = numbers.get("attention.head_count", 1)
-    usual = numbers.get("embedding_length", 0) // heads
-    lengths = sum(numbers.get(f"attention.{each}_length", usual) for each in ("key", "value"))
-    cache_bytes = 2 * lengths * numbers.get("attention.head_count_kv", heads) * _CONTEXT_TOKENS
-    total = blocks + 1  # The output layer counts too.
-    weights = sum(part.stat().st_size for part in parts_of(model))
-    per_layer = weights // total + cache_bytes + 1
-    fits = max(0, free_gpu_bytes - _WORKING_MEMORY) // per_layer
-    layers = (
-        min(total, fits if settings.gpu_layers < 0 else settings.gpu_layers)
-        if free_gpu_bytes
-        else 0
-    )
+    total_layers = numbers.get("block_count", 1) + 1  # The output layer counts too.
+    if not free_gpu_bytes:
+        layers = 0
+    elif settings.gpu_layers >= 0:
+        layers = min(total_layers, settings.gpu_layers)
+    else:
+        weights = sum(part.stat().st_size for part in parts_of(model))
+        per_layer = weights // total_layers + _cache_bytes_per_layer(numbers) + 1
+        room = max(0, free_gpu_bytes - _WORKING_MEMORY)
+        layers = min(total_layers, room // per_layer)
     # More threads than CPUs would spin while they wait for one another.
     threads = min(settings.threads, len(cores.allowed_cpus())) or cores.default_threads()
-    width, busy = (GPU_WIDTH, 1) if layers == total else (CPU_WIDTH, threads)
-    spare = max(0, cores.usable_cores() - busy)
-    return Plan(layers, total, settings.batch or width, threads, spare)
+    is_all_on_gpu = layers == total_layers
+    width = GPU_WIDTH if is_all_on_gpu else CPU_WIDTH
+    busy_cores = 1 if is_all_on_gpu else threads
+    return Offload(
+        layers=layers,
+        total_layers=total_layers,
+        width=settings.batch or width,
+        threads=threads,
+        spare_cores=max(0, cores.usable_cores() - busy_cores),
+    )
+
+
+def _cache_bytes_per_layer(numbers: dict[str, int]) -> int:
+    heads = numbers.get("attention.head_count", 1)
+    cached_heads = numbers.get("attention.head_count_kv", heads)
+    usual_length = numbers.get("embedding_length", 0) // heads
+    key_length = numbers.get("attention.key_length", usual_length)
+    value_length = numbers.get("attention.value_length", usual_length)
+    return _BYTES_PER_NUMBER * (key_length + value_length) * cached_heads * _CONTEXT_TOKENS

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 # The fast kernels take rows in fours, and do the remainder one by one.
 _ROW_GROUP = 4
 _SMALLEST_SLICE = 16
-# What cannot be aborted must end within a cancel's 0.3 s. What can is lost by a cancel.
+# A batch that cannot be aborted is short, so that a cancel takes effect within 0.3 s.
+# One that can is longer, though a cancel then loses its work.
 _SHORT_SECONDS = 0.15
 _LONG_SECONDS = 1.5
 _LONGEST_STEP_SECONDS = 0.15
@@ -13,6 +14,9 @@ _LONGEST_STEP_SECONDS = 0.15
 _SPARE_SHARE = 0.3
 # A wide batch has more tokens a second, but more of them go to rollouts that a pass makes needless.
 _ROLLOUTS_PER_GROUP = 12
+# The speed of a batch this large replaces the estimate. A smaller one only moves it.
+_TELLING_BATCH = 64
+_LEAST_SECONDS = 1e-4
 
 
 @dataclass
@@ -26,9 +30,10 @@ class Pace:
         if tokens == 1:  # The quickest, since a busy moment says nothing of spare rows.
             self.lone_seconds = min(self.lone_seconds or seconds, seconds)
         elif tokens >= _ROW_GROUP:
-            share = min(1.0, tokens / 64) if self.is_measured else 1.0
+            share = min(1.0, tokens / _TELLING_BATCH) if self.is_measured else 1.0
+            measured = max(seconds, _LEAST_SECONDS) / tokens
+            self.token_seconds += share * (measured - self.token_seconds)
             self.is_measured = True
-            self.token_seconds += share * (max(seconds, 1e-4) / tokens - self.token_seconds)
 
     def note_abort(self, tokens: int, seconds: float) -> None:
         """The batch would have taken longer still. The next is short, so that some work is kept."""
@@ -36,12 +41,12 @@ class Pace:
         self.is_measured = False
 
     def slice(self, *, is_long: bool, most: int) -> int:
-        """Of a prompt."""
+        """How many tokens of a prompt to read in one batch."""
         seconds = _LONG_SECONDS if is_long and self.is_measured else _SHORT_SECONDS
         return max(_SMALLEST_SLICE, self._fitting(seconds, most))
 
     def width(self, finished: int, most: int) -> int:
-        """In a search that has finished so many rollouts."""
+        """How many rollouts to write at once, in a search that has finished so many."""
         spare = self._fitting(_SPARE_SHARE * self.lone_seconds + self.token_seconds, most)
         if not finished:
             return max(1, spare)
@@ -49,4 +54,5 @@ class Pace:
         return max(_ROW_GROUP, min(grown, self._fitting(_LONGEST_STEP_SECONDS, most)))
 
     def _fitting(self, seconds: float, most: int) -> int:
-        return min(int(seconds / self.token_seconds) // _ROW_GROUP * _ROW_GROUP, most)
+        groups = int(seconds / self.token_seconds) // _ROW_GROUP
+        return min(groups * _ROW_GROUP, most)

@@ -15,7 +15,11 @@ class StateCache(KvCache):
         return start < len(growing) < len(tokens) and tokens[: len(growing)] == growing
 
     def _slice_end(self, tokens: Tokens, start: int, room: int) -> int:
-        rests = (len(p) for p in self._prompts if len(p) > start and tokens[: len(p)] == p)
+        rests = [
+            len(prompt)
+            for prompt in self._prompts
+            if len(prompt) > start and tokens[: len(prompt)] == prompt
+        ]
         return min(len(tokens), start + room, *rests)
 
     def _may_extend(self, held: Tokens) -> bool:
@@ -27,9 +31,9 @@ class StateCache(KvCache):
             for sequence, held in self._held.items()
             if tokens[: len(held)] == held
         }
-        best = max(lengths, key=lengths.__getitem__, default=None)
-        if best is None:
+        if not lengths:
             return None, 0
+        best = max(lengths, key=lengths.__getitem__)
         if self._held[best] in self._prompts:  # In use, so newer prompts must not push it out.
             super().keep(self._held[best])
         return best, lengths[best]

@@ -1,8 +1,7 @@
 """Sharing the CPU: llama.cpp's threads spin while they wait for one that has lost its core."""
 
 import time
-from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import psutil
 
@@ -10,59 +9,82 @@ from lsr.model.local.cores import allowed_cpus
 
 # Systems count CPU time in ticks of up to 16 ms.
 _WINDOW_SECONDS = 0.2
-_LONGEST_WAIT = 4.0
+_LONGEST_WAIT_SECONDS = 4.0
+# These are in cores.
+_NOISE = 0.25
+_NEARLY_ONE = 0.7
+_ROUNDING_UP = 0.1
 
 
-class Reading(NamedTuple):
-    """Running totals, in seconds."""
+@dataclass(frozen=True)
+class CpuTimes:
+    """Seconds on the wall clock, of this process's work, and in which its CPUs were idle."""
 
-    wall: float
-    ours: float
-    idle: float
+    wall: float = 0.0
+    ours: float = 0.0
+    idle: float = 0.0
+
+    def __add__(self, other: "CpuTimes") -> "CpuTimes":
+        return CpuTimes(self.wall + other.wall, self.ours + other.ours, self.idle + other.idle)
+
+    def __sub__(self, other: "CpuTimes") -> "CpuTimes":
+        return CpuTimes(self.wall - other.wall, self.ours - other.ours, self.idle - other.idle)
 
 
-def reader() -> Callable[[], Reading]:
-    cpus = set(allowed_cpus())
+class CpuMeter:
+    def __init__(self) -> None:
+        self._cpus = set(allowed_cpus())
 
-    def read() -> Reading:
+    def read(self) -> CpuTimes:
+        """The running totals."""
         times = psutil.cpu_times(percpu=True)
-        # A container may list only its own CPUs, under other numbers.
-        ours = times if len(times) <= len(cpus) else [t for n, t in enumerate(times) if n in cpus]
-        idle = sum(each.idle + getattr(each, "iowait", 0) for each in ours)
-        return Reading(time.perf_counter(), time.process_time(), idle)
-
-    return read
+        # A container may list only its own CPUs, under other numbers. Then all of them count.
+        if len(times) > len(self._cpus):
+            times = [each for number, each in enumerate(times) if number in self._cpus]
+        idle = sum(each.idle + getattr(each, "iowait", 0) for each in times)
+        return CpuTimes(time.perf_counter(), time.process_time(), idle)
 
 
 class Governor:
     """Keeps to as many threads as get a core each."""
 
     def __init__(self, most: int) -> None:
-        self.threads = self._most = most
-        self._window = Reading(0, 0, 0)
-        self._changed = self._wait = 0.0
+        self.threads = most
+        self._most = most
+        self._window = CpuTimes()
+        self._changed_at = 0.0
         self._has_grown = False
+        # How long after a change more threads may be tried.
+        self._wait = 0.0
 
-    def note(self, before: Reading, after: Reading) -> None:
-        """The readings around one batch."""
-        spent = zip(self._window, before, after, strict=True)
-        wall, ours, idle = self._window = Reading(*(sum_ + b - a for sum_, a, b in spent))
-        if wall < _WINDOW_SECONDS:
+    def note(self, before: CpuTimes, after: CpuTimes) -> None:
+        """The totals around one batch."""
+        window = self._window + after - before
+        if window.wall < _WINDOW_SECONDS:
+            self._window = window
             return
-        self._window = Reading(0, 0, 0)
-        cores = ours / wall
-        free = idle / wall
-        since = after.wall - self._changed
-        missing = self.threads - cores
-        # A thread that sleeps leaves its core idle; so does a quota, but that takes far more.
-        if self.threads > 1 and (missing - free > 0.25 or missing > self.threads / 3):
-            was_rash = self._has_grown and since < 2 * _LONGEST_WAIT and free > 0.25
-            self._wait = min(2 * self._wait + _WINDOW_SECONDS, _LONGEST_WAIT) if was_rash else 0
-            self._change(max(1, int(cores + 0.1)), after.wall)
-        elif self.threads < self._most and free > 0.7 and since >= self._wait:
-            self._change(min(self._most, self.threads + round(free)), after.wall)
+        self._window = CpuTimes()
+        self._adjust(used=window.ours / window.wall, free=window.idle / window.wall, now=after.wall)
+
+    def _adjust(self, used: float, free: float, now: float) -> None:
+        """`used` and `free` are in cores."""
+        since_change = now - self._changed_at
+        if self._lacks_cores(used, free):
+            has_just_grown = self._has_grown and since_change < 2 * _LONGEST_WAIT_SECONDS
+            if has_just_grown and free > _NOISE:  # The free cores are not to be had.
+                self._wait = min(2 * self._wait + _WINDOW_SECONDS, _LONGEST_WAIT_SECONDS)
+            else:
+                self._wait = 0.0
+            self._change(max(1, int(used + _ROUNDING_UP)), now)
+        elif self.threads < self._most and free > _NEARLY_ONE and since_change >= self._wait:
+            self._change(min(self._most, self.threads + round(free)), now)
+
+    def _lacks_cores(self, used: float, free: float) -> bool:
+        """A thread that sleeps leaves its core idle. So does a quota, but that takes far more."""
+        missing = self.threads - used
+        return self.threads > 1 and (missing - free > _NOISE or missing > self.threads / 3)
 
     def _change(self, threads: int, now: float) -> None:
         self._has_grown = threads > self.threads
         self.threads = threads
-        self._changed = now
+        self._changed_at = now

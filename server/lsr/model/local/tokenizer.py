@@ -15,6 +15,7 @@ from lsr.model.local.llama.model import CONTEXT_TOKENS
 from lsr.model.local.llama.vocabulary import Vocabulary
 
 _BREAK = "\ue000"  # A private-use character: the text is tokenized in separate runs around it.
+_MATCHES_NOTHING = "(?!)"
 _LONGEST_PROMPT = CONTEXT_TOKENS - 1024  # The rest is room to write.
 
 
@@ -22,14 +23,15 @@ class Tokenizer:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
         controls = [vocabulary.pieces[token].decode(errors="ignore") for token in vocabulary.ends]
-        self._control = re.compile("|".join(re.escape(each) for each in controls if each) or "(?!)")
+        pattern = "|".join(re.escape(each) for each in controls if each)
+        self._control = re.compile(pattern or _MATCHES_NOTHING)
         self.fitting = functools.lru_cache(maxsize=64)(self._fitting)
 
     def encode(self, prompt: Prompt) -> Prefix:
         chat, answer = prompt.context.conversation(prompt.feedback)
-        if written := prompt.written:
-            blank = len(written) - len(written.rstrip())
-            prefix = self._backed_up(self.chat(chat, answer + written), blank)
+        if prompt.written:
+            tokens = self.chat(chat, answer + prompt.written)
+            prefix = self._backed_up(tokens, _blanks_at_end(prompt.written))
         else:
             # Indent as if a statement followed. Left to choose, a model that would rather end
             # the function spells the indentation in a way that it has never seen, and babbles.
@@ -52,43 +54,50 @@ class Tokenizer:
         tokens = self.chat(chat, answer + prompt.written)
         written = len(prompt.written.encode(errors="replace"))
         start = len(self._backed_up(tokens, written).tokens)
-        return tokens if len(tokens) <= _LONGEST_PROMPT else tokens[:start], start
+        if len(tokens) > _LONGEST_PROMPT:
+            return tokens[:start], start
+        return tokens, start
 
     def encode_cursor(self, before: str, after: str) -> Prefix:
         tokenize = self.vocabulary.tokenize
         if self.vocabulary.fim:
             prefix, suffix, middle = self.vocabulary.fim
-            return Prefix(
-                self._opened([prefix, *tokenize(before), suffix, *tokenize(after), middle])
-            )
+            tokens = [prefix, *tokenize(before), suffix, *tokenize(after), middle]
+            return Prefix(self._opened(tokens))
         # The cursor may be in the middle of a word or of an indentation.
-        open_end = max(len(before) - len(before.rstrip()), 1)
+        open_end = max(_blanks_at_end(before), 1)
         return self._backed_up(self._opened(tokenize(before or "\n")), open_end)
 
     def chat(self, chat: Chat, answer: str) -> Tokens:
         """The template's control tokens count; the same words in the user's text do not."""
         vocabulary = self.vocabulary
         turns = [{**turn, "content": self._defused(turn["content"])} for turn in chat]
-        bos, eos = (
-            vocabulary.pieces[t].decode() if t >= 0 else ""
-            for t in (vocabulary.bos, vocabulary.eos)
-        )
+        bos = self._text_of(vocabulary.bos)
+        eos = self._text_of(vocabulary.eos)
         text = templates.render(vocabulary.template, turns, bos, eos) + self._defused(answer)
-        tokens = [t for run in text.split(_BREAK) for t in vocabulary.tokenize(run, special=True)]
+        tokens = []
+        for run in text.split(_BREAK):
+            tokens += vocabulary.tokenize(run, special=True)
         return self._opened(tokens)
+
+    def _text_of(self, token: int) -> str:
+        """A model gives a negative number for a special token that it lacks."""
+        return self.vocabulary.pieces[token].decode() if token >= 0 else ""
 
     def _opened(self, tokens: list[int]) -> Tokens:
         needs_bos = self.vocabulary.adds_bos and tokens[:1] != [self.vocabulary.bos]
         return (self.vocabulary.bos, *tokens) if needs_bos else tuple(tokens)
 
     def _defused(self, text: str) -> str:
-        return self._control.sub(lambda match: match[0][0] + _BREAK + match[0][1:], text)
+        """With a break in each word that spells a control token."""
+        return self._control.sub(lambda match: _broken(match[0]), text)
 
     def _backed_up(self, tokens: Tokens, at_least: int) -> Prefix:
         """Drop the tokens that hold the last bytes, and leave those bytes to the model."""
         forced = b""
         while len(forced) < at_least and len(tokens) > 1 and tokens[-1] not in self.vocabulary.ends:
-            tokens, forced = tokens[:-1], self.vocabulary.pieces[tokens[-1]] + forced
+            forced = self.vocabulary.pieces[tokens[-1]] + forced
+            tokens = tokens[:-1]
         return Prefix(tokens, forced)
 
     def _fitting(self, forced: bytes) -> NDArray[np.intp]:
@@ -102,3 +111,11 @@ class Tokenizer:
                 and token not in self.vocabulary.ends
             ]
         )
+
+
+def _broken(word: str) -> str:
+    return word[0] + _BREAK + word[1:]
+
+
+def _blanks_at_end(text: str) -> int:
+    return len(text) - len(text.rstrip())

@@ -5,6 +5,7 @@ import json
 import os
 import threading
 from collections.abc import Iterator
+from http import HTTPStatus
 from typing import Any
 
 import httpx
@@ -15,6 +16,9 @@ from lsr.core.settings import REMOTE_KEY_VARIABLE
 ATTEMPTS = 4
 _TIMEOUT = httpx.Timeout(60, connect=5)
 _LONGEST_PAUSE = 10.0
+_KEY_REFUSED = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
+_BUSY = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
+_NO_SUCH_ROUTE = (HTTPStatus.NOT_FOUND, HTTPStatus.METHOD_NOT_ALLOWED)
 
 
 class RefusedError(LsrError):
@@ -43,17 +47,18 @@ class RemoteClient:
         self, path: str, body: dict[str, Any] | None = None, seconds: float = 5
     ) -> dict[str, Any]:
         """An endpoint that only some servers have: {} where this one does not."""
-        with contextlib.suppress(httpx.HTTPError, ValueError, TypeError):
-            response = self._http.request(
-                "POST" if body else "GET", path, json=body, timeout=seconds
-            )
+        method = "POST" if body else "GET"
+        try:
+            response = self._http.request(method, path, json=body, timeout=seconds)
             return dict(response.json()) if response.is_success else {}
-        return {}
+        except (httpx.HTTPError, ValueError, TypeError):
+            return {}
 
     def greeting(self) -> str:
-        with contextlib.suppress(httpx.HTTPError):
+        try:
             return self._http.get("/", timeout=5).text
-        return ""
+        except httpx.HTTPError:
+            return ""
 
     def models(self) -> list[str]:
         text = "".join(self.lines("GET", "/v1/models", None, threading.Event()))
@@ -74,22 +79,10 @@ class RemoteClient:
             try:
                 with self._http.stream(method, path, json=body) as response:
                     if response.is_success:
-                        for line in filter(None, response.iter_lines()):
-                            if stop.is_set():
-                                break
-                            yield line
+                        yield from _lines_until(stop, response)
                         return
-                    said = self._redacted(response.read().decode(errors="replace"))
-                    problem = f"answered {response.status_code}: {said[:300]}"
-                    if response.status_code in (401, 403):
-                        raise self._failure(
-                            "refused the key", f"set {REMOTE_KEY_VARIABLE} to a valid one"
-                        )
-                    if response.status_code not in (408, 429) and response.status_code < 500:
-                        remedy = "check `remote_url`, `remote_model` and `prompt_tokens`"
-                        if path == "/v1/completions" and response.status_code in (404, 405):
-                            remedy += ". A server that only chats cannot go on from a given line"
-                        raise self._failure(problem, remedy, RefusedError)
+                    problem = self._problem_with(response)
+                    self._raise_if_refused(response.status_code, path, problem)
                     with contextlib.suppress(ValueError):
                         pause = min(float(response.headers.get("Retry-After", "")), _LONGEST_PAUSE)
             except httpx.HTTPError as error:
@@ -99,9 +92,31 @@ class RemoteClient:
             yield ""
         raise self._failure(problem, f"gave up after {ATTEMPTS} tries, so check that it is running")
 
+    def _problem_with(self, response: httpx.Response) -> str:
+        said = self._redacted(response.read().decode(errors="replace"))
+        return f"answered {response.status_code}: {said[:300]}"
+
+    def _raise_if_refused(self, status: int, path: str, problem: str) -> None:
+        """Returns only if another attempt may do better."""
+        if status in _KEY_REFUSED:
+            raise self._failure("refused the key", f"set {REMOTE_KEY_VARIABLE} to a valid one")
+        if status in _BUSY or status >= HTTPStatus.INTERNAL_SERVER_ERROR:
+            return
+        remedy = "check `remote_url`, `remote_model` and `prompt_tokens`"
+        if path == "/v1/completions" and status in _NO_SUCH_ROUTE:
+            remedy += ". A server that only chats cannot go on from a given line"
+        raise self._failure(problem, remedy, RefusedError)
+
     def _failure(self, problem: str, remedy: str, kind: type[LsrError] = LsrError) -> LsrError:
         cause = " ".join(f"The remote engine at {self.address} {problem}".split())
         return kind(self._redacted(cause), remedy)
 
     def _redacted(self, text: str) -> str:
         return text.replace(self._key, "***") if self._key else text
+
+
+def _lines_until(stop: threading.Event, response: httpx.Response) -> Iterator[str]:
+    for line in filter(None, response.iter_lines()):
+        if stop.is_set():
+            return
+        yield line

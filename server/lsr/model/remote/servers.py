@@ -42,9 +42,12 @@ class OpenAiServer:
                 yield None
             elif line.startswith('data: {"error"') and "Failed to parse input" in line:
                 return  # llama-server's words for a model that has written broken UTF-8.
-            elif line.startswith("data:") and "[DONE]" not in line[:13]:
+            elif line.startswith("data:"):
+                data = line.removeprefix("data:").strip()
+                if data.startswith("[DONE]"):
+                    continue
                 try:
-                    yield from json.loads(line[5:])["choices"]
+                    yield from json.loads(data)["choices"]
                 except (ValueError, KeyError, TypeError):
                     raise self.client.nonsense(line) from None
 
@@ -65,13 +68,18 @@ class OpenAiServer:
             "chat_template_kwargs": {"enable_thinking": False},
         }
         text = self.client.optional("/apply-template", question, _LOADING_SECONDS).get("prompt")
-        if not text and (tokens := self._tokens(question)):
-            # vLLM will put these before the prompt again.
-            if tokens[: len(opening := self._tokens({"prompt": ""}))] == opening:
-                tokens = tokens[len(opening) :]
-            answer = self.client.optional("/detokenize", {"model": self.model, "tokens": tokens})
-            text = answer.get("prompt")
-        return templates.before_answer(str(text))
+        return templates.before_answer(str(text or self._rendered_by_vllm(question)))
+
+    def _rendered_by_vllm(self, question: Options) -> object:
+        """It applies its template only when it tokenizes a chat."""
+        tokens = self._tokens(question)
+        if not tokens:
+            return ""
+        opening = self._tokens({"prompt": ""})  # It will put these before the prompt again.
+        if tokens[: len(opening)] == opening:
+            tokens = tokens[len(opening) :]
+        answer = self.client.optional("/detokenize", {"model": self.model, "tokens": tokens})
+        return answer.get("prompt")
 
     def _tokens(self, question: Options) -> list[int]:
         answer = self.client.optional("/tokenize", {"model": self.model, **question})
@@ -116,10 +124,9 @@ class Ollama(OpenAiServer):
             "_debug_render_only": True,
             "options": {"num_predict": 1},  # For a release that does not know that switch.
         }
-        answer = (
-            self.client.optional("/api/chat", question, _LOADING_SECONDS).get("_debug_info") or {}
-        )
-        return templates.before_answer(str(answer.get("rendered_template")))
+        answer = self.client.optional("/api/chat", question, _LOADING_SECONDS)
+        debug_info = answer.get("_debug_info") or {}
+        return templates.before_answer(str(debug_info.get("rendered_template")))
 
     def _raw(self, prompt: str, options: Options) -> Options:
         rivals = options.get("logprobs", 0)

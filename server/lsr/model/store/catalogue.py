@@ -32,10 +32,10 @@ CATALOGUE = {
 
 def listed(name: str) -> Listing | None:
     """By its short name or its repository."""
-    matches = (
-        each for each in CATALOGUE.values() if name.lower() in (each.name, each.repository.lower())
-    )
-    return next(matches, None)
+    for listing in CATALOGUE.values():
+        if name.lower() in (listing.name, listing.repository.lower()):
+            return listing
+    return None
 
 
 def recommended(memory_gigabytes: float, cores: int, gpu_gigabytes: float) -> str:

@@ -22,9 +22,8 @@ def require_convertible(folder: Path, repository: str) -> None:
     """Checked before the weights are downloaded. A wrong pre-tokenizer would fail silently."""
     config = _read(folder, "config.json")
     tokenizer = _read(folder, "tokenizer.json")
-    steps = [
-        step["type"] for step in (tokenizer.get("pre_tokenizer") or {}).get("pretokenizers", [])
-    ]
+    pre_tokenizer = tokenizer.get("pre_tokenizer") or {}
+    steps = [step["type"] for step in pre_tokenizer.get("pretokenizers", [])]
     if (
         config.get("model_type") != "llama"
         or config.get("rope_scaling")
@@ -39,39 +38,58 @@ def require_convertible(folder: Path, repository: str) -> None:
 def convert(folder: Path, target: Path) -> None:
     config = _read(folder, "config.json")
     writer = gguf.GGUFWriter(target, "llama")
-    heads = config["num_attention_heads"]
-    layers = config["num_hidden_layers"]
-    kv_heads = config.get("num_key_value_heads", heads)
-    writer.add_block_count(layers)
-    writer.add_context_length(config["max_position_embeddings"])
-    writer.add_embedding_length(config["hidden_size"])
-    writer.add_feed_forward_length(config["intermediate_size"])
-    writer.add_head_count(heads)
-    writer.add_head_count_kv(kv_heads)
-    writer.add_rope_freq_base(config.get("rope_theta", 10000.0))
-    writer.add_rope_dimension_count(config["hidden_size"] // heads)
-    writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
+    _add_architecture(writer, config)
     _add_tokenizer(writer, folder, config)
-    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, layers)
-    for name, kind, tensor in _tensors(folder):
-        if name.endswith(("q_proj.weight", "k_proj.weight")):
-            # llama.cpp wants each head's two rotary halves interleaved.
-            count = heads if "q_proj" in name else kv_heads
-            tensor = (
-                tensor.reshape(count, 2, -1, tensor.shape[1]).swapaxes(1, 2).reshape(tensor.shape)
-            )
-        renamed = names.get_name(name, try_suffixes=(".weight", ".bias"))
-        if renamed is None:
-            raise LsrError(f"The tensor {name} is unknown", "pull a GGUF repository instead")
-        if tensor.ndim == 1:
-            wide = (tensor.astype("<u4") << 16).view("<f4") if kind == "BF16" else tensor
-            writer.add_tensor(renamed, wide.astype("<f4"))
-        else:
-            writer.add_tensor(renamed, tensor, raw_dtype=gguf.GGMLQuantizationType[kind])
+    _add_tensors(writer, folder, config)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
     writer.close()
+
+
+def _kv_heads(config: dict[str, Any]) -> int:
+    return int(config.get("num_key_value_heads", config["num_attention_heads"]))
+
+
+def _add_architecture(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
+    heads = config["num_attention_heads"]
+    writer.add_block_count(config["num_hidden_layers"])
+    writer.add_context_length(config["max_position_embeddings"])
+    writer.add_embedding_length(config["hidden_size"])
+    writer.add_feed_forward_length(config["intermediate_size"])
+    writer.add_head_count(heads)
+    writer.add_head_count_kv(_kv_heads(config))
+    writer.add_rope_freq_base(config.get("rope_theta", 10000.0))
+    writer.add_rope_dimension_count(config["hidden_size"] // heads)
+    writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
+
+
+def _add_tensors(writer: gguf.GGUFWriter, folder: Path, config: dict[str, Any]) -> None:
+    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
+    for name, kind, tensor in _tensors(folder):
+        if name.endswith("q_proj.weight"):
+            tensor = _interleaved(tensor, config["num_attention_heads"])
+        elif name.endswith("k_proj.weight"):
+            tensor = _interleaved(tensor, _kv_heads(config))
+        renamed = names.get_name(name, try_suffixes=(".weight", ".bias"))
+        if renamed is None:
+            raise LsrError(f"The tensor {name} is unknown", "pull a GGUF repository instead")
+        if tensor.ndim == 1:
+            writer.add_tensor(renamed, _as_float32(tensor, kind))
+        else:
+            writer.add_tensor(renamed, tensor, raw_dtype=gguf.GGMLQuantizationType[kind])
+
+
+def _interleaved(tensor: NDArray[Any], heads: int) -> NDArray[Any]:
+    """llama.cpp wants each head's two rotary halves interleaved."""
+    halves = tensor.reshape(heads, 2, -1, tensor.shape[1])
+    return halves.swapaxes(1, 2).reshape(tensor.shape)
+
+
+def _as_float32(tensor: NDArray[Any], kind: str) -> NDArray[Any]:
+    if kind == "BF16":  # numpy lacks this type, which is the upper half of a float32.
+        tensor = (tensor.astype("<u4") << 16).view("<f4")
+    return tensor.astype("<f4")
 
 
 def _add_tokenizer(writer: gguf.GGUFWriter, folder: Path, config: dict[str, Any]) -> None:
@@ -90,7 +108,7 @@ def _add_tokenizer(writer: gguf.GGUFWriter, folder: Path, config: dict[str, Any]
     writer.add_token_merges([pair if isinstance(pair, str) else " ".join(pair) for pair in merges])
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
-    writer.add_add_bos_token(False)
+    writer.add_add_bos_token(value=False)
     if template := _read(folder, "tokenizer_config.json").get("chat_template"):
         writer.add_chat_template(template)
 

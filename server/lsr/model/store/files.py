@@ -36,11 +36,8 @@ def folder_for(name: str) -> Path:
     _require_name(name)
     name = without_hub_address(name)
     listing = listed(name)
-    return (
-        data_folder()
-        / "models"
-        / (listing.name if listing else name.replace("/", "--").replace(":", "@"))
-    )
+    folder = listing.name if listing else name.replace("/", "--").replace(":", "@")
+    return data_folder() / "models" / folder
 
 
 def stored(name: str) -> Path | None:
@@ -55,27 +52,35 @@ def stored_names() -> list[str]:
 def locate(name: str) -> Path:
     """The file behind a name or a path. Never downloads."""
     path = expanded(name)
-    if owner := elsewhere.owner_of(name):
-        if not (found := elsewhere.find(name)):
-            raise ModelMissingError(f"{name} is not in {owner}", "`lsr model list` shows what is")
-        path = found
-    elif not (path.is_file() or name.endswith(".gguf") or path.is_absolute()):
+    is_path = path.is_file() or name.endswith(".gguf") or path.is_absolute()
+    if elsewhere.owner_of(name):
+        path = _held_elsewhere(name)
+    elif not is_path:
         path = _in_store(name)
     require_gguf(path)
     return path.absolute()
 
 
-def _in_store(name: str) -> Path:
-    if _is_name(name) and (found := stored(name)):
+def _held_elsewhere(name: str) -> Path:
+    if found := elsewhere.find(name):
         return found
-    if elsewhere.find(in_ollama := f"ollama:{name}"):
+    owner = elsewhere.owner_of(name)
+    raise ModelMissingError(f"{name} is not in {owner}", "`lsr model list` shows what is")
+
+
+def _in_store(name: str) -> Path:
+    found = stored(name) if _is_name(name) else None
+    if found:
+        return found
+    in_ollama = f"ollama:{name}"
+    if elsewhere.find(in_ollama):
         raise LsrError(f"{name} is one of Ollama's models", f"call it {in_ollama}")
     _require_name(name)
     others = [*stored_names(), *elsewhere.every_model()]
-    choose = f", or choose one that is: {', '.join(others[:_MOST_NAMED])}" if others else ""
-    raise ModelMissingError(
-        f"The model {name} is not downloaded", f"run `lsr model pull {name}`{choose}"
-    )
+    remedy = f"run `lsr model pull {name}`"
+    if others:
+        remedy += f", or choose one that is: {', '.join(others[:_MOST_NAMED])}"
+    raise ModelMissingError(f"The model {name} is not downloaded", remedy)
 
 
 def remedy_for_unloadable(path: Path) -> str:

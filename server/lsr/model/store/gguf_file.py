@@ -9,9 +9,25 @@ from typing import BinaryIO
 
 from lsr.core.errors import LsrError
 
-_FORMATS = dict(enumerate("BbHhIif?")) | {10: "Q", 11: "q", 12: "d"}
+# The file's magic word, its version, and how many tensors and fields it has.
+_HEADER = struct.Struct("<4sIQQ")
+# The `struct` code of each type of number, by GGUF's number for that type.
+_FORMATS = {
+    0: "B",
+    1: "b",
+    2: "H",
+    3: "h",
+    4: "I",
+    5: "i",
+    6: "f",
+    7: "?",
+    10: "Q",
+    11: "q",
+    12: "d",
+}
 _STRING = 8
 _ARRAY = 9
+_LONGEST_STRING = 1 << 24  # A damaged file may claim any length.
 _COMPANION = re.compile("mmproj|imatrix|mtp-|dflash-|eagle3-|dspark-")
 
 
@@ -25,9 +41,9 @@ def parts_of(path: Path) -> list[Path]:
     split = re.fullmatch(r"(.*)-00001-of-(\d{5})\.gguf", path.name)
     if not split:
         return [path]
-    return [
-        path.with_name(f"{split[1]}-{n + 1:05}-of-{split[2]}.gguf") for n in range(int(split[2]))
-    ]
+    stem, count = split.groups()
+    numbers = range(1, int(count) + 1)
+    return [path.with_name(f"{stem}-{number:05}-of-{count}.gguf") for number in numbers]
 
 
 def is_later_part(path: Path) -> bool:
@@ -50,8 +66,11 @@ def require_gguf(path: Path) -> None:
 def header_fields(path: Path) -> Iterator[tuple[str, object]]:
     """In the file's order. The gguf package would first read the whole vocabulary, slowly."""
     with path.open("rb") as file:
-        for _ in range(struct.unpack("<4sIQQ", file.read(24))[3]):
-            yield str(_value(file, _STRING)), _value(file, _number(file, "I"))
+        _magic, _version, _tensors, fields = _HEADER.unpack(file.read(_HEADER.size))
+        for _ in range(fields):
+            key = str(_value(file, _STRING))
+            kind = _number(file, "I")
+            yield key, _value(file, kind)
 
 
 def header_numbers(path: Path) -> dict[str, int]:
@@ -62,7 +81,8 @@ def header_numbers(path: Path) -> dict[str, int]:
             if key.startswith("tokenizer.") and numbers.get("block_count"):
                 break
             if type(value) is int and value > 0:
-                numbers[key.partition(".")[2]] = value
+                _architecture, _, name = key.partition(".")
+                numbers[name] = value
     return numbers
 
 
@@ -73,7 +93,8 @@ def _number(file: BinaryIO, code: str) -> int:
 
 def _value(file: BinaryIO, kind: int) -> object:
     if kind == _STRING:
-        return file.read(min(_number(file, "Q"), 1 << 24)).decode(errors="replace")
+        length = min(_number(file, "Q"), _LONGEST_STRING)
+        return file.read(length).decode(errors="replace")
     if kind == _ARRAY:
         inner = _number(file, "I")
         count = _number(file, "Q")

@@ -7,14 +7,15 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
 
 from lsr.core.cancel import Cancel
 from lsr.core.errors import LsrError
+from lsr.model.local.child import gpus_seen_by
 from lsr.model.local.offload import Gpu
-from lsr.model.local.process import gpus_seen_by
 from lsr.model.store.gpu_builds import CMAKE_SWITCH, VERSION, Build, folder_for
 
 Say = Callable[[str], object]
@@ -27,28 +28,25 @@ class UnusableBuildError(LsrError):
     """Another backend may work."""
 
 
+@dataclass(frozen=True)
+class _Way:
+    """One way to get a build."""
+
+    activity: str
+    # The arguments of each `pip install`.
+    commands: list[list[str]]
+
+
 def install(build: Build, say: Say, cancel: Cancel) -> list[Gpu]:
     """Try upstream's wheel, then a build from source; keep the first that finds a GPU."""
-    downloads = [["--only-binary=:all:", "--index-url", f"{_UPSTREAM}/{build.index}", _ENGINE]]
-    downloads += [["--only-binary=:all:", *names]] if (names := cuda_packages(build)) else []
-    routes = [("Downloading", downloads)] if build.index else []
-    routes.append(
-        ("Compiling (this takes many minutes)", [["--no-binary=llama-cpp-python", _ENGINE]])
-    )
     target = folder_for(build.backend)
     target.parent.mkdir(parents=True, exist_ok=True)
     causes = []
-    for activity, commands in routes:
-        say(f"{activity} llama.cpp for {build.backend}.")
+    for way in _ways_to_get(build):
+        say(f"{way.activity} llama.cpp for {build.backend}.")
         with tempfile.TemporaryDirectory(dir=target.parent) as staging:
             try:
-                for words in commands:
-                    _pip(["--target", staging, *words], build, cancel)
-                libraries = _gathered(Path(staging))
-                if gpus := gpus_seen_by(libraries):
-                    _put_in_place(libraries, target, Path(staging) / "old")
-                    return gpus
-                causes.append("it finds no GPU")
+                return _install_by(way, build, Path(staging), cancel)
             except LsrError as error:
                 causes.append(error.cause)
             except OSError as error:
@@ -62,11 +60,33 @@ def install(build: Build, say: Say, cancel: Cancel) -> list[Gpu]:
     )
 
 
-def cuda_packages(build: Build) -> list[str]:
+def _ways_to_get(build: Build) -> list[_Way]:
+    from_source = ["--no-binary=llama-cpp-python", _ENGINE]
+    compiling = _Way("Compiling (this takes many minutes)", [from_source])
+    if not build.index:
+        return [compiling]
+    downloads = [["--only-binary=:all:", "--index-url", f"{_UPSTREAM}/{build.index}", _ENGINE]]
+    if packages := _cuda_packages(build):
+        downloads.append(["--only-binary=:all:", *packages])
+    return [_Way("Downloading", downloads), compiling]
+
+
+def _install_by(way: _Way, build: Build, staging: Path, cancel: Cancel) -> list[Gpu]:
+    for words in way.commands:
+        _pip(["--target", str(staging), *words], build, cancel)
+    libraries = _gathered(staging)
+    gpus = gpus_seen_by(libraries)
+    if not gpus:
+        raise LsrError("it finds no GPU")
+    _put_in_place(libraries, folder_for(build.backend), aside=staging / "old")
+    return gpus
+
+
+def _cuda_packages(build: Build) -> list[str]:
     """Upstream's wheels leave out cudart and cuBLAS. From CUDA 13, NVIDIA's names lack a suffix."""
     if not build.index.startswith("cu"):
         return []
-    major = int(build.index[2:4])
+    major = int(build.index.removeprefix("cu")[:2])
     suffix = f"=={major}.*" if major >= 13 else f"-cu{major}"
     return [f"nvidia-cuda-runtime{suffix}", f"nvidia-cublas{suffix}"]
 

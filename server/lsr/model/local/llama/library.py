@@ -13,6 +13,7 @@ import llama_cpp as lib
 from lsr.core.errors import LsrError
 from lsr.model.local.offload import Gpu, used_of
 
+# Kinds of device, as ggml numbers them.
 _DEDICATED = 1
 _INTEGRATED = 2
 recent_errors: deque[str] = deque(maxlen=8)
@@ -29,7 +30,8 @@ def _folder() -> Path:
 
 
 def ggml_library(name: str) -> ctypes.CDLL:
-    file = {"win32": f"{name}.dll", "darwin": f"lib{name}.dylib"}.get(sys.platform, f"lib{name}.so")
+    unusual = {"win32": f"{name}.dll", "darwin": f"lib{name}.dylib"}
+    file = unusual.get(sys.platform, f"lib{name}.so")
     return ctypes.CDLL(str(_folder() / file))
 
 
@@ -57,7 +59,8 @@ def runtime() -> tuple[str, str]:
 @functools.cache
 def _load_vulkan() -> None:
     """It lies apart, so that a broken driver is never touched by a process for the CPU."""
-    if (folder := _folder() / "gpu").is_dir():  # Without a driver, nothing is loaded.
+    folder = _folder() / "gpu"
+    if folder.is_dir():  # Without a driver, nothing is loaded.
         ggml_library("ggml").ggml_backend_load_all_from_path(os.fsencode(folder))
 
 
@@ -72,12 +75,13 @@ def gpus() -> list[Gpu]:
     found = []
     for number in range(ggml.ggml_backend_dev_count()):
         device = ctypes.c_void_p(ggml.ggml_backend_dev_get(ctypes.c_size_t(number)))
-        if (kind := base.ggml_backend_dev_type(device)) in (_DEDICATED, _INTEGRATED):
+        kind = base.ggml_backend_dev_type(device)
+        if kind in (_DEDICATED, _INTEGRATED):
             free = ctypes.c_size_t()
             total = ctypes.c_size_t()
             base.ggml_backend_dev_memory(device, ctypes.byref(free), ctypes.byref(total))
             name = base.ggml_backend_dev_description(device).decode()
-            found.append(Gpu(name, free.value, kind == _INTEGRATED))
+            found.append(Gpu(name, free.value, is_integrated=kind == _INTEGRATED))
     return used_of(found)
 
 

@@ -19,6 +19,9 @@ CONTEXT_TOKENS = 4096
 SEQUENCES = 96
 _RECURRENT_SEQUENCES = 24  # A state takes tens of megabytes.
 LARGEST_BATCH = 512
+# What llama_decode returns.
+_NO_ROOM = 1
+_ABORTED = 2
 
 Logits = NDArray[np.float32]
 
@@ -28,7 +31,9 @@ class CacheFullError(Exception):
 
 
 @dataclass(frozen=True)
-class Entry:
+class BatchRow:
+    """One token to decode, and where it goes in the KV cache."""
+
     token: int
     position: int
     sequence: int
@@ -47,14 +52,20 @@ class _PoolOptions(ctypes.Structure):
 
 
 def _keep_threads(context: Any, count: int) -> ctypes.c_void_p:
-    """Or each batch starts its own. They spin for a few milliseconds after one, and then sleep."""
+    """Without a pool, each batch starts its own threads. These spin briefly, and then sleep."""
     create = cpu_function("ggml_threadpool_new", ctypes.c_void_p, ctypes.POINTER(_PoolOptions))
     pool = ctypes.c_void_p(create(_PoolOptions(n_threads=count, poll=1)))
     lib.llama_cpp._lib.llama_attach_threadpool(ctypes.c_void_p(context), pool, pool)
     return pool
 
 
-class Model(Vocabulary):
+def _abort_callback(cancel: Cancel | None) -> Any:
+    if cancel is None:
+        return lib.ggml_abort_callback()  # A null pointer.
+    return lib.ggml_abort_callback(lambda _: cancel.is_set())
+
+
+class LlamaModel(Vocabulary):
     """Weights and one context, whose KV cache all sequences share."""
 
     def __init__(self, path: Path, threads: int, gpu_layers: int = 0) -> None:
@@ -69,8 +80,10 @@ class Model(Vocabulary):
         options.n_seq_max = self.sequences
         options.kv_unified = True
         options.n_outputs_max = SEQUENCES  # Each reserves a whole vocabulary of logits.
-        options.n_batch = options.n_ubatch = LARGEST_BATCH
-        options.n_threads = options.n_threads_batch = threads
+        options.n_batch = LARGEST_BATCH
+        options.n_ubatch = LARGEST_BATCH
+        options.n_threads = threads
+        options.n_threads_batch = threads
         options.swa_full = True  # Sliding-window models must keep old positions, to branch there.
         self._context: Any = lib.llama_init_from_model(self._model, options)
         if not self._context:
@@ -84,34 +97,37 @@ class Model(Vocabulary):
         """At most as many as it was made with."""
         lib.llama_set_n_threads(self._context, count, count)
 
-    def decode(self, entries: Sequence[Entry], cancel: Cancel | None = None) -> list[Logits]:
-        """The logits of the entries that want them, valid until the next call."""
+    def decode(self, rows: Sequence[BatchRow], cancel: Cancel | None = None) -> list[Logits]:
+        """The logits of the rows that want them, valid until the next call."""
         if cancel and not self.can_rewind:  # An abort would leave its states half updated.
             cancel.raise_if_set()
             cancel = None
-        batch = self._batch
-        batch.n_tokens = len(entries)
-        for row, entry in enumerate(entries):
-            batch.token[row] = entry.token
-            batch.pos[row] = entry.position
-            batch.n_seq_id[row] = 1
-            batch.seq_id[row][0] = entry.sequence
-            batch.logits[row] = entry.wants_logits
-        abort = lib.ggml_abort_callback(*([lambda _: cancel.is_set()] if cancel else []))
+        self._fill_batch(rows)
+        abort = _abort_callback(cancel)  # The variable keeps it alive during the call.
         lib.llama_set_abort_callback(self._context, abort, ctypes.c_void_p())
-        code = lib.llama_decode(self._context, batch)
-        if code == 2:  # llama.cpp has taken the batch out of the cache again.
+        code = lib.llama_decode(self._context, self._batch)
+        if code == _ABORTED:  # llama.cpp has taken the batch out of the cache again.
             raise Stopped
-        if code == 1:
+        if code == _NO_ROOM:
             raise CacheFullError
         if code:
             raise MemoryError(f"llama_decode returned {code}: {last_error()}")
         shape = (len(self.pieces),)
         return [
-            np.ctypeslib.as_array(lib.llama_get_logits_ith(self._context, row), shape)
-            for row, entry in enumerate(entries)
-            if entry.wants_logits
+            np.ctypeslib.as_array(lib.llama_get_logits_ith(self._context, number), shape)
+            for number, row in enumerate(rows)
+            if row.wants_logits
         ]
+
+    def _fill_batch(self, rows: Sequence[BatchRow]) -> None:
+        batch = self._batch
+        batch.n_tokens = len(rows)
+        for number, row in enumerate(rows):
+            batch.token[number] = row.token
+            batch.pos[number] = row.position
+            batch.n_seq_id[number] = 1
+            batch.seq_id[number][0] = row.sequence
+            batch.logits[number] = row.wants_logits
 
     def share(self, source: int, target: int, length: int) -> None:
         """Let `target` start with the first `length` tokens of `source`, without copying them."""
@@ -124,5 +140,6 @@ class Model(Vocabulary):
     def close(self) -> None:
         lib.llama_batch_free(self._batch)
         lib.llama_free(self._context)
-        cpu_function("ggml_threadpool_free", None, ctypes.c_void_p)(self._pool)
+        free_pool = cpu_function("ggml_threadpool_free", None, ctypes.c_void_p)
+        free_pool(self._pool)
         super().close()

@@ -1,0 +1,32 @@
+"""How much of a model goes to the GPU. No test here needs one."""
+
+from lsr.core.settings import Settings
+from lsr.model.local import cores, offload
+from lsr.model.local.offload import Gpu
+
+
+def test_as_many_layers_as_fit_unless_a_setting_says_otherwise(real_model, monkeypatch):
+    def planned(megabytes, **chosen):
+        return offload.plan(real_model, megabytes << 20, Settings(**chosen))
+
+    monkeypatch.setattr(cores, "usable_cores", lambda *_: 6)
+    monkeypatch.setattr(cores, "allowed_cpus", lambda: range(8))
+    assert planned(0, threads=99).threads == 8
+    assert planned(0, threads=4) == offload.Offload(0, 33, offload.CPU_WIDTH, 4, spare_cores=2)
+    assert 0 < planned(700).layers < 33
+    assert planned(8000, threads=4) == offload.Offload(33, 33, offload.GPU_WIDTH, 4, spare_cores=5)
+    assert planned(8000, gpu_layers=5, batch=7, threads=8) == offload.Offload(5, 33, 7, 8, 0)
+
+
+def test_an_integrated_gpu_counts_only_where_it_is_alone():
+    card = Gpu("card", 4 << 30)
+    chip = Gpu("chip", 32 << 30, is_integrated=True)
+    assert (offload.used_of([chip, card]), offload.used_of([chip])) == ([card], [chip])
+
+
+def test_wide_heads_leave_room_for_fewer_layers(real_model, monkeypatch):
+    numbers = offload.header_numbers(real_model)
+    usual = offload.plan(real_model, 900 << 20, Settings()).layers
+    numbers |= {"attention.key_length": 256, "attention.value_length": 256}
+    monkeypatch.setattr(offload, "header_numbers", lambda _: numbers)
+    assert (usual, offload.plan(real_model, 900 << 20, Settings()).layers) == (18, 9)
