@@ -9,39 +9,18 @@ import sys
 import pytest
 
 import lsr
-from lsr.source.text import Edit
 from lsr.workspace import transaction
-from lsr.workspace.saving import Change, write_all
+from lsr.workspace.saving import write_all
 from tests.systems import posix_only
+from tests.workspace import accidents
+from tests.workspace.accidents import NEW, OLD, changes_in, cutting_short
 
-OLD = "old = 1\n"
-NEW = "a_longer_name = 2\n"
-# Kills itself at the given call of `fsync` or `replace`.
-KILLED = """
-import os, sys
-from pathlib import Path
-from tests.workspace.test_saving import changes_in, cutting_short, write_all
-cutting_short(setattr, int(sys.argv[2]), lambda: os.kill(os.getpid(), 9))
-write_all(changes_in(Path(sys.argv[1])))
-"""
 STEPS = range(1, 10)
 
 
-def changes_in(root):
-    edited = [
-        Change(root / name, OLD, [Edit(0, len(OLD), NEW)]) for name in ("a.py", "b.py", "c.py")
-    ]
-    return [*edited, Change(root / "new.py", "", [Edit(0, 0, NEW)])]
-
-
-def cutting_short(patch, step, accident):
-    calls = iter(range(1, 99))
-
-    def counted(function):
-        return lambda *given: accident() if next(calls) == step else function(*given)
-
-    for name in ("fsync", "replace"):
-        patch(os, name, counted(getattr(os, name)))
+def write_and_be_killed(root, step):
+    done = subprocess.run([sys.executable, "-P", accidents.__file__, root, str(step)], check=False)
+    assert done.returncode == -signal.SIGKILL
 
 
 @pytest.fixture
@@ -59,15 +38,21 @@ def test_each_file_is_written_and_a_hard_link_stays(files, own_home):
     assert list((own_home / "writes").iterdir()) == []
 
 
-@pytest.mark.parametrize("error", [KeyboardInterrupt(), OSError(errno.ENOSPC, "No space left")])
+@pytest.mark.parametrize(
+    ("error", "raised"),
+    [
+        (KeyboardInterrupt(), KeyboardInterrupt),
+        (OSError(errno.ENOSPC, "No space left"), lsr.LsrError),
+    ],
+)
 @pytest.mark.parametrize("step", STEPS)
-def test_ctrl_c_or_a_full_disk_changes_nothing(files, monkeypatch, own_home, step, error):
+def test_ctrl_c_or_a_full_disk_changes_nothing(files, monkeypatch, own_home, step, error, raised):
     def fail():
         raise error
 
     before = files.snapshot()
     cutting_short(monkeypatch.setattr, step, fail)
-    with pytest.raises((KeyboardInterrupt, lsr.LsrError)):
+    with pytest.raises(raised):
         write_all(changes_in(files.root))
     assert files.snapshot() == before and list((own_home / "writes").iterdir()) == []
 
@@ -76,20 +61,36 @@ def test_ctrl_c_or_a_full_disk_changes_nothing(files, monkeypatch, own_home, ste
 @pytest.mark.parametrize("step", STEPS)
 def test_the_next_run_undoes_what_a_kill_has_left(files, step):
     before = files.snapshot()
-    done = subprocess.run([sys.executable, "-c", KILLED, files.root, str(step)], check=False)
-    assert done.returncode == -signal.SIGKILL
+    write_and_be_killed(files.root, step)
     lsr.Client()
     assert files.snapshot() == before
 
 
 @posix_only("SIGKILL")
 def test_what_the_user_has_saved_since_a_kill_stays(files):
-    subprocess.run([sys.executable, "-c", KILLED, files.root, str(STEPS[-1])], check=False)
+    write_and_be_killed(files.root, STEPS[-1])
     files.write({"a.py": "mine = 1\n", "b.py": "mine = 2\n"})
     notices = []
     lsr.Client(notices.append)
     texts = [(files.root / name).read_text() for name in ("a.py", "b.py", "c.py")]
     assert texts == ["mine = 1\n", "mine = 2\n", OLD] and "c.py was put back" in notices[0]
+
+
+@pytest.mark.parametrize(
+    ("now", "is_ours"),
+    [
+        (OLD + "\n\n", True),
+        (NEW[:3] + OLD[3:] + "\n" * (len(NEW) - len(OLD)), True),
+        (NEW, True),
+        (OLD, False),
+        (NEW[:3], False),
+        (OLD + "mine = 1\n", False),
+    ],
+)
+def test_a_torn_write_in_place_is_told_from_a_save(files, now, is_ours):
+    files.write({"b.py": now.encode()})
+    rewrite = transaction.Rewrite(files.root / "b.py", OLD.encode(), NEW.encode())
+    assert transaction._is_ours(rewrite) == is_ours
 
 
 def test_a_save_at_the_last_moment_is_not_lost(files, monkeypatch):
@@ -119,7 +120,12 @@ def test_a_refusal_leaves_another_runs_equal_write_alone(files):
 def test_ctrl_c_during_a_write_leaves_a_true_report(doubling, model, monkeypatch, target):
     model("return x * 2")
     replace = os.replace
-    monkeypatch.setattr(os, "replace", lambda *a: (replace(*a), signal.raise_signal(signal.SIGINT)))
+
+    def and_ctrl_c(copy, path):
+        replace(copy, path)
+        signal.raise_signal(signal.SIGINT)
+
+    monkeypatch.setattr(os, "replace", and_ctrl_c)
     status, result = doubling.cli("generate", target, "--write")
     assert (status, result["written"]) == (0, True)
     assert "x * 2" in (doubling.root / "m.py").read_text()

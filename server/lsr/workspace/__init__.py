@@ -1,1 +1,4 @@
-"""The files of a project, what reading them tells, and whether they have changed."""
+"""A project's files, configuration and interpreter: reading them, watching them, and saving.
+
+Start at `files.py`, and then read `index.py`. It may use `source` and `core`.
+"""

@@ -2,10 +2,11 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from lsr.core.ids import TestId
 from lsr.workspace.index import Index
 
 _NEVER_IMPORTED_BY_NAME = ("conftest", "setup", "__main__")
@@ -26,32 +27,53 @@ class Command:
 
     def covers(self, path: Path) -> bool:
         """Whether a test file lies where the command looks."""
-        places = self.arguments if self.is_whole_project else ()
-        return not places or path in self.extra or any(map(path.is_relative_to, places))
+        if not (self.is_whole_project and self.arguments):
+            return True
+        return path in self.extra or _is_in_any(path, self.arguments)
 
 
 def command_for(index: Index, target: Path, tests: Sequence[str], *, has_pytest: bool) -> Command:
-    workspace = index.workspace
-    near = [path for path in index.test_files if path in index.reaching(target)] or index.test_files
+    reaching = index.reaching(target)
+    near = [path for path in index.test_files if path in reaching] or index.test_files
     manage = _manage_script(index, target)
     if manage and _uses_django_runner(index, near, has_pytest=has_pytest):
         return Command(manage, is_whole_project=not tests)
-    loaded = tuple(_with_load_tests(index)) if has_pytest else ()
+    loaded = list(_with_load_tests(index)) if has_pytest else []
     if tests:
-        given = tuple(workspace.root / test.partition("::")[0] for test in tests)
-        files = tuple(path for path in given if path.suffix == ".py")
-        loaded = tuple(path for path in loaded if any(map(path.is_relative_to, given)))
-        return Command(None, given, files, loaded, is_whole_project=False)
-    config = workspace.config(near)
-    # A configuration that lies among the tests is found only by `pytest FOLDER`.
-    folder = config.file.parent if config.file else workspace.root
-    folder = _own_folder(index, target, folder) or folder
-    unusual = (
-        p for p in index.test_files if p.is_relative_to(folder) and config.is_unittest_only(p)
+        return _for_named_tests(index.workspace.root, tests, loaded)
+    return _for_the_project(index, target, near, loaded)
+
+
+def _for_named_tests(root: Path, tests: Sequence[str], loaded: list[Path]) -> Command:
+    named = tuple(root / TestId(test).file for test in tests)
+    return Command(
+        arguments=named,
+        extra=tuple(path for path in named if path.suffix == ".py"),
+        loaded=tuple(path for path in loaded if _is_in_any(path, named)),
+        is_whole_project=False,
     )
-    extra = (p for p in unusual if p.stem in ("test", "tests") or index.mentions(p, "TestCase"))
-    loaded = tuple(path for path in loaded if path.is_relative_to(folder))
-    return Command(None, () if folder == workspace.root else (folder,), tuple(extra), loaded)
+
+
+def _for_the_project(index: Index, target: Path, near: list[Path], loaded: list[Path]) -> Command:
+    config = index.workspace.config(near)
+    # A configuration that lies among the tests is found only by `pytest FOLDER`.
+    folder = _own_folder(index, target, config.folder) or config.folder
+    extra = [
+        path
+        for path in index.test_files
+        if path.is_relative_to(folder)
+        and config.is_unittest_only(path)
+        and (path.stem in ("test", "tests") or index.mentions(path, "TestCase"))
+    ]
+    return Command(
+        arguments=() if folder == index.workspace.root else (folder,),
+        extra=tuple(extra),
+        loaded=tuple(path for path in loaded if path.is_relative_to(folder)),
+    )
+
+
+def _is_in_any(path: Path, places: Sequence[Path]) -> bool:
+    return any(path.is_relative_to(place) for place in places)
 
 
 def _with_load_tests(index: Index) -> Iterator[Path]:
@@ -66,60 +88,83 @@ def _own_folder(index: Index, target: Path, top: Path) -> Path | None:
 
     One process can import only one of two namesakes, so each such folder is tested by itself.
     """
-    homes = defaultdict[str, set[Path]](set)
-    for path in index.workspace.files:
-        if path.suffix == ".py" and path.stem not in _NEVER_IMPORTED_BY_NAME:
-            home, name = index.workspace.package_of(path)
-            homes[name].add(home)
-    home = index.workspace.package_of(target)[0]
-    folders = (each for each in (home, *home.parents) if each.is_relative_to(top) and each != top)
-    folder = next((f for f in folders if any(p.is_relative_to(f) for p in index.test_files)), None)
+    folder = _nearest_with_tests(index, target, top)
     if folder is None:
         return None
-    for name, places in homes.items():
+    for name, homes in _homes_by_name(index).items():
+        if len(homes) < 2:
+            continue
         # A namesake that nothing beside it imports never gets in the way.
-        used = [each for each in places if _is_loaded(index, each, name)] if len(places) > 1 else []
-        if len({each.is_relative_to(folder) for each in used}) == 2:
+        used = [home for home in homes if _is_loaded(index, home, name)]
+        inside = [home for home in used if home.is_relative_to(folder)]
+        if 0 < len(inside) < len(used):
             return folder
     return None
 
 
+def _nearest_with_tests(index: Index, target: Path, top: Path) -> Path | None:
+    """Of the folders between the target's package and the top."""
+    home, _ = index.workspace.package_of(target)
+    for folder in (home, *home.parents):
+        if top in folder.parents and _holds_tests(index, folder):
+            return folder
+    return None
+
+
+def _holds_tests(index: Index, folder: Path) -> bool:
+    return any(path.is_relative_to(folder) for path in index.test_files)
+
+
+def _homes_by_name(index: Index) -> dict[str, set[Path]]:
+    """For each top-level module or package, the folders that hold one of that name."""
+    homes = defaultdict(set)
+    for path in index.workspace.files:
+        if path.suffix == ".py" and path.stem not in _NEVER_IMPORTED_BY_NAME:
+            home, name = index.workspace.package_of(path)
+            homes[name].add(home)
+    return homes
+
+
 def _is_loaded(index: Index, home: Path, name: str) -> bool:
     """Whether tests in or below this folder lead to its module or package of this name."""
-    for path in (home / f"{name}.py", home / name / "__init__.py"):
-        users = index.importing(path) if path.is_file() else ()
-        near = home.parent if home.name == "src" else home
-        if any(index.is_test_file(each) and each.is_relative_to(near) for each in users):
+    near = home.parent if home.name == "src" else home
+    for path in filter(Path.is_file, (home / f"{name}.py", home / name / "__init__.py")):
+        users = index.importing(path)
+        if any(index.is_test_file(user) and user.is_relative_to(near) for user in users):
             return True
-        if path.name == "__init__.py" and any(
-            p.is_relative_to(path.parent) for p in index.test_files
-        ):
-            return True
-    return False
+    return _holds_tests(index, home / name)
 
 
 def _manage_script(index: Index, target: Path) -> Path | None:
+    def distance(script: Path) -> tuple[int, int]:
+        shared = len(os.path.commonpath([script, target]))
+        return -shared, len(script.parts)
+
     scripts = [
-        p for p in index.workspace.files if p.name == "manage.py" and index.mentions(p, "django")
+        path
+        for path in index.workspace.files
+        if path.name == "manage.py" and index.mentions(path, "django")
     ]
-    return min(
-        scripts,
-        key=lambda path: (-len(os.path.commonpath([path, target])), len(path.parts)),
-        default=None,
-    )
+    return min(scripts, key=distance, default=None)
 
 
 def _uses_django_runner(index: Index, near: list[Path], *, has_pytest: bool) -> bool:
     """Unless pytest is set up for Django, or the tests are ones that only pytest finds."""
-    workspace = index.workspace
-    tests = [name for path in near for name in index.outline(path).tests]
-    folders = {f for path in near for f in path.parents if f.is_relative_to(workspace.root)}
-    conftests = [folder / "conftest.py" for folder in folders]
-    is_set_up = workspace.config(near).sets_up_django or any(
-        index.mentions(path, word) for path in conftests for word in ("django", "fixture")
-    )
-    if has_pytest and is_set_up:
+    if has_pytest and _is_pytest_set_up(index, near):
         return False
-    is_in_classes = any("::" in name for name in tests) or not tests
-    words = ("django", "rest_framework", "TestCase")
-    return is_in_classes and any(index.mentions(path, word) for path in near for word in words)
+    tests = [name for path in near for name in index.outline(path).tests]
+    has_only_functions = bool(tests) and not any("::" in name for name in tests)
+    if has_only_functions:
+        return False
+    return _any_mentions(index, near, ["django", "rest_framework", "TestCase"])
+
+
+def _is_pytest_set_up(index: Index, near: list[Path]) -> bool:
+    if index.workspace.config(near).sets_up_django:
+        return True
+    conftests = {conftest for path in near for conftest in index.conftests_above(path)}
+    return _any_mentions(index, conftests, ["django", "fixture"])
+
+
+def _any_mentions(index: Index, files: Iterable[Path], words: list[str]) -> bool:
+    return any(index.mentions(path, word) for path in files for word in words)

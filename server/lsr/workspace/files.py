@@ -1,15 +1,15 @@
 """A project's files, with unsaved buffers laid over them. Nothing here runs workspace code."""
 
 import ast
-import contextlib
 import itertools
 import os
 import stat
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from lsr.core.errors import LsrError
+from lsr.core.ids import TestId
 from lsr.source.function import Module
 from lsr.source.text import decode, parse
 from lsr.workspace.pytest_config import PytestConfig, find_config
@@ -35,8 +35,8 @@ def is_ignored_folder(folder: Path) -> bool:
 
 def id_from_root(test: str, root: Path, locate: Callable[[str], Path]) -> str:
     """A test's path or node id as pytest spells it. `locate` finds the file or folder named."""
-    name, separator, rest = test.partition("::")
-    return _relative(locate(name), root) + separator + rest
+    given = TestId(test)
+    return given.in_file(_relative(locate(given.file), root))
 
 
 def is_there(path: Path, buffers: Mapping[Path, str]) -> bool:
@@ -45,6 +45,17 @@ def is_there(path: Path, buffers: Mapping[Path, str]) -> bool:
 
 def _relative(path: Path, root: Path) -> str:
     return Path(os.path.relpath(path, root)).as_posix()
+
+
+def module_parts(relative: Path) -> tuple[str, ...]:
+    """The parts of a module's dotted name, from its path below the folder it is imported from."""
+    parts = relative.with_suffix("").parts
+    return parts[:-1] if parts[-1] == "__init__" else parts
+
+
+def shared_depth(first: Path, second: Path) -> int:
+    """How many leading parts two paths have in common."""
+    return len(Path(os.path.commonpath([first, second])).parts)
 
 
 def refuse_if_large(name: object, size: int) -> None:
@@ -72,16 +83,20 @@ def is_source(path: Path) -> bool:
 
 def linked_tests(root: Path) -> list[Path]:
     """Links at the top of the project to folders of tests that lie outside it."""
-    links: list[Path] = []
-    with contextlib.suppress(OSError), os.scandir(root) as entries:
-        links = [Path(each.path) for each in entries if each.is_symlink() and each.is_dir()]
-    return [
-        link
-        for link in sorted(links)
-        if not (link.resolve().is_relative_to(root) or Path.home().is_relative_to(link.resolve()))
-        and not (root.is_relative_to(link.resolve()) or is_ignored_folder(link))
-        and any(next(link.glob(each), None) for each in ("test_*.py", "*_test.py", "conftest.py"))
-    ]
+    try:
+        with os.scandir(root) as entries:
+            links = [Path(each.path) for each in entries if each.is_symlink() and each.is_dir()]
+    except OSError:
+        return []
+    return [link for link in sorted(links) if _leads_to_tests_outside(link, root)]
+
+
+def _leads_to_tests_outside(link: Path, root: Path) -> bool:
+    real = link.resolve()
+    is_too_wide = root.is_relative_to(real) or Path.home().is_relative_to(real)
+    if real.is_relative_to(root) or is_too_wide or is_ignored_folder(link):
+        return False
+    return any(any(link.glob(pattern)) for pattern in ("test_*.py", "*_test.py", "conftest.py"))
 
 
 def walk(root: Path) -> Iterator[Path]:
@@ -94,7 +109,7 @@ def walk(root: Path) -> Iterator[Path]:
         folders[:] = [each for each in folders if not is_ignored_folder(folder / each)]
         if folder == home:  # A script in the home folder does not make it a project.
             folders[:] = [each for each in folders if each in ("test", "tests")]
-        seen += len(folders) + sum(each.endswith(".py") for each in files)
+        seen += len(folders) + len([each for each in files if each.endswith(".py")])
         if seen > MOST_FILES:
             raise LsrError(
                 f"{root} holds more than {MOST_FILES:,} folders and Python files",
@@ -103,13 +118,24 @@ def walk(root: Path) -> Iterator[Path]:
         yield from (folder / each for each in files)
 
 
-def stamp_of(path: Path) -> tuple[int, ...] | None:
-    """Changes whenever the file may have. The change time also sees a restored mtime."""
+class Stamp(NamedTuple):
+    """Changes whenever a file may have."""
+
+    modified: int
+    changed: int  # This also shows a change after which the other time was restored.
+    size: int
+    device: int
+    inode: int
+
+
+def stamp_of(path: Path) -> Stamp | None:
     try:
         status = path.stat()
     except OSError:
         return None
-    return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_dev, status.st_ino
+    return Stamp(
+        status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_dev, status.st_ino
+    )
 
 
 class NewFile(str):
@@ -122,11 +148,18 @@ def _module_of(text: str) -> Module:
     return Module(text, "")
 
 
+class _Derived(NamedTuple):
+    """What a function has made of a file, and the file's stamp at that time."""
+
+    stamp: object
+    value: Any
+
+
 class Workspace:
     def __init__(self, root: Path, buffers: Mapping[Path, str] | None = None) -> None:
         self.root = root
         self.buffers = dict(buffers or {})
-        self._derived: dict[tuple[Path, object], tuple[object, Any]] = {}
+        self._derived: dict[tuple[Path, object], _Derived] = {}
         self._files: list[Path] | None = None
 
     def rescan(self) -> None:
@@ -135,9 +168,10 @@ class Workspace:
     @property
     def files(self) -> list[Path]:
         """The Python files, and the text files that may hold doctests."""
-        files = self._files
+        files = self._files  # Another thread may call `rescan` meanwhile.
         if files is None:
-            files = self._files = sorted({*filter(is_source, walk(self.root)), *self.new_files})
+            files = sorted({*filter(is_source, walk(self.root)), *self.new_files})
+            self._files = files
         return files
 
     @property
@@ -159,24 +193,26 @@ class Workspace:
         return self.derived(path, parse)
 
     def module(self, path: Path) -> Module | None:
-        """Likewise."""
+        """The file's functions, or None if it is unreadable or broken."""
         return self.derived(path, _module_of)
 
     def derived(self, path: Path, derive: Callable[[str], T]) -> T | None:
         """What `derive` makes of the file's text. Only the latest text's result is kept."""
         stamp = self.stamp(path)
         known = self._derived.get((path, derive))
-        if known is None or known[0] != stamp:
+        if known is None or known.stamp != stamp:
             try:
-                known = stamp, derive(self.text(path))
+                known = _Derived(stamp, derive(self.text(path)))
             except (LsrError, SyntaxError):
-                known = stamp, None
+                known = _Derived(stamp, None)
             self._derived[path, derive] = known
-        value: T | None = known[1]
+        value: T | None = known.value
         return value
 
     def config(self, near: list[Path] | None = None) -> PytestConfig:
-        return find_config(self.root, Path(os.path.commonpath(near)) if near else self.root)
+        """The configuration that pytest would use for these paths."""
+        start = Path(os.path.commonpath(near)) if near else self.root
+        return find_config(self.root, start)
 
     def relative(self, path: Path) -> str:
         return _relative(path, self.root)
@@ -190,11 +226,15 @@ class Workspace:
 
     def import_name(self, path: Path) -> tuple[Path, str]:
         """The folder from which a module is imported, and its dotted name there."""
-        base = self.package_of(path)[0]
-        tree = self.tree(path) if path.is_relative_to(self.root) else None
-        levels = (n.level for n in (tree.body if tree else ()) if isinstance(n, ast.ImportFrom))
+        base, _ = self.package_of(path)
         # A relative import that climbs past the last __init__.py shows a namespace package.
-        if max(levels, default=0) >= len(path.relative_to(base).parts):
+        if self._most_leading_dots(path) >= len(path.relative_to(base).parts):
             base = self.root / "src" if path.is_relative_to(self.root / "src") else self.root
-        parts = path.relative_to(base).with_suffix("").parts
-        return base, ".".join(parts[:-1] if parts[-1] == "__init__" else parts)
+        return base, ".".join(module_parts(path.relative_to(base)))
+
+    def _most_leading_dots(self, path: Path) -> int:
+        tree = self.tree(path) if path.is_relative_to(self.root) else None
+        if tree is None:
+            return 0
+        levels = [node.level for node in tree.body if isinstance(node, ast.ImportFrom)]
+        return max(levels, default=0)

@@ -29,30 +29,31 @@ class Guesses:
         """Made anew after a change to any file but the one being edited."""
         with self._lock:
             began = time.monotonic()
-            known = self._indexed_buffers
             self._workspace.buffers = dict(buffers)
-            self._is_outdated |= self._watcher.may_have_changed()
-            others = {*buffers, *known} - {edited}
-            has_edits = any(buffers.get(path) != known.get(path) for path in others)
-            if (
-                self._index is None
-                or has_edits
-                or (self._is_outdated and began > self._rests_until)
-            ):
+            if self._watcher.may_have_changed():
+                self._is_outdated = True
+            is_due = self._is_outdated and began > self._rests_until
+            if self._index is None or is_due or self._has_other_edits(buffers, edited):
                 self._workspace.rescan()
                 self._index = Index(self._workspace)
                 self._counts = {}
-                self._index.reaching(edited)  # Most of the reading, to be timed.
+                self._index.reaching(edited)  # This does most of the reading, which is timed.
                 self._indexed_buffers = buffers
                 self._is_outdated = False
                 self._rests_until = began + (time.monotonic() - began) / _READING_SHARE
             return self._index
+
+    def _has_other_edits(self, buffers: Mapping[Path, str], edited: Path) -> bool:
+        known = self._indexed_buffers
+        others = {*buffers, *known} - {edited}
+        return any(buffers.get(path) != known.get(path) for path in others)
 
     def count_tests(
         self, buffers: Mapping[Path, str], path: Path, functions: list[Function]
     ) -> list[int]:
         with self._lock:
             index = self.index(buffers, path)
+            # An edit of a test file may change its own counts, so those are not kept.
             counts = {} if index.is_test_file(path) else self._counts
             for function in functions:
                 if (path, function.qualname) not in counts:

@@ -1,140 +1,91 @@
 """What reading the workspace, without running it, tells about which tests reach a function."""
 
-import ast
-import contextlib
 import functools
-import os
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from lsr.core.errors import LsrError
 from lsr.source.function import Def, Function
-from lsr.source.text import decode, parse
-from lsr.workspace.files import Workspace, read_source
+from lsr.source.text import decode
+from lsr.workspace.files import Workspace, read_source, shared_depth
+from lsr.workspace.imports import Imports
 from lsr.workspace.outline import Outline, names_in, outline_of
+from lsr.workspace.pytest_config import PytestConfig
+from lsr.workspace.words import WordIndex, mentions
 
-_IMPORT = re.compile(
-    r"\bfrom[ \t]+(\.*)([\w.]*)[ \t]+import[ \t]*(\([^)]*\)|(?:\\\r?\n|[^\r\n])*)"
-    r"|\bimport[ \t]+([\w., \t]+)"
-    # A string may name a module too: import_module, pytest_plugins, mock.patch, URL routes.
-    r"|[\"']([A-Za-z_][\w.]*)[:\"']"
-)
 _TEST_CODE = re.compile(r"/tests?/|/(test_[^/]*|[^/]*_test|tests?|conftest)\.py$")
-_LARGEST_SEARCHED = 64 << 20
-
-
-def _imports_in(text: str) -> frozenset[tuple[str, int]]:
-    """(Dotted name, leading dots). Patterns, not a parse: fast, and broken files count too."""
-    found = set()
-    for dots, base, members, plain, quoted in _IMPORT.findall(text):
-        names = [f"{base}.{name}".lstrip(".") for name in re.findall(r"\w+", members)]
-        for name in [base, *names] if members else re.findall(r"[\w.]+", plain or quoted):
-            parts = name.split(".")
-            found |= {(".".join(parts[:end]), len(dots)) for end in range(1, len(parts) + 1)}
-    return frozenset(found)
-
-
-def _called_for_a_value(text: str) -> frozenset[str]:
-    nodes = list(ast.walk(parse(text)))
-    statements = (node.value for node in nodes if isinstance(node, ast.Expr))
-    dropped = {each.value if isinstance(each, ast.Await) else each for each in statements}
-    calls = (node.func for node in nodes if isinstance(node, ast.Call) and node not in dropped)
-    return frozenset(getattr(each, "attr", getattr(each, "id", "")) for each in calls)
-
-
-def _words_in(text: str) -> frozenset[str]:
-    return frozenset(re.findall(r"\w+", text))
+# Fixtures that make a class's instances are sought in this many folders above a test.
+_FIXTURE_FOLDERS = 3
 
 
 class Index:
     def __init__(self, workspace: Workspace, *, by_nearest: bool = False) -> None:
         """`by_nearest` takes an import to mean only the nearest of the modules with its name."""
         self.workspace = workspace
-        self._by_nearest = by_nearest
-        self._reaching: dict[Path, set[Path]] = {}
         self._sources = [path for path in workspace.files if path.suffix == ".py"]
-        # Under every name that some sys.path could give it, since sys.path is not known yet.
-        self._modules: dict[str, list[Path]] = defaultdict(list)
-        for path in self._sources:
-            parts = [workspace.root.name, *path.relative_to(workspace.root).with_suffix("").parts]
-            parts = parts[:-1] if parts[-1] == "__init__" else parts
-            for start in range(len(parts)):
-                self._modules[".".join(parts[start:])].append(path)
+        self._imports = Imports(workspace, self._sources, by_nearest=by_nearest)
+        self._reaching: dict[Path, set[Path]] = {}
 
-    def resolve(self, name: str, level: int, importer: Path) -> list[Path]:
-        if not level:
-            found = self._modules.get(name, [])
-            if not self._by_nearest or len(found) < 2:
-                return found
-            nearness = {path: len(os.path.commonpath([path, importer])) for path in found}
-            return [path for path in found if nearness[path] == max(nearness.values())]
-        base = importer.parents[min(level, len(importer.parents)) - 1].joinpath(*name.split("."))
-        wanted = (base / "__init__.py", base.parent / f"{base.name}.py")
-        return [path for path in self._modules.get(base.name, []) if path in wanted]
+    # One file.
 
     def text(self, path: Path) -> str:
-        with contextlib.suppress(LsrError):
+        try:
             return self.workspace.text(path)
-        return ""
+        except LsrError:
+            return ""
 
     def decoding_error(self, path: Path) -> LsrError | None:
-        with contextlib.suppress(LsrError):
+        try:
             data = read_source(path)
-            try:
-                decode(data, self.workspace.relative(path))
-            except LsrError as error:
-                return error
+        except LsrError:
+            return None
+        try:
+            decode(data, self.workspace.relative(path))
+        except LsrError as error:
+            return error
         return None
-
-    def mentions(self, path: Path, name: str) -> bool:
-        words = self.workspace.derived(path, _words_in)
-        if words is not None:
-            return name in words
-        # A file that is no readable text may still be a test of this very function.
-        if not path.is_file():
-            return False
-        with contextlib.suppress(OSError), path.open("rb") as file:
-            data = file.read(_LARGEST_SEARCHED).replace(b"\0", b"")
-            return bool(re.search(rb"\b%b\b" % re.escape(name.encode()), data))
-        return False
-
-    def files_mentioning(self, name: str) -> list[Path]:
-        """Of the test files."""
-        by_word, unreadable = self._mentions
-        return [*by_word.get(name, ()), *(p for p in unreadable if self.mentions(p, name))]
-
-    @functools.cached_property
-    def _mentions(self) -> tuple[dict[str, list[Path]], list[Path]]:
-        by_word = defaultdict(list)
-        unreadable = []
-        for path in self.test_files:
-            words = self.workspace.derived(path, _words_in)
-            unreadable += [path] if words is None else []
-            for word in words or ():
-                by_word[word].append(path)
-        return by_word, unreadable
 
     def outline(self, path: Path) -> Outline:
         return outline_of(self.workspace.tree(path))
 
+    def mentions(self, path: Path, name: str) -> bool:
+        return mentions(self.workspace, path, name)
+
+    def tests_in(self, path: Path) -> Iterator[tuple[str, Def]]:
+        """The key and definition of each test function that is written out in the file."""
+        file = self.workspace.relative(path)
+        return ((f"{file}::{name}", node) for name, node in self.outline(path).tests.items())
+
+    def conftests_above(self, path: Path) -> list[Path]:
+        """Where they would be, whether or not they exist."""
+        root = self.workspace.root
+        return [folder / "conftest.py" for folder in path.parents if folder.is_relative_to(root)]
+
+    # Which files are tests, and which are code.
+
     @functools.cached_property
     def test_files(self) -> list[Path]:
-        config = functools.cache(lambda folder: self.workspace.config([folder]))
-        return [
-            path
-            for path in self.workspace.files
-            if (
-                config(path.parent).is_test_file(path)
-                and (path.suffix == ".py" or ">>>" in self.text(path))
-            )
-            or (
-                path.suffix == ".py"
-                and config(path.parent).runs_doctests_in(path)
-                and ">>>" in self.text(path)
-            )
-        ]
+        config_in = functools.cache(lambda folder: self.workspace.config([folder]))
+        files = self.workspace.files
+        return [path for path in files if self._holds_tests(path, config_in(path.parent))]
+
+    def _holds_tests(self, path: Path, config: PytestConfig) -> bool:
+        if path.suffix != ".py":
+            return config.is_test_file(path) and self._has_doctests(path)
+        if config.is_test_file(path):
+            return True
+        return config.runs_doctests_in(path) and self._has_doctests(path)
+
+    def _has_doctests(self, path: Path) -> bool:
+        return ">>>" in self.text(path)
+
+    def is_test_file(self, path: Path) -> bool:
+        return path in self._test_file_set
+
+    @functools.cached_property
+    def _test_file_set(self) -> frozenset[Path]:
+        return frozenset(self.test_files)
 
     @functools.cached_property
     def code_files(self) -> list[Path]:
@@ -153,40 +104,27 @@ class Index:
     def _code_file_set(self) -> frozenset[Path]:
         return frozenset(self.code_files)
 
-    def files_with(self, word: str) -> list[Path]:
+    def sources_mentioning(self, word: str) -> list[Path]:
         return [path for path in self._sources if self.mentions(path, word)]
 
-    def uses_the_value_of(self, name: str) -> bool:
-        """Whether some file does anything with what a function of this name gives."""
-        found = (
-            self.workspace.derived(path, _called_for_a_value) for path in self.files_with(name)
-        )
-        return any(name in names for names in found if names)
-
-    def imported_by(self, path: Path) -> set[Path]:
-        imports = self.workspace.derived(path, _imports_in) or ()
-        return {each for name, level in imports for each in self.resolve(name, level, path)}
+    def test_files_mentioning(self, word: str) -> list[Path]:
+        return self._test_words.files_with(word)
 
     @functools.cached_property
-    def _importers(self) -> dict[Path, set[Path]]:
-        importers = defaultdict(set)
-        for path in {*self._sources, *self.test_files}:
-            for imported in self.imported_by(path):
-                importers[imported].add(path)
-            if path.is_symlink():
-                importers[path.resolve()].add(path)
-            for folder in path.parents:
-                importers[folder / "conftest.py"].add(path)
-        return importers
+    def _test_words(self) -> WordIndex:
+        return WordIndex(self.workspace, self.test_files)
 
-    def reaching(self, target: Path) -> set[Path]:
-        """The files from which imports or a conftest may lead to the target, itself included."""
-        if target not in self._reaching:
-            self._reaching[target] = {*self.importing(target), *self._mentions[1]}
-        return self._reaching[target]
+    # Which files lead to which.
+
+    def resolve(self, name: str, level: int, importer: Path) -> list[Path]:
+        """The files that an import may mean. `level` is the number of its leading dots."""
+        return self._imports.resolve(name, level, importer)
+
+    def imported_by(self, path: Path) -> set[Path]:
+        return self._imports.imported_by(path)
 
     def importing(self, target: Path) -> set[Path]:
-        """The same, without the test files that cannot be read."""
+        """The files from which imports or a conftest may lead to the target, itself included."""
         reached = {target}
         frontier = [target]
         while frontier:
@@ -195,39 +133,48 @@ class Index:
             frontier += fresh
         return reached
 
+    @functools.cached_property
+    def _importers(self) -> dict[Path, set[Path]]:
+        return self._imports.importers_among({*self._sources, *self.test_files})
+
+    def reaching(self, target: Path) -> set[Path]:
+        """The same as `importing`, with the test files that cannot be read and so may too."""
+        if target not in self._reaching:
+            self._reaching[target] = {*self.importing(target), *self._test_words.unreadable}
+        return self._reaching[target]
+
+    # Which tests use a function.
+
     def nearest_first(self, files: Iterable[Path], target: Path, function: Function) -> list[Path]:
         def distance(path: Path) -> tuple[bool, bool, int, Path]:
-            shared = len(Path(os.path.commonpath([path, target])).parts)
             return (
                 not self.mentions(path, function.name),
                 target.stem not in path.stem,
-                -shared,
+                -shared_depth(path, target),
                 path,
             )
 
         return sorted(files, key=distance)
 
-    def tests_in(self, path: Path) -> Iterator[tuple[str, Def]]:
-        """The key and definition of each test function that is written out in the file."""
-        file = self.workspace.relative(path)
-        return ((f"{file}::{name}", node) for name, node in self.outline(path).tests.items())
-
     def spread(self, names: set[str], files: Iterable[Path]) -> set[str]:
         """The names, their aliases, and every top-level name whose definition uses one of them."""
-        users = [self.outline(path).users for path in files]
-        names, fresh = set(names), names
-        while fresh := {u for each in users for name in fresh for u in each.get(name, ())} - names:
-            names |= fresh
-        return names
+        outlines = [self.outline(path) for path in files]
+        reached = set(names)
+        frontier = list(names)
+        while frontier:
+            name = frontier.pop()
+            for outline in outlines:
+                fresh = outline.users.get(name, set()) - reached
+                reached |= fresh
+                frontier += fresh
+        return reached
 
     def file_names(self, path: Path, target: Path, function: Function) -> bool:
         """Whether the file speaks of this function, and not of a namesake from elsewhere."""
-        outer = function.parents[0].name if function.parents else function.name
-        folders = (each for each in path.parents if each.is_relative_to(self.workspace.root))
-        helpers = (folder / "conftest.py" for folder in folders)
         if not self.mentions(path, function.name):
             return False
-        if not (self.mentions(path, outer) or any(self.mentions(p, outer) for p in helpers)):
+        outer = function.parents[0].name if function.parents else function.name
+        if not any(self.mentions(each, outer) for each in (path, *self.conftests_above(path))):
             return False
         if node := self.outline(path).imported.get(outer):
             return any(
@@ -240,35 +187,31 @@ class Index:
         """The file's tests that visibly use the function, by key."""
         if not self.file_names(path, target, function):
             return {}
-        helpers = [path, *(folder / "conftest.py" for folder in path.parents[:3])]
         if function.owner:
-            names = {function.name}
-            owners = self.spread({function.owner.name}, helpers)
+            tests = self._tests_of_method(path, function.name, function.owner.name)
         else:
-            names = owners = self.spread({function.name}, [path])
-        outline = self.outline(path)
+            tests = self.outline(path).tests_using(self.spread({function.name}, [path]))
         file = self.workspace.relative(path)
-        using = {test for name in names for test in outline.tests_using.get(name, ())}
-        return {
-            f"{file}::{test}": outline.tests[test]
-            for test in sorted(using, key=lambda test: outline.tests[test].lineno)
-            if {*names_in(outline.tests[test]), *test.split("::")[:-1]} & owners
-        }
+        return {f"{file}::{name}": node for name, node in tests.items()}
+
+    def _tests_of_method(self, path: Path, method: str, owner: str) -> dict[str, Def]:
+        """Many classes have a method of one name, so a test must also lead to this class."""
+        conftests = [folder / "conftest.py" for folder in path.parents[:_FIXTURE_FOLDERS]]
+        owners = self.spread({owner}, [path, *conftests])
+        tests = {}
+        for name, node in self.outline(path).tests_using({method}).items():
+            *classes, _ = name.split("::")
+            if owners & {*names_in(node), *classes}:
+                tests[name] = node
+        return tests
 
     def known_tests(self, target: Path, function: Function) -> dict[str, Def]:
         """The tests that visibly use the function, by key. Running them may reveal more."""
-        files = self.files_mentioning(function.name)
-        files += [target] if self.is_test_file(target) else []  # It may be newer than this index.
-        return {
-            key: node
-            for path in files
-            if path in self.reaching(target)
-            for key, node in self.tests_naming(path, target, function).items()
-        }
-
-    def is_test_file(self, path: Path) -> bool:
-        return path in self._test_file_set
-
-    @functools.cached_property
-    def _test_file_set(self) -> frozenset[Path]:
-        return frozenset(self.test_files)
+        files = self.test_files_mentioning(function.name)
+        if self.is_test_file(target):  # Its text may be newer than this index.
+            files.append(target)
+        tests = {}
+        for path in files:
+            if path in self.reaching(target):
+                tests.update(self.tests_naming(path, target, function))
+        return tests

@@ -5,54 +5,71 @@ import os
 import shutil
 import subprocess
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 from lsr.core.errors import LsrError
 from lsr.core.paths import expanded
 
+_USUAL_FOLDERS = (".venv", "venv")
+_HAS_PYTEST = "import importlib.util as u; print(bool(u.find_spec('pytest')))"
+
 
 def find_interpreter(chosen: str, root: Path) -> Path:
     if chosen:
-        path = expanded(chosen)
-        found = _python_in(path) if path.is_dir() else shutil.which(path)
-        if not found:
-            raise LsrError(
-                f"The interpreter {chosen} does not exist or cannot be run",
-                "choose your project's Python",
-                "interpreter",
-            )
-        return _real_program(Path(found).absolute(), root)
-    nearby = [folder / name for folder in (root, *root.parents[:2]) for name in (".venv", "venv")]
-    conda = (
-        os.environ.get("CONDA_PREFIX") if os.environ.get("CONDA_DEFAULT_ENV") != "base" else None
-    )
-    for prefix in (
-        os.environ.get("VIRTUAL_ENV"),
-        conda,
-        *nearby[:2],
-        root / "env",
-        root / ".conda",
-    ):
-        if prefix and (found := _python_in(Path(prefix))):
-            return found
-    if (root / "poetry.lock").exists() and (poetry := shutil.which("poetry")):
-        answer = _output([poetry, "env", "info", "--path"], root)
-        if answer and (found := _python_in(Path(answer))):
-            return found
-    for prefix in nearby[2:]:
-        if found := _python_in(prefix):
-            return found
-    # No environment anywhere: prefer a Python that has pytest.
-    on_path = [Path(each) for name in ("python3", "python") if (each := shutil.which(name))]
-    everyone = [*on_path, Path(sys.executable)]
-    probe = "import importlib.util as u; print(bool(u.find_spec('pytest')))"
+        return _real_program(_named(chosen), root)
+    for environment in _environments(root):
+        if python := _python_in(environment):
+            return python
+    return _real_program(_best_without_environment(root), root)
+
+
+def _named(chosen: str) -> Path:
+    path = expanded(chosen)
+    found = _python_in(path) if path.is_dir() else shutil.which(path)
+    if not found:
+        raise LsrError(
+            f"The interpreter {chosen} does not exist or cannot be run",
+            "choose your project's Python",
+            "interpreter",
+        )
+    return Path(found).absolute()
+
+
+def _environments(root: Path) -> Iterator[Path]:
+    """Where the project's environment may be, the likeliest first."""
+    if active := os.environ.get("VIRTUAL_ENV"):
+        yield Path(active)
+    conda = os.environ.get("CONDA_PREFIX")
+    if conda and os.environ.get("CONDA_DEFAULT_ENV") != "base":
+        yield Path(conda)
+    for name in (*_USUAL_FOLDERS, "env", ".conda"):
+        yield root / name
+    if of_poetry := _poetrys_environment(root):
+        yield Path(of_poetry)
+    for folder in root.parents[:2]:
+        for name in _USUAL_FOLDERS:
+            yield folder / name
+
+
+def _poetrys_environment(root: Path) -> str:
+    poetry = shutil.which("poetry") if (root / "poetry.lock").exists() else None
+    return _output([poetry, "env", "info", "--path"], root) if poetry else ""
+
+
+def _best_without_environment(root: Path) -> Path:
+    """The first Python that has pytest, or else the first that runs."""
+    on_path = [shutil.which(name) for name in ("python3", "python")]
+    pythons = [Path(each) for each in on_path if each]
+    pythons.append(Path(sys.executable))
     running = []  # On Windows, python3 is often a stub that only opens the Store.
-    for python in everyone:
-        answer = _output([str(python), "-I", "-c", probe], root)
+    for python in pythons:
+        answer = _evaluate(python, _HAS_PYTEST, root)
         if answer == "True":
-            return _real_program(python, root)
-        running += [python] if answer else []
-    return _real_program((running or everyone)[0], root)
+            return python
+        if answer:
+            running.append(python)
+    return running[0] if running else pythons[0]
 
 
 @functools.cache
@@ -60,9 +77,7 @@ def user_base(python: Path) -> str:
     """Where `pip install --user` puts packages. On macOS that depends on how Python was built."""
     if sys.platform == "linux":
         return str(Path.home() / ".local")
-    return _output(
-        [str(python), "-I", "-c", "import site; print(site.getuserbase())"], python.parent
-    )
+    return _evaluate(python, "import site; print(site.getuserbase())", python.parent)
 
 
 def _python_in(prefix: Path) -> Path | None:
@@ -76,9 +91,12 @@ def _real_program(python: Path, root: Path) -> Path:
     """A version manager's shim needs the real home folder, which the sandbox replaces."""
     if python.parent.name != "shims":
         return python
-    return Path(
-        _output([str(python), "-I", "-c", "import sys; print(sys.executable)"], root) or python
-    )
+    real = _evaluate(python, "import sys; print(sys.executable)", root)
+    return Path(real) if real else python
+
+
+def _evaluate(python: Path, program: str, folder: Path) -> str:
+    return _output([str(python), "-I", "-c", program], folder)
 
 
 def _output(command: list[str], folder: Path) -> str:

@@ -14,9 +14,11 @@ _outlines = weakref.WeakKeyDictionary[ast.Module, "Outline"]()
 
 def names_in(node: ast.AST) -> frozenset[str]:
     """Every identifier that a piece of code mentions, parameters (and so fixtures) included."""
-    if (names := _names.get(node)) is None:
+    names = _names.get(node)
+    if names is None:
         named = (each for each in ast.walk(node) if type(each) in _NAME_FIELDS)
-        names = _names[node] = frozenset(getattr(each, _NAME_FIELDS[type(each)]) for each in named)
+        names = frozenset(getattr(each, _NAME_FIELDS[type(each)]) for each in named)
+        _names[node] = names
     return names
 
 
@@ -37,16 +39,26 @@ class Outline:
         self.users: dict[str, set[str]] = defaultdict(set)
         # By their names within the file, such as `TestCart::test_total`.
         self.tests: dict[str, Def] = {}
-        self.tests_using: dict[str, list[str]] = defaultdict(list)
+        self._tests_by_name_used: dict[str, list[str]] = defaultdict(list)
         for node in statements:
-            bound = bound_by(node)
-            for name in names_in(node) if bound else ():
-                self.users[name] |= bound
             if isinstance(node, ast.ImportFrom):
-                for alias in node.names:
-                    self.imported.setdefault(alias.name, node)
-                    self.users[alias.name] |= {alias.asname} if alias.asname else set()
+                self._add_import(node)
+            elif bound := bound_by(node):
+                for name in names_in(node):
+                    self.users[name] |= bound
         self._add_tests("", statements)
+
+    def tests_using(self, names: set[str]) -> dict[str, Def]:
+        """The tests that mention any of these names, in the file's order."""
+        using = {test for name in names for test in self._tests_by_name_used.get(name, [])}
+        in_order = sorted(using, key=lambda test: self.tests[test].lineno)
+        return {test: self.tests[test] for test in in_order}
+
+    def _add_import(self, node: ast.ImportFrom) -> None:
+        for alias in node.names:
+            self.imported.setdefault(alias.name, node)
+            if alias.asname:
+                self.users[alias.name].add(alias.asname)
 
     def _add_tests(self, prefix: str, statements: list[ast.stmt]) -> None:
         for node in statements:
@@ -55,7 +67,7 @@ class Outline:
             elif isinstance(node, Def) and node.name.startswith("test"):
                 self.tests[prefix + node.name] = node
                 for name in names_in(node):
-                    self.tests_using[name].append(prefix + node.name)
+                    self._tests_by_name_used[name].append(prefix + node.name)
 
 
 _EMPTY = Outline([])

@@ -12,9 +12,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from lsr.core.text_files import read_text
+
 CONFIG_FILES = (
-    *("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini"),
-    *("pyproject.toml", "tox.ini", "setup.cfg"),
+    "pytest.toml",
+    ".pytest.toml",
+    "pytest.ini",
+    ".pytest.ini",
+    "pyproject.toml",
+    "tox.ini",
+    "setup.cfg",
 )
 
 
@@ -23,6 +30,11 @@ class PytestConfig:
     root: Path
     file: Path | None = None
     values: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def folder(self) -> Path:
+        """The folder from which the configuration's paths count."""
+        return self.file.parent if self.file else self.root
 
     def _words(self, name: str, default: str = "") -> list[str]:
         value = self.values.get(name, default)
@@ -42,7 +54,7 @@ class PytestConfig:
 
     def is_test_file(self, path: Path) -> bool:
         if path.suffix == ".py":
-            # The third pattern is unittest's.
+            # The first pattern is unittest's, and takes in pytest's test_*.py.
             patterns = self._words("python_files", "test*.py *_test.py")
         else:
             patterns = self._option("--doctest-glob") or ["test*.txt"]
@@ -55,36 +67,30 @@ class PytestConfig:
         )
 
     def _collects(self, path: Path) -> bool:
-        base = self.file.parent if self.file else self.root
-        if not path.is_relative_to(base):
+        if not path.is_relative_to(self.folder):
             return True
-        lineage = [
-            each.as_posix() for each in (path.relative_to(base), *path.relative_to(base).parents)
-        ]
-
-        def is_within(patterns: list[str]) -> bool:
-            return any(fnmatch.filter(lineage, Path(pattern).as_posix()) for pattern in patterns)
-
-        folders = path.relative_to(base).parts[:-1]
-        skipped = any(fnmatch.filter(folders, each) for each in self._words("norecursedirs"))
-        ignored = is_within(self._option("--ignore") + self._option("--ignore-glob"))
-        return is_within(self.testpaths) and not skipped and not ignored
+        relative = path.relative_to(self.folder)
+        folders = relative.parts[:-1]
+        if any(fnmatch.filter(folders, pattern) for pattern in self._words("norecursedirs")):
+            return False
+        if _is_within(relative, self._option("--ignore") + self._option("--ignore-glob")):
+            return False
+        return _is_within(relative, self.testpaths)
 
     @functools.cached_property
     def testpaths(self) -> list[str]:
         """With the real places of linked ones. If none exists, pytest looks everywhere."""
-        base = self.file.parent if self.file else self.root
-        names = self._words("testpaths")
-        found = [each for name in names for each in glob.glob(name, root_dir=base, recursive=True)]
-        real = [os.path.relpath((base / each).resolve(), base) for each in found]
+        found = []
+        for pattern in self._words("testpaths"):
+            found += glob.glob(pattern, root_dir=self.folder, recursive=True)
+        real = [os.path.relpath((self.folder / each).resolve(), self.folder) for each in found]
         return [glob.escape(each) for each in (*found, *real)] or ["."]
 
     def looks_in(self, folder: Path) -> bool:
         """Whether a plain `pytest` would collect from this folder, or from some part of it."""
-        inside = (self.file.parent if self.file else self.root).joinpath
-        return self._collects(folder / "test_any.py") or any(
-            inside(each).is_relative_to(folder) for each in self.testpaths
-        )
+        if self._collects(folder / "test_any.py"):
+            return True
+        return any((self.folder / each).is_relative_to(folder) for each in self.testpaths)
 
     @property
     def doctest_options(self) -> list[str]:
@@ -96,31 +102,46 @@ class PytestConfig:
         return "DJANGO_SETTINGS_MODULE" in named or bool(self._option("--ds"))
 
 
+def _is_within(relative: Path, patterns: list[str]) -> bool:
+    """Whether the path, or a folder above it, fits one of the patterns."""
+    lineage = [each.as_posix() for each in (relative, *relative.parents)]
+    return any(fnmatch.filter(lineage, Path(pattern).as_posix()) for pattern in patterns)
+
+
 def find_config(root: Path, start: Path) -> PytestConfig:
-    for folder in (start, *start.parents) if start.is_relative_to(root) else (root,):
+    """The nearest one from `start` up to the root."""
+    folders = [folder for folder in (start, *start.parents) if folder.is_relative_to(root)]
+    for folder in folders or [root]:
         for name in CONFIG_FILES:
             values = _section(folder / name)
             if values is not None:
                 return PytestConfig(root, folder / name, values)
-        if folder == root:
-            break
     return PytestConfig(root)
 
 
 def _section(path: Path) -> dict[str, Any] | None:
+    """pytest's settings in the file, or None if pytest would pass it over."""
     if not path.is_file():
         return None
-    always: dict[str, Any] | None = {} if "pytest" in path.name else None
+    parse = _toml_section if path.suffix == ".toml" else _ini_section
     try:
-        text = path.read_text(encoding="utf-8-sig")
-        if path.name == "pyproject.toml":
-            table = tomllib.loads(text).get("tool", {}).get("pytest")
-            return None if table is None else dict(table.get("ini_options", table))
-        if path.suffix == ".toml":
-            return dict(tomllib.loads(text).get("pytest", {}))
-        parser = configparser.ConfigParser(interpolation=None, strict=False)
-        parser.read_string(text)
-        name = "tool:pytest" if path.name == "setup.cfg" else "pytest"
-        return dict(parser[name]) if name in parser else always
+        return parse(path.name, read_text(path))
     except (OSError, ValueError, AttributeError, configparser.Error):
         return {}  # pytest will read it too, and say what is wrong with it.
+
+
+def _toml_section(name: str, text: str) -> dict[str, Any] | None:
+    tables = tomllib.loads(text)
+    if name != "pyproject.toml":
+        return dict(tables.get("pytest", {}))
+    table = tables.get("tool", {}).get("pytest")
+    return None if table is None else dict(table.get("ini_options", table))
+
+
+def _ini_section(name: str, text: str) -> dict[str, Any] | None:
+    parser = configparser.ConfigParser(interpolation=None, strict=False)
+    parser.read_string(text)
+    section = "tool:pytest" if name == "setup.cfg" else "pytest"
+    if section in parser:
+        return dict(parser[section])
+    return {} if "pytest" in name else None  # A file of pytest's own counts even if it is empty.

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import stat
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +12,8 @@ from lsr.source.diff import edits_between, unified_diff
 from lsr.source.text import Edit, apply_edits, decode, edit_bytes
 from lsr.workspace.files import read_source
 from lsr.workspace.transaction import Rewrite, changed_meanwhile, commit, unwritable
+
+_WRITE_BITS = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
 
 
 @dataclass(frozen=True)
@@ -36,13 +39,13 @@ def write_all(changes: Sequence[Change]) -> None:
 
 def _rewrite_for(change: Change) -> Rewrite:
     path = change.path.resolve()
-    if not (change.before or path.exists()):
-        return Rewrite(path, None, apply_edits("", change.edits).encode())
+    if not change.before and not path.exists():
+        return Rewrite(path, before=None, after=change.after.encode())
     data = read_source(path)
     if decode(data, str(path)) != change.before:
         raise changed_meanwhile(path)
     is_open = os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)
-    if not (is_open and path.stat().st_mode & 0o222):
+    if not (is_open and path.stat().st_mode & _WRITE_BITS):
         raise unwritable(path, "it is read-only")
     return Rewrite(path, data, edit_bytes(data, change.edits, str(path)))
 
@@ -63,14 +66,20 @@ def from_here(path: Path) -> str:
 
 def patch_of(changes: Sequence[Change]) -> bytes:
     """A diff of the files' own bytes, named from the current folder."""
+    # Latin-1 gives each byte a character, so any bytes pass through a diff of texts unchanged.
     files = {}
     for change in changes:
-        versions = change.before.encode(), apply_edits(change.before, change.edits).encode()
-        with contextlib.suppress(LsrError):
-            data = read_source(change.path)
-            if decode(data, "") == change.before:
-                versions = data, edit_bytes(data, change.edits, "")
+        old, new = _bytes_of(change)
         name = os.fsencode(from_here(change.path)).decode("latin-1")
-        before = versions[0].decode("latin-1") if change.path.exists() else None
-        files[name] = before, versions[1].decode("latin-1")
+        before = old.decode("latin-1") if change.path.exists() else None
+        files[name] = before, new.decode("latin-1")
     return unified_diff(files).encode("latin-1")
+
+
+def _bytes_of(change: Change) -> tuple[bytes, bytes]:
+    """Before and after: as on disk if the file holds the change's text, and else in UTF-8."""
+    with contextlib.suppress(LsrError):
+        data = read_source(change.path)
+        if decode(data, str(change.path)) == change.before:
+            return data, edit_bytes(data, change.edits, str(change.path))
+    return change.before.encode(), change.after.encode()

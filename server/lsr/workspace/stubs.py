@@ -2,13 +2,15 @@
 
 import ast
 import enum
-import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from lsr.core.ids import FunctionLabel
 from lsr.source.function import Def, Function, decorator_names
+from lsr.source.text import parse
+from lsr.workspace.files import shared_depth
 from lsr.workspace.index import Index
 
 # Each file that may hold one has to be parsed, so only the nearest are.
@@ -34,49 +36,60 @@ class StubKind(enum.Enum):
 class Stub:
     path: Path
     function: Function
-    # `PATH::NAME`, from the workspace's root.
-    label: str
+    label: FunctionLabel
     kind: StubKind
 
 
 def stubs_near(index: Index, target: Path) -> list[Stub]:
     """Those of the target's file, and of the nearest other files."""
-
-    def distance(path: Path) -> int:
-        return -len(Path(os.path.commonpath([path, target])).parts)
-
     files = [path for path in index.code_files if index.workspace.derived(path, _may_hold_one)]
-    return stubs_in(index, [target, *sorted(files, key=distance)[:MOST_FILES]])
+    files.sort(key=lambda path: -shared_depth(path, target))
+    return stubs_in(index, [target, *files[:MOST_FILES]])
 
 
 def stubs_in(index: Index, files: Iterable[Path]) -> list[Stub]:
     """A file that is reached through a link counts once, under its real name."""
-    workspace = index.workspace
-    return [
-        Stub(
-            path,
-            function,
-            f"{workspace.relative(path)}::{function.qualname}",
-            kind_of(index, function),
-        )
-        for path in dict.fromkeys(each.resolve() for each in files)
-        if (module := workspace.module(path))
-        for function in module.functions
-        if function.is_stub and not _is_overridden(index, path, function)
-    ]
+    stubs = []
+    for path in dict.fromkeys(each.resolve() for each in files):
+        module = index.workspace.module(path)
+        if module is None:
+            continue
+        for function in module.functions:
+            if function.is_stub and not _is_overridden(index, path, function):
+                label = FunctionLabel(f"{index.workspace.relative(path)}::{function.qualname}")
+                stubs.append(Stub(path, function, label, kind_of(index, function)))
+    return stubs
 
 
 def kind_of(index: Index, function: Function) -> StubKind:
     if any(isinstance(each, ast.Raise) for each in function.statements):
         return StubKind.RAISES
     name = function.name
-    is_operator = (
-        name.startswith("__") and name.endswith("__") and not re.search("init|set|del|exit", name)
-    )
+    is_special = name.startswith("__") and name.endswith("__")
+    is_operator = is_special and not re.search("init|set|del|exit", name)
     is_property = any(each.endswith("property") for each in decorator_names(function.node))
-    if function.promises_a_value or is_operator or is_property or index.uses_the_value_of(name):
+    if function.promises_a_value or is_operator or is_property or _is_value_used(index, name):
         return StubKind.GIVES_NO_VALUE
     return StubKind.DOES_NOTHING
+
+
+def _is_value_used(index: Index, name: str) -> bool:
+    """Whether some file does anything with what a function of this name gives."""
+    for path in index.sources_mentioning(name):
+        called = index.workspace.derived(path, _called_for_a_value)
+        if called and name in called:
+            return True
+    return False
+
+
+def _called_for_a_value(text: str) -> frozenset[str]:
+    nodes = list(ast.walk(parse(text)))
+    statements = (node.value for node in nodes if isinstance(node, ast.Expr))
+    dropped = {each.value if isinstance(each, ast.Await) else each for each in statements}
+    callees = [node.func for node in nodes if isinstance(node, ast.Call) and node not in dropped]
+    methods = {each.attr for each in callees if isinstance(each, ast.Attribute)}
+    functions = {each.id for each in callees if isinstance(each, ast.Name)}
+    return frozenset(methods | functions)
 
 
 def _may_hold_one(text: str) -> bool:
@@ -87,15 +100,20 @@ def _is_overridden(index: Index, path: Path, function: Function) -> bool:
     """Then it marks a place for subclasses."""
     if not function.owner:
         return False
+    others = [each for each in index.sources_mentioning(function.owner.name) if each != path]
+    trees = [function.module.tree, *filter(None, map(index.workspace.tree, others))]
+    classes = [node for tree in trees for node in _classes_in(tree)]
     family = {function.owner.name}
-    methods = dict[str, bool]()
-    files = [each for each in index.files_with(function.owner.name) if each != path]
-    trees = [function.module.tree, *filter(None, map(index.workspace.tree, files))]
-    for node in (node for tree in trees for node in _classes_in(tree)):
-        if family & {name for base in node.bases for name in re.findall(r"\w+", ast.unparse(base))}:
+    for node in classes:
+        if family & _words_in_bases(node):
             family.add(node.name)
-            methods |= {each.name: True for each in node.body if isinstance(each, Def)}
-    return function.name in methods
+            if any(isinstance(each, Def) and each.name == function.name for each in node.body):
+                return True
+    return False
+
+
+def _words_in_bases(node: ast.ClassDef) -> set[str]:
+    return {word for base in node.bases for word in re.findall(r"\w+", ast.unparse(base))}
 
 
 def _classes_in(node: ast.AST) -> Iterable[ast.ClassDef]:

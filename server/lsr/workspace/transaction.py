@@ -1,9 +1,7 @@
 """Changing several files as one. A journal lets the next run undo a write that was killed."""
 
 import contextlib
-import itertools
 import json
-import operator
 import os
 import shutil
 import uuid
@@ -49,7 +47,8 @@ def commit(rewrites: Sequence[Rewrite]) -> None:
                 with _naming(each.path):
                     _stage(each, each.after)
             # What can still run out of room comes first.
-            for each in sorted(rewrites, key=lambda each: not _is_linked(each.path)):
+            linked_first = sorted(rewrites, key=lambda each: not _is_linked(each.path))
+            for each in linked_first:
                 if _content(each.path) != each.before:  # Last of all, so that no save is lost.
                     raise changed_meanwhile(each.path)
                 begun.append(each)
@@ -92,6 +91,7 @@ def unwritable(path: Path, reason: object) -> LsrError:
 
 @contextlib.contextmanager
 def _naming(path: Path) -> Iterator[None]:
+    """Turns an OSError into a message that names this path."""
     try:
         yield
     except OSError as error:
@@ -112,6 +112,7 @@ def _is_done(rewrites: Sequence[Rewrite]) -> bool:
 
 
 def _as_row(rewrite: Rewrite) -> list[str | None]:
+    """JSON holds no bytes, and Latin-1 gives each byte a character."""
     before = None if rewrite.before is None else rewrite.before.decode("latin-1")
     return [str(rewrite.path), before, rewrite.after.decode("latin-1"), rewrite.staged]
 
@@ -148,12 +149,25 @@ def _is_ours(rewrite: Rewrite) -> bool:
     after = rewrite.after
     if now is None or now == before:
         return False
-    if now == after or before is None or not _is_linked(rewrite.path):
-        return now == after
-    old = before.ljust(len(after), _PADDING)
-    same = itertools.takewhile(bool, map(operator.eq, now, after))
-    written = sum(1 for _ in same)
-    return len(now) >= len(before) and old[written:].startswith(now[written:])
+    if now == after:
+        return True
+    if before is None or not _is_linked(rewrite.path):  # Only a write in place can be torn.
+        return False
+    return _is_torn(now, before, after)
+
+
+def _is_torn(now: bytes, before: bytes, after: bytes) -> bool:
+    """Whether it starts as the new content does, and goes on as the old one and its padding."""
+    written = _shared_length(now, after)
+    padded = before.ljust(len(after), _PADDING)
+    return len(now) >= len(before) and padded[written:].startswith(now[written:])
+
+
+def _shared_length(first: bytes, second: bytes) -> int:
+    for position, (one, other) in enumerate(zip(first, second, strict=False)):
+        if one != other:
+            return position
+    return min(len(first), len(second))
 
 
 def _content(path: Path) -> bytes | None:
@@ -202,5 +216,6 @@ def _put_in_place(rewrite: Rewrite, data: bytes) -> None:
         file.flush()
         os.fsync(file.fileno())
         file.seek(0)
-        file.truncate(file.write(data))
+        written = file.write(data)
+        file.truncate(written)
         os.fsync(file.fileno())

@@ -17,6 +17,8 @@ from lsr.workspace.files import read_source, stamp_of, walk
 MOST_DATA_FILES = 20_000
 # What editors and tools leave beside the files that they work on.
 _DROPPINGS = re.compile(r".*(~|\.sw[a-p]|\.pyc)|\.#.*|#.*#|\.coverage(\..*)?|\.lsr-.*|\.DS_Store")
+# In place of the stamp of a file that is past that limit.
+_UNSTAMPED = "unstamped"
 
 
 @dataclass(frozen=True)
@@ -25,8 +27,9 @@ class Version:
     unsaved: Mapping[Path, str]
 
     def changes_from(self, other: "Version") -> set[Path]:
-        differing = self.stamps.items() ^ other.stamps.items()
-        return {path for path, _ in differing | (self.unsaved.items() ^ other.unsaved.items())}
+        on_disk = self.stamps.items() ^ other.stamps.items()
+        in_editor = self.unsaved.items() ^ other.unsaved.items()
+        return {path for path, _ in on_disk | in_editor}
 
 
 def version_of(
@@ -36,33 +39,40 @@ def version_of(
     output = tuple(f"{path}{os.sep}" for path in (*writable, data_folder() / "logs"))
     own = _own_output()
     stamps = dict[Path, object]()
-    room = MOST_DATA_FILES
+    data_files = 0
     for path in (*walk(root), *named):
         if path.suffix != ".py":
             if _DROPPINGS.fullmatch(path.name) or f"{path}{os.sep}".startswith(output):
                 continue
-            room -= 1
-        stamp = stamp_of(path) if room >= 0 or path.suffix == ".py" else ()
-        if not (stamp and stamp[-2:] in own):
+            data_files += 1
+            if data_files > MOST_DATA_FILES:
+                stamps[path] = _UNSTAMPED
+                continue
+        stamp = stamp_of(path)
+        if stamp is None or (stamp.device, stamp.inode) not in own:
             stamps[path] = stamp
     return Version(stamps, unsaved(buffers))
 
 
 def unsaved(buffers: Mapping[Path, str]) -> dict[Path, str]:
     """Opening a file changes nothing, so a buffer counts only if it differs from its file."""
-    return {p: text for p, text in buffers.items() if text != _saved_text(p, stamp_of(p))}
+    return {
+        path: text for path, text in buffers.items() if text != _saved_text(path, stamp_of(path))
+    }
 
 
 @functools.lru_cache(maxsize=128)
 def _saved_text(path: Path, _stamp: object) -> str | None:
-    with contextlib.suppress(LsrError):
+    """The stamp is only a part of the cache's key."""
+    try:
         return decode(read_source(path), str(path))
-    return None
+    except LsrError:
+        return None
 
 
-def _own_output() -> set[tuple[int, ...]]:
+def _own_output() -> set[tuple[int, int]]:
     """Where stdout and stderr go, which may be a file in the workspace."""
-    files = set[tuple[int, ...]]()
+    files = set[tuple[int, int]]()
     for stream in (1, 2):
         with contextlib.suppress(OSError):
             status = os.fstat(stream)

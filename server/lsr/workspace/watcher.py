@@ -3,6 +3,7 @@
 import contextlib
 import os
 from pathlib import Path
+from typing import NamedTuple
 
 from watchdog.events import FileSystemEvent, FileSystemEventHandler
 from watchdog.observers import Observer
@@ -14,8 +15,13 @@ _CHANGES = {"created", "deleted", "modified", "moved"}
 _MOST_WATCHES = 32
 
 
-def plan_watches(folder: Path) -> list[tuple[Path, bool]]:
-    """(Folder, recursive): whole subtrees where they hold nothing ignored, else level by level."""
+class Watch(NamedTuple):
+    folder: Path
+    is_recursive: bool
+
+
+def plan_watches(folder: Path) -> list[Watch]:
+    """Whole subtrees where they hold nothing ignored, and else level by level."""
     try:
         children = [
             Path(each.path) for each in os.scandir(folder) if each.is_dir(follow_symlinks=False)
@@ -25,9 +31,9 @@ def plan_watches(folder: Path) -> list[tuple[Path, bool]]:
     children = [child for child in children if child.name != "__pycache__"]
     kept = [child for child in children if not is_ignored_folder(child)]
     below = [watch for child in kept for watch in plan_watches(child)]
-    if kept == children and all(recursive for _, recursive in below):
-        return [(folder, True)]
-    return [(folder, False), *below]
+    if kept == children and all(watch.is_recursive for watch in below):
+        return [Watch(folder, is_recursive=True)]
+    return [Watch(folder, is_recursive=False), *below]
 
 
 class Watcher(FileSystemEventHandler):
@@ -37,7 +43,8 @@ class Watcher(FileSystemEventHandler):
         self.root = root
         self._observer = Observer()
         self._observer.start()
-        self._has_news = self._folders_changed = True
+        self._has_news = True
+        self._folders_changed = True
         self._is_complete = False
 
     def may_have_changed(self) -> bool:
@@ -56,8 +63,8 @@ class Watcher(FileSystemEventHandler):
         self._is_complete = False
         if len(plan) <= _MOST_WATCHES:
             with contextlib.suppress(OSError):
-                for folder, recursive in plan:
-                    self._observer.schedule(self, str(folder), recursive=recursive)
+                for watch in plan:
+                    self._observer.schedule(self, str(watch.folder), recursive=watch.is_recursive)
                 self._is_complete = True
 
     def on_any_event(self, event: FileSystemEvent) -> None:
