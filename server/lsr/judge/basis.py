@@ -1,9 +1,10 @@
 """Everything that a verdict depends on, besides the body."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from lsr.core.ids import TestId
 from lsr.core.paths import expanded
 from lsr.core.settings import Settings
 from lsr.workspace.pytest_config import CONFIG_FILES
@@ -31,19 +32,25 @@ class Basis:
         buffers: Mapping[Path, str],
     ) -> "Basis":
         """Take it before reading any file: a change in between then shows in the next one."""
-        given = (root / test.partition("::")[0] for test in tests)
-        # In a monorepo, pytest also reads these above the workspace.
-        top = outermost(root)
-        above = (f for f in root.parents if f.is_relative_to(top))
-        shared = (folder / name for folder in above for name in (*CONFIG_FILES, "conftest.py"))
-        named = [path, *filter(Path.is_file, (*given, *shared))]
+        others = [root / TestId(test).file for test in tests]
+        others += _configuration_above(root)
+        named = [path, *filter(Path.is_file, others)]
         writable = [(root / expanded(each)).resolve() for each in settings.allow_write]
         version = version_of(root, buffers, named, writable)
         return cls(root, path, tests, exclude, settings.for_tests(), version)
 
     def changes_beside_target(self, other: "Basis") -> set[Path] | None:
         """The other files that differ, or None if the two are not about the same tests."""
-        asked = [(each.root, each.path, each.tests, each.settings) for each in (self, other)]
-        return (
-            self.version.changes_from(other.version) - {self.path} if asked[0] == asked[1] else None
-        )
+        is_same_file = self.root == other.root and self.path == other.path
+        if not is_same_file or self.tests != other.tests or self.settings != other.settings:
+            return None
+        return self.version.changes_from(other.version) - {self.path}
+
+
+def _configuration_above(root: Path) -> Iterator[Path]:
+    """In a monorepo, pytest also reads these files, where they exist."""
+    top = outermost(root)
+    for folder in root.parents:
+        if folder.is_relative_to(top):
+            for name in (*CONFIG_FILES, "conftest.py"):
+                yield folder / name

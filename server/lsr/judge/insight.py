@@ -5,12 +5,14 @@ import math
 from collections import Counter
 
 from lsr.core.protocols import Insight
-from lsr.core.verdict import Attempt, Program
+from lsr.core.verdict import Attempt, Program, TestResult
+from lsr.judge.run.outcomes import has_failed
 from lsr.judge.run.suite import Suite
 from lsr.source.edit import compile_error
 from lsr.source.imports import missing_imports
 from lsr.source.lines import rows
 from lsr.source.names import Names
+from lsr_sandbox.messages import CaseRecord
 
 # An edit often makes a loop endless, so its one test gets this long, and ten times its usual time.
 _SHORTEST_DEADLINE = 0.2
@@ -31,23 +33,27 @@ class TestInsight(Insight):
         return self.names.undefined_in(body) <= self.names.undefined_in(self._suite.function.body)
 
     def mends(self, body: str, attempt: Attempt) -> bool:
-        failures = attempt.verdict.failures
-        if compile_error(self._suite.function, body) or not failures:
-            return not failures
-        test = failures[0]
+        if not attempt.verdict.failures:
+            return True
+        if compile_error(self._suite.function, body):
+            return False
+        test = attempt.verdict.failures[0]
         limits = self._suite.limits()
-        deadline = _SHORTEST_DEADLINE + 10 * self._seconds.get(test.id, limits.deadline)
-        deadline = min(
-            limits.deadline, _DEADLINE_AFTER_A_HANG if test.outcome == "timeout" else deadline
-        )
+        deadline = self._deadline_for(test, limits.deadline)
         limits = dataclasses.replace(limits, deadline=deadline, restarts=0, only=(test.id,))
         imports = missing_imports(self._suite.function, body, self.names.importable)
         results = self._suite.run(Program(body, imports), limits)["results"]
-        failed = (each for each in results if each["outcome"] not in ("passed", "skipped"))
-        return not any(each["id"] == test.id or each["outcome"] != "failed" for each in failed)
+        # An earlier test that runs only for its state may fail, but must not hang or crash.
+        failures = filter(has_failed, results)
+        return all(each["id"] != test.id and each["outcome"] == "failed" for each in failures)
+
+    def _deadline_for(self, test: TestResult, full_deadline: float) -> float:
+        if test.outcome == "timeout":
+            return min(full_deadline, _DEADLINE_AFTER_A_HANG)
+        usual_seconds = self._seconds.get(test.id, full_deadline)
+        return min(full_deadline, _SHORTEST_DEADLINE + 10 * usual_seconds)
 
     def suspicion(self, attempt: Attempt) -> dict[int, float]:
-        """By Ochiai's formula. A statement's further lines share its score."""
         body = attempt.program.body
         if compile_error(self._suite.function, body):
             return {}
@@ -56,15 +62,27 @@ class TestInsight(Insight):
         limits = dataclasses.replace(self._suite.limits(), restarts=0, observe="lines")
         results = self._suite.run(attempt.program, limits)["results"]
         self._seconds |= {result["id"]: result["seconds"] for result in results}
-        starts: list[int] = []
-        for number, row in enumerate(rows(body)):
-            starts.append(starts[-1] if row.continues else number)
-        in_all = Counter[int]()
-        in_failing = Counter[int]()
-        for result in results:
-            ran = {starts[line] for line in result.get("lines", ()) if 0 <= line < len(starts)}
-            in_all.update(ran)
-            in_failing.update(ran if result["outcome"] == "failed" else ())
-        scores = {line: count / math.sqrt(in_all[line]) for line, count in in_failing.items()}
-        most = max(scores.values(), default=0)
-        return {n: scores[start] / most for n, start in enumerate(starts) if start in scores}
+        return _scores_of_the_lines(body, results)
+
+
+def _scores_of_the_lines(body: str, results: list[CaseRecord]) -> dict[int, float]:
+    """By Ochiai's formula. A statement's further lines share its score."""
+    starts = _statement_starts(body)
+    in_all = Counter[int]()
+    in_failing = Counter[int]()
+    for result in results:
+        ran = {starts[line] for line in result.get("lines", ()) if 0 <= line < len(starts)}
+        in_all.update(ran)
+        if result["outcome"] == "failed":
+            in_failing.update(ran)
+    scores = {line: count / math.sqrt(in_all[line]) for line, count in in_failing.items()}
+    highest = max(scores.values(), default=0)
+    return {line: scores[start] / highest for line, start in enumerate(starts) if start in scores}
+
+
+def _statement_starts(body: str) -> list[int]:
+    """For each line, the line on which its statement begins."""
+    starts: list[int] = []
+    for number, row in enumerate(rows(body)):
+        starts.append(starts[-1] if row.continues else number)
+    return starts

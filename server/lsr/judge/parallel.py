@@ -1,7 +1,6 @@
 """Testing several bodies in the background, on cores that the model leaves free."""
 
 import re
-import threading
 import time
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any
@@ -14,12 +13,16 @@ from lsr.judge.judge import TestJudge
 # The model waits for a check of a prefix, so those get only this share of the time.
 _CHECKING_SHARE = 0.1
 _FREE_CHECKING_SECONDS = 0.3
+_POLL_SECONDS = 0.02
 # Sandboxes may share what lies outside the workspace, such as named shared memory.
 _COLLISION = re.compile(r"FileExistsError|already in use")
 
 
 class ParallelJudge:
-    """Each lane has its own sandbox. `main` confirms, and tests what no lane has room for."""
+    """A lane is a twin of `main` with its own sandbox, and tests one body at a time.
+
+    `main` itself confirms, and tests what no lane has room for.
+    """
 
     def __init__(self, main: TestJudge, lanes: int, cancel: Cancel) -> None:
         self._main = main
@@ -27,25 +30,29 @@ class ParallelJudge:
         self._cancel = cancel
         self.insight = main.insight
         self._threads = ThreadPoolExecutor(lanes, "lsr-tests")
-        self._closing = threading.Event()
+        self._cancel_lanes = Cancel()
         # Each lane's latest work.
         self._lanes: dict[TestJudge, Future[Any]] = {}
         self._begun: dict[str, Future[Attempt]] = {}
         self._began = time.monotonic()
-        self._checking = 0.0
+        self._checking_seconds = 0.0
 
     def works_on(self, body: str, to_beat: float = 0.0) -> bool:
         """No body waits for a lane's imports: until one is warm, `main` is the quicker."""
         if body in self._begun:
             return not self._begun[body].done()
-        lane = next((lane for lane, work in self._lanes.items() if work.done()), None)
-        if lane:
-            work = self._threads.submit(lane.judge, body, to_beat=to_beat)
-            self._begun[body] = self._lanes[lane] = work
+        idle = next((lane for lane, work in self._lanes.items() if work.done()), None)
+        if idle:
+            work = self._threads.submit(idle.judge, body, to_beat=to_beat)
+            self._begun[body] = work
+            self._lanes[idle] = work
+        self._open_lanes()
+        return idle is not None
+
+    def _open_lanes(self) -> None:
         for _ in range(self._most_lanes - len(self._lanes)):
-            new = self._main.twin(Cancel(self._closing.is_set))
-            self._lanes[new] = self._threads.submit(new.warm_up)
-        return lane is not None
+            lane = self._main.twin(self._cancel_lanes)
+            self._lanes[lane] = self._threads.submit(lane.warm_up)
 
     def has_finished(self, body: str) -> bool:
         work = self._begun.get(body)
@@ -54,26 +61,32 @@ class ParallelJudge:
     def judge(self, body: str, *, patient: bool = False, to_beat: float = 0.0) -> Attempt:
         if not self._lanes:
             return self._main.judge(body, patient=patient, to_beat=to_beat)
-        if work := self._begun.get(body):
-            while not wait([work], timeout=0.02).done:
-                self._cancel.raise_if_set()
-            del self._begun[body]
-        if not (work and isinstance(work.exception(), LsrError)):  # No room for more sandboxes.
-            attempt = (
-                work.result() if work else self._main.judge(body, patient=patient, to_beat=to_beat)
-            )
-            if not any(_COLLISION.search(test.message) for test in attempt.verdict.failures):
-                return attempt
+        if body in self._begun:
+            attempt = self._await_its_lane(body)
+        else:
+            attempt = self._main.judge(body, patient=patient, to_beat=to_beat)
+        if attempt and not _has_collided(attempt):
+            return attempt
+        # Several sandboxes do not work here, so from now on there is one.
         self._most_lanes = 0
         self._end_lanes()
         return self._main.judge(body, patient=patient, to_beat=to_beat)
+
+    def _await_its_lane(self, body: str) -> Attempt | None:
+        """None if the lane could not test it, as when there is no room for more sandboxes."""
+        work = self._begun[body]
+        while not wait([work], timeout=_POLL_SECONDS).done:
+            self._cancel.raise_if_set()
+        del self._begun[body]
+        return None if isinstance(work.exception(), LsrError) else work.result()
 
     def confirm(self, attempt: Attempt) -> Attempt:
         self._end_lanes()  # More tests may join the ones that they have.
         return self._main.confirm(attempt)
 
     def reconsider(self, attempt: Attempt, *, is_patient: bool) -> bool:
-        if is_changed := self._main.reconsider(attempt, is_patient=is_patient):
+        is_changed = self._main.reconsider(attempt, is_patient=is_patient)
+        if is_changed:
             self._end_lanes()
         return is_changed
 
@@ -82,10 +95,11 @@ class ParallelJudge:
 
     def prune_reason(self, prefix: str) -> str:
         began = time.monotonic()
-        if self._checking > _FREE_CHECKING_SECONDS + _CHECKING_SHARE * (began - self._began):
+        allowance = _FREE_CHECKING_SECONDS + _CHECKING_SHARE * (began - self._began)
+        if self._checking_seconds > allowance:
             return ""
         reason = self._main.prune_reason(prefix)
-        self._checking += time.monotonic() - began
+        self._checking_seconds += time.monotonic() - began
         return reason
 
     def close(self) -> None:
@@ -93,10 +107,14 @@ class ParallelJudge:
         self._threads.shutdown()
 
     def _end_lanes(self) -> None:
-        self._closing.set()
+        self._cancel_lanes.set()
         wait(self._lanes.values())
         for lane in self._lanes:
             lane.close()
         self._lanes = {}
         self._begun = {}
-        self._closing.clear()
+        self._cancel_lanes = Cancel()
+
+
+def _has_collided(attempt: Attempt) -> bool:
+    return any(_COLLISION.search(test.message) for test in attempt.verdict.failures)

@@ -7,15 +7,20 @@ from typing import Any
 
 from lsr.core.protocols import Judge
 from lsr.core.recording import Recording
-from lsr.core.verdict import Attempt, NotRun, Program, TestResult, Verdict
+from lsr.core.verdict import Attempt
 from lsr.judge.basis import Basis
 from lsr.source.function import Function
 
 
 class RecordedJudge:
-    """For a benchmark's small workspaces: a verdict is filed under the content of every file."""
+    """For a benchmark's small workspaces: a verdict is filed under the content of every file.
 
-    def __init__(self, judge: Judge, basis: Basis, function: Function, recording: Recording):
+    A question is a key in recordings that users keep, so its form must not change.
+    """
+
+    def __init__(
+        self, judge: Judge, basis: Basis, function: Function, recording: Recording
+    ) -> None:
         self._judge = judge
         self._recording = recording
         self._about = digest_of(basis, function)
@@ -55,22 +60,17 @@ def digest_of(basis: Basis, function: Function) -> str:
 
 
 def recorded_attempt(recording: Recording, question: object, run: Callable[[], Attempt]) -> Attempt:
+    import cattrs  # It is slow to import, and only a benchmark gets here.
+
     row = _replay(recording, question, lambda: dataclasses.asdict(run()))
-    tests = tuple(
-        TestResult(**{**test, "waits_for": tuple(test.get("waits_for", ()))})
-        for test in row["verdict"]["tests"]
-    )
-    program = Program(row["program"]["body"], tuple(row["program"]["imports"]))
-    not_run = tuple(NotRun(**each) for each in row["verdict"].get("not_run", ()))
-    hidden = tuple(row["verdict"].get("hidden_variables", ()))
-    gaps = tuple(NotRun(**each) for each in row["verdict"].get("gaps", ()))
-    tuples = {"tests": tests, "not_run": not_run, "gaps": gaps, "hidden_variables": hidden}
-    return Attempt(program, Verdict(**{**row["verdict"], **tuples}))
+    # A row from an older release lacks the newer fields, which then get their defaults.
+    return cattrs.structure(row, Attempt)
 
 
 def _replay(recording: Recording, question: object, run: Callable[[], object]) -> Any:
+    """The answer is always read back, so that a new one is just like a recorded one."""
     is_missing = recording.get(question) is None
-    recording.count("verdicts", asked=1, missed=is_missing)
+    recording.count("verdicts", asked=1, missed=1 if is_missing else 0)
     if is_missing:
         recording.put(question, run())
     return recording.get(question)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from lsr.core.ids import is_within
+from lsr.core.ids import TestId, is_within
 from lsr.core.verdict import NotRun, Program, Verdict
 from lsr.judge.confirm.decide import (
     Bearing,
@@ -18,7 +18,8 @@ from lsr.judge.confirm.decide import (
     fate_of,
 )
 from lsr.judge.confirm.observing import Observer, compared
-from lsr.judge.confirm.plain import PlainRun, reasons_for
+from lsr.judge.confirm.plain import reasons_for
+from lsr.judge.confirm.plain_results import PlainRun
 from lsr.judge.confirm.runs import Runs, Shared
 from lsr.judge.confirm.seeds import failure_under_another_seed
 from lsr.judge.run.outcomes import has_failed, signature
@@ -54,8 +55,8 @@ class Confirmation:
     def verdict(self) -> Verdict:
         plain, watched = self._runs.whole_suite()
         verdict = self._weighed(plain, watched)
-        if verdict.is_pass:
-            verdict = self._under_other_seeds(plain, watched) or verdict
+        if verdict.is_pass and (refuted := self._under_other_seeds(plain, watched)):
+            verdict = refuted
         verdict = replace(verdict, hidden_variables=tuple(dict.fromkeys(plain.variables)))
         self._relevant.confirmed = None
         if verdict.is_pass:
@@ -64,7 +65,22 @@ class Confirmation:
         return verdict
 
     def _weighed(self, plain: PlainRun, watched: Report) -> Verdict:
-        results = self.results = [*plain.results, *self._own_examples(plain, watched)]
+        self.results = [*plain.results, *self._own_examples(plain, watched)]
+        tests = self._observed(watched)
+        pairs = zip(self.results, tests, strict=True)
+        self.blaming = [result for result, seen in pairs if _blames_the_body(seen)]
+        missing = [*self._never_run(plain, watched), *self._run_without_a_variable(plain)]
+        observations = Observations(tests, missing, plain.complaint)
+        if plain.complaint and not self.blaming:
+            anyway = self._may_complain_anyway(plain)
+            observations = replace(observations, complains_without_the_body=anyway)
+        verdict = decide(observations)
+        verdict = replace(verdict, not_run=(*verdict.not_run, *self._relevant.set_aside))
+        return self._suite.refuse_if_uncalled(verdict, self.results, watched)
+
+    def _observed(self, watched: Report) -> list[Observed]:
+        """One for each result. Further runs are made only while no test blames the body."""
+        results = self.results
         observer = Observer(
             self._suite,
             watched,
@@ -73,20 +89,14 @@ class Confirmation:
         )
         tests = observer.observed(results)
         self._relevant.callers |= dict.fromkeys(each["key"] for each in results if each["called"])
-        for look_closer in (self._without_the_body, self._on_a_second_run):
-            if not any(fate_of(each) is Fate.BLAMES_THE_BODY for each in tests):
-                tests = list(map(look_closer, results, tests))
-        pairs = zip(results, tests, strict=True)
-        self.blaming = [result for result, seen in pairs if fate_of(seen) is Fate.BLAMES_THE_BODY]
-        missing = [*self._never_run(plain, watched), *self._run_without_a_variable(plain)]
-        seen = Observations(tests, missing, plain.complaint)
-        if plain.complaint and not self.blaming:
-            seen = replace(seen, complains_without_the_body=self._may_complain_anyway(plain))
-        verdict = decide(seen)
-        verdict = replace(verdict, not_run=(*verdict.not_run, *self._relevant.set_aside))
-        return self._suite.refuse_if_uncalled(verdict, results, watched)
+        if not any(map(_blames_the_body, tests)):
+            tests = list(map(self._without_the_body, results, tests))
+        if not any(map(_blames_the_body, tests)):
+            tests = list(map(self._on_a_second_run, results, tests))
+        return tests
 
     def _under_other_seeds(self, plain: PlainRun, watched: Report) -> Verdict | None:
+        """None if the function's tests pass under those too."""
         passed = [each for each in self.results if each["called"] and each["outcome"] == "passed"]
         failure = failure_under_another_seed(self._suite, self._program, passed)
         if failure is None:
@@ -107,6 +117,7 @@ class Confirmation:
         return [each for each in own if each["id"] not in collected]
 
     def _without_the_body(self, result: CaseRecord, seen: Observed) -> Observed:
+        """Adds how a failing test ends when the function has another body."""
         if seen.test.outcome in ("passed", "skipped"):
             return seen
         may_have_passed = seen.bearing is Bearing.CALLS and not self._suite.function.is_stub
@@ -121,15 +132,18 @@ class Confirmation:
         return replace(seen, without_the_body=ending)
 
     def _on_a_second_run(self, result: CaseRecord, seen: Observed) -> Observed:
+        """Adds how a failing test ends with this body again, if its fate depends on that."""
         is_settled = seen.without_the_body in (Otherwise.UNKNOWN, Otherwise.ALIKE)
         if is_settled or fate_of(seen) is not Fate.GIVES_NO_VERDICT:
             return seen
         return replace(seen, on_a_second_run=compared(result, self._runs.once_more()))
 
     def _may_complain_anyway(self, plain: PlainRun) -> bool:
-        """Beside failing tests, only a hook's veto shows."""
+        """Whether the command's complaint may have nothing to do with the body."""
         other = self._runs.without_the_body()
-        return bool(other.complaint) or not (plain.is_vetoed or other.is_green)
+        # Failing tests hide any complaint but a hook's veto.
+        would_show = plain.is_vetoed or other.is_green
+        return bool(other.complaint) or not would_show
 
     @functools.cached_property
     def _troubled(self) -> TestFilter:
@@ -145,18 +159,18 @@ class Confirmation:
         yield from reasons_for(plain, self._suite.runner)
         if self._suite.runner.siblings is None:
             yield NotRun("..", "The repository is too large to search for tests; name the tests.")
-        if plain.unfinished:
-            return
+        if not plain.unfinished:
+            yield from self._callers_left_out(watched)
+
+    def _callers_left_out(self, watched: Report) -> Iterator[NotRun]:
+        """Tests that call the function in the watched run, and are not in the plain one."""
         known = {each["key"] for each in self.results}
-        unloaded = [key for key in known if "::" not in key]
+        unloaded = [key for key in known if not TestId(key).name]
         if "." in unloaded:
             return
         for each in watched["results"]:
-            if (
-                each.get("called")
-                and each["key"] not in known
-                and not is_within(each["key"], unloaded)
-            ):
+            is_accounted_for = each["key"] in known or is_within(each["key"], unloaded)
+            if each.get("called") and not is_accounted_for:
                 yield NotRun(each["id"], "The project's command did not run it; name the tests.")
 
     def _run_without_a_variable(self, plain: PlainRun) -> Iterator[NotRun]:
@@ -169,3 +183,7 @@ class Confirmation:
             if is_of_a_test and runner.worker.withholds(name):
                 failure = CaseRecord(message="It may check less here", variables=[name])
                 yield NotRun(runner.workspace.relative(path), explained(failure))
+
+
+def _blames_the_body(seen: Observed) -> bool:
+    return fate_of(seen) is Fate.BLAMES_THE_BODY

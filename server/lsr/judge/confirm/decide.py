@@ -31,7 +31,7 @@ class Otherwise(enum.Enum):
 
 
 class Waits(enum.Enum):
-    """For another stub."""
+    """Whether a test fails only because another function is still a stub."""
 
     NO = enum.auto()
     PERHAPS = enum.auto()
@@ -39,11 +39,17 @@ class Waits(enum.Enum):
 
 
 class Fate(enum.Enum):
+    """What one test does to the verdict."""
+
+    # It has passed, and is one of the function's tests.
     COUNTS = enum.auto()
+    # The body has failed.
     BLAMES_THE_BODY = enum.auto()
+    # The body is at best unconfirmed.
     GIVES_NO_VERDICT = enum.auto()
     # Skipped or waiting, as it is for the user too. It is listed, and does not block.
     SET_ASIDE = enum.auto()
+    # It fails for a reason of its own. It is mentioned, and does not block.
     FAILS_ANYWAY = enum.auto()
     IRRELEVANT = enum.auto()
 
@@ -122,24 +128,31 @@ def _fate_of_a_skip(seen: Observed) -> Fate:
 
 
 def _fate_of_a_failure(seen: Observed) -> Fate:
+    """The first rule that fits decides."""
     before = seen.without_the_body
-    bearing = seen.bearing
-    if bearing is Bearing.CALLS and (seen.waits is Waits.NO or before is Otherwise.PASSES):
+    if seen.bearing is Bearing.CALLS and (seen.waits is Waits.NO or before is Otherwise.PASSES):
         return Fate.BLAMES_THE_BODY
     if before is Otherwise.UNKNOWN:
         return Fate.GIVES_NO_VERDICT
     if before is Otherwise.PASSES:
         return _fate_of_a_new_failure(seen)
+    return _fate_of_an_old_failure(seen)
+
+
+def _fate_of_an_old_failure(seen: Observed) -> Fate:
+    """It fails without the body too, though perhaps in another way."""
+    bearing = seen.bearing
     if seen.waits is Waits.SURELY:
         return Fate.SET_ASIDE if bearing >= Bearing.SEES_ITS_WORK else Fate.FAILS_ANYWAY
     if bearing is Bearing.CALLS:
         return Fate.GIVES_NO_VERDICT
     if bearing is Bearing.CHECKS_ITS_WORK:
         return Fate.BLAMES_THE_BODY
-    if before is not Otherwise.ALIKE and seen.on_a_second_run is Otherwise.UNKNOWN:
+    has_changed = seen.without_the_body is not Otherwise.ALIKE
+    if has_changed and seen.on_a_second_run is Otherwise.UNKNOWN:
         return Fate.GIVES_NO_VERDICT
     # Unless it differs from run to run anyway, as with a time in its message, the body has a part.
-    if before is not Otherwise.ALIKE and seen.on_a_second_run is Otherwise.ALIKE:
+    if has_changed and seen.on_a_second_run is Otherwise.ALIKE:
         return Fate.BLAMES_THE_BODY
     if bearing is Bearing.SEES_ITS_WORK:
         return Fate.GIVES_NO_VERDICT
@@ -149,7 +162,7 @@ def _fate_of_a_failure(seen: Observed) -> Fate:
 
 
 def _fate_of_a_new_failure(seen: Observed) -> Fate:
-    """It never calls the function, and passes without the body: is it flaky?"""
+    """It never calls the function, and passes without the body. Only flakiness excuses it."""
     if seen.on_a_second_run is Otherwise.UNKNOWN:
         return Fate.GIVES_NO_VERDICT
     if seen.on_a_second_run is not Otherwise.PASSES:

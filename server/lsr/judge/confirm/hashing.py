@@ -1,7 +1,7 @@
 """Whether a body's result may follow the order of a set, which differs from one run to the next."""
 
 import ast
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from lsr.source.function import Def, Function
 from lsr.source.text import parse
@@ -31,7 +31,8 @@ def _has_a_set(tree: ast.AST, more: Iterable[str] = ()) -> bool:
     """One whose order may show."""
     names = _NAMES.union(more)
     pending = [tree]
-    for node in pending:
+    while pending:
+        node = pending.pop()
         if _is_a_set(node, names):
             return True
         match node:
@@ -58,25 +59,34 @@ def _is_a_set(node: ast.AST, names: set[str]) -> bool:
 
 def _passes_a_set(test: Def, names: set[str]) -> bool:
     """What a result is compared with does not count, and neither does comparing it as a set."""
+    return any(_has_a_set(value, names) for value in _passed_or_assigned(test))
+
+
+def _passed_or_assigned(test: Def) -> Iterator[ast.AST]:
     for node in ast.walk(test):
-        given = [*node.args, *node.keywords] if isinstance(node, ast.Call) else []
-        given += [node.value] if isinstance(node, ast.Assign) else []
-        if any(_has_a_set(each, names) for each in given):
-            return True
-    return False
+        if isinstance(node, ast.Call):
+            yield from node.args
+            yield from node.keywords
+        elif isinstance(node, ast.Assign):
+            yield node.value
 
 
 def _names_of_sets(module: ast.Module) -> set[str]:
     """Its variables and attributes that hold one, and its functions that use one."""
-    names = set()
-    local = {n for f in ast.walk(module) if isinstance(f, Def) for n in ast.walk(f)}
-    for node in ast.walk(module):
-        if isinstance(node, ast.Assign | ast.AnnAssign) and _has_a_set(node):
-            for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
-                if isinstance(target, ast.Attribute):
-                    names.add(target.attr)
-                elif isinstance(target, ast.Name) and target not in local:
-                    names.add(target.id)
-        elif isinstance(node, Def) and _has_a_set(node):
-            names.add(node.name)
+    functions = [node for node in ast.walk(module) if isinstance(node, Def)]
+    names = {function.name for function in functions if _has_a_set(function)}
+    local = {node for function in functions for node in ast.walk(function)}
+    for target in _assigned_a_set(module):
+        if isinstance(target, ast.Attribute):
+            names.add(target.attr)
+        elif isinstance(target, ast.Name) and target not in local:
+            names.add(target.id)
     return names
+
+
+def _assigned_a_set(module: ast.Module) -> Iterator[ast.expr]:
+    for node in ast.walk(module):
+        if isinstance(node, ast.Assign) and _has_a_set(node):
+            yield from node.targets
+        elif isinstance(node, ast.AnnAssign) and _has_a_set(node):
+            yield node.target

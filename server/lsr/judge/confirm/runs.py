@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from lsr.core.errors import Stopped
 from lsr.core.verdict import Program
-from lsr.judge.confirm.plain import TRIPWIRE, PlainRun, run_plainly
+from lsr.judge.confirm.plain import TRIPWIRE, run_plainly
+from lsr.judge.confirm.plain_results import PlainRun
 from lsr.judge.confirm.watching import (
     can_watch_beside,
     hung_callers,
@@ -17,6 +18,7 @@ from lsr.judge.run.suite import Suite
 from lsr_sandbox.messages import CaseRecord, Report
 
 _DOES_NOTHING = Program("return\n")
+_POLL_SECONDS = 0.02
 # The plain runs that several functions' confirmations share, by the texts that they ran on.
 Shared = dict[object, PlainRun]
 
@@ -33,7 +35,7 @@ class Runs:
         self.is_new_body = program is not None and program.body.strip() != present
 
     def whole_suite(self) -> tuple[PlainRun, Report]:
-        """The plain run that decides, and the instrumented one that explains it."""
+        """The plain run that decides, and the watched one that explains it."""
         if self._shared is None and can_watch_beside(self._suite):
             return self._side_by_side()
         plain = self._shared_run()
@@ -56,9 +58,9 @@ class Runs:
         wanted = self._suite.own_tests
         if self.is_new_body and not self._suite.function.is_stub:
             return self._run(wanted, None)
-        # One that raised would keep the tests from loading.
-        is_imported = self._suite.relevant.called_at_import
-        return self._run(wanted, _DOES_NOTHING if is_imported else TRIPWIRE)
+        if self._suite.relevant.called_at_import:  # A tripwire would keep the tests from loading.
+            return self._run(wanted, _DOES_NOTHING)
+        return self._run(wanted, TRIPWIRE)
 
     def _run(self, wanted: TestFilter, program: Program | None, attempt: int = 1) -> PlainRun:
         key = wanted, program, attempt
@@ -68,25 +70,32 @@ class Runs:
         return self._made[key]
 
     def _side_by_side(self) -> tuple[PlainRun, Report]:
-        runner = self._suite.runner
-        cancel = runner.cancel
         with watching_beside(self._suite, self._program) as watching:
-            # The plain run cannot tell an endless body from a slow test, and would wait long.
-            runner.cancel = cancel.or_when(lambda: _has_hung(watching))
-            try:
-                plain = self.with_the_body(self._suite.own_tests)
-            except Stopped:
-                if cancel.is_set():
-                    raise
-                results = watching.result()["results"]
-                plain = PlainRun([each.copy() for each in results if each.get("called")])
-            finally:
-                runner.cancel = cancel
-            while not wait([watching], timeout=0.02).done:
-                cancel.raise_if_set()
+            plain = self._unless_the_body_hangs(watching)
+            while not wait([watching], timeout=_POLL_SECONDS).done:
+                self._suite.runner.cancel.raise_if_set()
             return plain, watching.result()
 
+    def _unless_the_body_hangs(self, watching: Future[Report]) -> PlainRun:
+        """The plain run cannot tell an endless body from a slow test, and would wait long.
+
+        So it is stopped once the watched run shows a hang, whose failure then takes its place.
+        """
+        runner = self._suite.runner
+        cancel = runner.cancel
+        runner.cancel = cancel.or_when(lambda: _has_hung(watching))
+        try:
+            return self.with_the_body(self._suite.own_tests)
+        except Stopped:
+            if cancel.is_set():
+                raise
+            results = watching.result()["results"]
+            return PlainRun([each.copy() for each in results if each.get("called")])
+        finally:
+            runner.cancel = cancel
+
     def _shared_run(self) -> PlainRun:
+        """The plain run, which another function's confirmation may have made already."""
         wanted = self._suite.own_tests
         runner = self._suite.runner
         if self._shared is None or runner.siblings:

@@ -15,7 +15,7 @@ from lsr_sandbox.messages import CaseRecord
 
 # Two items of a set come in the wanted order under all of them once in 256 times.
 _SEEDS = range(1, 9)
-# Slow tests get fewer.
+# After so many seconds no further seed is tried, except for the first few.
 _FEWEST_SEEDS = 2
 _SECONDS = 30.0
 
@@ -27,9 +27,10 @@ def failure_under_another_seed(
     if not _is_worth_trying(suite, program, passed):
         return None
     keys = tuple(dict.fromkeys(each["key"] for each in passed))
+    # Only the results of a docstring's examples have "held".
     files = tuple(sorted({Path(each["path"]) for each in passed if "held" not in each}))
     has_examples = any("held" in each for each in passed)
-    alone = TestFilter(files, keys, has_examples, context="file")
+    alone = TestFilter(files, keys, docstring=has_examples, context="file")
     whole = replace(suite.own_tests, docstring=has_examples)
     ids = {each["id"] for each in passed}
 
@@ -40,8 +41,10 @@ def failure_under_another_seed(
 
     ends = time.monotonic() + _SECONDS
     for seed in _SEEDS:
-        # By themselves, they may also fail for lack of the tests before them.
-        if first_failure(alone, seed) and (failure := first_failure(whole, seed)):
+        failure = first_failure(alone, seed)
+        if failure:  # By themselves, they may also fail for lack of the tests before them.
+            failure = first_failure(whole, seed)
+        if failure:
             cause = f"It fails with PYTHONHASHSEED={seed}, which gives sets another order"
             return {**failure, "message": f"{cause}: {failure['message']}", "called": True}
         if seed >= _FEWEST_SEEDS and time.monotonic() > ends:

@@ -1,8 +1,7 @@
-"""The instrumented run beside a plain one, to count the function's tests and explain failures."""
+"""The watched run: an instrumented one, to count the function's tests and explain failures."""
 
 import contextlib
 import os
-import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -11,7 +10,7 @@ from pathlib import Path
 
 from lsr.core.cancel import Cancel
 from lsr.core.verdict import Program
-from lsr.judge.confirm.plain import PlainRun
+from lsr.judge.confirm.plain_results import PlainRun
 from lsr.judge.run.runner import RunLimits
 from lsr.judge.run.suite import SLOWER, Suite
 from lsr_sandbox.messages import CaseRecord, Report
@@ -27,13 +26,13 @@ def can_watch_beside(suite: Suite) -> bool:
 @contextlib.contextmanager
 def watching_beside(suite: Suite, program: Program | None) -> Iterator[Future[Report]]:
     """The whole suite, in another sandbox."""
-    is_over = threading.Event()
-    twin = suite.twin(Cancel(is_over.is_set))
+    cancel = Cancel()
+    twin = suite.twin(cancel)
     with contextlib.closing(twin.runner.worker), ThreadPoolExecutor(1, "lsr-watch") as thread:
         try:
             yield thread.submit(twin.runner.fresh, suite.everything, program, _limits(suite))
         finally:
-            is_over.set()
+            cancel.set()
 
 
 def watch_afterwards(suite: Suite, program: Program | None, plain: PlainRun) -> Report:
@@ -44,13 +43,13 @@ def watch_afterwards(suite: Suite, program: Program | None, plain: PlainRun) -> 
         files = {*suite.relevant.filter.files, *filter(Path.is_file, troubled)}
         wanted = replace(wanted, files=tuple(sorted(files)), whole=False)
     hung = (each["id"] for each in plain.results if each["outcome"] == "timeout" and each["called"])
-    return suite.runner.fresh(
-        replace(wanted, exclude=(*wanted.exclude, *hung)), program, _limits(suite)
-    )
+    wanted = replace(wanted, exclude=(*wanted.exclude, *hung))
+    return suite.runner.fresh(wanted, program, _limits(suite))
 
 
 def hung_callers(watched: Report) -> list[CaseRecord]:
-    return [r for r in watched["results"] if r["outcome"] == "timeout" and r.get("called")]
+    hung = (each for each in watched["results"] if each["outcome"] == "timeout")
+    return [each for each in hung if each.get("called")]
 
 
 def _limits(suite: Suite) -> RunLimits:

@@ -6,11 +6,12 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from lsr.core.ids import TestId
 from lsr.source.function import Def, Function, Scope, decorator_names
 from lsr.source.imports import bound_in
-from lsr.source.text import parse
 from lsr.workspace.index import Index
 from lsr.workspace.outline import bound_by, names_in
+from lsr_sandbox.messages import CaseRecord
 
 # Any other decorator may hand the function to a framework, which calls it without naming it.
 _INERT_DECORATOR = re.compile(
@@ -20,10 +21,16 @@ _INERT_DECORATOR = re.compile(
 # With these, a test can reach code that it does not import.
 _WAYS_ROUND_IMPORTS = ("subprocess", "django", "runpy")
 _CHECK = re.compile(r"(?i)assert\w*|raises|warns|fail|check\w*|verify\w*|expect\w*")
-_FILE_ACCESS = {
-    *"open Path exists isfile read_text read_bytes listdir environ getenv connect".split()
-}
+_OUTSIDE_ACCESS = frozenset(
+    "open Path exists isfile read_text read_bytes listdir environ getenv connect".split()
+)
+_INTROSPECTION = frozenset({"inspect", "ast", "dis", "__code__", "__file__"})
 _CONTAINERS = {"list", "dict", "set", "defaultdict", "Counter", "deque", "OrderedDict", "Queue"}
+
+
+def place_of(result: CaseRecord) -> tuple[Path, str]:
+    """A test, in the form that `Ties` takes."""
+    return Path(result["path"]), TestId(result["key"]).name
 
 
 class Ties:
@@ -37,8 +44,10 @@ class Ties:
 
     def may_reach(self, file: Path, name: str) -> bool:
         index = self._index
-        if file.is_dir() or not index.workspace.tree(file):
-            return file.is_dir() or file in self._reaching
+        if file.is_dir():
+            return True
+        if not index.workspace.tree(file):
+            return file in self._reaching
         if not file.is_relative_to(index.workspace.root):
             return True
         if any(index.mentions(file, word) for word in _WAYS_ROUND_IMPORTS):
@@ -56,10 +65,11 @@ class Ties:
         return not self._stateful.isdisjoint(self._names_in(file, name))
 
     def body_uses_state(self, body: str) -> bool:
-        return not (self._stateful | _FILE_ACCESS).isdisjoint(re.findall(r"\w+", body))
+        return not (self._stateful | _OUTSIDE_ACCESS).isdisjoint(re.findall(r"\w+", body))
 
     def looks_outside(self, file: Path, name: str) -> bool:
-        return not _FILE_ACCESS.isdisjoint(self._names_in(file, name))
+        """Whether it may see a file, the environment or a server."""
+        return not _OUTSIDE_ACCESS.isdisjoint(self._names_in(file, name))
 
     def checks_nothing(self, file: Path, name: str) -> bool:
         test = self._index.outline(file).tests.get(name)
@@ -68,84 +78,93 @@ class Ties:
         return not any(_CHECK.fullmatch(each.lstrip("_")) for each in names_in(test))
 
     def inspects(self, file: Path, name: str) -> bool:
-        """Whether it hands the function itself to something, or looks for its source."""
+        """Whether it looks into the function or its module, as by reading the source."""
         test = self._index.outline(file).tests.get(name)
-        if test is None:
+        if test is None or _INTROSPECTION.isdisjoint(names_in(test)):
             return False
-        called = {node.func for node in ast.walk(test) if isinstance(node, ast.Call)}
-        uses = (n for n in ast.walk(test) if isinstance(n, ast.Name | ast.Attribute))
-        named = {getattr(n, "attr", getattr(n, "id", "")) for n in uses if n not in called}
-        looks = {"inspect", "ast", "dis", "__code__", "__file__"} & names_in(test)
-        return bool(looks) and bool(named & {self._function.name, self._path.stem})
+        return not _named_but_not_called(test).isdisjoint({self._function.name, self._path.stem})
 
     def skips_by_the_result(self, file: Path, line: int) -> bool:
         """Whether the skip on this line is conditional on something that the test has computed."""
         module = self._index.workspace.module(file)
-        around = (
-            [f for f in module.functions if f.first_line <= line <= f.last_line] if module else []
-        )
+        if module is None:
+            return False
+        around = [each for each in module.functions if each.first_line <= line <= each.last_line]
         if not around:
             return False
-        owner = around[-1].node
-        computed = {*bound_in(owner), *self._users}
-        if owner.name.startswith("test"):
-            computed -= set(bound_in(owner.args)) - self._users
-        for node in ast.walk(module.tree) if module else ():  # Such as `self.result`, in `setUp`.
-            if isinstance(node, ast.Assign) and not self._users.isdisjoint(names_in(node.value)):
-                computed.update(
-                    each.attr for each in node.targets if isinstance(each, ast.Attribute)
-                )
-        return any(not computed.isdisjoint(names_in(each)) for each in _conditions(owner, line))
+        innermost = around[-1].node
+        computed = {*bound_in(innermost), *self._users}
+        if innermost.name.startswith("test"):  # Its parameters are fixtures.
+            computed -= set(bound_in(innermost.args)) - self._users
+        computed.update(self._attributes_with_a_result(module.tree))
+        conditions = _conditions(innermost, line)
+        return any(not computed.isdisjoint(names_in(each)) for each in conditions)
+
+    def _attributes_with_a_result(self, tree: ast.Module) -> Iterator[str]:
+        """Such as `self.result`, assigned in `setUp`."""
+        for node in ast.walk(tree):
+            if isinstance(node, ast.Assign) and self._leads_to_the_function(node.value):
+                yield from (each.attr for each in node.targets if isinstance(each, ast.Attribute))
 
     def is_marked_by_the_result(self, file: Path, name: str) -> bool:
         test = self._index.outline(file).tests.get(name)
         marks = test.decorator_list if test else []
-        return any(not self._users.isdisjoint(names_in(mark)) for mark in marks)
+        return any(map(self._leads_to_the_function, marks))
+
+    def _leads_to_the_function(self, node: ast.AST) -> bool:
+        return not self._users.isdisjoint(names_in(node))
 
     def _names_in(self, file: Path, name: str) -> frozenset[str]:
         if test := self._index.outline(file).tests.get(name):
-            return names_in(test).union(name.split("::")[:-1])
+            classes = name.split("::")[:-1]
+            return names_in(test).union(classes)
         return frozenset(re.findall(r"\w+", self._index.text(file)))
 
     @functools.cached_property
     def _users(self) -> set[str]:
         """The function's name, and each top-level name whose definition leads to it."""
         function = self._function
-        names = {function.name, *(parent.name for parent in function.parents[:1])}
+        names = {function.name}
+        if function.parents:
+            outermost = function.parents[0]
+            names.add(outermost.name)
         return self._index.spread(names, self._reaching)
 
     @functools.cached_property
     def _is_handed_over(self) -> bool:
-        for statement in self._statements(self._reaching):
-            if isinstance(statement, Scope) and statement.name in self._users:
-                scopes = (node for node in ast.walk(statement) if isinstance(node, Scope))
-                if not statement.name.lower().startswith("test") and any(map(_is_wrapped, scopes)):
-                    return True
-            elif isinstance(statement, ast.Expr) and not self._users.isdisjoint(
-                names_in(statement)
-            ):
-                return True
-        return False
+        """Whether a decorator or a top-level call may have given the function to a framework."""
+        return any(map(self._hands_it_over, self._statements(self._reaching)))
+
+    def _hands_it_over(self, statement: ast.stmt) -> bool:
+        if isinstance(statement, ast.Expr):
+            return self._leads_to_the_function(statement)
+        if not isinstance(statement, Scope) or statement.name not in self._users:
+            return False
+        if statement.name.lower().startswith("test"):
+            return False
+        return any(_is_wrapped(node) for node in ast.walk(statement) if isinstance(node, Scope))
 
     @functools.cached_property
     def _stateful(self) -> set[str]:
+        """The variables that outlive a call, and each top-level name that leads to one."""
         files = {self._path, *self._index.imported_by(self._path)}
         statements = list(self._statements(files))
         classes = {each.name for each in statements if isinstance(each, ast.ClassDef)}
-        names: set[str] = set()
-        for statement in statements:
-            members = statement.body if isinstance(statement, ast.ClassDef) else [statement]
-            for member in members:
-                is_field = member is not statement and isinstance(member, ast.AnnAssign)
-                if not is_field and _starts_out_empty(member, classes):
-                    names |= bound_by(member)
-            globals_ = (node for node in ast.walk(statement) if isinstance(node, ast.Global))
-            names.update(name for node in globals_ for name in node.names)
+        names = {name for each in statements for name in _variables_in(each, classes)}
         return self._index.spread(names, {*files, *self._reaching})
 
     def _statements(self, files: Iterable[Path]) -> Iterator[ast.stmt]:
         for path in files:
-            yield from (self._index.workspace.tree(path) or parse("")).body
+            if tree := self._index.workspace.tree(path):
+                yield from tree.body
+
+
+def _named_but_not_called(test: Def) -> set[str]:
+    called = {node.func for node in ast.walk(test) if isinstance(node, ast.Call)}
+    others = [node for node in ast.walk(test) if node not in called]
+    names = {node.id for node in others if isinstance(node, ast.Name)}
+    attributes = {node.attr for node in others if isinstance(node, ast.Attribute)}
+    return names | attributes
 
 
 def _is_wrapped(node: Scope) -> bool:
@@ -154,7 +173,22 @@ def _is_wrapped(node: Scope) -> bool:
     return not all(map(_INERT_DECORATOR.fullmatch, decorator_names(node)))
 
 
-def _starts_out_empty(statement: ast.stmt, classes: set[str]) -> bool:
+def _variables_in(statement: ast.stmt, classes: set[str]) -> Iterator[str]:
+    """Those of a module or a class that this top-level statement defines or declares global."""
+    definitions = [statement]
+    if isinstance(statement, ast.ClassDef):
+        # An annotated member is a field, of which each instance has its own.
+        definitions = [each for each in statement.body if not isinstance(each, ast.AnnAssign)]
+    for definition in definitions:
+        if _defines_a_variable(definition, classes):
+            yield from bound_by(definition)
+    for node in ast.walk(statement):
+        if isinstance(node, ast.Global):
+            yield from node.names
+
+
+def _defines_a_variable(statement: ast.stmt, classes: set[str]) -> bool:
+    """As opposed to a constant, to judge by its first value and its name."""
     if not isinstance(statement, ast.Assign | ast.AnnAssign):
         return False
     match statement.value:

@@ -15,12 +15,17 @@ _REFUSALS = {
     "network": "The sandbox blocks the network; if the test needs it, set `allow_network`",
     "env": "The sandbox hides environment variables; if this is one, list it in `allow_env`",
 }
+_MOST_VARIABLES_NAMED = 5
+_SOMETHING_IS_MISSING = re.compile(
+    r"No module named|not found|not installed|unrecognized|plugin|not natively"
+)
 
 
 def explained(failure: Failure) -> str:
     """A failure's message, and the setting to change if confinement caused it."""
     hint = _REFUSALS.get(failure.get("refusal", ""))
-    if names := ", ".join(failure.get("variables", [])[:5]):
+    if variables := failure.get("variables"):
+        names = ", ".join(variables[:_MOST_VARIABLES_NAMED])
         hint = (
             f"The tests asked for {names}, which the sandbox hides; if needed, use `allow_env`, "
             "with `env_file` for what a .env file sets,"
@@ -33,10 +38,9 @@ def blocker(what: str, failure: Failure, python: Path) -> LsrError:
     message = explained(failure).rstrip(".")
     if failure.get("refusal"):
         return LsrError(f"{what}: {message}")
-    lacks = re.search(
-        r"No module named|not found|not installed|unrecognized|plugin|not natively", message
-    )
-    remedy = f"install what is missing for {python}" if lacks else "fix that first"
+    remedy = "fix that first"
+    if _SOMETHING_IS_MISSING.search(message):
+        remedy = f"install what is missing for {python}"
     return LsrError(f"{what} ({message})", f"{remedy}, or leave it out", "blocked-test")
 
 

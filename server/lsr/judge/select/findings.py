@@ -15,6 +15,7 @@ from lsr.source.function import Function
 from lsr.workspace.pytest_config import CONFIG_FILES
 from lsr_sandbox.messages import CaseRecord, Context
 
+# Which earlier tests run with a chosen one, the fewest first.
 CONTEXTS: tuple[Context, ...] = ("", "shared", "file", "all")
 # How candidates meet the chosen tests: instrumented, in a plain run, or in one of the whole suite.
 Way = Literal["instrumented", "plain", "whole"]
@@ -22,6 +23,8 @@ Way = Literal["instrumented", "plain", "whole"]
 
 @dataclass(frozen=True)
 class Confirmed:
+    """A pass, and what it rests on."""
+
     texts: dict[str, str]  # Those that were laid over the files.
     # The data files that the suite read. Some may lie where no basis looks.
     stamps: dict[Path, object]
@@ -53,7 +56,7 @@ class RelevantTests:
     has_seen_all: bool = False
     # From confirmations: the keys of tests that have called the function.
     callers: dict[str, None] = field(default_factory=dict)
-    # Failures of other tests that another body has shown too.
+    # The signatures of other tests' failures that another body has shown too.
     alike: set[object] = field(default_factory=set)
     # Whether the suite takes too long for a second look at a failure.
     is_slow: bool = False
@@ -91,6 +94,13 @@ class RelevantTests:
         )
 
 
+@dataclass(frozen=True)
+class _Findings:
+    basis: Basis
+    function: Function
+    relevant: RelevantTests
+
+
 class Memory:
     """The latest findings, for checks and searches alike.
 
@@ -98,38 +108,53 @@ class Memory:
     """
 
     def __init__(self) -> None:
-        self._known: tuple[Basis, Function, RelevantTests] | None = None
+        self._known: _Findings | None = None
 
     def keep(self, basis: Basis, function: Function, relevant: RelevantTests) -> None:
-        self._known = basis, function, relevant
+        self._known = _Findings(basis, function, relevant)
 
     def forget(self) -> None:
         self._known = None
 
     def recall(self, basis: Basis, function: Function) -> RelevantTests | None:
-        if self._known is None:
+        known = self._known
+        if known is None:
             return None
-        before, old, relevant = self._known
-        changes = basis.changes_beside_target(before)
-        if changes is None or _surroundings(old) != _surroundings(function):
+        changes = basis.changes_beside_target(known.basis)
+        if changes is None or _surroundings(known.function) != _surroundings(function):
             return None
-        if any(p.suffix == ".py" or p.name in CONFIG_FILES for p in changes):
-            return None
-        # The remedy for a blocker or a skip, such as a package or a data file, is not in sight.
-        is_fragile = relevant.blockers or relevant.called_at_import
-        if is_fragile or changes & {*relevant.filter.files} or not relevant.without(()):
+        relevant = known.relevant
+        if _is_fragile(relevant) or any(_may_alter_the_choice(path, relevant) for path in changes):
             return None
         if changes:
             relevant = dataclasses.replace(relevant, confirmed=None, alike=set())
-        more = tuple(name for name in basis.exclude if name not in before.exclude)
-        known = [*(relevant.filter.keys or ()), *relevant.callers]
-        if set(before.exclude) - set(basis.exclude) or not set(more) <= set(known):
-            return None
-        return relevant.without(more) if more else relevant
+        return _with_exclusions(relevant, known.basis.exclude, basis.exclude)
+
+
+def _is_fragile(relevant: RelevantTests) -> bool:
+    """The remedy for a blocker or a skip, such as a package or a data file, is not in sight."""
+    has_a_caller = any(case.get("called") for case in relevant.cases)
+    return bool(relevant.blockers) or relevant.called_at_import or not has_a_caller
+
+
+def _may_alter_the_choice(changed: Path, relevant: RelevantTests) -> bool:
+    is_code = changed.suffix == ".py"
+    return is_code or changed.name in CONFIG_FILES or changed in relevant.filter.files
+
+
+def _with_exclusions(
+    relevant: RelevantTests, before: tuple[str, ...], now: tuple[str, ...]
+) -> RelevantTests | None:
+    """None unless the only difference is that some known tests are now left out too."""
+    added = tuple(name for name in now if name not in before)
+    known = {*(relevant.filter.keys or ()), *relevant.callers}
+    if not set(before) <= set(now) or not set(added) <= known:
+        return None
+    return relevant.without(added) if added else relevant
 
 
 def _surroundings(function: Function) -> tuple[str, str, bool]:
     """The file without the body. A stub's examples count as tests, where a body's may not."""
     text = function.module.text
-    (start, end) = function.span
+    start, end = function.span
     return text[:start], text[end:], function.is_stub and ">>>" in function.docstring

@@ -14,18 +14,18 @@ def are_independent(
 ) -> bool:
     if function.parents or function.node.decorator_list:
         return False
-    root = index.workspace.root
-    conftests = {
-        f / "conftest.py"
-        for p in relevant.filter.files
-        for f in p.parents
-        if f.is_relative_to(root)
-    }
-    for path in (target, *relevant.filter.files, *filter(Path.exists, conftests)):
+    files = relevant.filter.files
+    for path in (target, *files, *_conftests_of(files, index.workspace.root)):
         tree = function.module.tree if path == target else index.workspace.tree(path)
         if tree is None or not all(_is_stateless(index, node, path, target) for node in tree.body):
             return False
     return True
+
+
+def _conftests_of(files: tuple[Path, ...], root: Path) -> list[Path]:
+    folders = {folder for path in files for folder in path.parents if folder.is_relative_to(root)}
+    conftests = (folder / "conftest.py" for folder in folders)
+    return [path for path in conftests if path.exists()]
 
 
 def _is_stateless(index: Index, node: ast.stmt, path: Path, target: Path) -> bool:
@@ -34,12 +34,15 @@ def _is_stateless(index: Index, node: ast.stmt, path: Path, target: Path) -> boo
     if isinstance(node, ast.Import):
         return all(set(index.resolve(alias.name, 0, path)) <= {target} for alias in node.names)
     if isinstance(node, Def):
-        defaults = [*node.args.defaults, *filter(None, node.args.kw_defaults)]
-        marks_only = all("parametrize" in names_in(each) for each in node.decorator_list)
-        uses_global = any(isinstance(each, ast.Global) for each in ast.walk(node))
-        return (
-            marks_only
-            and not uses_global
-            and all(isinstance(each, ast.Constant) for each in defaults)
-        )
+        return _keeps_no_state(node)
     return isinstance(node, ast.Expr | ast.Assign) and isinstance(node.value, ast.Constant)
+
+
+def _keeps_no_state(function: Def) -> bool:
+    """Neither in a decorator, nor in a global, nor in a default value."""
+    if not all("parametrize" in names_in(each) for each in function.decorator_list):
+        return False
+    if any(isinstance(each, ast.Global) for each in ast.walk(function)):
+        return False
+    defaults = [*function.args.defaults, *filter(None, function.args.kw_defaults)]
+    return all(isinstance(each, ast.Constant) for each in defaults)

@@ -6,20 +6,20 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from lsr.core.errors import LsrError
 from lsr.core.ids import is_within
 from lsr.core.verdict import Program
 from lsr.judge.confirm.plain import TRIPWIRE, PlainLimits, run_plainly
+from lsr.judge.confirm.plain_results import is_a_test
 from lsr.judge.run.runner import RunLimits, Runner, TestFilter, startup_failure
 from lsr.judge.run.suite import SLOWER
-from lsr.judge.select.bearing import Ties
-from lsr.judge.select.blockers import blocker
-from lsr.judge.select.findings import CONTEXTS, RelevantTests, Way
-from lsr_sandbox.messages import CaseRecord, Failure
+from lsr.judge.select.findings import Way
+from lsr_sandbox.messages import CaseRecord, Failure, Report
 
 # Once a test has called the function, the search for more goes on for this long.
 _LINGER_SECONDS = 1.0
-_MOST_RETRIES = 5
+# The time limit ends a probe, and not the number of tests that hang or crash.
+_MOST_RESTARTS = 1000
+_NO_TIME_LIMIT = 0.0
 _GENERATOR = Program("yield\n")
 
 
@@ -27,122 +27,112 @@ class Probe:
     def __init__(self, runner: Runner) -> None:
         self.runner = runner
         self._settings = runner.worker.settings
-        self.ends = time.time() + self._settings.discovery_timeout
+        self._ends = time.time() + self._settings.discovery_timeout
         self.results: list[CaseRecord] = []
+        # The files that cannot be loaded.
         self.errors: dict[Path, Failure] = {}
+        # The file and the line of each top-level statement that calls the function.
         self.import_callers: set[tuple[str, int]] = set()
+        # An installed copy of the function's module, if the tests import one.
         self.other_copy = ""
         self.global_names: set[str] = set()
+        # Whether every test that was asked for has had its turn.
         self.is_complete = True
         self.way: Way = "instrumented"
         self.stand_in: Program | None = None
 
     @property
     def out_of_time(self) -> bool:
-        return not self.is_complete and time.time() >= self.ends
+        return not self.is_complete and time.time() >= self._ends
+
+    @property
+    def has_seen_a_call(self) -> bool:
+        return any(result.get("called") for result in self.results)
 
     def run(self, wanted: TestFilter, within: Sequence[str] = ()) -> None:
         """All these tests, in order. With `within`, other files' errors are of no interest."""
-        self._run(wanted, self._limits(self.ends if wanted.files or wanted.whole else 0), within)
+        # The docstring's examples run even when the time is up.
+        ends = self._ends if wanted.files or wanted.whole else _NO_TIME_LIMIT
+        self._run(wanted, self._limits(ends), within)
 
     def search(self, wanted: TestFilter, likely: tuple[str, ...]) -> None:
         """The likeliest first, and not for long after one has called the function."""
-        has_call = any(result.get("called") for result in self.results)
-        if has_call and not self.is_complete:
-            return
-        ends = min(self.ends, time.time() + _LINGER_SECONDS) if has_call else self.ends
+        ends = self._ends
+        if self.has_seen_a_call:
+            if not self.is_complete:
+                return
+            ends = min(ends, time.time() + _LINGER_SECONDS)
         limits = self._limits(ends)
         self._run(wanted, dataclasses.replace(limits, likely=likely, linger=_LINGER_SECONDS))
 
     def try_other_ways(self, wanted: TestFilter) -> None:
         """For tests that seem not to call the function, which the tripwire may only have missed."""
-        function = self.runner.function
-        if function.is_stub and isinstance(function.node, ast.AsyncFunctionDef):
-            limits = self._limits(self.ends)
-            if self._adopt(self.runner.fresh(wanted, _GENERATOR, limits)["results"]):
-                self.stand_in = _GENERATOR
-                return
-        seconds = self.ends - time.time()
-        if seconds > 0 and (wanted.files or wanted.docstring):
-            deadlines = {each["key"]: self._settings.test_timeout * SLOWER for each in self.results}
-            run = run_plainly(self.runner, wanted, TRIPWIRE, PlainLimits(deadlines, seconds))
-            tests = (each for each in run.results if "::" in each["id"])
-            if self._adopt([{**each, "is_context": False, "shares": []} for each in tests]):
-                self.way = "plain"
+        if self._finds_callers_of_a_generator(wanted):
+            self.stand_in = _GENERATOR
+        elif self._finds_callers_in_a_plain_run(wanted):
+            self.way = "plain"
 
-    def _adopt(self, results: list[CaseRecord]) -> bool:
-        """Those that call the function, if any of them is not yet known to."""
+    def _finds_callers_of_a_generator(self, wanted: TestFilter) -> bool:
+        """Nothing in an async stub shows whether it is meant to yield."""
+        function = self.runner.function
+        if not (function.is_stub and isinstance(function.node, ast.AsyncFunctionDef)):
+            return False
+        report = self.runner.fresh(wanted, _GENERATOR, self._limits(self._ends))
+        return self._adopt_new_callers(report["results"])
+
+    def _finds_callers_in_a_plain_run(self, wanted: TestFilter) -> bool:
+        seconds = self._ends - time.time()
+        if seconds <= 0 or not (wanted.files or wanted.docstring):
+            return False
+        deadlines = {each["key"]: self._settings.test_timeout * SLOWER for each in self.results}
+        run = run_plainly(self.runner, wanted, TRIPWIRE, PlainLimits(deadlines, seconds))
+        tests = filter(is_a_test, run.results)
+        return self._adopt_new_callers(
+            [{**each, "is_context": False, "shares": []} for each in tests]
+        )
+
+    def _adopt_new_callers(self, results: list[CaseRecord]) -> bool:
+        """Whether any of these calls the function, and was not yet known to."""
         known = {each["id"] for each in self.results if each.get("called")}
-        new = {r["id"]: r for r in results if r.get("called") and r["id"] not in known}
-        self.results = [*(each for each in self.results if each["id"] not in new), *new.values()]
+        callers = (each for each in results if each.get("called"))
+        new = {each["id"]: each for each in callers if each["id"] not in known}
+        others = [each for each in self.results if each["id"] not in new]
+        self.results = [*others, *new.values()]
         return bool(new)
 
     def _limits(self, ends: float) -> RunLimits:
+        deadline = self._settings.test_timeout
         return RunLimits(
-            self._settings.test_timeout, ends=ends, restarts=1000, tripwire=True, observe="values"
+            deadline, ends=ends, restarts=_MOST_RESTARTS, tripwire=True, observe="values"
         )
 
     def _run(self, wanted: TestFilter, limits: RunLimits, within: Sequence[str] = ()) -> None:
         if not (wanted.files or wanted.whole or wanted.docstring):
             return
         report = self.runner.fresh(wanted, self.stand_in, limits)
-        self.is_complete &= report["end"] != "out-of-time"
+        if report["end"] == "out-of-time":
+            self.is_complete = False
         self.import_callers |= {(path, line) for path, line in report.get("import_callers", [])}
         self.other_copy = self.other_copy or report.get("other_copy", "")
         self.results += report["results"]
         self.global_names.update(report.get("global_names", ()))
-        if report["end"] not in ("done", "out-of-time") and not report["cases"]:
+        self._note_errors(report, wanted, within)
+
+    def _note_errors(self, report: Report, wanted: TestFilter, within: Sequence[str]) -> None:
+        has_started = report["end"] in ("done", "out-of-time") or report["cases"]
+        if not has_started:
             files = wanted.files or self.runner.index.test_files[:1] or [self.runner.path]
             self.errors.update(dict.fromkeys(files, startup_failure(report)))
             return
         for error in report["errors"]:
             path = Path(error["path"])  # A folder, if its conftest.py is what is broken.
             inside = [file for file in wanted.files if file.is_relative_to(path)]
-            is_asked = "." in within or is_within(self.runner.workspace.relative(path), within)
-            self.errors.update(dict.fromkeys(inside or [path] * (is_asked or not within), error))
+            if inside:
+                self.errors.update(dict.fromkeys(inside, error))
+            elif self._is_of_interest(path, within):
+                self.errors[path] = error
 
-
-def failures_before_the_call(runner: Runner, relevant: RelevantTests) -> list[LsrError]:
-    """Tests that no body can mend. One that only lacks earlier tests gets those from now on."""
-
-    def blocked(results: list[CaseRecord]) -> dict[str, CaseRecord]:
-        reached = {result["key"] for result in results if result.get("called")}
-        failed = (r for r in results if r["outcome"] not in ("passed", "skipped"))
-        return {r["key"]: r for r in failed if r["key"] not in reached and not r["is_context"]}
-
-    callers = [case for case in relevant.cases if case.get("called")]
-    # The tripwire may have kept an earlier test from cleaning up, or from leaving what this needs.
-    ties = Ties(runner.index, runner.path, runner.function)
-    for key, case in list(blocked(relevant.cases).items())[:_MOST_RETRIES]:
-        if ties.inspects(Path(case["path"]), key.partition("::")[2]):
-            continue
-        if any(case["path"] == c["path"] and {*case["shares"]} & {*c["shares"]} for c in callers):
-            continue
-        for context in ("",) if relevant.given or case.get("refusal") else CONTEXTS[1:3]:
-            probe = Probe(runner)
-            probe.run(
-                TestFilter((Path(case["path"]),), (key,), False, relevant.exclude, False, context)
-            )
-            if probe.results and not blocked(probe.results):
-                widest = max(context, relevant.filter.context, key=CONTEXTS.index)
-                relevant.filter = relevant.widened(widest)
-                break
-        else:
-            what = f"{case['id']} fails before it calls {runner.function.name}"
-            return [blocker(what, case, runner.worker.python)]
-    return []
-
-
-def idle_exclusions(runner: Runner, exclude: Sequence[str]) -> list[str]:
-    """The names that fit no test."""
-    workspace = runner.workspace
-    exclude = [name for name in exclude if not name.startswith("../")]  # Another package's.
-    ids = tuple(name for name in exclude if "::" in name)
-    files = tuple({workspace.root / name.partition("::")[0] for name in ids})
-    known = [workspace.relative(path) for path in (*runner.index.test_files, runner.path)]
-    known += [key for path in files for key, _ in runner.index.tests_in(path)]
-    if any(not any(is_within(each, [name]) for each in known) for name in ids):
-        report = runner.list_cases(TestFilter(files, ids, runner.path in files))
-        known += [case["id"] for case in report["cases"]]
-        known += ids if report["errors"] else ()  # A file that does not load cannot tell.
-    return [name for name in exclude if not any(is_within(each, [name]) for each in known)]
+    def _is_of_interest(self, path: Path, within: Sequence[str]) -> bool:
+        if not within or "." in within:
+            return True
+        return is_within(self.runner.workspace.relative(path), within)
