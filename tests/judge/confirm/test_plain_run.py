@@ -6,10 +6,17 @@ import sys
 import pytest
 
 from lsr.api import following_tests
+from tests.judge.support import (
+    RIGHT,
+    STUB,
+    WRONG,
+    assert_fails,
+    assert_passes,
+    assert_tells_apart,
+    checked,
+    failed_ids,
+)
 
-STUB = "def f(x):\n    raise NotImplementedError\n"
-RIGHT = "return x * 2"
-WRONG = "return x + 2"
 TWO, THREE = (f"from m import f\ndef test_{x}(): assert f({x}) == {2 * x}\n" for x in (2, 3))
 # As numba does, it makes a function of its own from the code, and knows only built-in types.
 COMPILER = """
@@ -146,91 +153,119 @@ SET_UPS = {
         "return x + RATES['k']",
     ),
 }
-READ_THE_SOURCE = [
-    "an import hook",
-    "a decorator that compiles the source",
-    "a mocked open",
-    "workers",
-]
+SEARCHED = ["an import hook", "a compiler", "reruns", "load_tests", "an async generator"]
+# A search tells the two bodies apart too. A check has its own rules only for flaky tests.
+CHECKED = [set_up for set_up in SET_UPS if set_up not in SEARCHED or set_up == "reruns"]
+
+
+def write_set_up(project, set_up):
+    """Gives its right body and its wrong one."""
+    files, right, wrong = SET_UPS[set_up]
+    project.write({"m.py": STUB, "test_m.py": THREE, **files})
+    return right, wrong
+
+
+@pytest.fixture
+def in_memory(project):
+    """Options that lay the text over the file in memory, and not in the throw-away layer.
+
+    A folder that is really written rules that layer out.
+    """
+    project.write({"out/file": ""})
+    return {"allow_write": [str(project.root / "out")]}
 
 
 @pytest.fixture(params=["in the layer", "in memory"])
-def flags(request, project):
-    """A folder that is really written rules the throw-away layer out."""
-    project.write({"out/file": ""})
-    return ["--allow-write", "out"] if request.param == "in memory" else []
+def either_way(request, in_memory):
+    return in_memory if request.param == "in memory" else {}
 
 
-@pytest.mark.parametrize(
-    ("set_up", "flags"),
-    [
-        *((set_up, "in the layer") for set_up in SET_UPS),
-        *((set_up, "in memory") for set_up in READ_THE_SOURCE),
-    ],
-    indirect=["flags"],
-)
-def test_the_verdict_is_the_projects_own(project, flags, set_up):
-    files, right, wrong = SET_UPS[set_up]
-    before = project.write({"m.py": STUB, "test_m.py": THREE, **files}).snapshot()
-    statuses = [project.try_body(body, *flags)["status"] for body in (right, wrong)]
-    assert statuses == ["passed", "failed"] and project.snapshot() == before
+@pytest.mark.parametrize("set_up", CHECKED)
+def test_the_verdict_is_the_projects_own(project, set_up):
+    right, wrong = write_set_up(project, set_up)
+    assert_tells_apart(project, right, wrong)
 
 
-@pytest.mark.parametrize(
-    "set_up", ["an import hook", "a compiler", "reruns", "load_tests", "an async generator"]
-)
+@pytest.mark.parametrize("set_up", SEARCHED)
 def test_a_search_goes_on_to_the_right_body(project, model, set_up):
-    files, right, wrong = SET_UPS[set_up]
+    right, wrong = write_set_up(project, set_up)
     model(wrong, right)
-    result = project.write({"m.py": STUB, "test_m.py": THREE, **files}).search().wait()
+    result = project.search().wait()
     assert (result.status, result.progress.program.body) == ("passed", f"{right}\n")
 
 
-def test_nothing_is_added_to_the_path(project, flags):
+def test_an_import_hook_still_works_on_a_text_in_memory(project, in_memory):
+    right, wrong = write_set_up(project, "an import hook")
+    assert_tells_apart(project, right, wrong, **in_memory)
+
+
+@pytest.mark.parametrize(
+    "set_up", ["a decorator that compiles the source", "a mocked open", "workers"]
+)
+def test_a_text_in_memory_is_read_in_place_of_the_stub_on_disk(project, in_memory, set_up):
+    right, _ = write_set_up(project, set_up)
+    assert_passes(project, right, **in_memory)
+
+
+def test_nothing_is_added_to_the_path(project, either_way):
     files = {"app/m.py": STUB, "app/two.py": "TWO = 2", "pytest.ini": ""}
     project.write({**files, "test_m.py": THREE.replace("from m", "from app.m")})
-    bodies = (f"from {module} import TWO\nreturn x * TWO" for module in ("app.two", "two"))
-    statuses = [project.try_body(body, *flags, target="app/m.py::f")["status"] for body in bodies]
-    assert statuses == ["passed", "failed"]
+    right = "from app.two import TWO\nreturn x * TWO"
+    wrong = "from two import TWO\nreturn x * TWO"
+    assert_tells_apart(project, right, wrong, target="app/m.py::f", **either_way)
 
 
-def test_bytecode_of_the_old_body_is_not_used(project, flags):
+def test_bytecode_of_the_old_body_is_not_used(project, either_way):
     project.write({"m.py": f"def f(x):\n    {RIGHT}\n", "test_m.py": TWO})
     project.write({"test_z.py": "def test_it(): assert __import__(chr(109)).f(3) == 6"})
     subprocess.run([sys.executable, "-m", "compileall", "-q", project.root], check=True)
-    assert project.try_body(WRONG, *flags)["status"] == "failed"
+    assert_fails(project, **either_way)
 
 
-@pytest.mark.parametrize("body", ["def f(x): ...", f"def f(x): {RIGHT}"])
-def test_a_sibling_package_that_depends_on_this_one(project, body):
-    project.write({".git/HEAD": "", "a/pytest.ini": "", "a/m.py": body, "a/test_a.py": TWO})
-    config = "[pytest]\npythonpath = ../a\npython_files = check_*.py"
-    project.write({"b/pytest.ini": config, "b/app.py": "from m import f"})
+def write_two_packages(project, module):
+    """`b` depends on `a`, and has a red test of its own."""
     red = "def test_red(): assert False"
-    project.write({"b/check_b.py": THREE.replace("from m", "from app") + red})
-    wrong = project.try_body(WRONG, target="a/m.py::f")
-    assert [t["id"] for t in wrong["tests"] if t["outcome"] == "failed"] == [
-        "../b/check_b.py::test_3"
-    ]
-    assert project.try_body("return x + x", target="a/m.py::f")["status"] == "passed"
+    project.write(
+        {
+            ".git/HEAD": "",
+            "a/pytest.ini": "",
+            "a/m.py": module,
+            "a/test_a.py": TWO,
+            "b/pytest.ini": "[pytest]\npythonpath = ../a\npython_files = check_*.py",
+            "b/app.py": "from m import f",
+            "b/check_b.py": THREE.replace("from m", "from app") + red,
+        }
+    )
+
+
+def test_a_sibling_package_fails_a_wrong_body_unless_it_is_left_out(project):
+    write_two_packages(project, "def f(x): ...")
+    verdict = checked(project, WRONG, "a/m.py::f").verdict
+    assert failed_ids(verdict) == ["../b/check_b.py::test_3"]
     assert project.try_body(WRONG, "--exclude", "b", target="a/m.py::f")["status"] == "passed"
+
+
+def test_a_sibling_packages_own_red_test_does_not_block(project):
+    write_two_packages(project, f"def f(x): {RIGHT}")
+    assert_passes(project, "return x + x", target="a/m.py::f")
 
 
 @pytest.mark.parametrize("test_name", ["test_m.py", "test_other.py"])
 def test_a_folders_own_tests_where_the_root_cannot_be_collected(project, test_name):
     other = {"a/m.py": "def f(x): return 0", f"a/{test_name}": TWO.replace("4", "0")}
     project.write({".git/HEAD": "", **other, "b/m.py": STUB, "b/test_m.py": THREE})
-    assert project.tells_apart(target="b/m.py::f")
+    assert_passes(project, target="b/m.py::f", count=1)
 
 
 def test_a_coverage_floor_that_a_guard_breaks_is_unconfirmed(project):
+    """The test of plugins and `addopts` has a body that meets such a floor."""
     options = "-p pytest_cov.plugin --cov=m --cov-fail-under=100"
     project.write(
         {"m.py": STUB, "test_m.py": THREE, "pytest.ini": f"[pytest]\naddopts = {options}"}
     )
-    guarded = project.try_body(f"if x is None:\n    return 0\n{RIGHT}")
-    assert guarded["status"] == "unconfirmed" and "100%" in guarded["message"]
-    assert project.try_body(RIGHT)["status"] == "passed"
+    guarded = checked(project, f"if x is None:\n    return 0\n{RIGHT}")
+    assert guarded.verdict.status == "unconfirmed"
+    assert "100%" in guarded.message
 
 
 def test_a_long_run_tells_how_far_it_has_come(doubling):

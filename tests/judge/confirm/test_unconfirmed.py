@@ -1,49 +1,75 @@
 """What gives no verdict blocks a pass, and what has nothing to do with the function does not."""
 
+import socket
+
 import pytest
 
 from lsr import LsrError
+from tests.judge.support import RIGHT, STUB, assert_tells_apart, checked
 
-RIGHT = "return x * 2"
 APP = "import m\ndef refund(x): return m.f(-x)\n"
 REFUND = "def test_refund(): assert app.refund(1) == -2\n"
-NO_VERDICT = {
-    "skipped for a hidden variable": (
+# Each file, and words of the remedy for it. A hidden variable is blamed for every skip of its run,
+# so these have a run of their own.
+LACK_A_VARIABLE = {
+    "test_skipped_for_a_hidden_variable.py": (
         f"import os, pytest, app\n@pytest.mark.skipif(not os.getenv('MY_DB'), reason='')\n{REFUND}",
         "allow_env",
     ),
-    "checks less without one": (
-        "import os, app\ndef test_it():\n    if os.getenv('MY_DB'): assert app.refund(1) == -2",
+    "test_checks_less_without_one.py": (
+        "import os, app\ndef test_it():\n    if os.getenv('MY_MODE'): assert app.refund(1) == -2",
         "allow_env",
     ),
-    "skipped for the network": (
-        "import socket, pytest, app\ntry: socket.create_connection(('127.0.0.1', 9))\n"
+}
+OTHER_CAUSES = {
+    "test_skipped_for_the_network.py": (
+        "import socket, pytest, app, outside\ntry: socket.create_connection(outside.SERVER)\n"
         f"except OSError: pytestmark = pytest.mark.skip\n{REFUND}",
         "allow_network",
     ),
-    "refused before the call": (
-        "import app\ndef test_it():\n    open('/lsr-test', 'w')\n    app.refund(1)",
+    "test_refused_before_the_call.py": (
+        "import app, outside\ndef test_it():\n    open(outside.FILE, 'w')\n    app.refund(1)",
         "allow_write",
     ),
-    "does not load": (f"import absent_package, app\n{REFUND}", "absent_package"),
-    "ends the command": (f"import os, app\ndef test_a(): os._exit(0)\n{REFUND}", "leave"),
-    "passes against a strict mark": (
+    "test_does_not_load.py": (f"import absent_package, app\n{REFUND}", "absent_package"),
+    "test_passes_against_a_strict_mark.py": (
         f"import pytest, app\n@pytest.mark.xfail(reason='TODO', strict=True)\n{REFUND}",
         "remove the mark",
     ),
 }
 
 
-@pytest.mark.parametrize("kind", NO_VERDICT)
-def test_a_test_without_a_verdict_leaves_the_body_unwritten(doubling, monkeypatch, kind):
+@pytest.fixture
+def outside(project, tmp_path):
+    """Gives the project a module that names a file and a server, which the sandbox withholds."""
+    file = tmp_path / "outside.txt"
+    file.touch()
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        project.write({"outside.py": f"FILE = {str(file)!r}\nSERVER = {server.getsockname()!r}"})
+        yield
+
+
+@pytest.mark.parametrize("files", [LACK_A_VARIABLE, OTHER_CAUSES], ids=["variables", "others"])
+def test_each_test_without_a_verdict_blocks_and_has_a_remedy(doubling, outside, monkeypatch, files):
     monkeypatch.setenv("MY_DB", "1")
-    test, remedy = NO_VERDICT[kind]
+    monkeypatch.setenv("MY_MODE", "1")
+    doubling.write({"app.py": APP})
+    doubling.write({file: test for file, (test, _) in files.items()})
+    verdict = doubling.check(RIGHT)
+    assert verdict.status == "unconfirmed"
+    for file, (_, remedy) in files.items():
+        assert any(gap.id.startswith(file) and remedy in gap.reason for gap in verdict.gaps), file
+    assert doubling.check(RIGHT, exclude=files).is_pass
+
+
+def test_a_test_that_ends_the_command_leaves_the_body_unwritten(doubling):
+    test = f"import os, app\ndef test_a(): os._exit(0)\n{REFUND}"
     before = doubling.write({"app.py": APP, "test_z.py": test}).snapshot()
     (doubling.root.parent / "body").write_text(RIGHT)
     status, answer = doubling.cli("check", "m.py::f", "--body", "../body", "--write")
     assert (status, answer["status"], answer["written"]) == (1, "unconfirmed", False)
-    assert remedy in answer["message"] and doubling.snapshot() == before
-    assert doubling.try_body(RIGHT, "--exclude", "test_z.py")["status"] == "passed"
+    assert "leave" in answer["message"]
+    assert doubling.snapshot() == before
 
 
 def test_a_search_ends_unconfirmed_and_goes_on_after_the_remedy(doubling, model):
@@ -58,19 +84,19 @@ def test_a_search_ends_unconfirmed_and_goes_on_after_the_remedy(doubling, model)
     assert search.resume().wait().message.startswith("f passes 3 tests")
 
 
-@pytest.mark.parametrize(
-    "test",
-    [
-        "from m import f, fee\ndef test_fee(): assert fee(3) == 6",
-        "import absent_package",
-        "import m, pytest\n@pytest.mark.skip\ndef test_it(): pass",
-        "import m\ndef test_it(): open('/lsr-test', 'w')",
-    ],
-)
-def test_what_cannot_reach_the_function_is_not_called_not_run(doubling, test):
+def test_what_cannot_reach_the_function_is_not_called_not_run(doubling, outside):
     module = (doubling.root / "m.py").read_text() + "def fee(days): return 3 * days\n"
-    answer = doubling.write({"m.py": module, "test_z.py": test}).try_body(RIGHT)
-    assert (answer["status"], answer["not_run"]) == ("passed", [])
+    doubling.write(
+        {
+            "m.py": module,
+            "test_red.py": "from m import f, fee\ndef test_fee(): assert fee(3) == 6",
+            "test_unloaded.py": "import absent_package",
+            "test_skipped.py": "import m, pytest\n@pytest.mark.skip\ndef test_it(): pass",
+            "test_refused.py": "import m, outside\ndef test_it(): open(outside.FILE, 'w')",
+        }
+    )
+    verdict = doubling.check(RIGHT)
+    assert (verdict.status, verdict.not_run, verdict.unrelated) == ("passed", (), 3)
 
 
 def test_a_variable_that_only_the_code_asks_for_excuses_nothing(project, monkeypatch):
@@ -80,7 +106,7 @@ def test_a_variable_that_only_the_code_asks_for_excuses_nothing(project, monkeyp
     )
     tests = "import m\ndef test_a(): m.f(2)\ndef test_b(): assert m.seen == [2]"
     project.write({"m.py": module, "test_m.py": tests})
-    assert project.tells_apart("seen.append(x)", "return x")
+    assert_tells_apart(project, "seen.append(x)", "return x")
 
 
 def test_a_test_that_fails_with_any_body_after_a_call_at_import(project):
@@ -106,7 +132,6 @@ def test_a_test_that_is_slow_with_the_present_body_too_gets_its_time(project):
     assert [project.check(body, test_timeout=2).status for body in bodies] == ["passed", "failed"]
 
 
-STUB = "def f(x):\n    raise NotImplementedError\n"
 TWO = "import m, os, pytest, time\ndef test_a(): assert m.f(2) == 4\n"
 # The files, a right body, and a wrong one that an excuse might let through.
 EXCUSES = {
@@ -173,14 +198,19 @@ EXCUSES = {
         "import unittest\nif x > 2:\n    raise unittest.SkipTest\nreturn x * x",
     ),
 }
+MAY_WAIT_FOR_A_STUB = (
+    "the body steers it into a stub",
+    "it has touched a function that gives None",
+)
 
 
 @pytest.mark.parametrize("excuse", EXCUSES)
 def test_no_excuse_lets_a_wrong_body_pass(project, excuse):
     files, right, wrong = EXCUSES[excuse]
     project.write({"m.py": STUB, "test_m.py": TWO, "pytest.ini": "", **files})
-    assert project.try_body(wrong)["status"] in ("failed", "unconfirmed")
-    assert project.try_body(right)["status"] == "passed"
+    expected = "unconfirmed" if excuse in MAY_WAIT_FOR_A_STUB else "failed"
+    assert checked(project, wrong).verdict.status == expected
+    assert checked(project, right).verdict.status == "passed"
 
 
 def test_a_red_test_with_state_and_a_clock_of_its_own_does_not_block(project):

@@ -1,10 +1,25 @@
 """Each kind of function, judged both ways: by a new import, and by the search's warm worker."""
 
+import functools
+import math
+from typing import NamedTuple
+
 import pytest
 
+from lsr.core.verdict import Program
 from lsr.judge.judge import TestJudge
+from tests.judge.support import RIGHT, STUB, WRONG
 
 DIRECT = "assert m.f(2) == 4"
+
+
+class Kind(NamedTuple):
+    source: str
+    assertion: str
+    body: str = RIGHT
+    name: str = "f"
+
+
 KINDS = {
     "function": ("def f(x):\n    pass", DIRECT),
     "absent body": ("def f(x):\n", DIRECT),
@@ -73,7 +88,7 @@ KINDS = {
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_right_body_passes_and_others_fail(project, kind):
-    source, assertion, body, name = (*KINDS[kind], *("return x * 2", "f")[len(KINDS[kind]) - 2 :])
+    source, assertion, body, name = Kind(*KINDS[kind])
     tests = (
         f"import m\n\ndef test_it():\n    {assertion}\n\ndef test_unrelated():\n    assert False\n"
     )
@@ -89,24 +104,15 @@ def test_the_right_body_passes_and_others_fail(project, kind):
     assert project.snapshot() == before
 
 
-def test_a_plain_function_takes_the_fast_path(doubling):
-    suite = doubling.suite()
-    suite.warm_up()
-    assert suite.is_fast
-
-
 def test_failures_carry_the_values_and_the_place(doubling):
-    test = doubling.check("return x + 2").failures[0]
+    test = doubling.suite().check(Program(WRONG)).failures[0]
     assert (test.id, test.actual, test.expected) == ("test_m.py::test_five", "7", "10")
     assert (test.line, test.statement) == (8, "assert f(5) == 10")
 
 
 def test_a_doctest_that_fails_on_white_space_shows_it(project):
-    (test,) = (
-        project.write({"m.py": 'def f():\n    """\n    >>> f()\n    4 \n    """\n'})
-        .check("return 4")
-        .tests
-    )
+    project.write({"m.py": 'def f():\n    """\n    >>> f()\n    4 \n    """\n'})
+    (test,) = project.check("return 4").tests
     assert test.message == r"f() gave '4\n', expected '4 \n'"
 
 
@@ -124,14 +130,17 @@ PASSING = [
 
 
 @pytest.mark.parametrize("independent", [False, True])
-def test_no_prefix_of_a_passing_program_is_cut(doubling, independent):
-    judge = TestJudge(doubling.suite(), independent=independent)
+def test_no_prefix_of_a_passing_program_is_cut(doubling, monkeypatch, independent):
+    monkeypatch.setattr("lsr.judge.pruning._DEAREST_CHECK", math.inf)  # Even on a busy machine.
+    suite = doubling.suite()
+    suite.warm_up()
+    assert suite.is_fast
+    judge = TestJudge(suite, independent=independent)
     for body in PASSING:
         assert judge.judge(body).verdict.share == 1
         lines = body.splitlines(keepends=True)
-        assert [judge.prune_reason("".join(lines[:end])) for end in range(1, len(lines))] == [
-            ""
-        ] * (len(lines) - 1)
+        for end in range(1, len(lines)):
+            assert judge.prune_reason("".join(lines[:end])) == ""
     assert "assert 0 == 4" in judge.prune_reason("if x == 2:\n    return 0\n")
     assert "AttributeError" in judge.prune_reason("y = x.nope\n")
     assert bool(judge.prune_reason("if x == 5:\n    return 0\n")) == independent
@@ -144,3 +153,15 @@ def test_a_prefix_that_may_yet_yield_is_not_cut(project):
     judge = TestJudge(project.suite(), independent=True)
     assert judge.judge("if not x:\n    return\nyield x\n").verdict.share == 1
     assert judge.prune_reason("if not x:\n    return\n") == ""
+
+
+def test_a_candidate_stops_once_it_cannot_become_the_best(project):
+    tests = "".join(f"def test_{n}(): time.sleep(0.01); assert f({n}) < 3\n" for n in range(10))
+    project.write({"m.py": STUB, "test_m.py": "import time\nfrom m import f\n" + tests})
+    judge = functools.partial(TestJudge(project.suite(), independent=True).judge, patient=True)
+    assert judge("return x - 5").verdict.reward == 0.8
+    worse, level = (judge(b, to_beat=0.8).verdict for b in ("return 9 - x", "return 4 - x"))
+    assert (worse.summary(), level.summary()) == (
+        "passes at least 0 of 10 tests",
+        "passes 8 of 10 tests",
+    )

@@ -1,27 +1,31 @@
+"""Which tests are chosen for a function, and what is said when none can be."""
+
 import os
 import subprocess
 import sys
 import sysconfig
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
 from lsr.core.errors import LsrError, NoTestsError
+from lsr.core.verdict import Program
+from lsr.judge.run import cache
 from lsr.workspace.interpreter import find_interpreter
 from lsr.workspace.roots import find_project, find_root
 from lsr.workspace.watcher import plan_watches
+from tests.judge.support import RIGHT, STUB
 from tests.systems import posix_only
-
-STUB = "def f(x):\n    raise NotImplementedError\n"
-RIGHT = "return x * 2"
+from tests.waiting import PATIENCE
 
 
 def calling(statement, name="f"):
     return f"{statement}\ndef test_it():\n    assert {name}(2) == 4\n"
 
 
-def outcomes(verdict):
-    return {test.id: test.outcome for test in verdict.tests}
+def ids_of(verdict):
+    return [test.id for test in verdict.tests]
 
 
 def bare_venv(folder):
@@ -72,24 +76,30 @@ LAYOUTS = {
         "test_a.py": "import unittest, base\nclass TestA(base.Mixin, unittest.TestCase): pass",
     },
 }
+# In these, the project's own command needs more than pytest's defaults to find the test.
+CONFIRMED = ("src with pythonpath", "own file pattern", "tests beside the function", "text doctest")
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_layouts(project, layout):
     project.write(LAYOUTS[layout])
     target = next(iter(LAYOUTS[layout])) + "::f"
-    assert project.check(RIGHT, target).summary() == "passes 1 test"
-    assert project.check(None, target).summary() == "passes 0 of 1 test"
+    suite = project.suite(target)
+    assert suite.check(None).summary() == "passes 0 of 1 test"
+    verdict = project.check(RIGHT, target) if layout in CONFIRMED else suite.check(Program(RIGHT))
+    assert verdict.summary() == "passes 1 test"
 
 
-@pytest.mark.parametrize("scope", ["function", "module"])
-def test_every_user_of_a_fixture_that_calls_the_function_is_found(project, scope):
-    fixture = f"import pytest, m\n@pytest.fixture(scope={scope!r})\ndef y(): return m.f(2)\n"
+def test_every_user_of_a_fixture_that_calls_the_function_is_found(project):
     tests = "".join(f"def test_{n}(y): assert y == 4\n" for n in range(3))
-    assert project.write({"m.py": STUB, "test_m.py": fixture + tests}).check(RIGHT).passed == 3
+    for scope in ("function", "module"):
+        fixture = f"import pytest, m\n@pytest.fixture(scope={scope!r})\ndef y(): return m.f(2)\n"
+        project.write({f"test_{scope}.py": fixture + tests})
+    assert project.write({"m.py": STUB}).check(RIGHT).passed == 6
 
 
-def test_plugins_and_addopts_work_and_leave_nothing_behind(project, monkeypatch):
+def test_plugins_and_addopts_work_and_leave_nothing_behind(project, model, monkeypatch):
+    """A search and a check, with the plugins loading by themselves as they do for users."""
     monkeypatch.delenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD")
     options = "-x --cov=m --cov-fail-under=100 --junitxml=out.xml --strict-markers -m 'not slow'"
     project.write(
@@ -122,13 +132,17 @@ def test_plugins_and_addopts_work_and_leave_nothing_behind(project, monkeypatch)
         }
     )
     before = project.snapshot()
+    model("return 4", RIGHT)
+    result = project.search(budget=PATIENCE).wait()
+    assert (result.status, result.progress.program.body) == ("passed", f"{RIGHT}\n")
     assert project.check(RIGHT).summary() == "passes 4 tests"
     assert project.check("return 4").summary() == "passes 1 of 4 tests"
     assert project.snapshot() == before
 
 
 def test_unrelated_tests_never_block_and_a_second_check_does_not_run_them(doubling, tmp_path):
-    (log := tmp_path / "log").touch()
+    log = tmp_path / "log"
+    log.touch()
     doubling.write(
         {
             "test_broken.py": "import m, missing_package",
@@ -169,19 +183,14 @@ def test_skips_and_expected_failures_are_listed_but_not_counted(doubling):
 
 def test_a_failing_subtest_fails_its_test(project):
     test = "import unittest, m\nclass T(unittest.TestCase):\n    def test_it(self):\n        for x in (1, 2):\n            with self.subTest(x): self.assertEqual(m.f(x), 2 * x)"
-    assert (
-        project.write({"m.py": STUB, "test_m.py": test}).check("return 4").summary()
-        == "passes 0 of 1 test"
-    )
+    verdict = project.write({"m.py": STUB, "test_m.py": test}).check("return 4")
+    assert verdict.summary() == "passes 0 of 1 test"
 
 
 def test_choosing_and_excluding_tests(doubling):
-    assert list(outcomes(doubling.check(RIGHT, tests=["test_m.py::test_two"]))) == [
-        "test_m.py::test_two"
-    ]
-    assert list(outcomes(doubling.check(RIGHT, exclude=["test_m.py::test_two"]))) == [
-        "test_m.py::test_five"
-    ]
+    two = ["test_m.py::test_two"]
+    assert ids_of(doubling.check(RIGHT, tests=two)) == two
+    assert ids_of(doubling.check(RIGHT, exclude=two)) == ["test_m.py::test_five"]
     with pytest.raises(LsrError, match="no test test_m"):
         doubling.check(RIGHT, tests=["test_m.py::test_typo"])
     with pytest.raises(NoTestsError):
@@ -222,15 +231,17 @@ def test_when_the_docstrings_examples_count(project, body, files, counted):
         ),
         ({"m.py": "import missing_package\n" + STUB}, "No module named 'missing_package'"),
         ({"pytest.ini": "[pytest]\naddopts = --absent-plugin-flag"}, "--absent-plugin-flag"),
-        ({"test_m.py": "from m import f\ndef test_it(db): f(1)"}, "fixture 'db' not found"),
     ],
 )
-def test_other_reasons_for_failure_are_named_before_a_search(doubling, files, words):
-    try:
-        reason = str(doubling.write(files).suite().relevant.blockers[0])
-    except LsrError as error:
-        reason = str(error)
-    assert words in reason
+def test_tests_that_cannot_be_loaded_are_named_before_a_search(doubling, files, words):
+    with pytest.raises(LsrError, match=words):
+        doubling.write(files).suite()
+
+
+def test_a_test_that_fails_before_the_call_is_named_before_a_search(doubling):
+    doubling.write({"test_m.py": "from m import f\ndef test_it(db): f(1)"})
+    (blocker,) = doubling.suite().relevant.blockers
+    assert "fixture 'db' not found" in str(blocker)
 
 
 def test_a_test_that_only_the_tripwire_broke_is_no_obstacle(project):
@@ -255,17 +266,29 @@ def test_unsaved_buffers_count(doubling):
     assert (test.id, test.message) == ("test_m.py::test_new", "assert 3 == 4")
 
 
-def test_work_is_reused_until_a_file_changes(doubling):
+def test_work_is_reused_until_a_file_changes_or_a_new_one_appears(doubling):
     first = doubling.suite()
     assert doubling.suite() is first
     doubling.write({"test_m.py": calling("from m import f")})
-    assert doubling.check(RIGHT).total == 1
-
-
-def test_a_new_test_file_is_noticed(doubling):
-    assert doubling.check(RIGHT).total == 2
+    assert doubling.client.tests(doubling.target()) == ["test_m.py::test_it"]
     doubling.write({"new/test_new.py": calling("from m import f")})
-    assert doubling.check(RIGHT).total == 3
+    assert doubling.check(RIGHT).total == 2
+
+
+def test_what_was_found_outlasts_a_log_an_edit_of_the_body_and_choosing(
+    doubling, model, monkeypatch
+):
+    model(RIGHT)
+    discover = mock.Mock(wraps=cache.discover)
+    monkeypatch.setattr(cache, "discover", discover)
+    assert len(doubling.client.tests(doubling.target())) == 2
+    doubling.write({"debug.log": "x"})
+    doubling.edit(
+        {"m.py": (doubling.root / "m.py").read_text().replace("raise N", "return 4  # N")}
+    )
+    assert doubling.check().summary() == "passes 1 of 2 tests"
+    result = doubling.search(exclude=["test_m.py::test_two"]).wait()
+    assert result.message.startswith("f passes 1 test") and discover.call_count == 1
 
 
 def test_environments_and_build_folders_are_not_watched(project):
@@ -296,11 +319,8 @@ def test_unittest_and_doctests_without_pytest_in_an_oddly_named_environment(proj
         }
     )
     assert project.check(RIGHT, python=str(python)).summary() == "passes 3 tests"
-    assert [test.actual for test in project.check("return 0", python=str(python)).tests] == [
-        "0",
-        "",
-        "0",
-    ]
+    failing = project.check("return 0", python=str(python))
+    assert [test.actual for test in failing.tests] == ["0", "", "0"]
 
 
 def test_an_editable_install_is_overlaid_and_a_copy_is_refused(project, tmp_path):

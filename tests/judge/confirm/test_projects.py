@@ -3,8 +3,8 @@
 import pytest
 
 from lsr.judge.judge import TestJudge
+from tests.judge.support import RIGHT, STUB, assert_passes, assert_tells_apart, checked
 
-STUB = "def f(x):\n    raise NotImplementedError\n"
 TWO, THREE = (f"from m import f\ndef test_it(): assert f({x}) == {2 * x}\n" for x in (2, 3))
 DJANGO = {
     "manage.py": """
@@ -42,17 +42,30 @@ DJANGO = {
         """,
 }
 PYTEST_DJANGO = "[pytest]\naddopts = -p pytest_django.plugin\nDJANGO_SETTINGS_MODULE = settings\npython_files = tests.py"
+DJANGO_COMMANDS = {"manage.py": {}, "pytest": {"pytest.ini": PYTEST_DJANGO}}
 
 
-@pytest.mark.parametrize("more", [{}, {"pytest.ini": PYTEST_DJANGO}], ids=["manage.py", "pytest"])
-@pytest.mark.parametrize("folder", ["", "backend/"])
-def test_django(project, model, more, folder):
-    project.write({folder + name: text for name, text in (DJANGO | more).items()})
-    project.write({".git/HEAD": "", "tests/test_site.py": "def test_it(): pass"} if folder else {})
-    target = f"{folder}shop/models.py::f"
-    assert project.tells_apart("return self.x * 2", "return self.x + 2", target=target)
+def write_django(project, command, folder):
+    """Gives the target."""
+    files = DJANGO | DJANGO_COMMANDS[command]
+    project.write({folder + name: text for name, text in files.items()})
+    if folder:
+        project.write({".git/HEAD": "", "tests/test_site.py": "def test_it(): pass"})
+    return f"{folder}shop/models.py::f"
+
+
+@pytest.mark.parametrize(("command", "folder"), [("manage.py", "backend/"), ("pytest", "")])
+def test_a_check_in_a_django_project(project, command, folder):
+    target = write_django(project, command, folder)
+    assert_passes(project, "return self.x * 2", target=target, count=2)
+
+
+@pytest.mark.parametrize(("command", "folder"), [("manage.py", ""), ("pytest", "backend/")])
+def test_a_search_in_a_django_project(project, model, command, folder):
+    target = write_django(project, command, folder)
     model("return self.x + 2", "return self.x * 2")
-    assert project.cli("generate", target)[1]["body"] == "return self.x * 2\n"
+    _, answer = project.cli("generate", target)
+    assert (answer["status"], answer["body"]) == ("passed", "return self.x * 2\n")
 
 
 def test_a_django_test_file_that_does_not_load_is_reported(project):
@@ -80,7 +93,7 @@ def test_a_web_client_that_tests_share(project, framework):
     tests = "".join(f"def test_{x}(get): assert get({x}) == [{2 * x}]\n" for x in (2, 3))
     conftest = f"import pytest\nfrom m import app\n{fixture}"
     project.write({"m.py": module, "conftest.py": conftest, "test_web.py": tests})
-    assert project.tells_apart("return [x * 2]", "return [x + 2]")
+    assert_tells_apart(project, "return [x * 2]", "return [x + 2]")
 
 
 FIXTURE = "import pytest\n@pytest.fixture\ndef three(): return 3"
@@ -136,12 +149,20 @@ LAYOUTS = {
     "brackets in the root": {"[a]/m.py": STUB, "[a]/pytest.ini": "", "[a]/test_a.py": THREE},
     "unittest's file name": {"m.py": STUB, "test_a.py": TWO, "tests.py": THREE},
 }
+WITH_TWO_TESTS = (
+    "monorepo, tested from a sibling",
+    "a file in testpaths",
+    "brackets in a test's path",
+    "unittest's file name",
+)
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
-def test_layouts(project, layout):
+def test_each_test_of_a_layout_runs_and_counts(project, layout):
     project.write({".git/HEAD": "", **LAYOUTS[layout]})
-    assert project.tells_apart(target=f"{next(iter(LAYOUTS[layout]))}::f")
+    module = next(iter(LAYOUTS[layout]))
+    count = 2 if layout in WITH_TWO_TESTS else 1
+    assert_passes(project, target=f"{module}::f", count=count)
 
 
 def test_another_packages_tests_that_cannot_import_this_one_give_no_verdict(project):
@@ -159,7 +180,7 @@ def test_a_pass_names_a_hidden_variable_that_may_have_switched_a_check_off(doubl
 def test_chosen_tests_with_brackets_in_their_path(project):
     project.write({"m.py": STUB, "test_a.py": TWO.replace("4", "5"), "[id]/test_b.py": THREE})
     for given in ("[id]", "[id]/test_b.py", "[id]/test_b.py::test_it"):
-        assert project.try_body("return x * 2", "--tests", given)["message"] == "f passes 1 test."
+        assert checked(project, RIGHT, tests=[given]).message == "f passes 1 test."
 
 
 def test_a_package_of_a_monorepo_keeps_its_own_settings(project):
@@ -175,7 +196,7 @@ def test_linked_testpaths(project, place):
         {"m.py": STUB, "pytest.ini": "[pytest]\ntestpaths = tests", f"{place}/test_a.py": THREE}
     )
     (project.root / "tests").symlink_to(place)
-    assert project.tells_apart()
+    assert_passes(project, count=1)
 
 
 def test_a_linked_module_is_not_a_second_stub(doubling):
@@ -200,6 +221,12 @@ def test_a_hidden_variable_is_named_however_it_is_read(project, monkeypatch, rea
     project.write({"m.py": f"import os, subprocess\n{reading}\n{STUB}", "test_m.py": THREE})
     message = project.try_body("return x * K")["message"]
     assert "asked for MY_RATE, which" in message and "allow_env" in message
+
+
+def test_the_advice_for_a_hidden_variable_leads_to_a_pass(project, monkeypatch):
+    monkeypatch.setenv("MY_RATE", "2")
+    reading = "K = int(os.environ['MY_RATE'])\nassert subprocess.getoutput('echo $MY_RATE') == '2'"
+    project.write({"m.py": f"import os, subprocess\n{reading}\n{STUB}", "test_m.py": THREE})
     assert project.try_body("return x * K", "--allow-env", "MY_RATE")["status"] == "passed"
 
 
@@ -207,12 +234,12 @@ def test_the_advice_for_a_variable_of_the_env_file_leads_to_a_pass(project):
     source = f"import os\nK = int(os.environ['MY_RATE'])\n{STUB}"
     project.write({"m.py": source, "test_m.py": THREE, ".env": "MY_RATE=2\n"})
 
-    def checked(*flags):
+    def tried(*flags):
         return project.try_body("return x * K", "--allow-env", "MY_RATE", *flags)
 
-    assert "`env_file`" in checked()["message"]
-    assert checked("--env-file", project.root / ".env")["status"] == "passed"
-    assert "There is no file" in checked("--env-file", project.root / ".evn")["message"]
+    assert "`env_file`" in tried()["message"]
+    assert tried("--env-file", project.root / ".env")["status"] == "passed"
+    assert "There is no file" in tried("--env-file", project.root / ".evn")["message"]
 
 
 def test_a_suite_that_writes_beside_itself(doubling):
@@ -231,12 +258,7 @@ def test_a_suite_that_writes_beside_itself(doubling):
         """
     project.write({"m.py": STUB, "test_m.py": test, "test.log": "old", "out/file": ""})
     assert "allow_write" in project.try_body("return x * 2", "--allow-write", "out")["message"]
-    assert project.tells_apart()
+    assert_tells_apart(project)
     judge = TestJudge(project.suite(), independent=False)
-    assert [judge.judge(f"return x * {n}").verdict.share for n in (1, 1.5, 2, 3, 2.0)] == [
-        0,
-        0,
-        1,
-        0,
-        1,
-    ]
+    shares = [judge.judge(f"return x * {n}").verdict.share for n in (1, 1.5, 2, 3, 2.0)]
+    assert shares == [0, 0, 1, 0, 1]
