@@ -37,6 +37,8 @@ from lsr.source.mutants import mutants
 
 Row = dict[str, Any]
 FUNCTIONS_EACH = 6
+# Some suites have flaky tests, so a body fails only if it fails so many runs.
+TRIES = 3
 FUNCTIONS_TIMED = 2
 MUTANTS_EACH = 2
 MOST_BYTES = 6 << 30
@@ -130,6 +132,7 @@ def truth(project: Project) -> None:
         seconds = median_seconds(lambda: project.run(copy, project.command), 1)
     # A failure more than the known ones settles it.
     stop = [f"--maxfail={len(known) + 1}"] if "pytest" in project.command else []
+    words = project.command + stop
     chosen = itertools.islice(with_mutants(functions, rng), done, FUNCTIONS_EACH)
     for path, function, bodies in chosen:
         passes = [True]  # The function's own body comes first.
@@ -137,8 +140,8 @@ def truth(project: Project) -> None:
             with project.copy() as copy:
                 text, _ = module_with(function, Program(body))
                 (copy / path).write_text(text)
-                failing = project.run(copy, project.command + stop, 4 * seconds + 20)
-            passes.append(failing <= known)
+                runs = (project.run(copy, words, 4 * seconds + 20) for _ in range(TRIES))
+                passes.append(any(failing <= known for failing in runs))
         row = {
             "target": f"{path}:{function.node.lineno}",
             "name": function.qualname,

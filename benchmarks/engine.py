@@ -23,7 +23,7 @@ import psutil
 from lsr import Client, Target
 from lsr.judge.judge import TestJudge
 from lsr.model.local.cores import default_threads
-from lsr.model.local.llama.model import Entry, Model
+from lsr.model.local.llama.model import BatchRow, LlamaModel
 from lsr.model.store import files as store
 
 MODEL = "smollm2-360m"
@@ -48,16 +48,16 @@ def short_function() -> Iterator[str]:
 
 
 def decode(name: str = MODEL) -> None:
-    model = Model(store.locate(name), default_threads())
+    model = LlamaModel(store.locate(name), default_threads())
 
-    def rate(entries: list[Entry]) -> float:
+    def rate(entries: list[BatchRow]) -> float:
         began = time.perf_counter()
         model.decode(entries)
         return len(entries) / (time.perf_counter() - began)
 
     def prompt_rate() -> float:
         model.drop(0)
-        return rate([Entry(100 + at, at, 0, wants_logits=False) for at in range(PROMPT_TOKENS)])
+        return rate([BatchRow(100 + at, at, 0, wants_logits=False) for at in range(PROMPT_TOKENS)])
 
     print(f"a prompt: {max(prompt_rate() for _ in range(3)):.0f} tokens a second")
     for width in (1, 4, 8, 12, 16):
@@ -67,7 +67,7 @@ def decode(name: str = MODEL) -> None:
             model.share(0, sequence, PROMPT_TOKENS)
         rates = []
         for at in range(PROMPT_TOKENS, PROMPT_TOKENS + STEPS):
-            rates.append(rate([Entry(at + n, at, n, wants_logits=True) for n in sequences]))
+            rates.append(rate([BatchRow(at + n, at, n, wants_logits=True) for n in sequences]))
         print(f"{width} at once: {statistics.harmonic_mean(rates):.0f}")
 
 

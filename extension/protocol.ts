@@ -1,4 +1,5 @@
-// Written by scripts/generate.py from the server's types; see docs/protocol.md.
+// Written by scripts/generate.py from the server's types.
+// See docs/contributing/protocol.md.
 import type { TextEdit } from "vscode-languageclient/node";
 
 export interface ModelEntry {

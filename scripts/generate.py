@@ -97,7 +97,8 @@ def _meaning(name: str) -> str:
 
 def protocol(_text: str) -> str:
     head = (
-        "// Written by scripts/generate.py from the server's types; see docs/protocol.md.\n"
+        "// Written by scripts/generate.py from the server's types.\n"
+        "// See docs/contributing/protocol.md.\n"
         'import type { TextEdit } from "vscode-languageclient/node";\n'
     )
     kinds = [each for each in vars(messages).values() if typing.is_typeddict(each)]

@@ -27,7 +27,7 @@ class ToyModel:
     spare_rows = 1
 
     def __init__(
-        self, bodies, refined=(), suggestion="", width=2, pause=0.0, endless=False, answers=None
+        self, bodies, refined=(), *, suggestion="", width=2, pause=0.0, endless=False, answers=None
     ):
         self._bodies = _weighed(bodies)
         self._refined = _weighed(refined)

@@ -9,7 +9,7 @@ from lsr.model.remote.model import RemoteModel
 from tests.bench.tiny_set import bench, write_tasks
 from tests.e2e.support import llama_server
 from tests.model import tiny_models
-from tests.model.test_engine import CONTEXT
+from tests.model.support import CONTEXT
 
 pytestmark = pytest.mark.e2e
 

@@ -12,7 +12,7 @@ from lsr.core.cancel import NEVER
 from lsr.core.protocols import Prompt
 from lsr.model.remote.model import RemoteModel
 from tests.e2e.support import free_port, program, service
-from tests.model.test_engine import CONTEXT
+from tests.model.support import CONTEXT
 
 pytestmark = pytest.mark.e2e
 

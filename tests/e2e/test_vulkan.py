@@ -10,7 +10,8 @@ import pytest
 
 from lsr import LsrError, Settings
 from lsr.core.protocols import Prefix
-from lsr.model.local.process import LocalModel, gpus_seen_by
+from lsr.model.local.child import gpus_seen_by
+from lsr.model.local.process import LocalModel
 from tests.e2e.support import ROOT
 from tests.model import tiny_models
 

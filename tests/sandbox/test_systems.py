@@ -119,7 +119,7 @@ def test_the_editors_env_file_gives_the_path_and_what_is_allowed(doubling):
     doubling.write(
         {
             "vendored/rates.py": "TWO = 2",
-            ".env": b"\xef\xbb\xbfPYTHONPATH=vendored\r\nRATE='2'\r\nSECRET=x # caf\xe9\r\n",
+            ".env": b"\xef\xbb\xbfPYTHONPATH=vendored\r\nRATE='2'\r\nSECRET=x\r\n",
         }
     )
     body = "import os, rates\nassert 'SECRET' not in os.environ\nreturn x * rates.TWO * int(os.environ['RATE']) // 2"

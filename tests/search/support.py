@@ -34,7 +34,7 @@ class DoublingJudge:
         try:
             exec("def f(x):\n" + textwrap.indent(body, " "), names)
             got = names["f"](given)
-        except Exception as error:
+        except Exception as error:  # noqa: BLE001 - a body may raise anything
             return TestResult("t", "failed", repr(error), raised=type(error).__name__)
         outcome = "passed" if got == wanted else "failed"
         return TestResult(
@@ -54,7 +54,7 @@ class DoublingJudge:
         return "It divides by zero." if "/ 0" in prefix else ""
 
 
-def make(name, bodies, refined=(), width=1, present="", endless=False, seed=0, **parameters):
+def make(name, bodies, refined=(), *, width=1, present="", endless=False, seed=0, **parameters):
     writer = Writer(ToyModel(bodies, refined, width=width, endless=endless), random.Random(seed))
     chosen = Parameters(**parameters)
     kind = strategies.choose(name, chosen, has_probabilities=True, fixing=bool(present))

@@ -8,7 +8,7 @@ from lsr.core import paths
 from lsr.core.cancel import NEVER, Cancel
 from lsr.core.settings import Settings
 from lsr.model.store import files
-from lsr.setup import doctor, models, self_test
+from lsr.setup import doctor, gpu, models, self_test
 from lsr.setup.doctor import Finding
 from lsr.setup.models import ModelEntry
 
@@ -51,7 +51,7 @@ def try_model(settings: Settings, say: Callable[[str], object], cancel: Cancel =
 
 def install_gpu_build(backend: str, say: Callable[[str], object], cancel: Cancel = NEVER) -> str:
     """Gives what was done, in words."""
-    return models.install_gpu_build(backend, say, cancel)
+    return gpu.install_gpu_build(backend, say, cancel)
 
 
 def examine(client: Client, root: Path, settings: Settings) -> Iterator[Finding]:

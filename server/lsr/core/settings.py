@@ -51,7 +51,7 @@ class Settings:
     strategy: str = _setting("lsr", "How to search.", choices=STRATEGIES)
     budget: float = _setting(
         60.0,
-        "Seconds for a search, beside finding the tests, loading the model and confirming a pass.",
+        "Search time in seconds. Finding tests, loading the model and confirming do not count.",
     )
     prompt_tokens: int = _setting(
         600, "About how many tokens the prompt may take.", range=(0, 2500)
@@ -68,7 +68,7 @@ class Settings:
     )
     fork: bool = _setting(
         default=True,
-        help="Fork a warm process for each candidate. "
+        help="Import the project once, and fork for each candidate. "
         "Turn off for libraries that are unsafe to fork.",
         bears_on_tests=True,
     )
@@ -87,7 +87,8 @@ class Settings:
     )
     batch: int = _setting(
         0,
-        "Rollouts written at once; 0 follows the model's speed, or a server's slots (else 8).",
+        "How many bodies to write at once. "
+        "0 goes by the model's speed, or by a server's slots (8 if unknown).",
         range=(0, 64),
     )
     threads: int = _setting(
@@ -136,7 +137,7 @@ class Settings:
         "",
         "A file of environment variables for tests, which see those that `allow_env` permits and "
         "usual ones such as PYTHONPATH. Other variables in a value are not expanded. "
-        "Unless set in VS Code, the Python extension's.",
+        "In VS Code, the default is the Python extension's file.",
         scope="editor",
         bears_on_tests=True,
     )

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from lsr.prompt import abridging
-from lsr.source.function import Def, Function, Scope
+from lsr.source.function import Def, Definition, Function
 
 # Gives the parsed workspace module that an import names: (dotted name, leading dots).
 ModuleReader = Callable[[str, int], ast.Module | None]
@@ -33,7 +33,9 @@ def pieces_for_importing(line: str, node: ast.stmt) -> Iterator[Piece]:
     if abridging.is_empty_function(node):
         return
     yield Piece(line, 0, _IMPORT_RANK)
-    text = abridging.definition(node) if isinstance(node, Scope) else abridging.assignment(node)
+    text = (
+        abridging.definition(node) if isinstance(node, Definition) else abridging.assignment(node)
+    )
     yield Piece(text, 0, _IMPORTABLE_RANK)
 
 
@@ -47,7 +49,7 @@ class Surroundings:
     def pieces(self) -> Iterator[Piece]:
         """In the file's order, from the outermost scope inwards."""
         function = self._function
-        scopes: list[ast.Module | Scope] = [function.module.tree, *function.parents]
+        scopes: list[ast.Module | Definition] = [function.module.tree, *function.parents]
         for depth, scope in enumerate(scopes):
             for node in scope.body:
                 holds_the_function = node is function.node or node in function.parents
@@ -59,7 +61,7 @@ class Surroundings:
             yield from self._pieces_of_import(node, depth)
         elif isinstance(node, Def) and node.name in ("__init__", "__post_init__") and depth:
             yield Piece(abridging.constructor(node), depth, _CONSTRUCTOR_RANK, is_common=True)
-        elif isinstance(node, Scope):
+        elif isinstance(node, Definition):
             yield Piece(abridging.definition(node), depth, self._relevance(node.name, node) + depth)
         elif isinstance(node, ast.Assign | ast.AnnAssign):
             name = ast.unparse(node).partition(" ")[0]
@@ -77,7 +79,9 @@ class Surroundings:
                     rank = self._relevance(helper.name, node) + _IMPORTED_BONUS
                     yield Piece(abridging.definition(helper), depth, rank)
 
-    def _brought_by(self, node: ast.Import | ast.ImportFrom, alias: ast.alias) -> Iterator[Scope]:
+    def _brought_by(
+        self, node: ast.Import | ast.ImportFrom, alias: ast.alias
+    ) -> Iterator[Definition]:
         """The workspace's functions and classes, each named as the importer would spell it."""
         if isinstance(node, ast.Import):
             whole_module = self._read(alias.name, 0)
@@ -99,13 +103,13 @@ class Surroundings:
         return agreement + 1 / (2 + distance / 20)
 
 
-def _definitions_in(tree: ast.Module | None) -> list[Scope]:
+def _definitions_in(tree: ast.Module | None) -> list[Definition]:
     if tree is None:
         return []
-    return [node for node in tree.body if isinstance(node, Scope)]
+    return [node for node in tree.body if isinstance(node, Definition)]
 
 
-def _renamed(node: Scope, name: str) -> Scope:
+def _renamed(node: Definition, name: str) -> Definition:
     renamed = copy.copy(node)
     renamed.name = name
     return renamed

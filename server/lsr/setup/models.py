@@ -10,7 +10,6 @@ from lsr.core.settings import DEFAULT_MODEL
 from lsr.model.store import elsewhere, files
 from lsr.model.store.catalogue import CATALOGUE, recommended
 from lsr.model.store.gguf_file import parts_of
-from lsr.setup.gpu import install_gpu_build as install_gpu_build
 from lsr.setup.gpu import usable_gpus
 
 _GIBIBYTE = 1 << 30
