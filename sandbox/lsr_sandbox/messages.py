@@ -31,7 +31,7 @@ Context = Literal["", "shared", "file", "all"]
 # runs, or its calls. With "stand-ins", a stub gives a value that agrees with everything.
 Observe = Literal["", "values", "lines", "functions", "calls", "stand-ins"]
 # The test runner that a plain run starts.
-Runs = Literal["pytest", "django", "unittest"]
+RunnerName = Literal["pytest", "django", "unittest"]
 # The exception that a plain run offers as a builtin, if its body is a tripwire.
 TRIPWIRE_NAME = "LsrTripwire"
 MOST_STUBS = 4096
@@ -171,7 +171,7 @@ class PlainRequest(TypedDict):
     """Run the project's own command on the texts, with nothing instrumented."""
 
     kind: Literal["plain"]
-    runner: Runs
+    runner: RunnerName
     hash_seed: str  # Empty for Python's own, random one.
     collect: Collect
     limits: Limits

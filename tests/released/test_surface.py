@@ -15,7 +15,7 @@ from lsr.api.setup import Finding, ModelEntry
 from lsr.bench.variants import Variant
 from lsr.cli.arguments import build_parser
 from lsr.cli.main import main
-from lsr.cli.report import Report, report_of_failure, summed_fields
+from lsr.cli.report import CommandReport, report_of_failure, summed_fields
 from lsr.core.settings import REMOTE_KEY_VARIABLE
 from lsr.lsp import messages
 from lsr.lsp.server import Server
@@ -65,7 +65,7 @@ def test_the_json_fields_of_each_list():
     verdict = lsr.Verdict((lsr.TestResult("t", "failed"),), not_run=(lsr.NotRun("u", "why"),))
     warnings = (lsr.BodyWarning("lint", 1, "so"),)
     review = lsr.Review((lsr.Example("f()", "1", "why", "f()"),))
-    part = Report("failed", verdict, "", {"imports": []}, warnings, review)
+    part = CommandReport("failed", verdict, "", {"imports": []}, warnings, review)
     fields = summed_fields(report_of_failure("failed", "", "check"), [part])
     assert fields["functions"] == [part.fields()]
     for name in ("tests", "not_run", "warnings", "examples"):

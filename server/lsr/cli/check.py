@@ -11,7 +11,7 @@ from lsr.cli import dialog
 from lsr.cli.live import showing_tests
 from lsr.cli.options import targets_from
 from lsr.cli.printing import show_one, show_several
-from lsr.cli.report import Report, report_of_failure, status_of, worded, worst_status
+from lsr.cli.report import CommandReport, report_of_failure, status_of, worded, worst_status
 from lsr.cli.terminal import on_interrupt, say
 
 _STDIN = "-"
@@ -49,13 +49,13 @@ def _check_several(
         reports.append(replace(report, extra={**report.extra, "target": name}))
     passing = [report for report in reports if report.status == "passed"]
     message = f"{len(passing)} of {len(reports)} functions pass."
-    whole = Report(worst_status(reports), Verdict(), message, {"written": False})
+    whole = CommandReport(worst_status(reports), Verdict(), message, {"written": False})
     return show_several(whole, reports, as_json=options.json)
 
 
 def _check(
     client: Client, target: Target, body: str | None, options: argparse.Namespace, cancel: Cancel
-) -> Report:
+) -> CommandReport:
     with showing_tests():
         check = client.check(target, body, cancel, write=options.write, examples=options.examples)
     verdict = check.verdict
@@ -65,7 +65,7 @@ def _check(
     elif options.write and verdict.status == "unconfirmed":
         message += " Nothing was written."
     extra = {"imports": list(check.imports), "written": check.is_written}
-    return Report(verdict.status, verdict, message, extra, check.warnings, check.review)
+    return CommandReport(verdict.status, verdict, message, extra, check.warnings, check.review)
 
 
 def _body_from(name: str) -> str:

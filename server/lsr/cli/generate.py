@@ -22,7 +22,7 @@ from lsr.cli.live import showing_tests
 from lsr.cli.options import targets_from
 from lsr.cli.planning import carry_out
 from lsr.cli.printing import show_one, show_several
-from lsr.cli.report import Report, fields_of_no_search, search_fields, worst_status
+from lsr.cli.report import CommandReport, fields_of_no_search, search_fields, worst_status
 from lsr.cli.searching import finish, save, show_diff
 from lsr.cli.terminal import on_interrupt, plain, say
 
@@ -54,12 +54,12 @@ def _show_prompt(client: Client, targets: list[Target], mode: Mode, *, as_json: 
         print(plain(prompt), end="")
         return 0
     extra = {**fields_of_no_search(), "written": False, "prompt": prompt}
-    return show_one(Report("passed", Verdict(), "No search was made.", extra), as_json=True)
+    return show_one(CommandReport("passed", Verdict(), "No search was made.", extra), as_json=True)
 
 
 def _bodies_to_keep(
     client: Client, targets: list[Target], options: argparse.Namespace
-) -> dict[Target, Report]:
+) -> dict[Target, CommandReport]:
     """`--write` asks nobody, so it replaces only a body that is known to fail."""
     if not options.write or options.create:
         return {}
@@ -70,7 +70,7 @@ def _bodies_to_keep(
     return kept
 
 
-def _report_if_kept(client: Client, name: str, target: Target) -> Report | None:
+def _report_if_kept(client: Client, name: str, target: Target) -> CommandReport | None:
     if not client.is_one_function(target):
         return None
     function = saved_function(target)
@@ -87,14 +87,14 @@ def _report_if_kept(client: Client, name: str, target: Target) -> Report | None:
     end = Progress("finished", Attempt(Program(function.body), verdict))
     message = f"{check.message} Its body was left as it is."
     extra = {"target": name, **search_fields(end), "written": False}
-    return Report(verdict.status, verdict, message, extra, check.warnings)
+    return CommandReport(verdict.status, verdict, message, extra, check.warnings)
 
 
-def _show_kept(kept: list[Report], options: argparse.Namespace) -> int:
+def _show_kept(kept: list[CommandReport], options: argparse.Namespace) -> int:
     if len(options.targets) == 1:
         return show_one(kept[0], as_json=options.json, beside_a_diff=True)
     extra = {"written": False, **fields_of_no_search()}
-    whole = Report(worst_status(kept), Verdict(), "Nothing to write.", extra)
+    whole = CommandReport(worst_status(kept), Verdict(), "Nothing to write.", extra)
     return show_several(whole, kept, as_json=options.json, beside_a_diff=True)
 
 
@@ -114,10 +114,10 @@ def _generate_one(search: Search, options: argparse.Namespace) -> int:
         return show_one(report, as_json=options.json, beside_a_diff=True)
 
 
-def _write(search: Search, report: Report) -> Report:
+def _write(search: Search, report: CommandReport) -> CommandReport:
     try:
         names = save(search)
     except LsrError as error:
-        return Report("error", Verdict(), str(error), report.extra)
+        return CommandReport("error", Verdict(), str(error), report.extra)
     message = f"{report.message.removesuffix('.')}; written to {names}."
     return replace(report, message=message, extra={**report.extra, "written": True})

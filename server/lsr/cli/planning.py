@@ -9,12 +9,12 @@ from lsr.api import FunctionResult, LsrError, Plan, PlanResult, Verdict
 from lsr.cli import dialog
 from lsr.cli.live import follow
 from lsr.cli.printing import show_several
-from lsr.cli.report import Report, fields_of_no_search, search_fields, worst_status
+from lsr.cli.report import CommandReport, fields_of_no_search, search_fields, worst_status
 from lsr.cli.searching import show_diff
 from lsr.cli.terminal import on_interrupt, say
 
 
-def carry_out(plan: Plan, kept: list[Report], options: argparse.Namespace) -> int:
+def carry_out(plan: Plan, kept: list[CommandReport], options: argparse.Namespace) -> int:
     """`kept` tells of the functions that were left out because they pass. Gives the exit status."""
     result = _finish(plan)
     if dialog.is_possible() and not options.json:
@@ -74,7 +74,7 @@ def _show_choices(result: PlanResult) -> None:
         say(f"For a fix like this one, run `{command}`:\n{choice.diff}")
 
 
-def _write(plan: Plan, whole: Report) -> Report:
+def _write(plan: Plan, whole: CommandReport) -> CommandReport:
     try:
         paths = list(plan.texts())
         if paths:
@@ -90,7 +90,7 @@ def _write(plan: Plan, whole: Report) -> Report:
     return replace(whole, message=f"{whole.message} Nothing was written.")
 
 
-def _report_of_plan(result: PlanResult) -> Report:
+def _report_of_plan(result: PlanResult) -> CommandReport:
     status: str = result.status
     message = result.message
     if result.status == "cancelled":
@@ -99,12 +99,12 @@ def _report_of_plan(result: PlanResult) -> Report:
         message = f"Interrupted. {message}"
     choices = [asdict(choice) for choice in result.choices]
     extra = {"written": False, "choices": choices, **fields_of_no_search()}
-    return Report(status, Verdict(not_run=result.not_run), message, extra)
+    return CommandReport(status, Verdict(not_run=result.not_run), message, extra)
 
 
-def _report_of_function(result: FunctionResult, whole: Report) -> Report:
+def _report_of_function(result: FunctionResult, whole: CommandReport) -> CommandReport:
     end = result.progress
     is_written = whole.extra["written"] and result.status == "passed"
     verdict = end.best.verdict if end.best else Verdict()
     extra = {"target": result.target, **search_fields(end), "written": is_written}
-    return Report(result.status, verdict, result.message, extra, end.warnings, result.review)
+    return CommandReport(result.status, verdict, result.message, extra, end.warnings, result.review)

@@ -7,14 +7,14 @@ import json
 import sys
 from collections.abc import Sequence
 
-from lsr.cli.report import Report, report_of_failure, summed_fields
+from lsr.cli.report import CommandReport, report_of_failure, summed_fields
 from lsr.cli.terminal import plain
 
 _MOST_LINES = 10
 _MOST_LINES_OF_SEVERAL = 2
 
 
-def show_one(report: Report, *, as_json: bool, beside_a_diff: bool = False) -> int:
+def show_one(report: CommandReport, *, as_json: bool, beside_a_diff: bool = False) -> int:
     if as_json:
         print(json.dumps(report.fields()))
     else:
@@ -23,7 +23,11 @@ def show_one(report: Report, *, as_json: bool, beside_a_diff: bool = False) -> i
 
 
 def show_several(
-    whole: Report, parts: Sequence[Report], *, as_json: bool, beside_a_diff: bool = False
+    whole: CommandReport,
+    parts: Sequence[CommandReport],
+    *,
+    as_json: bool,
+    beside_a_diff: bool = False,
 ) -> int:
     if as_json:
         print(json.dumps(summed_fields(whole, parts)))
@@ -39,14 +43,14 @@ def show_failure(status: str, message: str, *, command: str, as_json: bool) -> i
     return show_one(report, as_json=as_json, beside_a_diff=command == "generate")
 
 
-def _print_words(report: Report, most_lines: int, *, beside_a_diff: bool) -> None:
+def _print_words(report: CommandReport, most_lines: int, *, beside_a_diff: bool) -> None:
     stream = sys.stderr if beside_a_diff or report.status == "error" else sys.stdout
     sys.stdout.flush()
     for line in _lines_of(report, most_lines):
         print(plain(line), file=stream)
 
 
-def _lines_of(report: Report, most_lines: int) -> list[str]:
+def _lines_of(report: CommandReport, most_lines: int) -> list[str]:
     verdict = report.verdict
     failures = [f"{test.outcome.upper()} {test.id}: {test.message}" for test in verdict.failures]
     not_run = [f"NOT RUN {each.id}: {each.reason}" for each in verdict.not_run]

@@ -23,7 +23,7 @@ _FLAG_FOR: dict[Code | None, str] = {
 
 
 @dataclass(frozen=True)
-class Report:
+class CommandReport:
     status: str
     verdict: Verdict
     message: str
@@ -71,7 +71,7 @@ def fields_of_no_search() -> Fields:
     return search_fields(Progress("finished"))
 
 
-def summed_fields(whole: Report, parts: Sequence[Report]) -> Fields:
+def summed_fields(whole: CommandReport, parts: Sequence[CommandReport]) -> Fields:
     """For several functions: the top level sums them, and `functions` has each."""
     fields = whole.fields()
     functions = [part.fields() for part in parts]
@@ -82,7 +82,7 @@ def summed_fields(whole: Report, parts: Sequence[Report]) -> Fields:
     return {**fields, "not_run": list(not_run_by_id.values()), "functions": functions}
 
 
-def worst_status(reports: Sequence[Report]) -> str:
+def worst_status(reports: Sequence[CommandReport]) -> str:
     statuses = {report.status for report in reports}
     if "error" in statuses:
         return "error"
@@ -95,14 +95,14 @@ def status_of(error: LsrError) -> str:
     return "no-tests" if error.code == "no-tests" else "error"
 
 
-def report_of_failure(status: str, message: str, command: str) -> Report:
+def report_of_failure(status: str, message: str, command: str) -> CommandReport:
     """With every field that the command has when it works."""
     extra: Fields = {"imports": [], "written": False}
     if command == "generate":
         extra.update(fields_of_no_search())
     elif command == "status":
         extra["stubs"] = []
-    return Report(status, Verdict(), message, extra)
+    return CommandReport(status, Verdict(), message, extra)
 
 
 def worded(message: str, code: Code | None) -> str:

@@ -11,7 +11,7 @@ from rich.text import Text
 
 from lsr.api import Result, Review, Search, Verdict
 from lsr.cli.live import follow
-from lsr.cli.report import Report, search_fields
+from lsr.cli.report import CommandReport, search_fields
 from lsr.cli.terminal import on_interrupt, plain
 
 # By how a line of a diff starts. The first that fits counts.
@@ -23,18 +23,18 @@ class ReviewedResult:
     result: Result
     review: Review
 
-    def report(self) -> Report:
+    def report(self) -> CommandReport:
         end = self.result.progress
         message = self.result.message
         verdict = end.best.verdict if end.best else Verdict()
         extra = {**search_fields(end), "written": False}
         if verdict.is_pass and not end.verified:
             message = f"{message.removesuffix('.')}; run again once it has stopped changing."
-            return Report("error", Verdict(), message, extra)
+            return CommandReport("error", Verdict(), message, extra)
         status = verdict.status if end.best else "failed"
         if self.result.status == "cancelled":
             message = f"Interrupted. {message}"
-        return Report(status, verdict, message, extra, end.warnings, self.review)
+        return CommandReport(status, verdict, message, extra, end.warnings, self.review)
 
 
 def finish(search: Search) -> ReviewedResult:

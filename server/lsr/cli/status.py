@@ -6,7 +6,7 @@ import dataclasses
 from lsr.api import Client, Stubs, StubStatus, Verdict
 from lsr.cli.options import targets_from
 from lsr.cli.printing import show_one
-from lsr.cli.report import Report
+from lsr.cli.report import CommandReport
 from lsr.cli.terminal import plain, say
 
 
@@ -23,7 +23,7 @@ def run(options: argparse.Namespace) -> int:
         message = _summary(found.stubs)
     verdict = Verdict(not_run=found.not_run)
     extra = {"stubs": [dataclasses.asdict(stub) for stub in found.stubs]}
-    report = Report(status, verdict, message + verdict.qualifications(), extra)
+    report = CommandReport(status, verdict, message + verdict.qualifications(), extra)
     return show_one(report, as_json=options.json)
 
 

@@ -13,7 +13,7 @@ That command is too slow for every candidate, so there are two kinds of verdict:
 
 Read in this order:
 
-1. `judge.py`: what a search asks. It has `pace.py` for deadlines, and `pruning.py` for bodies
+1. `judge.py`: what a search asks. It has `timings.py` for deadlines, and `pruning.py` for bodies
    that are not finished.
 2. `confirm/`: how a pass is decided.
 3. `select/`: how the few tests are chosen. A test that it misses is found in confirming.

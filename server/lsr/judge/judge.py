@@ -11,8 +11,8 @@ from lsr.judge.confirm.agreeing import agree_with, reconsider
 from lsr.judge.confirm.confirmation import Confirmation
 from lsr.judge.confirm.runs import Shared
 from lsr.judge.insight import TestInsight
-from lsr.judge.pace import Pace
 from lsr.judge.run.suite import Suite
+from lsr.judge.timings import Timings
 from lsr.source.edit import compile_error
 from lsr.source.function import Function, is_placeholder
 from lsr.source.imports import missing_imports, visible_names
@@ -47,7 +47,7 @@ class TestJudge:
         self._names = names or Names(suite.function)
         self._shared_runs = shared
         self.insight = TestInsight(suite, self._names)
-        self._pace = Pace.at_discovery(suite)
+        self._timings = Timings.at_discovery(suite)
         self._second_looks = 0
         # Kept, or a failure that the chosen tests do not repeat would be confirmed for ever.
         self._refuted: dict[str, Attempt] = {}
@@ -64,7 +64,7 @@ class TestJudge:
             names=self._names,
             shared=self._shared_runs,
         )
-        twin._pace = self._pace.copy()
+        twin._timings = self._timings.copy()
         twin._refuted = self._refuted
         twin._indifferent = self._indifferent
         twin._interned = self._interned
@@ -89,16 +89,16 @@ class TestJudge:
         return Attempt(program, verdict)
 
     def _quick_verdict(self, program: Program, *, patient: bool, to_beat: float) -> Verdict:
-        pace = self._pace
-        limits = pace.limits(self._suite, patient=patient or pace.is_first, to_beat=to_beat)
+        timings = self._timings
+        limits = timings.limits(self._suite, patient=patient or timings.is_first, to_beat=to_beat)
         report = self._suite.run(program, limits)
         verdict = self._suite.verdict(report)
-        pace.note_a_whole_body(report, len(verdict.tests))
+        timings.note_a_whole_body(report, len(verdict.tests))
         return dataclasses.replace(
             verdict,
             tests=tuple(map(self._interned, verdict.tests)),
             indifferent=self._count_indifferent_passes(verdict),
-            provisional=pace.was_hurried(report) and not verdict.objection,
+            provisional=timings.was_hurried(report) and not verdict.objection,
             # The chosen tests alone never give a pass.
             unconfirmed=verdict.is_pass or verdict.unconfirmed,
             is_fragment=bool(verdict.failures) and is_fragment(self._function, program.body),
@@ -117,7 +117,7 @@ class TestJudge:
         for body in _ANY_BODY:
             if compile_error(self._function, body) or not found:
                 return frozenset()
-            results = self._suite.run(Program(body), self._pace.limits(self._suite))["results"]
+            results = self._suite.run(Program(body), self._timings.limits(self._suite))["results"]
             found &= {result["id"] for result in results if result["outcome"] == "passed"}
         return found
 
@@ -140,7 +140,7 @@ class TestJudge:
         relevant = self._suite.relevant
         for test in tests:
             needed_seconds = 2 * test["seconds"]
-            if needed_seconds > self._pace.full_deadline and test["outcome"] == "failed":
+            if needed_seconds > self._timings.full_deadline and test["outcome"] == "failed":
                 relevant.deadlines[test["key"]] = needed_seconds
         before = relevant.filter
         # "." is no test, but a command that did not start.
@@ -165,14 +165,14 @@ class TestJudge:
     def _forget_what_the_tests_were_like(self) -> None:
         self._independent = False
         self._indifferent = None
-        self._pace.start_over()
+        self._timings.start_over()
 
     def canonical_key(self, code: str) -> str:
         return canonical(code, visible_names(self._function))
 
     def prune_reason(self, prefix: str) -> str:
         return pruning.prune_reason(
-            prefix, self._suite, self._names, self._pace, independent=self._independent
+            prefix, self._suite, self._names, self._timings, independent=self._independent
         )
 
 

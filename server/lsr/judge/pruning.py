@@ -1,9 +1,9 @@
 """Tests the first lines of a body, so that a search can drop those that are sure to fail."""
 
 from lsr.core.verdict import Program
-from lsr.judge.pace import Pace
 from lsr.judge.run.runner import RunLimits
 from lsr.judge.run.suite import Suite
+from lsr.judge.timings import Timings
 from lsr.source.edit import compile_error
 from lsr.source.imports import missing_imports
 from lsr.source.names import Names
@@ -17,7 +17,9 @@ _DEADLINE = 0.5
 _MENDED_LATER = ("async generator", "nonlocal")
 
 
-def prune_reason(prefix: str, suite: Suite, names: Names, pace: Pace, *, independent: bool) -> str:
+def prune_reason(
+    prefix: str, suite: Suite, names: Names, timings: Timings, *, independent: bool
+) -> str:
     """Why every body that starts with `prefix` fails, or "" if one may pass.
 
     Unless the tests are `independent`, the run ends with the first one that reaches the part that
@@ -29,18 +31,18 @@ def prune_reason(prefix: str, suite: Suite, names: Names, pace: Pace, *, indepen
         return ""
     if error := compile_error(function, closed):
         return "" if any(words in error for words in _MENDED_LATER) else error
-    if may_yet_yield(function, prefix) or not _is_cheap(suite, pace, independent=independent):
+    if may_yet_yield(function, prefix) or not _is_cheap(suite, timings, independent=independent):
         return ""
     program = Program(closed, missing_imports(function, closed, names.importable))
-    deadline = min(pace.full_deadline, _DEADLINE)
+    deadline = min(timings.full_deadline, _DEADLINE)
     limits = RunLimits(deadline, until="failure" if independent else "unwritten")
     report = suite.run(program, limits)
-    pace.note_passes(report)
+    timings.note_passes(report)
     return next((each["message"] for each in report["results"] if _is_a_sure_failure(each)), "")
 
 
-def _is_cheap(suite: Suite, pace: Pace, *, independent: bool) -> bool:
-    times = list(pace.longest.values())
+def _is_cheap(suite: Suite, timings: Timings, *, independent: bool) -> bool:
+    times = list(timings.longest.values())
     seconds = sum(times) if independent else sum(times[:1])
     return suite.is_fast and seconds < _DEAREST_CHECK
 

@@ -14,7 +14,7 @@ from lsr.lsp.messages import ChangedFile
 
 Edits = Mapping[Document, list[types.TextEdit]]
 # Each file's text before and after.
-Texts = Mapping[Path, tuple[str, str]]
+TextPairs = Mapping[Path, tuple[str, str]]
 
 
 async def apply_edits(editor: Editor, edits: Edits, label: str) -> bool:
@@ -24,7 +24,7 @@ async def apply_edits(editor: Editor, edits: Edits, label: str) -> bool:
     return answer.applied
 
 
-async def apply_texts(editor: Editor, texts: Texts, label: str) -> bool:
+async def apply_texts(editor: Editor, texts: TextPairs, label: str) -> bool:
     """As one edit, and not at all if a file has changed meanwhile."""
     edits = {}
     for path, (before, after) in texts.items():
@@ -35,7 +35,7 @@ async def apply_texts(editor: Editor, texts: Texts, label: str) -> bool:
     return await apply_edits(editor, edits, label)
 
 
-def changed_files(editor: Editor, texts: Texts) -> list[ChangedFile]:
+def changed_files(editor: Editor, texts: TextPairs) -> list[ChangedFile]:
     return [
         ChangedFile(uri=editor.document_at(path, before).uri, text=after, isNew=not path.exists())
         for path, (before, after) in texts.items()

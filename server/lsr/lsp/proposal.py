@@ -13,7 +13,7 @@ from lsr.lsp import display
 from lsr.lsp.anchor import Anchor
 from lsr.lsp.documents import Document
 from lsr.lsp.editor import Editor
-from lsr.lsp.edits import Texts, apply_edits, apply_texts, changed_files
+from lsr.lsp.edits import TextPairs, apply_edits, apply_texts, changed_files
 from lsr.lsp.messages import ChangedFile, SearchProgress
 
 
@@ -149,7 +149,7 @@ class Proposal:
         """Their tests go to the editor, as an edit. Gives the files that it has taken."""
         return await self._apply_with_answers(self.search.answered_texts())
 
-    async def _apply_with_answers(self, texts: Texts) -> list[ChangedFile]:
+    async def _apply_with_answers(self, texts: TextPairs) -> list[ChangedFile]:
         if not (texts and await apply_texts(self.editor, texts, "Add tests with LSR")):
             return []
         self.search.forget_answers()

@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from lsr.source.function import Definition, Module
+from lsr.source.function import Module, ScopeNode
 from lsr.source.importing import after_the_imports, import_edits
 from lsr.source.imports import variables_in
 from lsr.source.text import Edit, newline_near
@@ -198,4 +198,4 @@ def _step_of(module: Module) -> str:
 def _may_call(node: ast.stmt, name: str) -> bool:
     """Whether running this statement at import may call the function."""
     is_main = isinstance(node, ast.If) and "__name__" in ast.unparse(node.test)
-    return is_main or (name in variables_in(node) and not isinstance(node, Definition))
+    return is_main or (name in variables_in(node) and not isinstance(node, ScopeNode))

@@ -69,7 +69,7 @@ class Surveyor:
         self._add_those_that_name_a_stub(needs, results, stubs)
 
         accepted = (waiting.stubs[number] for number in waiting.accepted)
-        deliberate = {stub.label for stub in accepted if not _is_needed(stub, needs)}
+        deliberate: set[str] = {stub.label for stub in accepted if not _is_needed(stub, needs)}
         needs = _without(deliberate, needs)
         unwritten = [stub for stub in stubs if stub.label not in deliberate]
         self._add_those_behind_the_first(needs, red, unwritten)
@@ -82,7 +82,7 @@ class Surveyor:
     def _needs_of_unloadable_files(self, report: Report, waiting: Waiting) -> dict[str, list[str]]:
         """These call a stub while they are imported."""
         workspace = self._runner.workspace
-        needs = {}
+        needs: dict[str, list[str]] = {}
         for error in report["errors"]:
             if "stopped_by" in error:
                 file = workspace.relative(Path(error["path"] or workspace.root))

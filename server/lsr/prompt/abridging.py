@@ -3,7 +3,7 @@
 import ast
 import copy
 
-from lsr.source.function import Def, Definition, is_placeholder
+from lsr.source.function import Def, ScopeNode, is_placeholder
 
 STEP = "    "
 _LONGEST_BODY = 300
@@ -16,13 +16,13 @@ def is_empty_function(node: ast.stmt) -> bool:
     return isinstance(node, Def) and is_placeholder(node.body)
 
 
-def header(node: Definition) -> str:
+def header(node: ScopeNode) -> str:
     bare = copy.copy(node)
     bare.body = [ast.Pass()]
     return ast.unparse(bare).removesuffix("\n    pass")
 
 
-def definition(node: Definition) -> str:
+def definition(node: ScopeNode) -> str:
     """Short helpers appear whole. Longer ones get no dots, which the model would copy."""
     summary = (ast.get_docstring(node) or "").partition("\n")[0]
     parts = [quoted(summary)] if summary else []
@@ -60,7 +60,7 @@ def constructor(node: Def) -> str:
     return _under_its_header(node, fields[:_MOST_MEMBERS])
 
 
-def _under_its_header(node: Definition, parts: list[str]) -> str:
+def _under_its_header(node: ScopeNode, parts: list[str]) -> str:
     body = "\n".join(parts) or "..."
     return header(node) + "\n" + indented(body, STEP).rstrip("\n")
 

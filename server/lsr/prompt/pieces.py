@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from lsr.prompt import abridging
-from lsr.source.function import Def, Definition, Function
+from lsr.source.function import Def, Function, ScopeNode
 
 # Gives the parsed workspace module that an import names: (dotted name, leading dots).
 ModuleReader = Callable[[str, int], ast.Module | None]
@@ -33,9 +33,7 @@ def pieces_for_importing(line: str, node: ast.stmt) -> Iterator[Piece]:
     if abridging.is_empty_function(node):
         return
     yield Piece(line, 0, _IMPORT_RANK)
-    text = (
-        abridging.definition(node) if isinstance(node, Definition) else abridging.assignment(node)
-    )
+    text = abridging.definition(node) if isinstance(node, ScopeNode) else abridging.assignment(node)
     yield Piece(text, 0, _IMPORTABLE_RANK)
 
 
@@ -49,7 +47,7 @@ class Surroundings:
     def pieces(self) -> Iterator[Piece]:
         """In the file's order, from the outermost scope inwards."""
         function = self._function
-        scopes: list[ast.Module | Definition] = [function.module.tree, *function.parents]
+        scopes: list[ast.Module | ScopeNode] = [function.module.tree, *function.parents]
         for depth, scope in enumerate(scopes):
             for node in scope.body:
                 holds_the_function = node is function.node or node in function.parents
@@ -61,7 +59,7 @@ class Surroundings:
             yield from self._pieces_of_import(node, depth)
         elif isinstance(node, Def) and node.name in ("__init__", "__post_init__") and depth:
             yield Piece(abridging.constructor(node), depth, _CONSTRUCTOR_RANK, is_common=True)
-        elif isinstance(node, Definition):
+        elif isinstance(node, ScopeNode):
             yield Piece(abridging.definition(node), depth, self._relevance(node.name, node) + depth)
         elif isinstance(node, ast.Assign | ast.AnnAssign):
             name = ast.unparse(node).partition(" ")[0]
@@ -81,7 +79,7 @@ class Surroundings:
 
     def _brought_by(
         self, node: ast.Import | ast.ImportFrom, alias: ast.alias
-    ) -> Iterator[Definition]:
+    ) -> Iterator[ScopeNode]:
         """The workspace's functions and classes, each named as the importer would spell it."""
         if isinstance(node, ast.Import):
             whole_module = self._read(alias.name, 0)
@@ -103,13 +101,13 @@ class Surroundings:
         return agreement + 1 / (2 + distance / 20)
 
 
-def _definitions_in(tree: ast.Module | None) -> list[Definition]:
+def _definitions_in(tree: ast.Module | None) -> list[ScopeNode]:
     if tree is None:
         return []
-    return [node for node in tree.body if isinstance(node, Definition)]
+    return [node for node in tree.body if isinstance(node, ScopeNode)]
 
 
-def _renamed(node: Definition, name: str) -> Definition:
+def _renamed(node: ScopeNode, name: str) -> ScopeNode:
     renamed = copy.copy(node)
     renamed.name = name
     return renamed

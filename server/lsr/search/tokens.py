@@ -13,12 +13,12 @@ from lsr.search.constraints import without_filler
 MOST_ANSWERS = 4096
 
 
-class Options:
+class Successors:
     """What may follow one token prefix. It points only back, so unused ones are freed."""
 
     __slots__ = ("before", "probabilities", "since_before", "tokens")
 
-    def __init__(self, before: "Options | None", since_before: tuple[TokenId, ...]) -> None:
+    def __init__(self, before: "Successors | None", since_before: tuple[TokenId, ...]) -> None:
         self.before = before
         self.since_before = since_before
         # Best first, and empty until the model has been asked.
@@ -28,7 +28,7 @@ class Options:
 
 @dataclass(frozen=True, slots=True)
 class Place:
-    options: Options
+    options: Successors
     text: bytes  # The body so far.
     forced: bytes = b""  # The end of that text, which the next tokens have yet to spell.
     length: int = 0  # In tokens, since the prompt.
@@ -55,7 +55,7 @@ class Place:
 
 class TokenCache:
     def __init__(self) -> None:
-        self._answers: OrderedDict[Hashable, Options] = OrderedDict()
+        self._answers: OrderedDict[Hashable, Successors] = OrderedDict()
         self._starts: OrderedDict[Prompt, Place] = OrderedDict()
         self._vocabulary: dict[Token, Token] = {}
 
@@ -69,7 +69,7 @@ class TokenCache:
     def after(self, place: Place, token: Token) -> Place:
         forced = place.forced[len(token.piece) :]
         key = place.options, token.id, forced
-        options = self._answers.setdefault(key, Options(place.options, (token.id,)))
+        options = self._answers.setdefault(key, Successors(place.options, (token.id,)))
         self._answers.move_to_end(key)
         if len(self._answers) > MOST_ANSWERS:
             self._answers.popitem(last=False)
@@ -78,7 +78,7 @@ class TokenCache:
 
     def add_start(self, prompt: Prompt, prefix: Prefix) -> Place:
         text = (prompt.written or prompt.context.indent).encode(errors="replace")
-        place = self._starts[prompt] = Place(Options(None, prefix.tokens), text, prefix.forced)
+        place = self._starts[prompt] = Place(Successors(None, prefix.tokens), text, prefix.forced)
         if len(self._starts) > MOST_ANSWERS // 64:
             self._starts.popitem(last=False)
         return place

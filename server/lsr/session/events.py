@@ -4,18 +4,18 @@ import threading
 from collections.abc import Generator, Iterator
 from typing import Generic, TypeVar
 
-Event = TypeVar("Event")
+T = TypeVar("T")
 
 
-class Events(Generic[Event]):
+class Events(Generic[T]):
     """Each step is taken under the lock, so others may use the model between two events."""
 
-    def __init__(self, steps: Generator[Event, None, None], turn: threading.RLock) -> None:
+    def __init__(self, steps: Generator[T, None, None], turn: threading.RLock) -> None:
         self._steps = steps
         self._turn = turn
         self._error: Exception | None = None
 
-    def __iter__(self) -> Iterator[Event]:
+    def __iter__(self) -> Iterator[T]:
         while True:
             with self._turn:
                 try:

@@ -14,7 +14,7 @@ from lsr.source.text import Edit, LineIndex, apply_edits, with_unix_newlines
 from lsr.source.unfinished import parse_unfinished
 
 Def = ast.FunctionDef | ast.AsyncFunctionDef
-Definition = Def | ast.ClassDef
+ScopeNode = Def | ast.ClassDef
 _PROTOCOL = re.compile(r"((typing|typing_extensions|t)\.)?Protocol\b")
 _USUAL_STEP = "    "
 
@@ -99,7 +99,7 @@ class Module:
 class Function:
     module: Module
     node: Def
-    parents: tuple[Definition, ...]
+    parents: tuple[ScopeNode, ...]
 
     @property
     def name(self) -> str:
@@ -231,7 +231,7 @@ class Function:
 
     def _step_of_the_file(self) -> str:
         for node in ast.walk(self.module.tree):
-            if isinstance(node, Definition | ast.If | ast.For):
+            if isinstance(node, ScopeNode | ast.If | ast.For):
                 outer = self._indent_at(node)
                 inner = self._indent_at(node.body[0])
                 if inner != outer and inner.startswith(outer):
@@ -242,7 +242,7 @@ class Function:
         return indentation_of(self.module.index.line(node.lineno - 1))
 
 
-def decorator_names(node: Definition) -> list[str]:
+def decorator_names(node: ScopeNode) -> list[str]:
     called = (each.func if isinstance(each, ast.Call) else each for each in node.decorator_list)
     return [ast.unparse(each).rpartition(".")[2] for each in called]
 
@@ -269,12 +269,12 @@ def _raises_not_implemented(statement: ast.stmt) -> bool:
 
 
 def _definitions(
-    node: ast.AST, parents: tuple[Definition, ...]
-) -> Iterator[tuple[Def, tuple[Definition, ...]]]:
+    node: ast.AST, parents: tuple[ScopeNode, ...]
+) -> Iterator[tuple[Def, tuple[ScopeNode, ...]]]:
     for child in ast.iter_child_nodes(node):
         if isinstance(child, Def):
             yield child, parents
-        if isinstance(child, Definition):
+        if isinstance(child, ScopeNode):
             yield from _definitions(child, (*parents, child))
         elif not isinstance(child, ast.expr):
             yield from _definitions(child, parents)

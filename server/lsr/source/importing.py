@@ -12,7 +12,7 @@ import sys
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from lsr.source.function import Definition, Module
+from lsr.source.function import Module, ScopeNode
 from lsr.source.text import Edit, LineIndex, apply_edits, newline_near, parse, split_lines
 
 Import = ast.Import | ast.ImportFrom
@@ -206,7 +206,7 @@ def _blocks_of_imports(tree: ast.Module, above: int) -> list[list[Import]]:
 def _blank_lines_before(statement: ast.stmt | None) -> int:
     if statement is None:
         return 0
-    return 2 if isinstance(statement, Definition) else 1
+    return 2 if isinstance(statement, ScopeNode) else 1
 
 
 def _source(node: Import) -> str:

@@ -6,7 +6,7 @@ import functools
 import importlib
 from collections.abc import Iterator, Mapping
 
-from lsr.source.function import Definition, Function
+from lsr.source.function import Function, ScopeNode
 from lsr.source.text import parse
 
 # Bare names resolve to the first of these that offers them.
@@ -20,7 +20,7 @@ _MODULES = frozenset(
 )
 # As an undefined name, each of these is more likely a slip than a use of the library.
 _TOO_PLAIN = frozenset({"e", "count", "time", "date", "field", "fields", "error", "Error", "dist"})
-_NAMED = Definition | ast.ExceptHandler | ast.MatchAs | ast.MatchStar
+_NAMED = ScopeNode | ast.ExceptHandler | ast.MatchAs | ast.MatchStar
 
 
 def missing_imports(
@@ -104,5 +104,5 @@ def bound_in(node: ast.AST, *, enter_scopes: bool = True) -> Iterator[str]:
             yield child.name
         elif isinstance(child, ast.MatchMapping) and child.rest:
             yield child.rest
-        if enter_scopes or not isinstance(child, Definition | ast.Lambda | ast.comprehension):
+        if enter_scopes or not isinstance(child, ScopeNode | ast.Lambda | ast.comprehension):
             yield from bound_in(child, enter_scopes=enter_scopes)

@@ -4,7 +4,7 @@ import ast
 import weakref
 from collections import defaultdict
 
-from lsr.source.function import Def, Definition
+from lsr.source.function import Def, ScopeNode
 
 _NAME_FIELDS = {ast.Name: "id", ast.Attribute: "attr", ast.arg: "arg", ast.alias: "name"}
 # Weak, so that the tree of an edited text is not kept for its sake.
@@ -23,7 +23,7 @@ def names_in(node: ast.AST) -> frozenset[str]:
 
 
 def bound_by(statement: ast.stmt) -> set[str]:
-    if isinstance(statement, Definition):
+    if isinstance(statement, ScopeNode):
         return {statement.name}
     if isinstance(statement, ast.Import | ast.ImportFrom):
         return set()
@@ -33,7 +33,7 @@ def bound_by(statement: ast.stmt) -> set[str]:
 
 class Outline:
     def __init__(self, statements: list[ast.stmt]) -> None:
-        self.defined = {node.name for node in statements if isinstance(node, Definition)}
+        self.defined = {node.name for node in statements if isinstance(node, ScopeNode)}
         self.imported: dict[str, ast.ImportFrom] = {}
         # For each name, the top-level names that are defined with it or stand for it.
         self.users: dict[str, set[str]] = defaultdict(set)

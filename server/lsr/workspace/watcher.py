@@ -15,12 +15,12 @@ _CHANGES = {"created", "deleted", "modified", "moved"}
 _MOST_WATCHES = 32
 
 
-class Watch(NamedTuple):
+class FolderWatch(NamedTuple):
     folder: Path
     is_recursive: bool
 
 
-def plan_watches(folder: Path) -> list[Watch]:
+def plan_watches(folder: Path) -> list[FolderWatch]:
     """Whole subtrees where they hold nothing ignored, and else level by level."""
     try:
         children = [
@@ -32,8 +32,8 @@ def plan_watches(folder: Path) -> list[Watch]:
     kept = [child for child in children if not is_ignored_folder(child)]
     below = [watch for child in kept for watch in plan_watches(child)]
     if kept == children and all(watch.is_recursive for watch in below):
-        return [Watch(folder, is_recursive=True)]
-    return [Watch(folder, is_recursive=False), *below]
+        return [FolderWatch(folder, is_recursive=True)]
+    return [FolderWatch(folder, is_recursive=False), *below]
 
 
 class Watcher(FileSystemEventHandler):

@@ -12,7 +12,7 @@ from lsr.judge.run.worker import Worker
 from lsr.workspace.interpreter import find_interpreter
 from lsr.workspace.roots import outermost
 from lsr.workspace.siblings import Sibling
-from lsr_sandbox.messages import Runs
+from lsr_sandbox.messages import RunnerName
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Invocation:
     """One command, in the workspace of `runner`, and its part of the wanted tests."""
 
     runner: Runner
-    framework: Runs
+    framework: RunnerName
     tests: TestFilter
 
 
@@ -53,7 +53,7 @@ def _in_one_workspace(runner: Runner, wanted: TestFilter) -> Iterator[Invocation
         yield Invocation(runner, "unittest", replace(wanted, files=loaded, whole=False))
 
 
-def _framework_of(runner: Runner) -> Runs:
+def _framework_of(runner: Runner) -> RunnerName:
     if runner.command.manage:
         return "django"
     return "pytest" if runner.worker.hello["pytest"] else "unittest"

@@ -41,7 +41,7 @@ class Waiting:
         helpers = self._reached(result, result.get("helpers", []))
         others = self._of_the_test(result)
         sure = [number for number in others if self._surely_stops(result, number)]
-        labels = [self.stubs[number].label for number in helpers or others]
+        labels: list[str] = [self.stubs[number].label for number in helpers or others]
         if not labels:
             return
         result["waits_for"] = labels

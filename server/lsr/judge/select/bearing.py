@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from lsr.core.ids import TestId
-from lsr.source.function import Def, Definition, Function, decorator_names
+from lsr.source.function import Def, Function, ScopeNode, decorator_names
 from lsr.source.imports import bound_in
 from lsr.workspace.index import Index
 from lsr.workspace.outline import bound_by, names_in
@@ -138,13 +138,11 @@ class Ties:
     def _hands_it_over(self, statement: ast.stmt) -> bool:
         if isinstance(statement, ast.Expr):
             return self._leads_to_the_function(statement)
-        if not isinstance(statement, Definition) or statement.name not in self._users:
+        if not isinstance(statement, ScopeNode) or statement.name not in self._users:
             return False
         if statement.name.lower().startswith("test"):
             return False
-        return any(
-            _is_wrapped(node) for node in ast.walk(statement) if isinstance(node, Definition)
-        )
+        return any(_is_wrapped(node) for node in ast.walk(statement) if isinstance(node, ScopeNode))
 
     @functools.cached_property
     def _stateful(self) -> set[str]:
@@ -169,7 +167,7 @@ def _named_but_not_called(test: Def) -> set[str]:
     return names | attributes
 
 
-def _is_wrapped(node: Definition) -> bool:
+def _is_wrapped(node: ScopeNode) -> bool:
     if any("autouse" in ast.unparse(each) for each in node.decorator_list):
         return True
     return not all(map(_INERT_DECORATOR.fullmatch, decorator_names(node)))

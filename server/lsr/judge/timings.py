@@ -17,7 +17,7 @@ _ROUNDING_ERROR = 1e-9
 
 
 @dataclass
-class Pace:
+class Timings:
     """Endless loops are common, so deadlines shrink to a multiple of each test's usual time."""
 
     full_deadline: float
@@ -31,11 +31,11 @@ class Pace:
     usual_seconds: float = 0.0
 
     @classmethod
-    def at_discovery(cls, suite: Suite) -> "Pace":
+    def at_discovery(cls, suite: Suite) -> "Timings":
         longest = {case["key"]: case["seconds"] for case in suite.relevant.cases}
         return cls(suite.runner.worker.settings.test_timeout, longest)
 
-    def copy(self) -> "Pace":
+    def copy(self) -> "Timings":
         return replace(self, longest=dict(self.longest), have_passed=set(self.have_passed))
 
     def limits(self, suite: Suite, *, patient: bool = False, to_beat: float = 0.0) -> RunLimits:
