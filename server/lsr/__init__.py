@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from lsr.api import (
         Attempt,
         BodyWarning,
+        Cancel,
         Check,
         Choice,
         Client,
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Attempt",
     "BodyWarning",
+    "Cancel",
     "Check",
     "Choice",
     "Client",

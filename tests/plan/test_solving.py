@@ -127,3 +127,14 @@ def test_a_function_that_is_meant_to_do_nothing_hides_no_failure(project, model,
     project.write({"m.py": code, "test_m.py": tests})
     assert project.cli("generate", target, "--write")[0] == 0 and is_green(project.root)
     assert (project.root / "m.py").read_text().startswith("def log(x):\n    pass\n")
+
+
+def test_a_plan_that_a_search_has_cancelled_leaves_that_search_alone(project, model):
+    model(answers={"f": ["return x * 2"], "g": ["return x + 1"]})
+    pair(project, "f(2) == 4", "g(5) == 6")
+    plan = project.client.plan([project.target("m.py")])
+    next(event for event in plan if event.solved)
+    search = project.search("m.py::g")
+    next(iter(search))
+    assert plan.wait().status == "cancelled"
+    assert search.wait().status == "passed"

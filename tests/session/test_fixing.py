@@ -91,3 +91,14 @@ def test_a_rewrite_that_is_being_judged_at_a_cancel_is_kept(project, model, monk
             assert search.wait().status == "cancelled"
         assert "return max(0, x) * 2\n" in search.bodies
         assert search.retest().wait().status == "passed"
+
+
+def test_rewrites_that_shrink_to_one_fix_are_one_solution(project, model):
+    model(*(f"if x {test}:\n    return 0\ny = x * 2\nreturn y" for test in ("<= 0", "< 1")))
+    target = with_body(project, BUGGY).target()
+    with MeasuringClient(print) as client:
+        search = client.cold_search(target, Parameters(without=frozenset(["edits"])), mode="fix")
+        assert search.wait().progress.program.body == RIGHT
+        again = search.resume(another=True).wait()
+    assert again.is_repeat == (again.progress.program.body == RIGHT)
+    assert len(set(search.bodies)) == len(search.bodies)

@@ -99,6 +99,14 @@ class Pool:
         candidate.warnings = None
         self._by_key.setdefault(_digest(canonical_key), candidate)
 
+    def fold(self, candidate: Candidate, *, into: Candidate) -> None:
+        """It is only the other with needless changes, and counts as that from now on."""
+        for key, each in self._by_key.items():
+            if each is candidate:
+                self._by_key[key] = into
+        if self.best is candidate:
+            self.best = next((each for each in self._ranked() if each.attempt), None)
+
     @property
     def contender(self) -> Candidate | None:
         """A pass that may be cleaner than the best one."""

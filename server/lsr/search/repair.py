@@ -40,6 +40,8 @@ class Repair(LineSearch):
         self._kept = {node: count for count, node in enumerate(self.path_of(self.present))}
         self._edits: list[SmallEdit] = []
         self._rejected: list[SmallEdit] = []
+        # How each rewrite that has yet to be tested differs from the present body.
+        self._merges: dict[Candidate, Merge] = {}
         self._whole: deque[tuple[str, Node]] = deque()
         self._tried: set[int] = set()
         # The bodies that have been read, with the verdict that an edit of each must improve.
@@ -154,23 +156,35 @@ class Repair(LineSearch):
         """With the old comments, and of a pass only the changes that the tests need."""
         merge = Merge(self.present, body)
         candidate = self._pooled(merge.text())
-        if candidate.attempt:
-            return candidate
-        attempt = self.judge.judge(candidate.body, to_beat=self.to_beat)
-        self.pool.record(candidate, attempt)
-        if attempt.verdict.share < 1:
-            return candidate
+        if candidate.attempt is None:
+            self._merges[candidate] = merge
+            self.test(candidate)
+        return self._pooled(merge.text())  # It may have shrunk to one that was known.
+
+    def test(self, candidate: Candidate, *, patient: bool = False) -> None:
+        super().test(candidate, patient=patient)
+        merge = self._merges.pop(candidate, None)
+        if merge and candidate.passes:
+            self._shrink(candidate, merge)
+
+    def _shrink(self, candidate: Candidate, merge: Merge) -> None:
+        """Undo each change in turn, and keep it undone if the tests still pass."""
         undone: set[int] = set()
         for change in merge.changes:
             if len(undone) + 1 == len(merge.changes):
-                break
+                return
             smaller = reindent(merge.text({*undone, change}))
             attempt = self.judge.judge(smaller, to_beat=1)
-            if attempt.verdict.share == 1:
-                undone.add(change)
-                self.pool.reword(candidate, smaller, self.judge.canonical_key(smaller))
-                self.pool.record(candidate, attempt)
-        return candidate
+            if attempt.verdict.share < 1:
+                continue
+            undone.add(change)
+            key = self.judge.canonical_key(smaller)
+            known = self.pool.find(key)
+            if known and known is not candidate:
+                self.pool.fold(candidate, into=known)
+                return
+            self.pool.reword(candidate, smaller, key)
+            self.pool.record(candidate, attempt)
 
     def _read_for_edits(
         self, candidate: Candidate, cost: float

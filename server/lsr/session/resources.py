@@ -48,7 +48,7 @@ class Resources:
     @contextlib.contextmanager
     def claimed_by(self, cancel: Cancel) -> Iterator[None]:
         """There is one model, so the operation with this token cancels the one before it."""
-        if not (cancel.is_set() or self.is_claimed_by(cancel)):
+        if not cancel.is_set():
             self._cancel_the_claim()
             self._claim = cancel
         try:

@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterator
 from pathlib import Path
 
 from lsr.core import log
-from lsr.core.cancel import NEVER, Cancel
+from lsr.core.cancel import Cancel
 from lsr.core.errors import LsrError, Stopped
 from lsr.search.strategy import Strategy
 from lsr.session.confirming import Confirming
@@ -25,8 +25,10 @@ _MOST_RETESTS = 3
 class Run:
     """Nothing happens until somebody iterates over it, or waits for it."""
 
-    def __init__(self, session: Session, options: RunOptions, within: Cancel = NEVER) -> None:
-        self.cancel = within.child()
+    def __init__(self, session: Session, options: RunOptions, within: Cancel | None = None) -> None:
+        """`within` is the token of a larger work, which has claimed the model for its runs."""
+        self.cancel = Cancel(parent=within)
+        self._stands_alone = within is None
         self._session = session
         self._control = Control(session, options, self.cancel)
         self._preparing = Preparing(self._control)
@@ -150,7 +152,7 @@ class Run:
         session = self._session
         self._log_the_start()
         session.tracker.restless = set()
-        with session.resources.claimed_by(self.cancel), contextlib.closing(self._work()) as work:
+        with self._claim(), contextlib.closing(self._work()) as work:
             try:
                 for _ in work:
                     yield self.progress()
@@ -171,6 +173,11 @@ class Run:
             tokens=end.tokens,
         )
         yield end
+
+    def _claim(self) -> contextlib.AbstractContextManager[None]:
+        if self._stands_alone:
+            return self._session.resources.claimed_by(self.cancel)
+        return contextlib.nullcontext()
 
     def _log_the_start(self) -> None:
         settings = self._session.target.settings
