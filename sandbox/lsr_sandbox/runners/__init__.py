@@ -13,7 +13,8 @@ To add a runner, for instrumented runs:
 
 And for plain runs, which decide a pass:
 
-3. Add its name to `messages.RunnerName`. The server chooses among those in `lsr.judge.confirm.commands`.
+3. Add its name to `messages.RunnerName`. The server chooses among those in
+   `lsr.judge.confirm.commands`.
 4. Give its command line in `plain.command`.
 5. Write `plain/for_NAME.py`, which only listens, and tells `plain.notes` of the collected tests
    and of each one's beginning and end. Its ids must be those of step 1. Load it by that command
