@@ -141,7 +141,7 @@ ORDERS = {
 
 @pytest.mark.parametrize("through", ORDERS)
 def test_a_search_with_tests_that_depend_on_their_order(project, model, through):
-    model("return x", "return self.days + x")
+    model("return self.days + x", "return x")
     result = project.write({"m.py": LEDGER, **ORDERS[through]}).search("m.py::add").wait()
     assert (result.status, result.progress.program.body) == ("passed", "return self.days + x\n")
 
