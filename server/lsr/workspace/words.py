@@ -25,7 +25,8 @@ def mentions(workspace: Workspace, path: Path, word: str) -> bool:
             data = file.read(_LARGEST_SEARCHED)
     except OSError:
         return False
-    return bool(re.search(rb"\b%b\b" % re.escape(word.encode()), data))
+    letters = data.replace(b"\0", b"")  # Else each letter of UTF-16 would be a word of its own.
+    return bool(re.search(rb"\b%b\b" % re.escape(word.encode()), letters))
 
 
 class WordIndex:
