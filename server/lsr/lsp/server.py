@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 import os
 import platform
 import signal
@@ -219,5 +220,7 @@ def serve(flags: dict[str, Any], clock: Clock | None = None) -> NoReturn:
         os.dup2(nothing.fileno(), _STDIN)
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     keep_refusals_out_of_stderr()
-    Server(flags, clock or Clock()).start_io(stdin, stdout)
+    server = Server(flags, clock or Clock())
+    gc.freeze()  # Or the garbage from each keystroke would set off scans of all the imports.
+    server.start_io(stdin, stdout)
     _exit(0)
