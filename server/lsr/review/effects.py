@@ -4,7 +4,6 @@ import ast
 import re
 
 from lsr.source.function import Function
-from lsr.source.imports import variables_in
 from lsr.source.text import parse
 
 _PURE_CALL = re.compile(
@@ -59,13 +58,6 @@ def _is_harmless_call(call: ast.Call, own: set[str], function_name: str) -> bool
         case ast.Attribute(attr=method) if method in _PURE_METHODS:
             return spelling.partition(".")[0] not in ("os", "self")
     return spelling == function_name or bool(_PURE_CALL.fullmatch(spelling))
-
-
-def uses_a_set(body: str) -> bool:
-    tree = parse(body)
-    if variables_in(tree) & {"set", "frozenset"}:
-        return True
-    return any(isinstance(node, ast.Set | ast.SetComp) for node in ast.walk(tree))
 
 
 def reads_the_clock(body: str) -> bool:

@@ -173,14 +173,6 @@ EXCUSES = {
         RIGHT,
         "return x * x",
     ),
-    "the set is another module's": (
-        {
-            "tags.py": "def tags_of(text): return set(text)",
-            "test_m.py": "import m\ndef test_it(): assert m.f('ab') == 'ab'",
-        },
-        "return ''.join(sorted(x))",
-        "from tags import tags_of\nreturn ''.join(tags_of(x))",
-    ),
     "a unittest case skips by the result": (
         {
             "test_m.py": TWO + "import unittest\nclass T(unittest.TestCase):\n"

@@ -59,8 +59,4 @@ def _is_worth_trying(suite: Suite, program: Program | None, passed: list[CaseRec
     index = suite.runner.index
     files = {Path(each["path"]) for each in passed}
     tests = (node for path in files for key, node in index.tests_in(path) if key in keys)
-    near = {*index.imported_by(suite.runner.path), *files}
-    near |= {folder / "conftest.py" for path in files for folder in path.parents}
-    modules = filter(None, map(index.workspace.tree, near))
-    body = program.body if program else suite.function.body
-    return may_follow_hashes(suite.function, body, tests, modules)
+    return may_follow_hashes(index, suite.function, program or Program(suite.function.body), tests)

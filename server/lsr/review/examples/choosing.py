@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from lsr.core.review import Example
 from lsr.core.verdict import Program
+from lsr.judge.confirm.hashing import may_follow_hashes
 from lsr.judge.run.suite import Suite
-from lsr.review.effects import uses_a_set
 from lsr.review.examples.calls import Call
 from lsr.review.examples.chooser import Chooser
 from lsr.review.examples.hints import Hints
@@ -79,7 +79,7 @@ def depends_on_a_sets_order(row: Row, suite: Suite, program: Program) -> bool:
     """If so, a test of its outcome would pass only now and then."""
     # Of the values that examples have, only text has a hash that differs from run to run.
     has_text = "'" in row.call.shown + row.example.outcome
-    if not (has_text and uses_a_set(program.body)):
+    if not (has_text and may_follow_hashes(suite.runner.index, suite.function, program)):
         return False
     others = under_other_hash_seeds(suite, program, row.call, row.origins)
     return any(gave and not is_same(row.own, gave) for gave in others)
