@@ -23,8 +23,8 @@ class Index:
     def __init__(self, workspace: Workspace, *, by_nearest: bool = False) -> None:
         """`by_nearest` takes an import to mean only the nearest of the modules with its name."""
         self.workspace = workspace
-        self.sources = [path for path in workspace.files if path.suffix == ".py"]
-        self._imports = Imports(workspace, self.sources, by_nearest=by_nearest)
+        self._sources = [path for path in workspace.files if path.suffix == ".py"]
+        self._imports = Imports(workspace, self._sources, by_nearest=by_nearest)
         self._reaching: dict[Path, set[Path]] = {}
 
     # One file.
@@ -93,7 +93,7 @@ class Index:
         root = self.workspace.root
         return [
             path
-            for path in self.sources
+            for path in self._sources
             if not _TEST_CODE.search(f"/{path.relative_to(root).as_posix()}")
         ]
 
@@ -105,7 +105,7 @@ class Index:
         return frozenset(self.code_files)
 
     def sources_mentioning(self, word: str) -> list[Path]:
-        return [path for path in self.sources if self.mentions(path, word)]
+        return [path for path in self._sources if self.mentions(path, word)]
 
     def test_files_mentioning(self, word: str) -> list[Path]:
         return self._test_words.files_with(word)
@@ -135,7 +135,7 @@ class Index:
 
     @functools.cached_property
     def _importers(self) -> dict[Path, set[Path]]:
-        return self._imports.importers_among({*self.sources, *self.test_files})
+        return self._imports.importers_among({*self._sources, *self.test_files})
 
     def reaching(self, target: Path) -> set[Path]:
         """The same as `importing`, with the test files that cannot be read and so may too."""

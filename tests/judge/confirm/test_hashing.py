@@ -9,59 +9,49 @@ from lsr.workspace.index import Index
 
 STUB = "def f(x):\n    raise NotImplementedError\n"
 TAGS = "def tags_of(text): return set(text)\n"
-JOINED = "return ''.join(tags_of(x))"
+USES_TAGS = "from tags import tags_of\nreturn ''.join(tags_of(x))"
+LISTS = "return list(x)"
 MAY_FOLLOW = {
     "its own set": ({}, "return list(set(x))"),
-    "a difference of keys": ({}, "return list(x.keys() - 'a')"),
-    "an annotated argument": ({"m.py": "def f(x: set[str]): ..."}, "return list(x)"),
+    "a hash": ({}, "return hash(x) > 0"),
+    "a difference of keys": ({}, "keys = x.keys()\nreturn list(keys - 'a')"),
+    "an order inside a sort": ({}, "return sorted(''.join(set(word)) for word in x)"),
+    "an order inside a comparison": ({}, "return set(x).pop() == 'a'"),
+    "ties in a sort": ({}, "return sorted(set(x), key=len)"),
+    "a quoted annotation": ({"m.py": "def f(x: 'MutableSet[str]'): ..."}, LISTS),
+    "a docstring's example": ({"m.py": "def f(x):\n  '''\n  >>> f({1})\n  '''"}, LISTS),
     "a constant": ({"m.py": "A, B = {'a', 'b'}, 1\n" + STUB}, "return list(A)"),
-    "an import in the body": ({"tags.py": TAGS}, f"from tags import tags_of\n{JOINED}"),
-    "an import under another name": (
-        {"tags.py": TAGS, "m.py": "from tags import tags_of as t  # Short.\r\n" + STUB},
-        "return list(t(x))",
+    "an import in the body": ({"tags.py": TAGS}, USES_TAGS),
+    "a module of a package": (
+        {"pkg/__init__.py": "", "pkg/tags.py": TAGS},
+        "from pkg import tags\nreturn list(tags.tags_of(x))",
     ),
     "a set that is two modules away": (
-        {
-            "deep/sets.py": "def unique(text): return {*text}",
-            "tags.py": "import deep.sets\ndef tags_of(text): return list(deep.sets.unique(text))",
-        },
-        JOINED,
+        {"deep.py": TAGS, "tags.py": "from deep import tags_of"},
+        USES_TAGS,
     ),
-    "a namesake": ({"tags.py": "def f(x): return set(x)"}, "import tags\nreturn list(tags.f(x))"),
-    "an attribute": (
-        {"bag.py": "class Bag:\n  def __init__(self): self.tags = set()"},
-        "return [*x.tags]",
-    ),
-    "an iterable": (
-        {"bag.py": "class Bag:\n  def __iter__(self): return iter({'a', 'b'})"},
-        "return list(Bag())",
+    "a set that an object keeps": (
+        {"graph.py": "def add(g, a): g.next.setdefault(a, set())", "test_m.py": "import graph"},
+        "return list(x.next['a'])",
     ),
     "a library": ({}, "import networkx as nx\nreturn list(nx.descendants(x, 'a'))"),
-    "a helper's library": (
-        {"tags.py": "from networkx import descendants\ndef tags_of(x): return descendants(x, 'a')"},
-        JOINED,
-    ),
-    "a test's argument": ({"test_m.py": "def test_it(): assert f({'a', 'b'})"}, "return list(x)"),
-    "a fixture": (
-        {"conftest.py": "def tags(): return {'a'}", "test_m.py": "def test_it(tags): f(tags)"},
-        "return list(x)",
-    ),
-    "a caller's argument": ({"app.py": "def main(text): return f(set(text))"}, "return list(x)"),
-    "a helper that does not parse": ({"tags.py": "def tags_of(x): return ("}, JOINED),
-    "too many files to read": ({f"t{n}.py": "def tags_of(x): ..." for n in range(101)}, JOINED),
+    "a helper's library": ({"tags.py": "from networkx import *"}, USES_TAGS),
+    "a library with a file's name": ({"cache/redis.py": "", "test_m.py": "import redis"}, LISTS),
+    "a test's argument": ({"test_m.py": "def test_it(): assert f({'a', 'b'})"}, LISTS),
+    "a fixture": ({"conftest.py": "def tags(): return {'a'}"}, LISTS),
+    "a helper that does not parse": ({"tags.py": "def tags_of(x): return ("}, USES_TAGS),
+    "a relative import from outside": ({"m.py": "from .linked import A\n" + STUB}, LISTS),
 }
 CANNOT_FOLLOW = {
-    "no set": ({"tags.py": TAGS}, "return x * 2"),
-    "a sorted set": ({"tags.py": TAGS}, "return sorted(tags_of(x))"),
+    "a set in a file that is not imported": ({"tags.py": TAGS}, "return x * 2"),
+    "a sorted set": ({}, "return sorted(set(x))"),
     "a test of membership": ({}, "return [each for each in x if each in {'a', 'b'}]"),
-    "a variable with a helper's name": ({"tags.py": TAGS}, "tags_of = x\nreturn tags_of"),
     "the standard library": ({}, "import math\nreturn math.floor(x)"),
-    "helpers that call each other": (
-        {"pkg/tags.py": "def tags_of(x): return g(x)\ndef g(x): return tags_of(x[1:])"},
-        f"from pkg.tags import tags_of\n{JOINED}",
-    ),
+    "modules that import each other": ({"tags.py": "import m", "m.py": "import tags"}, LISTS),
+    "a package under src": ({"src/pkg/__init__.py": "", "test_m.py": "import pkg"}, LISTS),
+    "a long chain of operators": ({"m.py": "MASK = 0" + " | 1" * 400}, "return x & MASK"),
     "a result that is compared with a set": (
-        {"test_m.py": "import pytest\ndef test_it(): assert set(f(pytest.approx(1))) == {'a'}"},
+        {"test_m.py": "import pytest\ndef test_it(): assert set(f(1)) == {'a'}"},
         "return [x]",
     ),
 }
@@ -69,16 +59,14 @@ CANNOT_FOLLOW = {
 
 def answer(root, files, body):
     for name, text in {"m.py": STUB, "test_m.py": "", **files}.items():
-        (root / name).parent.mkdir(exist_ok=True)
-        (root / name).write_bytes(text.encode())
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(text)
     index = Index(Workspace(root))
-    function = index.workspace.module(root / "m.py").named("f")
-    tests = [node for _, node in index.tests_in(root / "test_m.py")]
-    return may_follow_hashes(index, function, Program(body), tests)
+    return may_follow_hashes(index, root / "m.py", Program(body), [root / "test_m.py"])
 
 
 @pytest.mark.parametrize("case", MAY_FOLLOW)
-def test_each_way_to_a_set_is_followed(tmp_path, case):
+def test_each_way_to_a_set_counts(tmp_path, case):
     assert answer(tmp_path, *MAY_FOLLOW[case])
 
 
@@ -90,4 +78,4 @@ def test_a_body_without_one_costs_no_more_runs(tmp_path, case):
 def test_a_body_that_passes_only_under_some_seeds_fails(project):
     tests = "import m\ndef test_it(): assert m.f('ab') == 'ab'"
     project.write({"m.py": STUB, "tags.py": TAGS, "test_m.py": tests})
-    assert project.tells_apart("return ''.join(sorted(x))", f"from tags import tags_of\n{JOINED}")
+    assert project.tells_apart("return ''.join(sorted(x))", USES_TAGS)

@@ -22,7 +22,7 @@ Read in this order:
 3. `observing.py`: turns a test's results into what `decide` takes.
 4. `plain.py` makes a plain run, of the commands in `commands.py`, and `plain_results.py` reads
    its report. `watching.py` makes the watched run.
-5. `seeds.py`: the other hash seeds. `hashing.py` and `ordering.py`: when they are worth trying.
+5. `seeds.py` and `hashing.py`: the other hash seeds, and when they are worth trying.
 6. `agreeing.py`: checks a given body from start to end, and brings the quick runs into line
    when a plain run contradicts them.
 

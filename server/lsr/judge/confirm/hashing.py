@@ -1,103 +1,136 @@
-"""Whether a body's result may follow the order of a set, which differs from one run to the next."""
+"""Whether a body's result may follow the order of a set, which differs from one run to the next.
 
+A set can reach a body in too many ways to follow, so any set in the code around it counts.
+"""
+
+import ast
+import re
 import sys
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from lsr.core.verdict import Program
-from lsr.judge.confirm.ordering import (
-    A_SET,
-    Bindings,
-    bindings_in,
-    sources_of_function,
-    sources_passed_by,
-    words_it_may_bind,
-)
-from lsr.source.function import Def, Function
 from lsr.source.text import parse
 from lsr.workspace.index import Index
-from lsr.workspace.outline import names_in
 
-# Reading more files would take longer than trying other hash seeds.
-_MOST_FILES = 100
+_SET_WORD = re.compile(r"(frozen)?set|\w*Set|union|intersection|(symmetric_)?difference")
+# A quoted annotation, or a docstring's example.
+_SET_IN_TEXT = re.compile(r"[sS]et[\[(]|^[ \t]*(>>>|\.\.\.) .*\{", re.MULTILINE)
+# On a dictionary's views, these make a set.
+_SET_OPERATORS = ast.BitAnd | ast.BitOr | ast.BitXor | ast.Sub
+_ORDERLESS = {"sorted", "len", "min", "max", "any", "all", "bool"}
+_HARMLESS_PACKAGES = {*sys.stdlib_module_names, "pytest"}
+
+
+class _Import(NamedTuple):
+    module: str
+    level: int  # The number of leading dots.
+
+
+class _Reading(NamedTuple):
+    has_a_set: bool
+    imports: frozenset[_Import]
 
 
 def may_follow_hashes(
-    index: Index, function: Function, program: Program, tests: Iterable[Def] = ()
+    index: Index, path: Path, program: Program, test_files: Iterable[Path] = ()
 ) -> bool:
-    """False only if no name leads from the body or its arguments to a set, or to a library."""
-    text = "\n".join([*program.imports, program.body])
+    """False only if the body, its file, its tests and all that they import have no set."""
     try:
-        names = sources_of_function(function.node.args, parse(text).body)
+        of_the_body = _read("\n".join([*program.imports, program.body]))
     except SyntaxError:  # Newer than LSR's own Python.
         return True
-    for caller in (*tests, *_callers_of(index, function)):
-        names |= sources_passed_by(caller)
-    return _Trail(index, bindings_in(text)).leads_to_a_set(names)
+    if _may_give_a_set(index, path, of_the_body):
+        return True
+    files = {path, *test_files}
+    files |= {each for file in files for each in index.conftests_above(file) if each.is_file()}
+    files |= {file for each in of_the_body.imports for file in _loaded_by(index, path, each)}
+    return any(
+        _may_give_a_set(index, file, index.workspace.derived(file, _read))
+        for file in _with_their_imports(index, files)
+    )
 
 
-def _callers_of(index: Index, function: Function) -> Iterator[Def]:
-    for path in filter(index.is_code, index.sources_mentioning(function.name)):
-        module = index.workspace.module(path)
-        for other in module.functions if module else ():
-            if other.qualname != function.qualname and function.name in names_in(other.node):
-                yield other.node
+def _with_their_imports(index: Index, files: set[Path]) -> Iterator[Path]:
+    seen: set[Path] = set()
+    while fresh := files - seen:
+        yield from sorted(fresh)
+        seen |= fresh
+        files = {imported for file in fresh for imported in index.imported_by(file)}
 
 
-class _Trail:
-    """Follows names to whatever the body or any file of the workspace binds to them."""
+def _loaded_by(index: Index, importer: Path, imported: _Import) -> Iterator[Path]:
+    """With all the modules of a package, since `from package import name` may mean any."""
+    for file in index.resolve(imported.module, imported.level, importer):
+        yield file
+        if file.name == "__init__.py":
+            yield from (each for each in index.code_files if each.parent == file.parent)
 
-    def __init__(self, index: Index, of_the_body: Bindings) -> None:
-        self._index = index
-        self._of_the_body = of_the_body
-        self._files_read: set[Path] = set()
 
-    def leads_to_a_set(self, names: set[str]) -> bool:
-        seen: set[str] = set()
-        while fresh := names - seen:
-            if A_SET in fresh:
-                return True
-            seen |= fresh
-            names = {source for name in fresh for source in self._sources_of(name)}
-        return False
+def _may_give_a_set(index: Index, path: Path, reading: _Reading | None) -> bool:
+    """Code that is not read, such as a library's, may give anything."""
+    if reading is None or reading.has_a_set:
+        return True
+    return not all(_is_read_or_harmless(index, path, each) for each in reading.imports)
 
-    def _sources_of(self, name: str) -> Iterator[str]:
-        yield from self._of_the_body.sources.get(name, ())
-        if self._is_a_library(self._of_the_body.packages.get(name)):
-            yield A_SET
-        for path in self._files_by_word.get(name, ()):
-            self._files_read.add(path)
-            if len(self._files_read) > _MOST_FILES:
-                yield A_SET
-                return
-            bindings = self._index.workspace.derived(path, bindings_in)
-            if bindings is None:  # It cannot be read here, so it may bind anything.
-                yield A_SET
-                return
-            yield from bindings.sources.get(name, ())
-            # Test code imports pytest and its like, which give the function no arguments.
-            if self._index.is_code(path) and self._is_a_library(bindings.packages.get(name)):
-                yield A_SET
 
-    def _is_a_library(self, package: str | None) -> bool:
-        """Its code is not read, so whatever it gives may be a set."""
-        if package is None or package in sys.stdlib_module_names:
-            return False
-        return package not in self._own_packages
+def _is_read_or_harmless(index: Index, importer: Path, imported: _Import) -> bool:
+    files = index.resolve(imported.module, imported.level, importer)
+    if imported.level:
+        return bool(files)
+    package = imported.module.partition(".")[0]
+    # A file of the project that lies elsewhere may only share a library's name.
+    folders = (*importer.parents, index.workspace.root / "src")
+    places = {(folder, package) for folder in folders}
+    is_own = any(index.workspace.package_of(file) in places for file in files)
+    return is_own or package in _HARMLESS_PACKAGES
 
-    @cached_property
-    def _own_packages(self) -> set[str]:
-        """With each folder, since a namespace package has no file of its own."""
-        root = self._index.workspace.root
-        files = (path.relative_to(root.parent).with_suffix("") for path in self._index.sources)
-        return {part for file in files for part in file.parts}
 
-    @cached_property
-    def _files_by_word(self) -> dict[str, list[Path]]:
-        files = defaultdict(list)
-        for path in self._index.sources:
-            for word in self._index.workspace.derived(path, words_it_may_bind) or ():
-                files[word].append(path)
-        return files
+def _read(text: str) -> _Reading:
+    nodes = list(ast.walk(parse(text)))
+    harmless = {each for node in nodes for each in _used_without_order(node)}
+    shows_a_set = any(_is_a_set(node) for node in nodes if node not in harmless)
+    uses_a_hash = any(isinstance(node, ast.Name) and node.id == "hash" for node in nodes)
+    has_a_view = any(_is_a_view(node) for node in nodes)
+    has_an_operator = any(isinstance(node, _SET_OPERATORS) for node in nodes)
+    imports = frozenset(each for node in nodes for each in _imports_of(node))
+    return _Reading(shows_a_set or uses_a_hash or (has_a_view and has_an_operator), imports)
+
+
+def _used_without_order(node: ast.AST) -> list[ast.expr]:
+    """Only the direct operands: an order that was used further inside has already done harm."""
+    match node:
+        case ast.Compare():
+            operands = [node.left, *node.comparators]
+        case ast.Call(func=ast.Name(id=name), args=[only], keywords=[]) if name in _ORDERLESS:
+            operands = [only]
+        case _:
+            return []
+    return [each.func if isinstance(each, ast.Call) else each for each in operands]
+
+
+def _is_a_set(node: ast.AST) -> bool:
+    match node:
+        case ast.Set() | ast.SetComp():
+            return True
+        case ast.Name(id=word) | ast.Attribute(attr=word):
+            return bool(_SET_WORD.fullmatch(word))
+        case ast.Constant(value=str(text)):
+            return bool(_SET_IN_TEXT.search(text))
+    return False
+
+
+def _is_a_view(node: ast.AST) -> bool:
+    match node:
+        case ast.Call(func=ast.Attribute(attr="keys" | "items")):
+            return True
+    return False
+
+
+def _imports_of(node: ast.AST) -> list[_Import]:
+    if isinstance(node, ast.Import):
+        return [_Import(alias.name, 0) for alias in node.names]
+    if isinstance(node, ast.ImportFrom):
+        return [_Import(node.module or "", node.level)]
+    return []

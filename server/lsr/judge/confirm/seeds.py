@@ -55,8 +55,6 @@ def failure_under_another_seed(
 def _is_worth_trying(suite: Suite, program: Program | None, passed: list[CaseRecord]) -> bool:
     if os.environ.get("PYTHONHASHSEED", "random") != "random":  # The user's own runs have one seed.
         return False
-    keys = {each["key"] for each in passed}
-    index = suite.runner.index
     files = {Path(each["path"]) for each in passed}
-    tests = (node for path in files for key, node in index.tests_in(path) if key in keys)
-    return may_follow_hashes(index, suite.function, program or Program(suite.function.body), tests)
+    runner = suite.runner
+    return may_follow_hashes(runner.index, runner.path, program or Program(""), files)

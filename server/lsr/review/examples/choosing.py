@@ -79,7 +79,7 @@ def depends_on_a_sets_order(row: Row, suite: Suite, program: Program) -> bool:
     """If so, a test of its outcome would pass only now and then."""
     # Of the values that examples have, only text has a hash that differs from run to run.
     has_text = "'" in row.call.shown + row.example.outcome
-    if not (has_text and may_follow_hashes(suite.runner.index, suite.function, program)):
+    if not (has_text and may_follow_hashes(suite.runner.index, suite.runner.path, program)):
         return False
     others = under_other_hash_seeds(suite, program, row.call, row.origins)
     return any(gave and not is_same(row.own, gave) for gave in others)
