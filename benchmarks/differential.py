@@ -26,6 +26,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 from lsr import Client, Program, Settings, Target
 from lsr.core.cancel import NEVER
@@ -212,7 +213,6 @@ def median_seconds(work: Callable[[], object], repeats: int) -> float:
 def cost(project: Project) -> None:
     """In the project's own folder, which keeps the bytecode of its runs, as a user's does."""
     environment = project.facts.get("environment", {})
-    os.environ.update(environment)
     settings = Settings(python=project.python, allow_env=tuple(environment))
     exclude = tuple(project.facts.get("exclude", []))
     listing = "--collect-only" if "pytest" in project.command else "-knone"
@@ -220,7 +220,7 @@ def cost(project: Project) -> None:
     for known in project.rows("truth")[len(project.rows("cost")) : FUNCTIONS_TIMED]:
         path, line = known["target"].split(":")
         target = Target(project.root / path, int(line), project.root, settings, (), exclude)
-        with Client() as client:
+        with mock.patch.dict(os.environ, environment), Client() as client:
             project.add("cost", {"name": known["name"], **_costs(project, client, target)})
 
 
