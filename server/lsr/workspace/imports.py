@@ -17,12 +17,12 @@ _IMPORT = re.compile(
 )
 
 
-class _Import(NamedTuple):
+class Import(NamedTuple):
     name: str
     level: int  # The number of leading dots.
 
 
-def _imports_in(text: str) -> frozenset[_Import]:
+def _imports_in(text: str) -> frozenset[Import]:
     """Found by a pattern, which is faster than parsing, and works on a broken file too."""
     found = set()
     for dots, base, members, plain, quoted in _IMPORT.findall(text):
@@ -32,7 +32,7 @@ def _imports_in(text: str) -> frozenset[_Import]:
         else:
             names = re.findall(r"[\w.]+", plain or quoted)
         for name in names:
-            found |= {_Import(each, len(dots)) for each in _with_its_packages(name)}
+            found |= {Import(each, len(dots)) for each in _with_its_packages(name)}
     return frozenset(found)
 
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from lsr.core.verdict import Program
 from lsr.source.text import parse
+from lsr.workspace.imports import Import
 from lsr.workspace.index import Index
 
 _SET_WORD = re.compile(r"(frozen)?set|\w*Set|union|intersection|(symmetric_)?difference")
@@ -23,14 +24,9 @@ _ORDERLESS = {"sorted", "len", "min", "max", "any", "all", "bool"}
 _HARMLESS_PACKAGES = {*sys.stdlib_module_names, "pytest"}
 
 
-class _Import(NamedTuple):
-    module: str
-    level: int  # The number of leading dots.
-
-
 class _Reading(NamedTuple):
     has_a_set: bool
-    imports: frozenset[_Import]
+    imports: frozenset[Import]
 
 
 def may_follow_hashes(
@@ -60,9 +56,9 @@ def _with_their_imports(index: Index, files: set[Path]) -> Iterator[Path]:
         files = {imported for file in fresh for imported in index.imported_by(file)}
 
 
-def _loaded_by(index: Index, importer: Path, imported: _Import) -> Iterator[Path]:
+def _loaded_by(index: Index, importer: Path, imported: Import) -> Iterator[Path]:
     """With all the modules of a package, since `from package import name` may mean any."""
-    for file in index.resolve(imported.module, imported.level, importer):
+    for file in index.resolve(imported.name, imported.level, importer):
         yield file
         if file.name == "__init__.py":
             yield from (each for each in index.code_files if each.parent == file.parent)
@@ -75,11 +71,11 @@ def _may_give_a_set(index: Index, path: Path, reading: _Reading | None) -> bool:
     return not all(_is_read_or_harmless(index, path, each) for each in reading.imports)
 
 
-def _is_read_or_harmless(index: Index, importer: Path, imported: _Import) -> bool:
-    files = index.resolve(imported.module, imported.level, importer)
+def _is_read_or_harmless(index: Index, importer: Path, imported: Import) -> bool:
+    files = index.resolve(imported.name, imported.level, importer)
     if imported.level:
         return bool(files)
-    package = imported.module.partition(".")[0]
+    package = imported.name.partition(".")[0]
     # A file of the project that lies elsewhere may only share a library's name.
     folders = (*importer.parents, index.workspace.root / "src")
     places = {(folder, package) for folder in folders}
@@ -128,9 +124,9 @@ def _is_a_view(node: ast.AST) -> bool:
     return False
 
 
-def _imports_of(node: ast.AST) -> list[_Import]:
+def _imports_of(node: ast.AST) -> list[Import]:
     if isinstance(node, ast.Import):
-        return [_Import(alias.name, 0) for alias in node.names]
+        return [Import(alias.name, 0) for alias in node.names]
     if isinstance(node, ast.ImportFrom):
-        return [_Import(node.module or "", node.level)]
+        return [Import(node.module or "", node.level)]
     return []
