@@ -71,6 +71,13 @@ class Imports:
 
     def imported_by(self, path: Path) -> set[Path]:
         imports = self._workspace.derived(path, _imports_in) or frozenset()
+        return self._files_of(imports, path)
+
+    def imported_in(self, text: str, path: Path) -> set[Path]:
+        """By a text that is meant for this file."""
+        return self._files_of(_imports_in(text), path)
+
+    def _files_of(self, imports: Iterable[Import], path: Path) -> set[Path]:
         return {file for each in imports for file in self.resolve(each.name, each.level, path)}
 
     def importers_among(self, files: Iterable[Path]) -> dict[Path, set[Path]]:

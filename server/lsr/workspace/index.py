@@ -123,6 +123,9 @@ class Index:
     def imported_by(self, path: Path) -> set[Path]:
         return self._imports.imported_by(path)
 
+    def imported_in(self, text: str, path: Path) -> set[Path]:
+        return self._imports.imported_in(text, path)
+
     def importing(self, target: Path) -> set[Path]:
         """The files from which imports or a conftest may lead to the target, itself included."""
         reached = {target}

@@ -26,6 +26,14 @@ MAY_FOLLOW = {
         {"pkg/__init__.py": "", "pkg/tags.py": TAGS},
         "from pkg import tags\nreturn list(tags.tags_of(x))",
     ),
+    "a package inside a package": (
+        {"pkg/__init__.py": "", "pkg/tags/__init__.py": TAGS},
+        "from pkg import tags\nreturn list(tags.tags_of(x))",
+    ),
+    "the package above an imported module": (
+        {"pkg/__init__.py": TAGS, "pkg/other.py": ""},
+        "import pkg.other\nreturn list(pkg.tags_of(x))",
+    ),
     "a set that is two modules away": (
         {"deep.py": TAGS, "tags.py": "from deep import tags_of"},
         USES_TAGS,

@@ -33,15 +33,16 @@ def may_follow_hashes(
     index: Index, path: Path, program: Program, test_files: Iterable[Path] = ()
 ) -> bool:
     """False only if the body, its file, its tests and all that they import have no set."""
+    text = "\n".join([*program.imports, program.body])
     try:
-        of_the_body = _read("\n".join([*program.imports, program.body]))
+        of_the_body = _read(text)
     except SyntaxError:  # Newer than LSR's own Python.
         return True
     if _may_give_a_set(index, path, of_the_body):
         return True
     files = {path, *test_files}
     files |= {each for file in files for each in index.conftests_above(file) if each.is_file()}
-    files |= {file for each in of_the_body.imports for file in _loaded_by(index, path, each)}
+    files |= set(_with_their_modules(index, index.imported_in(text, path)))
     return any(
         _may_give_a_set(index, file, index.workspace.derived(file, _read))
         for file in _with_their_imports(index, files)
@@ -56,9 +57,9 @@ def _with_their_imports(index: Index, files: set[Path]) -> Iterator[Path]:
         files = {imported for file in fresh for imported in index.imported_by(file)}
 
 
-def _loaded_by(index: Index, importer: Path, imported: Import) -> Iterator[Path]:
-    """With all the modules of a package, since `from package import name` may mean any."""
-    for file in index.resolve(imported.name, imported.level, importer):
+def _with_their_modules(index: Index, files: set[Path]) -> Iterator[Path]:
+    """Through a package, the body can reach any of its modules that other code has loaded."""
+    for file in files:
         yield file
         if file.name == "__init__.py":
             yield from (each for each in index.code_files if each.parent == file.parent)
