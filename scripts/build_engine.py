@@ -3,6 +3,7 @@
 llama.cpp has a small library per CPU generation and picks one at start-up. The wheel holds the
 one for this machine, or with --portable all of them. Both come from the same object files.
 With --gpu it also holds the Vulkan backend, where a shader compiler is at hand.
+With --server it builds llama-server in the same way instead, as a peer for the benchmarks.
 """
 
 import argparse
@@ -27,6 +28,7 @@ CACHE = Path(os.environ.get("LSR_BUILD_CACHE", Path.home() / ".cache" / "lsr-bui
 CACHE = CACHE.absolute()
 OBJECTS = CACHE / "objects"
 VULKAN_OBJECTS = CACHE / "vulkan-objects"
+SERVER_OBJECTS = CACHE / "server-objects"
 LOG = CACHE / "build.log"
 ADJUSTMENTS = Path(__file__).with_name("engine.cmake")
 # Apple Silicon has one CPU generation to serve, and Metal is linked in.
@@ -115,11 +117,11 @@ def compile_targets(objects: Path, *targets: str, shows_progress: bool = True) -
     run("cmake", "--build", objects, *words, shows_progress=shows_progress)
 
 
-def best_variant() -> str | None:
+def best_variant(objects: Path) -> str | None:
     """The one that llama.cpp would load here, or None where there are no variants."""
     scores = {
         path.stem: ctypes.CDLL(str(path)).ggml_backend_score()
-        for path in (OBJECTS / "scores").rglob("*.score")
+        for path in (objects / "scores").rglob("*.score")
     }
     return max(scores, key=scores.__getitem__, default=None)
 
@@ -136,6 +138,16 @@ def vulkan_library(source: Path) -> Path:
     print("done", file=sys.stderr)
     built = (VULKAN_OBJECTS / "bin").rglob("*ggml-vulkan.*")
     return next(each for each in built if each.suffix in LIBRARY_SUFFIXES)
+
+
+def build_server() -> Path:
+    parts = [f"-DLLAMA_BUILD_{part}=ON" for part in ("COMMON", "TOOLS", "SERVER")]
+    offline = ["-DLLAMA_OPENSSL=OFF", "-DLLAMA_USE_PREBUILT_UI=OFF"]
+    configure(fetch_source(), SERVER_OBJECTS, *parts, *offline)
+    compile_targets(SERVER_OBJECTS, "scores", shows_progress=False)
+    variant = best_variant(SERVER_OBJECTS)
+    compile_targets(SERVER_OBJECTS, "llama-server", *([variant] if variant else []))
+    return SERVER_OBJECTS / "bin" / "llama-server"
 
 
 def pack(source: Path, variant: str | None, vulkan: Path | None, folder: Path) -> None:
@@ -173,7 +185,7 @@ def build(*, is_portable: bool, has_vulkan: bool) -> Path | None:
     configure(source, OBJECTS)
     if not is_portable:
         compile_targets(OBJECTS, "scores", shows_progress=False)
-        variant = best_variant()
+        variant = best_variant(OBJECTS)
     if not wheel_in(folder := folder_for(variant, has_vulkan=has_vulkan)):
         print("Compiling llama.cpp, once: ", end="", file=sys.stderr, flush=True)
         compile_targets(OBJECTS, *(("llama", variant) if variant else ()))
@@ -186,12 +198,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--portable", action="store_true", help="for every CPU generation")
     parser.add_argument("--gpu", action="store_true", help="with Vulkan, if it can be compiled")
+    parser.add_argument("--server", action="store_true", help="llama-server, and no wheel")
     options = parser.parse_args()
     has_vulkan = options.gpu and can_compile_shaders()
     if options.gpu and not has_vulkan and sys.platform != "darwin":
         print("No Vulkan SDK was found, so this build is for the CPU alone.", file=sys.stderr)
     CACHE.mkdir(parents=True, exist_ok=True)
     with contextlib.suppress(KeyboardInterrupt):
+        if options.server:
+            print(build_server())
+            return
         print(
             wheel_in(folder_for(None, has_vulkan=has_vulkan))
             or build(is_portable=options.portable, has_vulkan=has_vulkan)

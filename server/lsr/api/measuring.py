@@ -9,14 +9,23 @@ from lsr.core.protocols import Notify
 from lsr.core.recording import Recording
 from lsr.core.verdict import Program
 from lsr.search.strategy import PARTS, Parameters
-from lsr.session import measuring, task_code
+from lsr.session import measuring
 from lsr.session.control import RunOptions
 from lsr.session.measuring import DocumentedFunction, RecordingUse
 from lsr.session.resources import Resources
 from lsr.session.results import Mode
 from lsr.session.session import Session
 from lsr.session.target import Target, function_of
-from lsr.session.task_code import TestedFunction
+from lsr.session.task_code import (
+    TestedFunction,
+    is_python,
+    names_to_write_beside,
+    tested_function,
+    tests_in_check,
+    top_level_functions,
+    with_docstring,
+    with_function_from,
+)
 from lsr.source.mutants import mutants
 
 __all__ = [
@@ -30,8 +39,12 @@ __all__ = [
     "documented_functions",
     "file_with_body",
     "is_python",
+    "names_to_write_beside",
     "tested_function",
     "tests_in_check",
+    "top_level_functions",
+    "with_docstring",
+    "with_function_from",
 ]
 
 
@@ -85,17 +98,3 @@ def buggy_bodies(target: Target) -> list[str]:
 def file_with_body(target: Target, body: str) -> str:
     """The saved file's text, with this body in the function."""
     return measuring.file_with_body(target, body)
-
-
-def is_python(text: str) -> bool:
-    return task_code.is_python(text)
-
-
-def tested_function(code: str, test: str) -> TestedFunction:
-    """The last function of the code that the test names."""
-    return task_code.tested_function(code, test)
-
-
-def tests_in_check(source: str, name: str) -> tuple[str, ...]:
-    """A test for each assertion, if the last function holds no more; else one for the whole."""
-    return task_code.tests_in_check(source, name)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from lsr.api import Attempt, LsrError, Program, Progress, Search, Settings, Target
 from lsr.api.measuring import MeasuringClient
+from lsr.bench.exercism import FolderTask
 from lsr.bench.origin import machine, revision
 from lsr.bench.projects import Exercise
 from lsr.bench.results import Improvement, RunRecord, Stage
@@ -17,6 +18,7 @@ from lsr.bench.tasks import Part, Task
 from lsr.bench.user import stages_of
 from lsr.bench.variants import Variant
 
+AnyTask = Task | FolderTask | Exercise
 _HIDDEN_SECONDS = 10.0
 
 
@@ -67,12 +69,12 @@ class Bench:
         self._tokens = tokens
         self._answers = answers
         # Those of one task, whose tests stay found and warm from one run to the next.
-        self._task: Task | None = None
+        self._task: Task | FolderTask | None = None
         self._targets: dict[Part, Target] = {}
         self._folders = contextlib.ExitStack()
         self._passes_hidden = functools.lru_cache(maxsize=64)(self._score)
 
-    def planned(self, task: Task | Exercise, variant: Variant, seed: int) -> RunRecord:
+    def planned(self, task: AnyTask, variant: Variant, seed: int) -> RunRecord:
         """The record of a run, without its outcome."""
         return RunRecord(
             task=task.id,
@@ -86,7 +88,7 @@ class Bench:
             answers=self._answers,
         )
 
-    def run(self, task: Task | Exercise, variant: Variant, seed: int) -> RunRecord:
+    def run(self, task: AnyTask, variant: Variant, seed: int) -> RunRecord:
         planned = self.planned(task, variant, seed)
         search = self._search(task, variant, seed)
         trace = _Trace()
@@ -97,7 +99,7 @@ class Bench:
             if not was_finding_tests or error.code == "interpreter":
                 raise  # Not the task's fault: stop, so that a rerun resumes here.
             return replace(planned, error=str(error))
-        # A project has no hidden tests: its whole suite has confirmed the pass.
+        # A project or an exercise has no hidden tests: its whole suite has confirmed the pass.
         is_right = end.verified
         if trace.best and isinstance(task, Task):
             is_right = self._passes_hidden(task, trace.best.program)
@@ -118,18 +120,18 @@ class Bench:
         self.client.close()
         self._folders.close()
 
-    def _search(self, task: Task | Exercise, variant: Variant, seed: int) -> Search:
-        if isinstance(task, Task):
-            target = self._target(task, "public")
-            self.client.set_buffers({})
-        else:
+    def _search(self, task: AnyTask, variant: Variant, seed: int) -> Search:
+        if isinstance(task, Exercise):
             target = task.target
             self.client.set_buffers({target.path: task.text})
+        else:
+            target = self._target(task, "public")
+            self.client.set_buffers({})
         settings = replace(target.settings, strategy=variant.strategy)
         target = replace(target, settings=settings)
         return self.client.cold_search(target, variant.parameters, seed, self._tokens, task.mode)
 
-    def _answer_examples(self, search: Search, task: Task | Exercise) -> tuple[Stage, ...]:
+    def _answer_examples(self, search: Search, task: AnyTask) -> tuple[Stage, ...]:
         if not (self._answers and isinstance(task, Task)):
             return ()
         reference = functools.partial(self.client.outcome_of, self._target(task, "reference"))
@@ -139,7 +141,7 @@ class Bench:
     def _score(self, task: Task, program: Program) -> bool:
         return self.client.passes(self._target(task, "hidden"), program)
 
-    def _target(self, task: Task, part: Part) -> Target:
+    def _target(self, task: Task | FolderTask, part: Part) -> Target:
         if task != self._task:
             self._task = task
             self._targets.clear()
@@ -148,10 +150,12 @@ class Bench:
             self._targets[part] = self._lay_out(task, part)
         return self._targets[part]
 
-    def _lay_out(self, task: Task, part: Part) -> Target:
+    def _lay_out(self, task: Task | FolderTask, part: Part) -> Target:
         folder = self._folders.enter_context(tempfile.TemporaryDirectory(prefix="lsr-task-"))
         root = Path(folder).resolve()
         settings = self._settings
+        if isinstance(task, FolderTask):
+            return Target(task.lay_out(root), task.name, root, settings)
         if part == "hidden":
             settings = replace(settings, test_timeout=_HIDDEN_SECONDS)
         return Target(task.lay_out(root, part), task.name, root, settings, ("test_solution.py",))

@@ -11,6 +11,7 @@ from typing import Any, Literal
 
 from lsr.api import LsrError, Mode
 from lsr.api.measuring import is_python, tested_function, tests_in_check
+from lsr.bench.exercism import FolderTask, documented_stubs, one_function_exercises
 
 Part = Literal["public", "hidden", "reference"]
 
@@ -118,21 +119,34 @@ _SETS: dict[str, Callable[[Path], Iterator[Task]]] = {
     "mbpp": _mbpp,
     "codecontests": _codecontests,
 }
+_EXERCISM_SETS = {"exercism": one_function_exercises, "exercism-stubs": documented_stubs}
 _SPLITS = {"tune": slice(0, None, 2), "report": slice(1, None, 2), "all": slice(None)}
 
 
-def load_tasks(data: Path, sets: list[str], split: str) -> list[Task]:
+def load_tasks(
+    data: Path, sets: list[str], split: str, on_skip: Callable[[str], None] = lambda _: None
+) -> list[Task | FolderTask]:
     """In a fixed shuffle with the sets taking turns, so that any first N are a fair sample."""
-    if unknown := set(sets) - set(_SETS):
-        raise LsrError(f"There is no task set {unknown.pop()!r}", f"choose from {', '.join(_SETS)}")
-    shuffled = [_shuffled(_SETS[name](data), split) for name in sets]
+    names = [*_SETS, *_EXERCISM_SETS]
+    if unknown := set(sets) - set(names):
+        raise LsrError(f"There is no task set {unknown.pop()!r}", f"choose from {', '.join(names)}")
+    shuffled = [
+        sorted(_set(name, data, _SPLITS[split], on_skip), key=_place_in_the_shuffle)
+        for name in sets
+    ]
     return [task for turn in itertools.zip_longest(*shuffled) for task in turn if task]
 
 
-def _shuffled(tasks: Iterator[Task], split: str) -> list[Task]:
-    in_split = list(tasks)[_SPLITS[split]]
-    usable = [task for task in in_split if _is_usable(task)]
-    return sorted(usable, key=lambda task: hashlib.sha256(task.id.encode()).digest())
+def _set(
+    name: str, data: Path, split: slice, on_skip: Callable[[str], None]
+) -> Iterator[Task | FolderTask]:
+    if name in _EXERCISM_SETS:
+        return _EXERCISM_SETS[name](data, split, on_skip)
+    return filter(_is_usable, list(_SETS[name](data))[split])
+
+
+def _place_in_the_shuffle(task: Task | FolderTask) -> bytes:
+    return hashlib.sha256(task.id.encode()).digest()
 
 
 def _is_usable(task: Task) -> bool:

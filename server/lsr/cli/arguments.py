@@ -104,11 +104,12 @@ def _add_bench(parser: ArgumentParser) -> None:
 
 def _add_bench_run(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("--data", required=True, metavar="FOLDER", help="the folder with the task files")
+    add("--data", required=True, metavar="FOLDER", help="the task files, or a checkout of Exercism")
     add(
         "--sets",
         default="humaneval,mbpp",
-        help="of humaneval, mbpp, codecontests and humanevalfix (%(default)s)",
+        help="of humaneval, mbpp, codecontests, humanevalfix, exercism and exercism-stubs "
+        "(%(default)s)",
     )
     add("--tasks", metavar="IDS", help="only these tasks")
     add("--record", metavar="FILE", help="replay what this file holds, and add what it lacks")

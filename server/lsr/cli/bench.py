@@ -10,12 +10,13 @@ from pathlib import Path
 
 from lsr.api import LsrError, Target
 from lsr.api.measuring import MeasuringClient
+from lsr.bench.exercism import FolderTask
 from lsr.bench.origin import revision
 from lsr.bench.plot import plot
 from lsr.bench.projects import Exercise, ExerciseOptions, exercises, project_at
 from lsr.bench.report import tables
 from lsr.bench.results import RunKey, RunRecord, append_run, read_runs
-from lsr.bench.runner import Bench
+from lsr.bench.runner import AnyTask, Bench
 from lsr.bench.shorten import shortened
 from lsr.bench.tasks import Task, load_tasks
 from lsr.bench.variants import Variant
@@ -93,8 +94,8 @@ def _bench_for(options: argparse.Namespace) -> Bench:
 
 
 def _steps(
-    tasks: Iterable[Task | Exercise], variants: list[Variant], seeds: int
-) -> Iterator[tuple[Task | Exercise, Variant, int]]:
+    tasks: Iterable[AnyTask], variants: list[Variant], seeds: int
+) -> Iterator[tuple[AnyTask, Variant, int]]:
     """Task by task, so that a run cut short still compares like with like."""
     for task in tasks:
         for seed in range(seeds):
@@ -133,9 +134,9 @@ def _variants(options: argparse.Namespace) -> list[Variant]:
     return [Variant.parse(label) for label in dict.fromkeys(plain + swept)]
 
 
-def _tasks(options: argparse.Namespace) -> list[Task]:
+def _tasks(options: argparse.Namespace) -> list[Task | FolderTask]:
     shard = _shard(options.shard)
-    tasks = load_tasks(Path(options.data), options.sets.split(","), options.split)
+    tasks = load_tasks(Path(options.data), options.sets.split(","), options.split, say)
     if options.tasks:
         tasks = [task for task in tasks if task.id in options.tasks.split(",")]
     tasks = tasks[: options.limit]
@@ -144,7 +145,8 @@ def _tasks(options: argparse.Namespace) -> list[Task]:
         raise LsrError(
             "These options leave nothing to run", "check --tasks, --split, --limit and --seeds"
         )
-    can_be_answered = not options.record and all(task.reference for task in tasks)
+    has_solutions = all(isinstance(task, Task) and task.reference for task in tasks)
+    can_be_answered = has_solutions and not options.record
     if options.answers < 0 or (options.answers and not can_be_answered):
         raise LsrError(
             "--answers takes a count, and tasks with solutions", "and it cannot be recorded"

@@ -1,8 +1,10 @@
 """Reading the Python that public task sets hold, to make a stub and its tests of it."""
 
 import ast
+import textwrap
 from dataclasses import dataclass
 
+from lsr.source.function import Function, Module
 from lsr.source.text import parse
 
 
@@ -23,6 +25,7 @@ def is_python(text: str) -> bool:
 
 
 def tested_function(code: str, test: str) -> TestedFunction:
+    """The last function of the code that the test names."""
     names = {node.id for node in ast.walk(parse(test)) if isinstance(node, ast.Name)}
     functions = [node for node in parse(code).body if isinstance(node, ast.FunctionDef)]
     tested = [function for function in functions if function.name in names][-1]
@@ -30,6 +33,7 @@ def tested_function(code: str, test: str) -> TestedFunction:
 
 
 def tests_in_check(source: str, name: str) -> tuple[str, ...]:
+    """A test for each assertion, if the last function holds no more; else one for the whole."""
     *above, check = (node for node in parse(source).body if not isinstance(node, ast.Expr))
     assert isinstance(check, ast.FunctionDef)
     statements = [each for each in check.body if name in ast.unparse(each)]
@@ -38,3 +42,45 @@ def tests_in_check(source: str, name: str) -> tuple[str, ...]:
         return tuple(map(ast.unparse, statements))
     whole = ast.unparse(ast.Module([*above, *check.body], []))
     return (whole.replace("\n", "\n    "),)
+
+
+def top_level_functions(code: str) -> dict[str, bool]:
+    """Whether each is a stub, by its name."""
+    functions = Module(code, "the exercise").functions
+    return {each.name: each.is_stub for each in functions if not each.parents}
+
+
+def names_to_write_beside(code: str, module: str, tests: list[str]) -> list[str]:
+    """Constants that the code leaves as None, and names that the tests import and it lacks."""
+    tree = parse(code)
+    defined = {node.name for node in tree.body if isinstance(node, ast.FunctionDef)}
+    missing = []
+    for node in tree.body:
+        if isinstance(node, ast.Assign):
+            name = ast.unparse(node.targets[0])
+            defined.add(name)
+            if ast.unparse(node.value) == "None":
+                missing.append(name)
+    for node in (node for test in tests for node in ast.walk(parse(test))):
+        if isinstance(node, ast.ImportFrom) and node.module == module:
+            missing += [alias.name for alias in node.names if alias.name not in defined]
+    return missing
+
+
+def with_docstring(code: str, name: str, words: str) -> str:
+    """For a top-level function that has none."""
+    function = Module(code, "the exercise").named(name)
+    escaped = words.strip().replace("\\", "\\\\").replace('"""', "'''")
+    lines = code.splitlines(keepends=True)
+    lines.insert(function.node.body[0].lineno - 1, textwrap.indent(f'"""{escaped}\n"""\n', "    "))
+    return "".join(lines)
+
+
+def with_function_from(source: str, name: str, *, into: str) -> str:
+    def span(function: Function) -> slice:
+        return slice(function.first_line - 1, function.last_line)
+
+    wanted = source.splitlines()[span(Module(source, "the exercise").named(name))]
+    lines = into.splitlines()
+    lines[span(Module(into, "the exercise's solution").named(name))] = wanted
+    return "\n".join(lines) + "\n"

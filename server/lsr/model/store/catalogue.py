@@ -26,6 +26,7 @@ CATALOGUE = {
         Listing("smollm2-135m", "HuggingFaceTB/SmolLM2-135M-Instruct", "Q8_0", 0.15, 0.3),
         Listing("smollm2-360m", "HuggingFaceTB/SmolLM2-360M-Instruct", "Q8_0", 0.4, 0.7),
         Listing("smollm2-1.7b", "HuggingFaceTB/SmolLM2-1.7B-Instruct", "Q4_0", 1.0, 3.4),
+        Listing("smollm3-3b", "HuggingFaceTB/SmolLM3-3B", "Q4_0", 1.8, 6.2),
     ]
 }
 

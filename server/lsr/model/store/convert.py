@@ -1,7 +1,8 @@
-"""Safetensors to GGUF with numpy alone, for models of the SmolLM2 family."""
+"""Safetensors to GGUF with numpy alone, for SmolLM2 and SmolLM3."""
 
 import json
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,23 @@ from numpy.typing import NDArray
 from lsr.core.errors import LsrError
 
 DESCRIPTIONS = ("config.json", "tokenizer.json", "tokenizer_config.json")
+# Newer repositories keep the chat template here, and older ones in tokenizer_config.json.
+TEMPLATE = "chat_template.jinja"
 _STORAGE = {"BF16": "<u2", "F16": "<f2", "F32": "<f4"}
+
+
+@dataclass(frozen=True)
+class _Family:
+    # As tokenizer.json lists them, and as llama.cpp names the whole.
+    pre_tokenizer_steps: list[str]
+    pre_tokenizer: str
+
+
+# By the model type, which is also llama.cpp's name for the architecture.
+_FAMILIES = {
+    "llama": _Family(["Digits", "ByteLevel"], "smollm"),
+    "smollm3": _Family(["Split", "ByteLevel"], "smaug-bpe"),
+}
 
 
 def _read(folder: Path, name: str) -> Any:
@@ -24,20 +41,17 @@ def require_convertible(folder: Path, repository: str) -> None:
     tokenizer = _read(folder, "tokenizer.json")
     pre_tokenizer = tokenizer.get("pre_tokenizer") or {}
     steps = [step["type"] for step in pre_tokenizer.get("pretokenizers", [])]
-    if (
-        config.get("model_type") != "llama"
-        or config.get("rope_scaling")
-        or steps != ["Digits", "ByteLevel"]
-    ):
+    family = _FAMILIES.get(config.get("model_type"))
+    if family is None or config.get("rope_scaling") or steps != family.pre_tokenizer_steps:
         raise LsrError(
-            f"{repository} has no GGUF file, and LSR converts only SmolLM2-style models",
+            f"{repository} has no GGUF file, and LSR converts only SmolLM2 and SmolLM3",
             "pull a GGUF repository of this model instead",
         )
 
 
 def convert(folder: Path, target: Path) -> None:
     config = _read(folder, "config.json")
-    writer = gguf.GGUFWriter(target, "llama")
+    writer = gguf.GGUFWriter(target, config["model_type"])
     _add_architecture(writer, config)
     _add_tokenizer(writer, folder, config)
     _add_tensors(writer, folder, config)
@@ -96,21 +110,28 @@ def _add_tokenizer(writer: gguf.GGUFWriter, folder: Path, config: dict[str, Any]
     tokenizer = _read(folder, "tokenizer.json")
     by_id = {number: token for token, number in tokenizer["model"]["vocab"].items()}
     by_id |= {added["id"]: added["content"] for added in tokenizer["added_tokens"]}
-    controls = {added["id"] for added in tokenizer["added_tokens"] if added["special"]}
+    kinds = {
+        added["id"]: gguf.TokenType.CONTROL if added["special"] else gguf.TokenType.USER_DEFINED
+        for added in tokenizer["added_tokens"]
+    }
     ids = range(config["vocab_size"])
     merges = tokenizer["model"]["merges"]
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
+    writer.add_tokenizer_pre(_FAMILIES[config["model_type"]].pre_tokenizer)
     writer.add_token_list([by_id.get(number, f"[PAD{number}]") for number in ids])
-    writer.add_token_types(
-        [gguf.TokenType.CONTROL if n in controls else gguf.TokenType.NORMAL for n in ids]
-    )
+    writer.add_token_types([kinds.get(number, gguf.TokenType.NORMAL) for number in ids])
     writer.add_token_merges([pair if isinstance(pair, str) else " ".join(pair) for pair in merges])
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_add_bos_token(value=False)
-    if template := _read(folder, "tokenizer_config.json").get("chat_template"):
+    if template := _chat_template(folder):
         writer.add_chat_template(template)
+
+
+def _chat_template(folder: Path) -> str:
+    if (folder / TEMPLATE).exists():
+        return (folder / TEMPLATE).read_text(encoding="utf-8")
+    return str(_read(folder, "tokenizer_config.json").get("chat_template") or "")
 
 
 def _tensors(folder: Path) -> Iterator[tuple[str, str, NDArray[Any]]]:

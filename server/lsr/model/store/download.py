@@ -122,7 +122,8 @@ def _convert(repository: Repository, kind: str, staging: Path) -> None:
         raise LsrError(f"{repository.name} has no GGUF or safetensors model", "check the name")
     if kind not in _QUANTIZATIONS:
         raise LsrError(f"LSR cannot make {kind}", f"choose one of {', '.join(_QUANTIZATIONS)}")
-    repository.fetch(list(convert.DESCRIPTIONS), staging)
+    descriptions = [file for file in (*convert.DESCRIPTIONS, convert.TEMPLATE) if file in files]
+    repository.fetch(descriptions, staging)
     convert.require_convertible(staging, repository.name)
     repository.fetch(weights, staging, extra_room=2)
     repository.on_progress(f"Converting to GGUF, {kind}", 0, 0)
