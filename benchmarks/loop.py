@@ -54,7 +54,7 @@ class Loop:
         }
         prompt = httpx.post(f"{self._url}/apply-template", json=chat).json()["prompt"]
         prompt += f"```python\n{self._opening}"
-        self._try(prompt, seed=0)
+        self._try(prompt, slot=0, seed=0)
         if self._is_over:
             return
         # One request for several replies copies the prompt to each slot, so none reads it again.
@@ -62,15 +62,15 @@ class Loop:
         httpx.post(f"{self._url}/v1/completions", json=copying, timeout=600).raise_for_status()
         seeds = itertools.count(1)
 
-        def sample_on(_slot: int) -> None:
+        def sample_on(slot: int) -> None:
             while not self._is_over:
-                self._try(prompt, next(seeds))
+                self._try(prompt, slot, next(seeds))
 
         with ThreadPoolExecutor(SLOTS) as threads:
             list(threads.map(sample_on, range(SLOTS)))
 
-    def _try(self, prompt: str, seed: int) -> None:
-        code = self._opening + self._reply(prompt, seed)
+    def _try(self, prompt: str, slot: int, seed: int) -> None:
+        code = self._opening + self._reply(prompt, slot, seed)
         if self._is_over or code in self._tested:
             return
         self._tested.add(code)
@@ -79,11 +79,13 @@ class Loop:
             self.seconds = time.monotonic() - self._began
             self._found.set()
 
-    def _reply(self, prompt: str, seed: int) -> str:
+    def _reply(self, prompt: str, slot: int, seed: int) -> str:
         request = {"prompt": prompt, "max_tokens": 1000, "stream": True, "stop": _STOPS}
-        request |= {"seed": seed, "temperature": 0.8 if seed else 0, "top_p": 0.95}
+        request |= {"id_slot": slot, "seed": seed, "temperature": 0.8 if seed else 0, "top_p": 0.95}
         text = ""
-        with httpx.stream("POST", f"{self._url}/v1/completions", json=request, timeout=600) as reply:
+        with httpx.stream(
+            "POST", f"{self._url}/v1/completions", json=request, timeout=600
+        ) as reply:
             for line in reply.iter_lines():
                 if line.startswith("data: {"):
                     event = json.loads(line.removeprefix("data: "))

@@ -35,7 +35,17 @@ def loop(options: argparse.Namespace) -> Iterator[Peer]:
         search.run()
         return _ended(planned, search.code, search.seconds, search.tokens, search.candidates)
 
-    flags = ["-np", str(SLOTS), "-kvu", "-c", "8192", "-t", str(default_threads())]
+    # By default it would clear each idle slot, which would then read the prompt again.
+    flags = [
+        "--no-cache-idle-slots",
+        "-np",
+        str(SLOTS),
+        "-kvu",
+        "-c",
+        "8192",
+        "-t",
+        str(default_threads()),
+    ]
     with llama_server(files.locate(options.model), *flags) as (url, _):
         yield solve
 

@@ -25,6 +25,7 @@ class ToyModel:
     can_draw = False
     spare_cores = 0
     spare_rows = 1
+    context = 4096
 
     def __init__(
         self, bodies, refined=(), *, suggestion="", width=2, pause=0.0, endless=False, answers=None

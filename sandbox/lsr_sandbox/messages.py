@@ -28,8 +28,8 @@ Until = Literal["", "failure", "unwritten"]
 # that use one of the same objects.
 Context = Literal["", "shared", "file", "all"]
 # What to note of each test: the values and names that it uses, or the lines or functions that it
-# runs, or its calls. With "stand-ins", a stub gives a value that agrees with everything.
-Observe = Literal["", "values", "lines", "functions", "calls", "stand-ins"]
+# runs, its calls or its checks. With "stand-ins", a stub gives a value that agrees with everything.
+Observe = Literal["", "values", "lines", "functions", "calls", "checks", "stand-ins"]
 # The test runner that a plain run starts.
 RunnerName = Literal["pytest", "django", "unittest"]
 # The exception that a plain run offers as a builtin, if its body is a tripwire.
@@ -216,6 +216,18 @@ class Gave(TypedDict, total=False):
     prints: bool
 
 
+class Check(TypedDict):
+    """An assertion that a test made after it had called the function."""
+
+    statement: str  # With values in place of variables.
+    stands_alone: bool  # It can be read without the rest of the test.
+    expects_an_error: bool
+    call: str  # The latest call of the function, with its real arguments.
+    passed: bool
+    outcome: str  # If it failed: such as "gave 3", or "raised KeyError: 'a'".
+    closeness: float  # Of what it gave to what was expected, from 0 to 1.
+
+
 class Failure(TypedDict, total=False):
     """Of a test, or of a file that does not load."""
 
@@ -273,6 +285,8 @@ class CaseObservations(TypedDict, total=False):
     values: dict[str, str]
     seeds: list[Seed]
     gave: list[Gave]
+    checks: list[Check]
+    last_call: str
 
 
 class CaseStubs(TypedDict, total=False):

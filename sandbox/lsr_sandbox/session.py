@@ -20,6 +20,7 @@ from lsr_sandbox.inject.overlay import Overlay
 from lsr_sandbox.inject.watch import Flag, watch
 from lsr_sandbox.messages import CaseRecord, Config, End, Event, Limits, SessionRequest, SwapRequest
 from lsr_sandbox.observe.calls import CallRecorder
+from lsr_sandbox.observe.checks import CheckRecorder
 from lsr_sandbox.observe.endings import describe, load_failure
 from lsr_sandbox.observe.observer import CaseObserver
 from lsr_sandbox.observe.trials import TrialRun
@@ -179,6 +180,11 @@ class InstrumentedSession:
         observer = CaseObserver(limits["observe"], self._config["root"])
         if limits["observe"] == "calls" and (functions := self._live_functions()):
             observer.recorder = CallRecorder(functions[0], self._target["qualname"])
+        if limits["observe"] == "checks":
+            # An assertion may be all that keeps a test from a real file or database.
+            is_confined = not (self._config["write"] or self._config["network"])
+            root = self._config["root"]
+            observer.checker = CheckRecorder(self._target["name"], root, goes_on=is_confined)
         if limits["trial"]:
             observer.trial = TrialRun(limits["trial"], self._target, self._live_functions())
             cases = observer.trial.cases()

@@ -14,6 +14,7 @@ from typing import Any
 from lsr_sandbox.inject.watch import watch
 from lsr_sandbox.messages import CaseRecord, Event, LiteralsMade, Observe
 from lsr_sandbox.observe.calls import CallRecorder
+from lsr_sandbox.observe.checks import CheckRecorder
 from lsr_sandbox.observe.literals import Literals
 from lsr_sandbox.observe.spelling import spelled
 from lsr_sandbox.observe.trials import TrialRun
@@ -42,6 +43,7 @@ class CaseObserver:
         self._wanted = wanted
         self._root = root
         self.recorder: CallRecorder | None = None
+        self.checker: CheckRecorder | None = None
         self.trial: TrialRun | None = None
         self._callers = 0
         self._noted = _Noted()
@@ -59,6 +61,8 @@ class CaseObserver:
             sys.settrace(lambda frame, *_: self._noted.codes.add(frame.f_code))
         elif self.recorder:
             self.recorder.begin()
+        elif self.checker:
+            self.checker.begin(_function_of(case.item))
 
     def end(self, result: CaseRecord) -> list[Event]:
         """What to tell of the test that has just ended."""
@@ -71,6 +75,8 @@ class CaseObserver:
         if self.recorder:
             result["seeds"] = self.recorder.end()
             events.append(_made_by(self.recorder.literals))
+        if self.checker:
+            result["checks"], result["last_call"] = self.checker.end()
         if self.trial:
             result["gave"] = self.trial.gave
             events.append(_made_by(self.trial.literals))

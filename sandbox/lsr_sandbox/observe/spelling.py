@@ -13,7 +13,8 @@ from typing import Any
 
 from lsr_sandbox.observe.user_code import ignoring_its_errors
 
-_MOST_ITEMS = 12
+# A collection may have one item for so many characters of the whole.
+_CHARACTERS_PER_ITEM = 16
 _FIRST_OF_MANY = 4
 _DEEPEST = 3
 _LONGEST = 200
@@ -28,21 +29,24 @@ _BRACKETS: dict[type, str] = {
 }
 
 
-def spelled(value: Any, root: str) -> str:
+def spelled(value: Any, root: str, longest: int = _LONGEST) -> str:
     """Or "", if it would tell nothing, or differ from run to run."""
     text = ""
     with ignoring_its_errors():
-        text = _spelled(value, root, depth=0)
-    return "" if text == "..." or len(text) > _LONGEST else text
+        text = _spelled(value, root, longest, depth=0)
+    return "" if text == "..." or len(text) > longest else text
 
 
-def _spelled(value: Any, root: str, depth: int) -> str:
+def _spelled(value: Any, root: str, longest: int, depth: int) -> str:
     def inner(part: Any) -> str:
-        return _spelled(part, root, depth + 1)
+        return _spelled(part, root, longest, depth + 1)
+
+    def listed(items: Iterable[str]) -> str:
+        return _listed(items, longest // _CHARACTERS_PER_ITEM)
 
     kind = type(value)
     if kind in (str, bytes):
-        is_short = len(value) <= _LONGEST // 2
+        is_short = len(value) <= longest // 2
         return repr(value) if is_short else f"{value[:_START_OF_A_LONG_TEXT]!r} + ..."
     if depth > _DEEPEST or isinstance(value, types.ModuleType):
         return "..."
@@ -51,24 +55,24 @@ def _spelled(value: Any, root: str, depth: int) -> str:
     if isinstance(value, enum.Enum):
         return f"{kind.__name__}.{value.name}"
     if kind is dict:
-        return "{" + _listed(f"{inner(k)}: {inner(v)}" for k, v in value.items()) + "}"
+        return "{" + listed(f"{inner(k)}: {inner(v)}" for k, v in value.items()) + "}"
     if kind is tuple and len(value) == 1:
         return f"({inner(value[0])},)"
     if kind in _BRACKETS and value:
         items = sorted(map(inner, value)) if kind in (set, frozenset) else map(inner, value)
-        return _BRACKETS[kind].format(_listed(items))
+        return _BRACKETS[kind].format(listed(items))
     if isinstance(value, os.PathLike):
         path = os.fsdecode(value)
         is_own = path.startswith(os.path.join(root, ""))
         return f"Path({os.path.relpath(path, root)!r})" if is_own else "..."
     if dataclasses.is_dataclass(value):
         names = (field.name for field in dataclasses.fields(value) if field.repr)
-        fields = _listed(f"{name}={inner(getattr(value, name))}" for name in names)
+        fields = listed(f"{name}={inner(getattr(value, name))}" for name in names)
         return f"{kind.__name__}({fields})"
     text = re.sub(r"\bdatetime\.(?=\w+\()", "", repr(value))
     return "..." if "\n" in text or _DIFFERS_BETWEEN_RUNS.search(text) else text
 
 
-def _listed(items: Iterable[str]) -> str:
-    first = list(itertools.islice(items, _MOST_ITEMS + 1))
-    return ", ".join(first if len(first) <= _MOST_ITEMS else [*first[:_FIRST_OF_MANY], "..."])
+def _listed(items: Iterable[str], most: int) -> str:
+    first = list(itertools.islice(items, most + 1))
+    return ", ".join(first if len(first) <= most else [*first[:_FIRST_OF_MANY], "..."])

@@ -1,6 +1,5 @@
-"""What a benchmark needs beyond the public API: parameters, a budget in tokens, a recording."""
+"""What a benchmark needs beyond the public API: parameters, a cold start, a recording."""
 
-import math
 from pathlib import Path
 
 from lsr.api.client import Client
@@ -57,13 +56,12 @@ class MeasuringClient(Client):
         target: Target,
         parameters: Parameters,
         seed: int = 0,
-        tokens: int = 0,
         mode: Mode = "generate",
     ) -> Search:
         """A search that inherits no prompt, and no spoilt sandbox, from the one before it."""
         measuring.forget_the_last_search(self._resources, target.settings)
         session = Session(self._resources, target, mode, seed=seed, parameters=parameters)
-        return Search(session, RunOptions(starts_early=False, most_tokens=tokens or math.inf))
+        return Search(session, RunOptions(starts_early=False))
 
     def fails_chosen_tests(self, target: Target, body: str) -> bool:
         return measuring.fails_chosen_tests(self._resources, target, body)

@@ -60,13 +60,11 @@ class Bench:
         self,
         settings: Settings,
         notify: Callable[[str], None],
-        tokens: int,
         record: Path | None,
         answers: int = 0,
     ) -> None:
         self.client = MeasuringClient(notify, record)
         self._settings = settings
-        self._tokens = tokens
         self._answers = answers
         # Those of one task, whose tests stay found and warm from one run to the next.
         self._task: Task | FolderTask | None = None
@@ -82,7 +80,7 @@ class Bench:
             seed=seed,
             model=_model_name(self._settings),
             budget=self._settings.budget,
-            token_budget=self._tokens,
+            token_budget=self._settings.tokens,
             revision=revision(),
             machine=machine(),
             answers=self._answers,
@@ -129,7 +127,7 @@ class Bench:
             self.client.set_buffers({})
         settings = replace(target.settings, strategy=variant.strategy)
         target = replace(target, settings=settings)
-        return self.client.cold_search(target, variant.parameters, seed, self._tokens, task.mode)
+        return self.client.cold_search(target, variant.parameters, seed, task.mode)
 
     def _answer_examples(self, search: Search, task: AnyTask) -> tuple[Stage, ...]:
         if not (self._answers and isinstance(task, Task)):

@@ -39,7 +39,7 @@ def flag_of(setting: str) -> str:
 def _add_generate(parser: ArgumentParser) -> None:
     _add_target_options(parser, f"{_FUNCTION}; a class, file or folder of stubs; or a test")
     _add_engine_options(parser)
-    _add_settings(parser, strategy="NAME", budget="SECONDS")
+    _add_settings(parser, strategy="NAME", budget="SECONDS", tokens="N")
     add = parser.add_argument
     add("--seed", type=int, default=0, metavar="N")
     add("--fix", action="store_true", help="start from the present body")

@@ -83,14 +83,12 @@ def _done_in(out: Path) -> set[RunKey]:
 
 
 def _bench_for(options: argparse.Namespace) -> Bench:
-    if options.tokens < 0:
-        raise LsrError("--tokens must be a whole number above 0")
     if options.budget is None:
         options.budget = _SECONDS_WITH_TOKENS if options.tokens else _SECONDS
     root = _project(options.paths[0], options).root if options.action == "project" else None
     record = Path(options.record) if options.record else None
     say_once = functools.cache(say)
-    return Bench(settings_from(options, root), say_once, options.tokens, record, options.answers)
+    return Bench(settings_from(options, root), say_once, record, options.answers)
 
 
 def _steps(

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from lsr.core.cancel import Cancel
-from lsr.core.verdict import Attempt, Verdict
+from lsr.core.verdict import Attempt
 
 Notify = Callable[[str], None]
 # A local model numbers its tokens. A server's are known only by their text.
@@ -42,8 +42,6 @@ class Wording(Protocol):
 
     def conversation(self, feedback: Feedback | None) -> tuple[Chat, str]:
         """The turns so far, and the start of the answer, which ends where the body begins."""
-
-    def describe_failure(self, verdict: Verdict) -> str: ...
 
     def __hash__(self) -> int: ...
 
@@ -111,6 +109,10 @@ class Model(Protocol):
         """How many of this machine's cores it leaves free while it works."""
 
     @property
+    def context(self) -> float:
+        """The most tokens that a prefix may have."""
+
+    @property
     def evaluated(self) -> int:
         """A running count of tokens, prompts included."""
 
@@ -151,6 +153,10 @@ class Insight:
 
     def is_worth_a_run(self, body: str) -> bool:
         return bool(body)
+
+    def lacking(self, body: str) -> set[str]:
+        """The names that it uses and that nothing defines."""
+        return set()
 
     def mends(self, body: str, attempt: Attempt) -> bool:
         """Whether the body may pass the first test that the attempt fails."""

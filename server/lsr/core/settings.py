@@ -53,8 +53,15 @@ class Settings:
         60.0,
         "Search time in seconds. Finding tests, loading the model and confirming do not count.",
     )
+    tokens: int = _setting(
+        0,
+        "The most tokens that a search may read and write; 0 is no limit. `budget` applies too.",
+        range=(0, 10**9),
+    )
     prompt_tokens: int = _setting(
-        600, "About how many tokens the prompt may take.", range=(0, 2500)
+        -1,
+        "About how many tokens the prompt may take; -1 goes by the model's speed and the budget.",
+        range=(-1, 12000),
     )
     test_timeout: float = _setting(5.0, "Seconds that one test may take.", bears_on_tests=True)
     discovery_timeout: float = _setting(

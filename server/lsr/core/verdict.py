@@ -1,5 +1,6 @@
 """A program, and what the tests say about it."""
 
+import functools
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
@@ -9,6 +10,9 @@ from lsr.core.ids import FunctionLabel
 Outcome = Literal["passed", "failed", "skipped", "timeout", "crashed"]
 VerdictStatus = Literal["passed", "failed", "unconfirmed", "no-tests", "error"]
 _WAITING = 0.5
+# The most that a wrong value earns for being close, and that a failing test earns for its cases.
+_CLOSE = 0.3
+_MOST_CREDIT = 0.99
 
 
 def names_of(labels: Iterable[str]) -> str:
@@ -23,6 +27,27 @@ class Program:
 
     body: str
     imports: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Case:
+    """One thing that a test asserts of the function, with the values that it had in a run."""
+
+    # Such as `assert f(2) == 4`, or `f(-1) raises ValueError('negative')`.
+    statement: str
+    # Whether it can be read without the rest of its test.
+    stands_alone: bool = True
+    expects_an_error: bool = False
+    # The function's latest call, with its real arguments.
+    call: str = ""
+    passed: bool = False
+    # If it failed: such as "gave 3"; and how near that is to what was expected, from 0 to 1.
+    outcome: str = ""
+    closeness: float = 0.0
+
+    @property
+    def credit(self) -> float:
+        return 1.0 if self.passed else _CLOSE * self.closeness
 
 
 @dataclass(frozen=True)
@@ -48,6 +73,26 @@ class TestResult:
     # Unwritten functions, as `PATH::NAME`. It fails if the body calls them, else it is skipped.
     waits_for: tuple[str, ...] = ()
     is_xfail: bool = False
+    # Those of a failing test, if a search has looked into it.
+    cases: tuple[Case, ...] = ()
+
+    def as_a_case(self, call: str = "") -> Case:
+        """From no more than how it failed."""
+        outcome = f"raised {self.message}" if self.raised else f"failed: {self.message}"
+        if self.expected and "assert" not in self.statement:  # It is a docstring's example.
+            outcome = f"gave {self.actual}" if self.actual else outcome
+            return Case(f">>> {self.statement}\n{self.expected}", outcome=outcome)
+        if self.actual:
+            outcome = f"gave {self.actual} in place of {self.expected}"
+        return Case(self.statement, stands_alone=False, call=call, outcome=outcome)
+
+    @property
+    def credit(self) -> float:
+        """What a failing test adds to a reward, where a passing one adds 1."""
+        if self.waits_for:
+            return _WAITING
+        earned = sum(case.credit for case in self.cases)
+        return min(_MOST_CREDIT, earned / len(self.cases)) if self.cases else 0.0
 
 
 @dataclass(frozen=True)
@@ -95,6 +140,16 @@ class Verdict:
         return [test for test in self.tests if test.outcome not in ("passed", "skipped")]
 
     @property
+    def failing_cases(self) -> list[Case]:
+        cases = (case for test in self.failures for case in test.cases or [test.as_a_case()])
+        return [case for case in cases if not case.passed]
+
+    @functools.cached_property
+    def way_of_failing(self) -> int:
+        """Equal for two bodies that the tests cannot tell apart."""
+        return hash((self.objection, *self.failing_cases))
+
+    @property
     def share(self) -> float:
         return 0.0 if self.objection or not self.total else self.passed / self.total
 
@@ -114,11 +169,11 @@ class Verdict:
 
     @property
     def reward(self) -> float:
-        """The share passed, without the tests that pass with any body. To wait is half a pass."""
+        """The share passed, with credit for the failures, and without what any body passes."""
         if self.share == 1 or self.objection or not self.total:
             return _WAITING if self.only_waits else self.share
-        waiting = _WAITING * len([test for test in self.failures if test.waits_for])
-        return (self.passed + waiting - self.indifferent) / (self.total - self.indifferent)
+        credit = sum(test.credit for test in self.failures)
+        return (self.passed + credit - self.indifferent) / (self.total - self.indifferent)
 
     @property
     def status(self) -> VerdictStatus:

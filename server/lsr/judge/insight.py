@@ -32,6 +32,9 @@ class TestInsight(Insight):
             return False
         return self.names.undefined_in(body) <= self.names.undefined_in(self._suite.function.body)
 
+    def lacking(self, body: str) -> set[str]:
+        return self.names.undefined_in(body) | self.names.missing_methods_in(body)
+
     def mends(self, body: str, attempt: Attempt) -> bool:
         if not attempt.verdict.failures:
             return True

@@ -6,7 +6,7 @@ import functools
 from lsr.core.cancel import Cancel
 from lsr.core.protocols import Insight
 from lsr.core.verdict import Attempt, Program, Verdict
-from lsr.judge import pruning
+from lsr.judge import cases, pruning
 from lsr.judge.confirm.agreeing import agree_with, reconsider
 from lsr.judge.confirm.confirmation import Confirmation
 from lsr.judge.confirm.runs import Shared
@@ -94,6 +94,9 @@ class TestJudge:
         report = self._suite.run(program, limits)
         verdict = self._suite.verdict(report)
         timings.note_a_whole_body(report, len(verdict.tests))
+        is_a_contender = verdict.share >= to_beat
+        if not verdict.is_partial and (is_a_contender or timings.are_cheap(self._suite)):
+            verdict = cases.with_cases(self._suite, program, verdict, limits)
         return dataclasses.replace(
             verdict,
             tests=tuple(map(self._interned, verdict.tests)),

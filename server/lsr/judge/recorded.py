@@ -28,7 +28,7 @@ class RecordedJudge:
 
     def judge(self, body: str, *, patient: bool = False, to_beat: float = 0.0) -> Attempt:
         """Every test runs, so that the verdict serves any search."""
-        question = self._about, "judge", body, patient
+        question = self._about, "cases", body, patient
         return recorded_attempt(
             self._recording, question, lambda: self._judge.judge(body, patient=patient)
         )

@@ -11,8 +11,8 @@ from lsr_sandbox.messages import Report
 _TIMES_THE_LONGEST = 10
 _MARGIN = 0.3
 _MARGIN_UNTIL_IT_HAS_PASSED = 1.0
-# Tests that take less than a token are not worth cutting short.
-_CHEAPEST_TO_STOP = 0.02
+# Tests that take no longer than a few tokens tell more by running to their end.
+_CHEAPEST_TO_STOP = 0.15
 _ROUNDING_ERROR = 1e-9
 
 
@@ -47,6 +47,9 @@ class Timings:
             return limits
         most_failures = int(self.test_count * (1 - to_beat) + _ROUNDING_ERROR)
         return replace(limits, most_failures=most_failures)
+
+    def are_cheap(self, suite: Suite) -> bool:
+        return suite.is_fast and self.usual_seconds <= _CHEAPEST_TO_STOP
 
     def _deadline_of(self, key: str) -> float:
         margin = _MARGIN if key in self.have_passed else _MARGIN_UNTIL_IT_HAS_PASSED

@@ -1,13 +1,17 @@
 """Holds the one model that the settings call for, and loads it on first use."""
 
+import math
+
 from lsr.core.cancel import NEVER, Cancel
 from lsr.core.errors import LsrError
 from lsr.core.protocols import Model, Notify
 from lsr.core.recording import Recording
 from lsr.core.settings import Settings
+from lsr.model.local.offload import needs_a_large_context
 from lsr.model.local.process import LocalModel
 from lsr.model.local.warming import Warming
 from lsr.model.recorded import RecordedModel
+from lsr.model.speeds import known_speed
 from lsr.model.store import files
 
 
@@ -33,6 +37,16 @@ class ModelHolder:
     def is_warm(self, settings: Settings) -> bool:
         """Whether these settings' local model is in memory."""
         return bool(self.local and self.local.is_loaded) and self._key == _key_of(settings)
+
+    def speed(self, settings: Settings) -> float | None:
+        """How many tokens of a prompt it reads in a second, if that is known. Loads nothing."""
+        # A server's hardware is unknown and mostly fast. With a recording, time means nothing.
+        if settings.remote_url or self._recording:
+            return math.inf
+        try:
+            return known_speed(files.locate(settings.model), settings)
+        except LsrError:  # A prompt can be shown without its model.
+            return None
 
     def warm_up(self, settings: Settings) -> Warming | None:
         """Start loading a local model, unless that is under way. The next `get` waits for it."""
@@ -103,4 +117,5 @@ def _key_of(settings: Settings) -> tuple[object, ...]:
     key = (*identity_of(settings), settings.batch)
     if settings.remote_url:
         return key
-    return (*key, settings.backend, settings.gpu_layers, settings.threads)
+    is_large = needs_a_large_context(settings)
+    return (*key, settings.backend, settings.gpu_layers, settings.threads, is_large)

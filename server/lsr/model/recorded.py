@@ -38,6 +38,10 @@ class RecordedModel:
         self._seen: dict[TokenId, Any] = {}
         self.evaluated = 0
 
+    @property
+    def context(self) -> float:
+        return self._model.context
+
     def width(self, finished: int) -> int:
         return self._width if finished else 1
 
@@ -59,7 +63,7 @@ class RecordedModel:
             self._count(prefix)
         return [self._recorded(prefix) for prefix in prefixes]
 
-    def _question(self, prefix: Prefix) -> object:
+    def _question(self, prefix: Prefix) -> tuple[object, ...]:
         return self._digest, prefix.tokens, prefix.forced
 
     def _record(self, prefixes: list[Prefix]) -> None:
@@ -77,9 +81,12 @@ class RecordedModel:
         return [(Token(number, piece.encode("latin-1")), logit) for number, piece, logit in rows]
 
     def read(self, prompt: Prompt, cancel: Cancel | None = None) -> list[Reading]:
-        """Not recorded: it is one batch."""
-        self._count(self.encode(prompt))
-        return self._model.read(prompt)
+        prefix = self.encode(prompt)
+        self._count(prefix)
+        question = "reading", *self._question(prefix)
+        if self._recording.get(question) is None:
+            self._recording.put(question, [_as_a_row(each) for each in self._model.read(prompt)])
+        return [_as_a_reading(*row) for row in self._recording.get(question)]
 
     def _count(self, prefix: Prefix) -> None:
         seen = self._seen
@@ -103,3 +110,13 @@ class RecordedModel:
 def _as_rows(top: NextTokens) -> list[tuple[TokenId, str, float]]:
     """JSON holds no bytes, and Latin-1 gives each byte a character."""
     return [(token.id, token.piece.decode("latin-1"), round(logit, 4)) for token, logit in top]
+
+
+def _as_a_row(reading: Reading) -> tuple[str, float, list[tuple[str, float]]]:
+    others = [(piece.decode("latin-1"), round(chance, 4)) for piece, chance in reading.others]
+    return reading.piece.decode("latin-1"), round(reading.log_chance, 4), others
+
+
+def _as_a_reading(piece: str, log_chance: float, others: list[tuple[str, float]]) -> Reading:
+    rivals = tuple((text.encode("latin-1"), chance) for text, chance in others)
+    return Reading(piece.encode("latin-1"), log_chance, rivals)

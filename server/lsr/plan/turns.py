@@ -1,6 +1,7 @@
 """Giving one function of a plan a turn: a run of its session, over the bodies found so far."""
 
 import dataclasses
+import math
 from collections.abc import Generator, Iterator
 
 from lsr.core.cancel import Cancel
@@ -14,6 +15,7 @@ from lsr.plan.results import PlanProgress
 from lsr.plan.scope import Scope
 from lsr.plan.texts import Texts
 from lsr.session.control import RunOptions
+from lsr.session.prompting import prompt_size_of
 from lsr.session.resources import Resources
 from lsr.session.results import Progress
 from lsr.session.reviewing import Reviewing
@@ -104,7 +106,8 @@ class Turns:
         return is_pass
 
     def _run(self, job: Job, seconds: float, *, confirms: bool) -> Iterator[PlanProgress]:
-        writes = seconds > LEAST_SECONDS
+        has_tokens = job.progress.tokens < (job.target.settings.tokens or math.inf)
+        writes = seconds > LEAST_SECONDS and has_tokens
         session = self._session_for(job, seconds if writes else job.target.settings.budget)
         options = RunOptions(
             writes=writes, confirms=confirms, starts_early=False, shared_runs=self._shared_runs
@@ -129,12 +132,15 @@ class Turns:
     def _session_for(self, job: Job, budget: float) -> Session:
         target = job.located(self._buffers)
         settings = dataclasses.replace(target.settings, budget=budget)
-        target = dataclasses.replace(target, settings=settings)
+        if settings.tokens:  # They are for all its turns together, and 0 would be no limit.
+            left = max(1, settings.tokens - job.progress.tokens)
+            settings = dataclasses.replace(settings, tokens=left)
         if job.session is None:
             job.session = Session(
                 self._resources, target, job.mode, seed=self._seed, buffers=lambda: self._buffers
             )
-        job.session.retarget(target)
+            prompt_size_of(job.session)  # By the whole budget, and not by this turn's.
+        job.session.retarget(dataclasses.replace(target, settings=settings))
         return job.session
 
     def _file_the_offer(self, job: Job, around: Bodies, *, needs_confirming: bool) -> bool:

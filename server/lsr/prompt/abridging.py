@@ -7,6 +7,7 @@ from lsr.source.function import Def, ScopeNode, is_placeholder
 
 STEP = "    "
 _LONGEST_BODY = 300
+_LONGEST_SUPPORT = 500
 _LONGEST_ASSIGNMENT = 200
 _MOST_MEMBERS = 12
 
@@ -22,7 +23,24 @@ def header(node: ScopeNode) -> str:
     return ast.unparse(bare).removesuffix("\n    pass")
 
 
-def definition(node: ScopeNode) -> str:
+def whole_if_short(node: ScopeNode) -> str:
+    """For what tests use: the point of a fixture or a fake is in its code."""
+    text = ast.unparse(node).replace("\n\n", "\n")
+    if len(text) <= _LONGEST_SUPPORT:
+        return text
+    if isinstance(node, ast.ClassDef):
+        return definition(node)
+    return text[:_LONGEST_SUPPORT] + " ..."
+
+
+def sketch(node: Def) -> str:
+    """Of a helper that is not written yet: a comment, which the model does not take for a body."""
+    summary = (ast.get_docstring(node) or "").partition("\n")[0]
+    call = header(node).rpartition("def ")[2].removesuffix(":")
+    return f"# You may call {call}. {summary}".strip()
+
+
+def definition(node: ScopeNode, longest_body: int = _LONGEST_BODY) -> str:
     """Short helpers appear whole. Longer ones get no dots, which the model would copy."""
     summary = (ast.get_docstring(node) or "").partition("\n")[0]
     parts = [quoted(summary)] if summary else []
@@ -31,7 +49,7 @@ def definition(node: ScopeNode) -> str:
     else:
         statements = node.body[1:] if summary else node.body
         code = "\n".join(map(ast.unparse, statements))
-        if len(code) <= _LONGEST_BODY:
+        if len(code) <= max(longest_body, _LONGEST_BODY):
             parts.append(code)
     return _under_its_header(node, parts)
 

@@ -4,17 +4,29 @@ import ast
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from lsr.prompt.abridging import STEP, header, indented, quoted
+from lsr.prompt import abridging
+from lsr.prompt.abridging import STEP, header, indented
 from lsr.prompt.comments import advice_in
+from lsr.prompt.excerpts import expected_error
 from lsr.prompt.pieces import ModuleReader, Piece, Surroundings, pieces_for_importing
 from lsr.prompt.wording import PromptContext
-from lsr.source.function import Function
+from lsr.source.function import Function, ScopeNode
 
 # The project's names that the module lacks, each with its import line and its definition.
 Importable = Mapping[str, tuple[str, ast.stmt]]
 
 _CHARS_PER_TOKEN = 3.2
-_MOST_TESTS = 4
+LEFT_OUT = "\n[...]\n"
+# A docstring may take this many times the budget, before it loses its middle.
+_LONGEST_DOCSTRING = 1.5
+_SHORTEST_CUT = 3000
+_ITS_START = 0.7
+# There is one case for so many tokens of the budget. Feedback brings those that a body fails.
+_TOKENS_PER_CASE = 100
+_FEWEST_CASES = 4
+_MOST_ERRORS = 12
+# A helper is shown whole if it takes no more than this share of the budget.
+_HELPER_SHARE = 0.16
 # The tests may take this share of the room that the signature and the docstring leave.
 _TESTS_SHARE = 0.45
 # The first imports may take this share of the budget, and the class's fields as much again.
@@ -31,21 +43,26 @@ def prompt_context_for(
     read: ModuleReader,
     tokens: int,
     project: Importable | None = None,
+    support: Mapping[str, ScopeNode] | None = None,
 ) -> PromptContext:
-    """The signature and docstring always go in; tests, then the nearest context, share the rest."""
+    """The signature and docstring always go in; tests, then the nearest context, share the rest.
+
+    `support` has the fixtures, fakes and helpers of the tests, by their names.
+    """
     depth = len(function.parents)
     indent = STEP * (depth + 1)
     signature = indented(header(function.node), STEP * depth)
-    docstring = _docstring_with_advice(function, indent)
     budget = tokens * _CHARS_PER_TOKEN
-    room = max(budget - len(signature) - len(docstring), tokens)
+    docstring = _docstring_with_advice(function, max(_LONGEST_DOCSTRING * budget, _SHORTEST_CUT))
+    room = max(budget - len(signature) - len(docstring), budget / 2)
 
-    untold = (test for test in tests if test.removeprefix("assert ") not in function.docstring)
-    shown = _fitting(untold, room * _TESTS_SHARE)[:_MOST_TESTS]
+    untold = [test for test in tests if test.removeprefix("assert ") not in function.docstring]
+    shown = _cases(untold, room * _TESTS_SHARE, max(_FEWEST_CASES, tokens // _TOKENS_PER_CASE))
+    shown = _fitting(_support_for(shown, support or {}), room * _TESTS_SHARE) + shown
     room -= sum(map(len, shown))
 
     task = " ".join([signature, docstring, *shown])
-    pieces = _all_pieces(function, task, read, project or {})
+    pieces = _all_pieces(function, task, read, project or {}, int(_HELPER_SHARE * budget))
     common = _common(pieces, budget * _COMMON_SHARE, room)
     room -= sum(len(piece.text) for piece in common)
     own = _best([piece for piece in pieces if piece not in common], room)
@@ -61,20 +78,49 @@ def prompt_context_for(
     )
 
 
-def _docstring_with_advice(function: Function, indent: str) -> str:
-    words = "\n".join(filter(None, [function.docstring, *advice_in(function)]))
-    return indented(quoted(words), indent) if words else ""
+def _docstring_with_advice(function: Function, longest: float) -> str:
+    words = function.docstring
+    if len(words) > longest:
+        start = int(longest * _ITS_START)
+        words = words[:start] + LEFT_OUT + words[start - int(longest) :]
+    return "\n".join(filter(None, [words, *advice_in(function)]))
+
+
+def _cases(tests: list[str], room: float, most: int) -> list[str]:
+    """Each error that the tests require is shown once, whatever the room: none can be guessed."""
+    errors: dict[str, str] = {}
+    for test in sorted(tests, key=len):
+        errors.setdefault(expected_error(test), test)
+    errors.pop("", None)
+    others = [test for test in tests if not expected_error(test)]
+    # Without any case, the model would have to guess the form of the result.
+    shown = _fitting(others, room)[:most] or _fitting(sorted(others, key=len)[:1], 2 * room)
+    required = set(list(errors.values())[:_MOST_ERRORS])
+    return shown + [test for test in dict.fromkeys(tests) if test in required]
+
+
+def _support_for(shown: list[str], support: Mapping[str, ScopeNode]) -> list[str]:
+    """The definitions that those tests name, and then the ones that those name."""
+    texts: dict[str, str] = {}
+    pending = list(shown)
+    while pending:
+        words = re.findall(r"\w+", pending.pop(0))
+        for name in words + (["setUp"] if "self" in words and not texts else []):
+            if name in support and name not in texts:
+                texts[name] = abridging.whole_if_short(support[name])
+                pending.append(texts[name])
+    return list(texts.values())
 
 
 def _all_pieces(
-    function: Function, task: str, read: ModuleReader, project: Importable
+    function: Function, task: str, read: ModuleReader, project: Importable, longest_body: int
 ) -> list[Piece]:
     named = set(re.findall(r"\w+", task))
     pieces: list[Piece] = []
     for name, (line, node) in project.items():
         if name in named:
             pieces += pieces_for_importing(line, node)
-    pieces += Surroundings(function, task, read).pieces()
+    pieces += Surroundings(function, task, read, longest_body).pieces()
     return list(dict.fromkeys(pieces))
 
 

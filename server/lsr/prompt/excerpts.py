@@ -5,20 +5,24 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
+from lsr.core.verdict import Case
 from lsr.judge.run.suite import Suite
 from lsr.prompt.inlining import MOST_CASES, concrete_cases
 from lsr.source.function import Def, Function
 from lsr.workspace.outline import names_in
 from lsr_sandbox.messages import CaseRecord
 
-_MOST_TESTS = 50
+CasesByTest = Mapping[str, Sequence[Case]]
+
+_MOST_TESTS = 100
 _MOST_EXCERPTS = 200
 _MOST_FAILING = 2
 # Only so many can be shown, and so only these are worth choosing for variety.
-_VARIED = 8
+_VARIED = 25
 # An excerpt is worth its new features, up to this many, divided by its length plus the overhead.
 _MOST_NEW_FEATURES = 4
 _OVERHEAD = 80
+_RAISES = re.compile(r"(?s)(?!assert ).*? raises ([\w.]+(\(.*\))?|\([\w., ]+\))")
 _STRING = r"'[^'\n]*'|\"[^\"\n]*\""
 
 
@@ -27,33 +31,54 @@ def excerpts(
     function: Function,
     cases: Sequence[CaseRecord] = (),
     failing: Collection[str] = (),
+    seen: CasesByTest | None = None,
 ) -> list[str]:
     """Best first: what fails, direct calls, and cases that are unlike those before them.
 
-    `cases` are from a run. Without them, the source alone has to do.
+    `cases` and `seen` are from runs. Without them, the source alone has to do.
     """
+    seen = seen or {}
     failed = [case for case in cases if case["id"] in failing and case["key"] in tests]
     urgent = [
         excerpt
         for case in failed[:MOST_CASES]
-        for excerpt in concrete_cases(tests[case["key"]], [case], function.name)
+        for excerpt in _of_one_test(tests[case["key"]], [case], function, seen)
     ]
-    others = _varied(_of_each_test_in_turn(tests, function, cases))
+    others = _varied(_of_each_test_in_turn(tests, function, cases, seen))
     return list(dict.fromkeys([*urgent[:_MOST_FAILING], *others]))
 
 
-def excerpts_of(suite: Suite, failing: Collection[str] = ()) -> list[str]:
+def excerpts_of(
+    suite: Suite, seen: CasesByTest | None = None, failing: Collection[str] = ()
+) -> list[str]:
     """The excerpts of its chosen tests."""
     relevant = suite.relevant
     index = suite.runner.index
     keys = set(relevant.filter.keys or ())
     files = relevant.filter.files
     nodes = {key: node for path in files for key, node in index.tests_in(path) if key in keys}
-    return excerpts(nodes, suite.function, relevant.cases, failing)
+    return excerpts(nodes, suite.function, relevant.cases, failing, seen)
+
+
+def expected_error(excerpt: str) -> str:
+    """Such as `ValueError('negative')`, or "" if it expects none."""
+    found = _RAISES.fullmatch(excerpt)
+    return found[1] if found else ""
+
+
+def _of_one_test(
+    test: Def, records: Sequence[CaseRecord], function: Function, seen: CasesByTest
+) -> list[str]:
+    """Its cases, if they say it all. Otherwise its source, and still each error that it expects."""
+    cases = [case for record in records for case in seen.get(record["id"], ())]
+    if cases and all(case.stands_alone for case in cases):
+        return [case.statement for case in cases]
+    alone = [case.statement for case in cases if case.stands_alone or case.expects_an_error]
+    return [*concrete_cases(test, records, function.name), *alone]
 
 
 def _of_each_test_in_turn(
-    tests: Mapping[str, Def], function: Function, cases: Sequence[CaseRecord]
+    tests: Mapping[str, Def], function: Function, cases: Sequence[CaseRecord], seen: CasesByTest
 ) -> list[str]:
     """Each test's first case, then each one's second, and so on."""
     by_key = defaultdict[str, list[CaseRecord]](list)
@@ -62,7 +87,7 @@ def _of_each_test_in_turn(
     running = [key for key in tests if not _is_skipped(tests[key], by_key[key])]
     direct = [key for key in running if function.name in names_in(tests[key])]
     chosen = (direct or running)[:_MOST_TESTS]
-    per_test = [concrete_cases(tests[key], by_key[key], function.name) for key in chosen]
+    per_test = [_of_one_test(tests[key], by_key[key], function, seen) for key in chosen]
     turns = itertools.zip_longest(*per_test)
     return [excerpt for turn in turns for excerpt in turn if excerpt][:_MOST_EXCERPTS]
 

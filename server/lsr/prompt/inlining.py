@@ -9,6 +9,7 @@ from lsr.source.function import Def
 from lsr.source.text import parse
 from lsr.workspace.outline import names_in
 from lsr_sandbox.messages import CaseRecord
+from lsr_sandbox.observe import assertions
 
 MOST_CASES = 20
 # The value of each name, such as `row` or `self.cart`, in one case of a test.
@@ -22,7 +23,7 @@ def concrete_cases(test: Def, records: Sequence[CaseRecord], subject: str) -> It
     """
     statements = test.body[1:] if ast.get_docstring(test) else test.body
     recorded = [_parsed(each["values"]) for each in records[:MOST_CASES] if each.get("values")]
-    if all(map(_is_assertion, statements)):
+    if all(map(_says_it_all, statements)):
         calling = [each for each in statements if subject in names_in(each)]
         groups = [[each] for each in calling or statements]
     else:
@@ -32,8 +33,10 @@ def concrete_cases(test: Def, records: Sequence[CaseRecord], subject: str) -> It
             yield _with_values(group, values)
 
 
-def _is_assertion(statement: ast.stmt) -> bool:
-    return isinstance(statement, ast.Assert) or ast.unparse(statement).startswith("self.assert")
+def _says_it_all(statement: ast.stmt) -> bool:
+    """An error that is caught under a name has more asked of it later."""
+    items = statement.items if isinstance(statement, ast.With) else []
+    return assertions.is_check(statement) and not any(each.optional_vars for each in items)
 
 
 def _parsed(texts: Mapping[str, str]) -> _Values:
@@ -64,7 +67,11 @@ def _with_values(statements: list[ast.stmt], values: _Values) -> str:
             above.append(f"{name} = {ast.unparse(values[name])}")
         else:
             inline[name] = values[name]
-    return "\n".join([*above, ast.unparse(_Inliner(inline).visit(tree))])
+    inlined = _Inliner(inline).visit(tree).body
+    told = (
+        assertions.as_text(each) if _says_it_all(each) else ast.unparse(each) for each in inlined
+    )
+    return "\n".join([*above, *told])
 
 
 def _parameter_sets(test: Def) -> list[_Values]:

@@ -38,11 +38,15 @@ def pieces_for_importing(line: str, node: ast.stmt) -> Iterator[Piece]:
 
 
 class Surroundings:
-    def __init__(self, function: Function, task: str, read: ModuleReader) -> None:
+    def __init__(
+        self, function: Function, task: str, read: ModuleReader, longest_body: int
+    ) -> None:
         """A name ranks higher if its words occur in `task`."""
         self._function = function
         self._wanted = _words(task)
         self._read = read
+        self._named = set(re.findall(r"\w+", task))
+        self._longest_body = longest_body
 
     def pieces(self) -> Iterator[Piece]:
         """In the file's order, from the outermost scope inwards."""
@@ -51,8 +55,17 @@ class Surroundings:
         for depth, scope in enumerate(scopes):
             for node in scope.body:
                 holds_the_function = node is function.node or node in function.parents
-                if not (holds_the_function or abridging.is_empty_function(node)):
+                if holds_the_function:
+                    continue
+                if not abridging.is_empty_function(node):
                     yield from self._pieces_of(node, depth)
+                elif isinstance(node, Def) and self._is_a_sketched_helper(node):
+                    yield Piece(abridging.sketch(node), depth, _IMPORTABLE_RANK)
+
+    def _is_a_sketched_helper(self, stub: Def) -> bool:
+        """Other stubs are left out, or the body would wait for a function that it does not need."""
+        is_private = stub.name.startswith("_") and not stub.name.endswith("__")
+        return stub.name != self._function.name and (is_private or stub.name in self._named)
 
     def _pieces_of(self, node: ast.stmt, depth: int) -> Iterator[Piece]:
         if isinstance(node, ast.Import | ast.ImportFrom):
@@ -60,7 +73,8 @@ class Surroundings:
         elif isinstance(node, Def) and node.name in ("__init__", "__post_init__") and depth:
             yield Piece(abridging.constructor(node), depth, _CONSTRUCTOR_RANK, is_common=True)
         elif isinstance(node, ScopeNode):
-            yield Piece(abridging.definition(node), depth, self._relevance(node.name, node) + depth)
+            text = abridging.definition(node, self._longest_body)
+            yield Piece(text, depth, self._relevance(node.name, node) + depth)
         elif isinstance(node, ast.Assign | ast.AnnAssign):
             name = ast.unparse(node).partition(" ")[0]
             if not name.startswith("__"):
@@ -75,7 +89,7 @@ class Surroundings:
             for helper in self._brought_by(node, alias):
                 if not abridging.is_empty_function(helper):
                     rank = self._relevance(helper.name, node) + _IMPORTED_BONUS
-                    yield Piece(abridging.definition(helper), depth, rank)
+                    yield Piece(abridging.definition(helper, self._longest_body), depth, rank)
 
     def _brought_by(
         self, node: ast.Import | ast.ImportFrom, alias: ast.alias

@@ -3,19 +3,12 @@
 The model's process imports this module too, so it imports little.
 """
 
-import textwrap
 from dataclasses import dataclass
 
 from lsr.core.protocols import Chat, Feedback
-from lsr.core.verdict import Verdict
 
 _SYSTEM = "You are an expert Python programmer."
 _FENCE = "```python\n"
-_QUOTES = len('"""')
-# How many characters of a failure the model is told.
-_LONGEST_STATEMENT = 120
-_LONGEST_REASON = 160
-_LONGEST_REASON_ALONE = 200
 
 
 @dataclass(frozen=True)
@@ -27,45 +20,36 @@ class PromptContext:
     # The code just above the function: at least the headers of the scopes around it.
     preamble: str
     signature: str
+    # Its words alone, without quotes or indentation.
     docstring: str
     indent: str
     # Imports, fields and helpers, with those that neighbouring functions share in front.
     background: str = ""
 
     def conversation(self, feedback: Feedback | None) -> tuple[Chat, str]:
-        """The turns so far, and the start of the answer, which ends where the body begins."""
-        task = f"Implement `{self.name}`."
-        # First, so that it stays cached for a neighbour, a changed test and a refinement.
+        """The turns so far, and the start of the answer, which ends where the body begins.
+
+        Feedback only adds to the end of the first prompt, so that the rest is not read again.
+        """
+        answer = _FENCE + self.preamble + self.signature
+        if feedback is None:
+            return _asking(self._task), answer
+        if feedback.text is None:
+            return _asking(f"{self._task}\n{feedback.failure}"), answer
+        chat = _asking(self._task)
+        chat.append({"role": "assistant", "content": f"{answer}{feedback.text}```"})
+        chat.append({"role": "user", "content": f"That is wrong:\n{feedback.failure}\nFix it."})
+        return chat, answer
+
+    @property
+    def _task(self) -> str:
+        """What changes least comes first, so it stays cached for a neighbour or a changed test."""
         code = f"{_FENCE}{self.background.rstrip()}\n```\n" if self.background else ""
-        if feedback and feedback.text is None:
-            # Asked in the docstring's words, the model writes other and shorter bodies.
-            words = self._words_of_the_docstring() or task
-            chat = _asking(f"{code}{words}\n{feedback.failure}")
-            return chat, _FENCE + self.preamble + self.signature
+        words = f"{self.docstring}\n\n" if self.docstring else ""
+        task = f"{code}{words}Implement `{self.name}`."
         if self.tests:
             task += " It must pass these tests:\n" + "\n".join(self.tests)
-        chat = _asking(code + task)
-        answer = _FENCE + self.preamble + self.signature + self.docstring
-        if feedback is None:
-            return chat, answer
-        # The first prompt stays a prefix, so only the feedback has to be read.
-        chat.append({"role": "assistant", "content": f"{answer}{feedback.text}```"})
-        chat.append({"role": "user", "content": f"That is wrong: {feedback.failure}\nFix it."})
-        return chat, _FENCE + self.signature
-
-    def _words_of_the_docstring(self) -> str:
-        quoted = textwrap.dedent(self.docstring).strip()
-        return quoted[_QUOTES:-_QUOTES].strip()
-
-    def describe_failure(self, verdict: Verdict) -> str:
-        """The first failure, in few words: each one costs about as much as a written token."""
-        if not verdict.failures:
-            return verdict.objection or "write it another way."
-        test = verdict.failures[0]
-        why = f"it gave {test.actual}, expected {test.expected}" if test.actual else test.message
-        if test.statement:
-            return f"`{test.statement[:_LONGEST_STATEMENT]}` fails: {why[:_LONGEST_REASON]}"
-        return why[:_LONGEST_REASON_ALONE]
+        return task
 
     def transcript(self) -> str:
         """The first prompt for a person to read, without a model's chat template."""

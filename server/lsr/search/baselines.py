@@ -1,5 +1,6 @@
 """The strategies without a tree search. Their programs still go in the tree, to be shown."""
 
+import itertools
 import math
 
 from lsr.core.protocols import Prompt
@@ -7,7 +8,6 @@ from lsr.search.pool import Candidate
 from lsr.search.steps import Steps
 from lsr.search.strategy import Strategy
 from lsr.search.tokens import Place
-from lsr.search.writer import LONGEST_BODY
 from lsr.source.lines import body_lines
 
 _BEAM_WIDTH = 4
@@ -16,7 +16,7 @@ _BEAM_WIDTH = 4
 class _WholePrograms(Strategy):
     def collect(self) -> Steps[Candidate]:
         rollout = yield from self.next_program()
-        return (yield from self.record(rollout.text))
+        return (yield from self.record(rollout.program))
 
     def record(self, text: str) -> Steps[Candidate]:
         candidate = yield from self.evaluate(text)
@@ -53,8 +53,8 @@ class BestOfN(_WholePrograms):
                 yield from self.start(self.root, self.parameters.temperature)
             rollout, _ = yield from writer.next_line()
             if rollout.is_over:
-                path = self.path_of(rollout.text)
-                self.test_and_back_up(rollout.text, path[-1])
+                path = self.path_of(rollout.program)
+                self.test_and_back_up(rollout.program, path[-1])
                 self.grow(len(path))
                 yield None
         yield from self.await_verdicts()
@@ -84,7 +84,7 @@ class Beam(_WholePrograms):
         start = yield from self.writer.place_of(Prompt(self.context, feedback))
         beams = [(0.0, start)]
         finished: list[tuple[float, Place]] = []
-        for length in range(1, LONGEST_BODY + 1):
+        for length in itertools.count(1):
             yield from self.writer.learn([place for _, place in beams])
             grown = [
                 (score + math.log(max(chance, 1e-30)), self.writer.cache.after(place, token))
@@ -94,7 +94,7 @@ class Beam(_WholePrograms):
             grown = sorted(grown, key=lambda beam: -beam[0])[: _BEAM_WIDTH - len(finished)]
             finished += [(score / length, at) for score, at in grown if self._lines(at)[1]]
             beams = [(score, at) for score, at in grown if not self._lines(at)[1]]
-            if not beams:
+            if not beams or len(beams[0][1].prefix.tokens) >= self.writer.model.context:
                 break
         best = max(finished or beams, key=lambda beam: beam[0])[1]
         yield from self.record("".join(self._lines(best)[0]))

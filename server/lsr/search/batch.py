@@ -1,84 +1,163 @@
-"""Finishing the rollouts of `lsr` together, and hanging each line in the tree as it comes."""
+"""Writing the rollouts of `lsr` together, and hanging each line in the tree as it comes."""
 
-import re
+from collections.abc import Sequence
 
+from lsr.core.protocols import Feedback, Prompt
 from lsr.search import strategy
-from lsr.search.steps import Steps, result_of
+from lsr.search.choice import Choice
+from lsr.search.pool import Candidate
+from lsr.search.rewriting import Opening, Rewrite
+from lsr.search.rollout import Rollout
+from lsr.search.steps import Steps
 from lsr.search.tree import Node
 from lsr.search.untried import Continuation, Deviations
-from lsr.search.writer import Rollout
 from lsr.source.lines import reindent
-from lsr.source.prefix import close_prefix
 
 # How much a doubtful likeliest token counts against the deviations that come after it.
 _DOUBT = 0.25
-# What is left of a rollout's weight when its lines mean the same as another's.
-_REPEAT = 0.1
-# A line that ends a call, or uses an attribute that may be made up. Others seldom repay a check.
-_MAY_FAIL_A_TEST = re.compile(r"\b(return|raise|assert)\b|\.[^\W\d]")
+# After its deviation a rollout is greedy for so many tokens. A long one would then drift back to
+# the body that is known, so it samples the rest.
+_GREEDY_TOKENS = 32
+# A refinement tries so many places. Later ones mostly reword the body.
+_REWRITES = 4
 
 
 class LineBatch(strategy.Strategy):
     def set_up(self) -> None:
-        self._seen: set[int] = set()
+        self.choice = Choice(self.pool, self.root, uses_rewards=self.uses("reward"))
+        self.reminders: set[Feedback] = set()
+        self._rewrites: dict[Rollout, Rewrite] = {}
+        self._opened: set[int] = set()
+        # For each program that has yet to be tested, the near miss that it was made from.
+        self._refined_from: dict[str, Candidate] = {}
+        # In tokens, of the latest body that was written from its start.
+        self._usual_length = 0
 
     def has_room(self, limit: float) -> bool:
-        """Whether another rollout may start now, if there are to be `limit` in all."""
-        started = self.rollouts + len(self.writer.rollouts)
-        return self.root.priority > 0 and started < limit and self.writer.has_room(self.rollouts)
+        """Whether a new body may start now, if there are to be `limit` rollouts in all."""
+        has_a_row = self.writer.has_room(self.rollouts)
+        is_worth_it = self._has_time_for_a_body or not self.writer.rollouts
+        return has_a_row and is_worth_it and self.root.priority > 0 and self._is_within(limit)
+
+    def may_refine(self, limit: float) -> bool:
+        """Not before most of the last refinement's results are in."""
+        self.choice.has_time_for_a_body = self._has_time_for_a_body
+        width = self.writer.model.width(self.rollouts)
+        is_free = len(self._rewrites) <= width // _REWRITES
+        return self.uses("refine") and self.uses("rewrite") and is_free and self._is_within(limit)
+
+    def _is_within(self, limit: float) -> bool:
+        return self.rollouts + len(self.writer.rollouts) < limit
+
+    @property
+    def _has_time_for_a_body(self) -> bool:
+        """Beside those that are under way, which are half written on average."""
+        bodies = 1 + (len(self.writer.rollouts) - len(self._rewrites)) / 2
+        return self.writer.tokens_left > bodies * self._usual_length
 
     @property
     def is_under_way(self) -> bool:
         return bool(self.writer.rollouts or self.pool.untested)
 
-    def finish(self) -> Steps[Rollout | None]:
-        """Write until a rollout has one more line. Gives that rollout if it is a new program."""
+    def expand(self, node: Node) -> Steps[None]:
+        """Start the likeliest untried line under the node."""
+        way = node.untried.pop()
+        if isinstance(way, Deviations):
+            token, weight = way.take()
+            place = self.writer.cache.after(way.place, token)
+            node.keep_open(way)
+        else:
+            node.keep_open()
+            weight = way.priority
+            if isinstance(way.start, Prompt):
+                place = yield from self.writer.place_of(way.start)
+            else:
+                place = way.start
+        rollout = Rollout(node, place, self.context.indent, node.prefix, feedback=way.feedback)
+        rollout.weight = weight
+        is_first = not (self.rollouts or self.writer.rollouts)
+        if not is_first:
+            self.choice.note_a_new_body()
+            rollout.temperature = self.parameters.temperature
+            rollout.greedy_until = place.length + _GREEDY_TOKENS
+        if not self.writer.model.gives_probabilities and isinstance(way, Continuation):
+            # There are no deviations, so each prompt stays open for another sample.
+            node.keep_open(Continuation(way.start, way.feedback, 1 / (1 + 1 / way.priority)))
+        self.writer.start(rollout)
+
+    def rewrite(
+        self, near_miss: Candidate, path: list[Node], feedback: Feedback, found: Sequence[Opening]
+    ) -> Steps[None]:
+        """Start a rollout at the best openings that are new. They go first in the batch."""
+        if len(self._opened) > strategy.LARGEST_TREE:
+            self._opened.clear()
+        untried = [each for each in found if hash((near_miss, each.text)) not in self._opened]
+        most = max(_REWRITES, self.writer.model.width(self.rollouts) // 2)
+        for opening in untried[:most] or [each for each in found if not each.text]:
+            is_a_repeat = opening not in untried
+            self._opened.add(hash((near_miss, opening.text)))
+            kept = [node for node in path if opening.text.startswith(node.prefix)]
+            place = yield from self.writer.place_of(Prompt(self.context, feedback, opening.text))
+            rollout = Rollout(kept[-1], place, self.context.indent, kept[-1].prefix)
+            rollout.feedback = feedback
+            rollout.weight = 0  # The openings are its deviations.
+            rollout.temperature = self.parameters.temperature if is_a_repeat else 0
+            rest = [node.line for node in path[len(kept) :]]
+            self._rewrites[rollout] = Rewrite(near_miss, rest, opening)
+            self.writer.start(rollout, is_urgent=True)
+
+    def finish(self) -> Steps[list[tuple[str, Node]]]:
+        """Write until a rollout has one more line. Gives the new programs, and where each ends."""
         if not self.writer.rollouts:
             yield from self.await_verdicts()
-            return None
+            return []
         rollout, line = yield from self.writer.next_line()
         node = self._add_line(rollout, line)
+        if rollout in self._rewrites:
+            return self._follow(rollout, line)
         if not rollout.is_over:
             yield from self.check_line(rollout)
-            return None
-        if node.pruned and self.pool.best:
-            self._count_as_failed(node)
-            return None
+            return []
+        self._usual_length = rollout.place.length
         if node.ends_program:  # A known program, ended by another token.
-            return None
+            return []
         node.ends_program = True
-        return rollout
+        return [(rollout.program, node)]
 
     def check_line(self, rollout: Rollout) -> Steps[None]:
-        """Set the rollout aside if it only repeats another, or can no longer pass."""
-        node = rollout.node
-        if self.uses("merge") and self._is_repeat(rollout):
-            self.set_aside(rollout, _REPEAT)
-            return
-        if not (node.visits or node.pruned) and _MAY_FAIL_A_TEST.search(node.line):
-            yield from self.prune_if_hopeless(node)
-        # The first rollout goes on regardless, so that there is a whole body to show.
-        if node.pruned and self.pool.best:
-            self.set_aside(rollout, 1)
-            if not node.visits:
-                self._count_as_failed(node)
+        """A new body has one more line, and is not over."""
+        yield from ()
 
-    def prune_if_hopeless(self, node: Node) -> Steps[None]:
-        if self.uses("prune"):
-            prefix = reindent(node.prefix)
-            node.pruned = yield from result_of(lambda: self.judge.prune_reason(prefix))
+    def _follow(self, rollout: Rollout, line: str) -> list[tuple[str, Node]]:
+        rewrite = self._rewrites[rollout]
+        texts = [rollout.program] if rollout.is_over else rewrite.programs_after(rollout.text, line)
+        if rollout.is_over or rewrite.is_done:
+            del self._rewrites[rollout]
+        if rewrite.is_done:
+            self.writer.stop(rollout)
+        programs = []
+        for text in dict.fromkeys(map(reindent, texts)):
+            if not self.pool.find(self.judge.canonical_key(text)):
+                path = self.path_of(text)
+                self.grow(len(path), path[-1])
+                self._refined_from[text] = rewrite.near_miss
+                programs.append((text, path[-1]))
+        return programs
 
-    def set_aside(self, rollout: Rollout, factor: float) -> None:
-        """It leaves the batch, and may be taken up again with this share of its weight."""
-        self.writer.stop(rollout)
-        way = Continuation(rollout.place, rollout.feedback, rollout.weight * factor)
-        rollout.node.keep_open(way)
+    def test(self, candidate: Candidate, *, patient: bool = False) -> None:
+        super().test(candidate, patient=patient)
+        self.choice.note_a_verdict(candidate, self._refined_from.pop(candidate.body, None))
+
+    def forget_verdicts(self) -> None:
+        super().forget_verdicts()
+        self.choice.forget_verdicts()
+        self._opened.clear()
 
     def _add_line(self, rollout: Rollout, line: str) -> Node:
         """Its parent keeps the tokens that the rollout passed over, as ways to other lines."""
         parent = rollout.node
         ways = []
-        for place in rollout.passed:
+        for place in rollout.passed if rollout.weight else []:
             ways.append(Deviations(place, rollout.feedback, rollout.weight, self.writer.rng))
             _, likeliest_chance = place.choices[0]
             rollout.weight *= likeliest_chance**_DOUBT
@@ -90,20 +169,3 @@ class LineBatch(strategy.Strategy):
             node.refined_from = rollout.feedback.failure
         self.grow(1 + len(ways), node)
         return node
-
-    def _count_as_failed(self, node: Node) -> None:
-        node.backpropagate(None)
-        self.rollouts += 1
-
-    def _is_repeat(self, rollout: Rollout) -> bool:
-        """Of an earlier prefix from this prompt, but for layout and its variables' names."""
-        prefix = reindent(rollout.text)
-        next_indent = rollout.place.text.rpartition(b"\n")[2]
-        meaning = self.judge.canonical_key(close_prefix(prefix) or prefix)
-        key = hash((rollout.feedback, meaning, next_indent))
-        if key in self._seen:
-            return True
-        if len(self._seen) >= strategy.LARGEST_TREE:
-            self._seen.clear()
-        self._seen.add(key)
-        return False

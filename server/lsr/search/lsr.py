@@ -7,34 +7,32 @@ import math
 
 from lsr.core.protocols import Feedback, Prompt
 from lsr.search.batch import LineBatch
-from lsr.search.steps import Steps
+from lsr.search.feedback import failures, reminder
+from lsr.search.pool import Candidate
+from lsr.search.rewriting import openings
+from lsr.search.steps import Steps, result_of
 from lsr.search.tree import Node
-from lsr.search.untried import Continuation, Deviations
-from lsr.search.writer import Rollout
+from lsr.search.untried import Continuation
 
 # The default m. At the paper's 3, too many rollouts are sent below lines that lead nowhere.
 _CHILDREN = 8
 
 
 class LineSearch(LineBatch):
-    def set_up(self) -> None:
-        super().set_up()
-        self._asked: set[Feedback] = set()
-        self._refine_at = 0
-
     def run(self) -> Steps[None]:
         limit = self.limit
         if not self.root.visits:
             yield from self.open_root()
-        while self.has_room(limit) or self.is_under_way:
+        while True:
+            if self.may_refine(limit) and (near_miss := self.choice.near_miss_to_refine()):
+                yield from self.refine(near_miss)
+            self.remind()
             while self.has_room(limit):
-                node = self.select()
-                yield from self.expand(node)
-            rollout = yield from self.finish()
-            if rollout:
-                self.test_and_back_up(rollout.text, rollout.node)
-                yield None
-            self.refine()
+                yield from self.expand(self.select())
+            if not (self.is_under_way or (self.may_refine(limit) and self.choice.has_a_near_miss)):
+                return
+            for program, end in (yield from self.finish()):
+                self.test_and_back_up(program, end)
             yield None
 
     def open_root(self) -> Steps[None]:
@@ -57,41 +55,27 @@ class LineSearch(LineBatch):
                     return node
             node = max(scores, key=scores.__getitem__)
 
-    def expand(self, node: Node) -> Steps[None]:
-        """Start the likeliest untried line under the node. The rollout finishes greedily."""
-        way = node.untried.pop()
-        if isinstance(way, Deviations):
-            token, weight = way.take()
-            place = self.writer.cache.after(way.place, token)
-            node.keep_open(way)
-        else:
-            node.keep_open()
-            weight = way.priority
-            if isinstance(way.start, Prompt):
-                place = yield from self.writer.place_of(way.start)
-            else:
-                place = way.start
-        indent = self.context.indent
-        self.writer.start(
-            Rollout(node, place, indent, node.prefix, feedback=way.feedback, weight=weight)
-        )
+    def refine(self, near_miss: Candidate) -> Steps[None]:
+        """Show the model the body and its failures, and start where it would not copy the body."""
+        attempt = near_miss.attempt
+        assert attempt
+        path = self.path_of(near_miss.body)
+        written = path[-1].prefix
+        turn = self.choice.note_a_refinement(near_miss)
+        feedback = Feedback(written, failures(attempt.verdict, self.context.name, turn))
+        suspicion = yield from result_of(lambda: self.judge.insight.suspicion(attempt))
+        readings = yield from self.writer.read(Prompt(self.context, feedback, written))
+        yield from self.rewrite(near_miss, path, feedback, openings(written, readings, suspicion))
 
-    def refine(self) -> None:
-        """Ask again, with a failing test. The failed body is withheld: a small model copies it."""
+    def remind(self) -> None:
+        """Now and then, open the root anew with the best body's failing cases, and no body."""
         best = self.pool.best
-        if not (best and best.attempt and self.uses("refine")):
-            return
-        # Reading a prompt is dear, so each waits until the tokens spent have doubled.
-        tokens = self.writer.tokens
-        self._refine_at = self._refine_at or 2 * tokens
-        if tokens < self._refine_at and (self.root.priority or self.writer.rollouts):
-            return
-        self._refine_at = 2 * tokens
-        failing = (test.statement for test in best.attempt.verdict.failures if test.statement)
-        feedback = Feedback(None, next(failing, ""))
-        if feedback not in self._asked:
-            self._asked.add(feedback)
-            self.root.keep_open(Continuation(Prompt(self.context, feedback), feedback, 1))
+        if best and best.attempt and self.uses("refine") and self.choice.is_time_to_remind():
+            cases = reminder(best.attempt.verdict, self.context.name, len(self.reminders))
+            feedback = Feedback(None, cases)
+            if cases and feedback not in self.reminders:
+                self.reminders.add(feedback)
+                self.root.keep_open(Continuation(Prompt(self.context, feedback), feedback, 1))
 
     def _uct(self, parent: Node, mean_reward: float, priority: float, visits: int) -> float:
         bonus = math.sqrt(math.log(2 + parent.visits) / (1 + visits))

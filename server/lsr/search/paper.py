@@ -4,10 +4,10 @@ import itertools
 import math
 
 from lsr.core.protocols import Prompt
+from lsr.search.rollout import Rollout
 from lsr.search.steps import Steps
 from lsr.search.strategy import Strategy
 from lsr.search.tree import Node
-from lsr.search.writer import Rollout
 from lsr.source.lines import body_lines
 
 _CHILDREN = 3
@@ -40,7 +40,7 @@ class LsrMcts(Strategy):
                 rollout = yield from self.next_program()
                 child = self.node_for(rollout)
                 # Evaluation
-                candidate = yield from self.evaluate(rollout.text)
+                candidate = yield from self.evaluate(rollout.program)
                 # Backpropagation
                 child.backpropagate(candidate)
                 # Self-refine, of a node that scores low or ends its path

@@ -2,6 +2,7 @@
 
 import functools
 import heapq
+import re
 from collections import deque
 
 from lsr.core.protocols import Prompt, Reading
@@ -9,10 +10,10 @@ from lsr.core.verdict import Attempt
 from lsr.search.edits import SmallEdit, edits_of, surprises
 from lsr.search.lsr import LineSearch
 from lsr.search.pool import Candidate
+from lsr.search.rollout import Rollout
 from lsr.search.steps import Steps, result_of
 from lsr.search.tree import Node
 from lsr.search.untried import Continuation
-from lsr.search.writer import Rollout
 from lsr.source.lines import reindent
 from lsr.source.merging import Merge, logical_lines
 
@@ -30,6 +31,8 @@ _ONE_MORE_LINE = 0.3
 _MOST_SURPRISES = 4
 _FROM_ITS_START = 0.3
 _LEAST_PRIORITY = 0.02
+# A line that ends a call, or uses an attribute that may be made up. Others seldom repay a check.
+_MAY_FAIL_A_TEST = re.compile(r"\b(return|raise|assert)\b|\.[^\W\d]")
 
 
 class Repair(LineSearch):
@@ -69,7 +72,7 @@ class Repair(LineSearch):
             yield from self._try_an_edit()
         for node, count in self._kept.items():
             if node.parent:
-                yield from self.prune_if_hopeless(node)
+                yield from self._prune_if_hopeless(node)
             # A line may be missing after the last one that ran, too.
             first, last = ("".join(self._old[:n]).count("\n") for n in (count, count + 1))
             near = (suspicion.get(line, 0.0) for line in range(first - 1, last))
@@ -88,7 +91,13 @@ class Repair(LineSearch):
         if node in self._kept and not rollout.feedback:
             self.writer.stop(rollout)  # It wrote the old line, after which others start.
             return
-        yield from super().check_line(rollout)
+        if not (node.visits or node.pruned) and _MAY_FAIL_A_TEST.search(node.line):
+            yield from self._prune_if_hopeless(node)
+        if node.pruned:
+            self._set_aside(rollout, 1)
+            if not node.visits:
+                node.backpropagate(None)
+                self.rollouts += 1
         new, kept = self._lines_up_to(node)
         if node.pruned or not 0 < new <= _MOST_NEW_LINES:
             return
@@ -97,9 +106,20 @@ class Repair(LineSearch):
                 yield from self._try(rollout.text + rest, self._present.attempt)
         if rollout in self.writer.rollouts and not rollout.feedback:
             if new == _MOST_NEW_LINES:
-                self.set_aside(rollout, _REWRITING)
+                self._set_aside(rollout, _REWRITING)
             elif not node.line.rstrip().endswith(":"):
-                self.set_aside(rollout, _ONE_MORE_LINE)
+                self._set_aside(rollout, _ONE_MORE_LINE)
+
+    def _prune_if_hopeless(self, node: Node) -> Steps[None]:
+        if self.uses("prune"):
+            prefix = reindent(node.prefix)
+            node.pruned = yield from result_of(lambda: self.judge.prune_reason(prefix))
+
+    def _set_aside(self, rollout: Rollout, factor: float) -> None:
+        """It leaves the batch, and may be taken up again with this share of its weight."""
+        self.writer.stop(rollout)
+        way = Continuation(rollout.place, rollout.feedback, rollout.weight * factor)
+        rollout.node.keep_open(way)
 
     def _lines_up_to(self, node: Node) -> tuple[int, int]:
         """How many new lines end at the node, and how many old ones come before those."""

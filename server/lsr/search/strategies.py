@@ -28,6 +28,6 @@ def choose(
         raise LsrError(
             f"{name} needs token probabilities, which this server does not give", "use lsr"
         )
-    if name == "lsr" and (not has_probabilities or "deviate" in parameters.without):
+    if name == "lsr" and "deviate" in parameters.without:
         return baselines.BestOfN
     return Repair if name == "lsr" and fixing else _BY_NAME[name]

@@ -7,16 +7,18 @@ from dataclasses import dataclass
 
 from lsr.core.protocols import Feedback, Judge, Prompt, Wording
 from lsr.core.verdict import Attempt
+from lsr.search.feedback import failures
 from lsr.search.pool import Candidate, Pool
+from lsr.search.rollout import Rollout
 from lsr.search.steps import Action, Steps
 from lsr.search.tree import Node
-from lsr.search.writer import Rollout, Writer
+from lsr.search.writer import Writer
 from lsr.source.lines import body_lines, reindent
 
 # Lines and untried places together. Past it, the tree keeps the better half.
 LARGEST_TREE = 4096
-# What `lsr` can do without. The last three belong to a fix.
-PARTS = ("reward", "refine", "prune", "merge", "deviate", "edits", "lines", "surprise")
+# What `lsr` can do without. The last four belong to a fix.
+PARTS = ("reward", "refine", "rewrite", "deviate", "prune", "edits", "lines", "surprise")
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,7 @@ class Strategy(abc.ABC):
         self._awaited: dict[Candidate, list[Node]] = {}
         for candidate in pool.candidates[:LARGEST_TREE]:  # So that they can be seen and taken.
             self.path_of(candidate.body)[-1].consider(candidate)
+        writer.lacking = lambda body: self.judge.insight.lacking(body)
         self.set_up()
         self.forget_verdicts()
 
@@ -108,7 +111,9 @@ class Strategy(abc.ABC):
     @property
     def to_beat(self) -> float:
         best = self.pool.best
-        return best.reward if best and not (best.passes or self.needs_exact_rewards) else 0.0
+        if not (best and best.attempt and best.is_current):
+            return 0.0
+        return 0.0 if best.passes or self.needs_exact_rewards else best.attempt.verdict.share
 
     def test(self, candidate: Candidate, *, patient: bool = False) -> None:
         is_retest = candidate.attempt is not None
@@ -214,7 +219,7 @@ class Strategy(abc.ABC):
     def feedback_on(self, candidate: Candidate) -> Feedback:
         assert candidate.attempt
         text = reindent(candidate.body, self.context.indent)
-        return Feedback(text, self.context.describe_failure(candidate.attempt.verdict))
+        return Feedback(text, failures(candidate.attempt.verdict, self.context.name))
 
     def path_of(self, body: str) -> list[Node]:
         """The root and a node for each line, added where the tree lacks them."""

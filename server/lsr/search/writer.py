@@ -6,13 +6,11 @@ import itertools
 import math
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
 from lsr.core.cancel import Cancel
 from lsr.core.errors import Stopped
 from lsr.core.protocols import (
     Draw,
-    Feedback,
     Model,
     NextTokens,
     Prefix,
@@ -21,39 +19,14 @@ from lsr.core.protocols import (
     Token,
     Wording,
 )
+from lsr.search.rollout import CUT_BY_THE_CONTEXT, Lacking, Rollout
 from lsr.search.steps import Steps, result_of
 from lsr.search.tokens import Place, TokenCache
 from lsr.search.tree import Node
-from lsr.source.lines import body_lines
 
-LONGEST_BODY = 320
 TOP_P = 0.95
-
-
-@dataclass(eq=False)
-class Rollout:
-    node: Node  # Its next line hangs under this.
-    place: Place
-    indent: str
-    text: str = ""  # The whole lines so far, the context included.
-    temperature: float = 0.0
-    feedback: Feedback | None = None
-    # How likely the way here was; `lsr` ranks what it leaves untried by this.
-    weight: float = 1.0
-    # Where the likeliest token was taken since the last line.
-    passed: list[Place] = field(default_factory=list)
-    is_over: bool = False
-    draw: Draw | None = None
-
-    def take_line(self) -> str | None:
-        """The next logical line, if it is whole. The last one may be empty."""
-        rest = self.place.text.decode(errors="ignore")[len(self.text) :]
-        lines, is_over = body_lines(rest, self.indent, ended=self.place.is_end)
-        self.is_over = (is_over or self.place.length >= LONGEST_BODY) and len(lines) <= 1
-        if not (lines or self.is_over):
-            return None
-        self.text += "".join(lines[:1])
-        return "".join(lines[:1])
+# The first rollout may be endless, so from this length on others are written beside it.
+_LONG_FOR_A_FIRST = 320
 
 
 class Writer:
@@ -64,27 +37,41 @@ class Writer:
             self.model = model
         self.cache = TokenCache()
         self.rollouts: list[Rollout] = []
+        # The width of the batch, for a strategy that asks whether it has room.
+        self._most_rows: int | None = None
         self.tokens = 0
         self.token_budget = math.inf
+        # About how many more tokens there is time for. Whoever has a clock keeps it up to date.
+        self.tokens_in_time = math.inf
+        self.lacking: Lacking = lambda _: set()
+        # Why each program that the model did not finish was ended.
+        self.cuts: dict[str, str] = {}
         # With it, the model reads a prompt in long slices.
         self.cancel: Cancel | None = None
 
     def has_room(self, finished: int) -> bool:
         """Samples that have written the same so far share one row of the batch."""
         rows = len({self._row(each) for each in self.rollouts})
-        width = self.model.width(finished)
+        has_a_long_one = any(each.place.length > _LONG_FOR_A_FIRST for each in self.rollouts)
+        width = self._most_rows = self.model.width(finished or int(has_a_long_one))
         return rows < width and len(self.rollouts) < 1.5 * width
+
+    @property
+    def tokens_left(self) -> float:
+        return min(self.token_budget - self.tokens, self.tokens_in_time)
 
     def place_of(self, prompt: Prompt) -> Steps[Place]:
         if known := self.cache.start_of(prompt):
             return known
         return (yield from result_of(lambda: self._encode(prompt)))
 
-    def start(self, rollout: Rollout) -> None:
-        model = self.model
-        if model.can_draw and (rollout.temperature or not model.gives_probabilities):
-            rollout.draw = Draw(rollout.temperature, TOP_P, self.rng.randrange(2**31))
-        self.rollouts.append(rollout)
+    def start(self, rollout: Rollout, *, is_urgent: bool = False) -> None:
+        """If it makes the batch too wide, an urgent one is written first, and others wait."""
+        if is_urgent:
+            self.rollouts.insert(0, rollout)
+        else:
+            self.rollouts.append(rollout)
+        self._draw_if_due(rollout)
 
     def stop(self, rollout: Rollout) -> None:
         self.rollouts.remove(rollout)
@@ -96,6 +83,8 @@ class Writer:
                 if (line := self._walk(rollout)) is not None:
                     if rollout.is_over:
                         self.stop(rollout)
+                    if rollout.is_over and rollout.cut:
+                        self.cuts[rollout.program] = rollout.cut
                     return rollout, line
             yield self._extend_rollouts
 
@@ -132,17 +121,24 @@ class Writer:
 
     def _walk(self, rollout: Rollout) -> str | None:
         """Follow known answers to the next line, or to where the model has to be asked."""
-        while (line := rollout.take_line()) is None:
+        while (line := rollout.take_line(self.lacking)) is None:
+            self._draw_if_due(rollout)
             if rollout.draw or not rollout.place.is_known:
                 return None
             choices = rollout.place.choices
-            if rollout.temperature:
+            if rollout.samples:
                 token = self._sample(choices, rollout.temperature)
             else:
                 token = choices[0][0]
                 rollout.passed.append(rollout.place)
             rollout.place = self.cache.after(rollout.place, token)
         return line
+
+    def _draw_if_due(self, rollout: Rollout) -> None:
+        model = self.model
+        is_due = rollout.samples or not model.gives_probabilities
+        if model.can_draw and is_due and not rollout.draw:
+            rollout.draw = Draw(rollout.temperature, TOP_P, self.rng.randrange(2**31))
 
     def _sample(self, choices: list[tuple[Token, float]], temperature: float) -> Token:
         odds = [(chance / choices[0][1]) ** (1 / temperature) for _, chance in choices]
@@ -154,8 +150,12 @@ class Writer:
         return rollout.draw or rollout.place.options
 
     def _extend_rollouts(self) -> None:
-        rows = list({self._row(each): each for each in self.rollouts}.values())
+        rows = list({self._row(each): each for each in self.rollouts}.values())[: self._most_rows]
         prefixes = [dataclasses.replace(each.place.prefix, draw=each.draw) for each in rows]
+        for rollout, prefix in zip(rows, prefixes, strict=True):
+            if len(prefix.tokens) >= self.model.context:
+                rollout.cut = CUT_BY_THE_CONTEXT
+                return
         for rollout, top in zip(rows, self._ask(prefixes), strict=True):
             if top and rollout.draw:
                 rollout.place = self.cache.after(rollout.place, top[0][0])

@@ -9,6 +9,7 @@ from lsr.core.errors import Stopped
 from lsr.core.protocols import Prompt
 from lsr.core.settings import Settings
 from lsr.prompt.gathering import context_by_reading
+from lsr.prompt.sizing import prompt_size
 from lsr.search.steps import drive
 from lsr.search.writer import Writer
 from lsr.session.definitions import stubs_in
@@ -46,7 +47,8 @@ class Assistant:
         resources = self._resources
         index = resources.index(target.root, target.path)
         function = function_of(target, resources.buffers)
-        context = context_by_reading(index, target.path, function, target.settings.prompt_tokens)
+        size = prompt_size(target.settings, resources.models.speed(target.settings))
+        context = context_by_reading(index, target.path, function, size)
         with resources.turn, contextlib.suppress(Stopped):
             model = resources.models.get(target.settings, cancel)
             writer = Writer(model, random.Random(0))

@@ -1,7 +1,6 @@
 """What the phases of one run share: its options, its cancel, its budget and the phase on show."""
 
 import contextlib
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -23,7 +22,6 @@ class RunOptions:
     confirms: bool = True
     # Whether the model starts while the tests are being found.
     starts_early: bool = True
-    most_tokens: float = math.inf
     # For several functions that one run of the suite confirms.
     shared_runs: Shared | None = None
 

@@ -5,6 +5,8 @@ from lsr.session.offer import Offer
 from lsr.session.results import Progress, Result, RunStatus
 from lsr.session.session import Session
 
+_MUCH_LONGER = 1.5
+
 
 def result_of(session: Session, progress: Progress, *, was_cancelled: bool) -> Result:
     status = "cancelled" if was_cancelled else _status_of(session, progress)
@@ -53,4 +55,19 @@ def _described(session: Session, offer: Offer, progress: Progress) -> str:
     message = f"The best of {tried} for {name} {outcome}"
     if offer.is_the_present_body and verdict.failures:
         message = f"Nothing better than the present body was found. {message}"
-    return f"{message}: {verdict.confinement}" if verdict.confinement else f"{message}.{rest}"
+    if verdict.confinement:
+        return f"{message}: {verdict.confinement}"
+    return f"{message}.{rest}{_what_was_cut(session, offer)}"
+
+
+def _what_was_cut(session: Session, offer: Offer) -> str:
+    strategy = session.trees.strategy
+    body = offer.attempt.program.body
+    if strategy is None:
+        return ""
+    if reason := strategy.writer.cuts.get(body):
+        return f" It is cut short, because {reason}."
+    longest = max((each.text.count("\n") for each in strategy.writer.rollouts), default=0)
+    if longest > _MUCH_LONGER * max(each.body.count("\n") for each in session.pool.candidates):
+        return f" A longer body had {longest} lines when the budget ran out; a larger one may help."
+    return ""

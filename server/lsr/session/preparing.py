@@ -1,6 +1,7 @@
 """A run's first phase: find the tests, make the prompt, load the model, and choose the tree."""
 
 import contextlib
+import math
 from collections.abc import Generator, Iterator
 
 from lsr.core import log
@@ -17,7 +18,7 @@ from lsr.search.strategy import Strategy
 from lsr.session.changes import HEARTBEAT_SECONDS
 from lsr.session.control import Control
 from lsr.session.judges import judge_for, refuse_if_untestable
-from lsr.session.prompting import context_for
+from lsr.session.prompting import context_for, prompt_size_of
 from lsr.source.lines import reindent
 from lsr.workspace.files import Workspace
 from lsr.workspace.index import Index
@@ -29,7 +30,7 @@ class Preparing:
     def __init__(self, control: Control) -> None:
         self._control = control
         self._session = control.session
-        self._most_tokens = control.session.trees.tokens + control.options.most_tokens
+        self._most_tokens = control.session.trees.tokens + (control.settings.tokens or math.inf)
         self._is_first = True
         # To show until the search has written something.
         self.first_line = ""
@@ -77,7 +78,7 @@ class Preparing:
         path = session.target.path
         index = resources.index(session.target.root, path)
         context = gathering.context_by_reading(
-            index, path, session.function, settings.prompt_tokens
+            index, path, session.function, prompt_size_of(session)
         )
         if not (context.tests or ">>>" in context.docstring):
             return False
@@ -104,9 +105,10 @@ class Preparing:
             suite = session.suite(self._control.interruption)
             refuse_if_untestable(suite)
             project = gathering.importable_for(suite)
+            if warming:  # The true prompt will differ only in its cases, which come last.
+                size = prompt_size_of(session)
+                warming.read(Prompt(gathering.context_with_tests(suite, project, size, {})))
             context = context_for(session, suite, project)
-            if warming:
-                warming.read(Prompt(context))
             judge = judge_for(session, suite, project, self._control.options.shared_runs)
             self._note_whether_it_replaces_a_pass()
             return context, judge
@@ -117,7 +119,7 @@ class Preparing:
     def _context_for_a_draft(self) -> PromptContext:
         target = self._session.target
         index = Index(Workspace(target.root, self._session.basis.version.unsaved))
-        most_tokens = target.settings.prompt_tokens
+        most_tokens = prompt_size_of(self._session)
         return gathering.context_without_tests(
             index, target.path, self._session.function, most_tokens
         )

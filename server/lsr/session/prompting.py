@@ -1,9 +1,11 @@
 """A session's prompt, from the tests that it has found."""
 
 from lsr.core.cancel import NEVER
+from lsr.judge.cases import cases_by_test
 from lsr.judge.run.suite import Suite
 from lsr.prompt import gathering
-from lsr.prompt.context import Importable
+from lsr.prompt.context import LEFT_OUT, Importable
+from lsr.prompt.sizing import prompt_size
 from lsr.prompt.wording import PromptContext
 from lsr.session.judges import refuse_if_untestable
 from lsr.session.session import Session
@@ -16,8 +18,24 @@ def context_for(session: Session, suite: Suite, project: Importable) -> PromptCo
         first.update(laid.tests)
     if session.is_fixing:
         first.update(test.id for test in suite.check(None).failures)
-    most_tokens = session.target.settings.prompt_tokens
-    return gathering.context_with_tests(suite, project, most_tokens, first=first)
+    size = prompt_size_of(session)
+    cases = cases_by_test(suite)
+    context = gathering.context_with_tests(suite, project, size, cases, first=first)
+    if LEFT_OUT in context.docstring:
+        session.resources.notify(
+            f"The model is not shown the middle of the docstring of {context.name}, which is too "
+            "long to read in time. To show it, raise `budget` or `prompt_tokens`."
+        )
+    return context
+
+
+def prompt_size_of(session: Session) -> int:
+    """It is settled once, since another prompt would cost the search its tree."""
+    settings = session.target.settings
+    key = (settings.prompt_tokens, settings.model, settings.remote_url)
+    if key not in session.prompt_sizes:
+        session.prompt_sizes[key] = prompt_size(settings, session.resources.models.speed(settings))
+    return session.prompt_sizes[key]
 
 
 def first_context(session: Session) -> PromptContext:

@@ -1,6 +1,7 @@
 """A run's second phase: step the strategy until a body passes the chosen tests."""
 
 import contextlib
+import math
 from collections.abc import Iterator
 
 from lsr.core.errors import ModelCrashError, Stopped
@@ -22,6 +23,7 @@ class Searching:
     def __init__(self, control: Control) -> None:
         self._control = control
         self._session = control.session
+        self._earlier_tokens = control.session.trees.tokens
         self._crashes = 0
         self._second_chance_seconds = 0.0
         # The body whose failure was last looked into, and whether patiently.
@@ -116,8 +118,18 @@ class Searching:
         elif is_idle:
             return False
         else:
+            self._note_the_time_left(strategy)
             self._step_past_crashes(strategy)
         return True
+
+    def _note_the_time_left(self, strategy: Strategy) -> None:
+        """At the pace of this run so far."""
+        budget = self._control.budget
+        tokens = self._session.trees.tokens - self._earlier_tokens
+        is_known = tokens > 0 and budget.spent > 0
+        strategy.writer.tokens_in_time = (
+            budget.left * tokens / budget.spent if is_known else math.inf
+        )
 
     def _step_past_crashes(self, strategy: Strategy) -> None:
         try:

@@ -56,6 +56,8 @@ class Session:
         self.looked_beyond: Candidate | None = None
         # A new body is wanted although the present one passes.
         self.replaces_a_pass = False
+        # By the settings that each was chosen for.
+        self.prompt_sizes: dict[object, int] = {}
 
     @property
     def target(self) -> Target:

@@ -80,7 +80,12 @@ def with_function_from(source: str, name: str, *, into: str) -> str:
     def span(function: Function) -> slice:
         return slice(function.first_line - 1, function.last_line)
 
-    wanted = source.splitlines()[span(Module(source, "the exercise").named(name))]
+    stub = Module(source, "the exercise").named(name)
+    solved = Module(into, "the exercise's solution").named(name)
+    wanted = source.splitlines()[span(stub)]
+    parameters = ast.unparse(solved.node.args)
+    if "*" in parameters:  # The student is meant to add these, and LSR writes only bodies.
+        wanted[0] = f"def {name}({parameters}):"
     lines = into.splitlines()
-    lines[span(Module(into, "the exercise's solution").named(name))] = wanted
+    lines[span(solved)] = wanted
     return "\n".join(lines) + "\n"

@@ -9,14 +9,13 @@ from lsr.core.clock import Clock
 from lsr.core.errors import Stopped
 from lsr.core.protocols import Model, Prompt
 from lsr.prompt.wording import PromptContext
+from lsr.search.rollout import Rollout
 from lsr.search.steps import drive
 from lsr.search.tree import Node
-from lsr.search.writer import Rollout, Writer
+from lsr.search.writer import Writer
 
 SLOW_TOKENS_PER_SECOND = 15
-_SAMPLE = PromptContext(
-    "median", (), "", "def median(numbers):\n", '    """The middle value."""\n', "    "
-)
+_SAMPLE = PromptContext("median", (), "", "def median(numbers):\n", "The middle value.", "    ")
 
 
 def tokens_per_second(model: Model, seconds: float = 2.0) -> float:

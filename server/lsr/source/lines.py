@@ -26,6 +26,7 @@ _CLOSING = ")]}"
 _STEP = "    "
 _DEF = re.compile(r"[ \t]*(async[ \t]+)?def[ \t]")
 _LINE_END = re.compile(r"(?<=:)[ \t]*(#|\r|\n|\Z)")
+_ONLY_A_STATEMENT = re.compile(r"\s*(def|return|raise|while|elif|try|import)[ :]")
 _FINAL_STATEMENT = re.compile(r"(return|raise)\b")
 
 
@@ -78,6 +79,12 @@ def rows(text: str) -> Iterator[PhysicalLine]:
 
 def ends_in_string(text: str) -> bool:
     return any(token.lastgroup for token in _TOKEN.finditer(text))
+
+
+def leaves_a_bracket_open(text: str) -> bool:
+    """Whether a line inside brackets starts as only a statement can."""
+    inside = (row for row in rows(text) if row.continues and not row.in_string)
+    return any(_ONLY_A_STATEMENT.match(row.text) for row in inside)
 
 
 def without_comments(text: str) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from lsr.source.function import Function
+from lsr.source.helpers import private_methods_called
 from lsr.source.imports import bound_in, missing_imports, variables_in, visible_names
 from lsr.source.text import parse
 
@@ -25,6 +26,14 @@ class Names:
             return set()
         imports = missing_imports(self.function, body, self.importable)
         return unknown - {word for line in imports for word in line.split()}
+
+    def missing_methods_in(self, body: str) -> set[str]:
+        """Private ones that it calls, and that its file never names. A base may still have them."""
+        try:
+            called = private_methods_called(parse(body))
+        except SyntaxError:
+            return set()
+        return {name for name in called if name not in self.function.module.text}
 
     def unbound_in(self, body: str) -> set[str]:
         visible = visible_names(self.function)

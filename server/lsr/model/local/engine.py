@@ -29,9 +29,9 @@ _MOST_OTHERS = 10
 class LocalEngine:
     def __init__(self, path: Path, settings: Settings) -> None:
         self.plan = offload.plan(path, _free_gpu_bytes(settings), settings)
-        self.model = LlamaModel(path, self.plan.threads, self.plan.layers)
+        self.model = LlamaModel(path, self.plan.threads, self.plan.layers, self.plan.context)
         self.cache = KvCache(self.model) if self.model.can_rewind else StateCache(self.model)
-        self.tokenizer = Tokenizer(self.model)
+        self.tokenizer = Tokenizer(self.model, self.plan.context)
         # Spent in llama.cpp's decoding.
         self.seconds = 0.0
         self.pace = Pace()

@@ -1,7 +1,7 @@
 """Evaluates many token sequences at once, and never the same prefix twice while it is cached."""
 
 from collections import deque
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
 from lsr.core.errors import LsrError
 from lsr.model.local.llama.model import BatchRow, CacheFullError, LlamaModel, Logits
@@ -9,6 +9,8 @@ from lsr.model.local.llama.model import BatchRow, CacheFullError, LlamaModel, Lo
 Tokens = tuple[int, ...]
 Decode = Callable[[Sequence[BatchRow]], list[Logits]]
 _KEPT_PROMPTS = 4
+# Sequences may share less than they could. If the cache overflows, it counts as this much smaller.
+_AFTER_AN_OVERFLOW = 0.75
 
 
 def shared_length(first: Tokens, second: Tokens) -> int:
@@ -23,6 +25,13 @@ def shared_length(first: Tokens, second: Tokens) -> int:
     return low
 
 
+def cells_for(sequences: Sequence[Tokens]) -> int:
+    """If all that they have in common is shared."""
+    ordered = sorted(sequences)
+    shared = sum(map(shared_length, ordered, ordered[1:]))
+    return sum(map(len, ordered)) - shared
+
+
 class KvCache:
     def __init__(self, model: LlamaModel) -> None:
         self._model = model
@@ -30,6 +39,7 @@ class KvCache:
         self._held: dict[int, Tokens] = {}
         self._prompts: deque[Tokens] = deque(maxlen=_KEPT_PROMPTS)
         self.evaluated = 0
+        self._cells = model.cells
 
     def keep(self, prompt: Tokens) -> None:
         """Evict the last few such prompts only when there is nothing else."""
@@ -43,7 +53,22 @@ class KvCache:
         self._held.clear()
 
     def step(self, wanted: Sequence[Tokens], size: int, decode: Decode) -> dict[int, Logits]:
-        """Decode one batch. Returns, by position in `wanted`, the logits that it arrived at."""
+        """Decode one batch. Returns, by position in `wanted`, the logits that it arrived at.
+
+        If they do not all fit in the cache, the last ones wait until others have ended.
+        """
+        while len(wanted) > 1 and cells_for(wanted) > self._cells:
+            wanted = wanted[:-1]
+        try:
+            return self._step(wanted, size, decode)
+        except CacheFullError:
+            self.clear()
+            if len(wanted[0]) > self._model.cells:
+                raise LsrError("The text does not fit in the model's context") from None
+            self._cells = int(self._cells * _AFTER_AN_OVERFLOW)
+            return {}
+
+    def _step(self, wanted: Sequence[Tokens], size: int, decode: Decode) -> dict[int, Logits]:
         rows: list[BatchRow] = []
         # What each sequence of this batch will hold after it.
         growing: dict[int, Tokens] = {}
@@ -122,14 +147,14 @@ class KvCache:
 
     def _empty_sequence(self, spared: Collection[int]) -> int:
         if len(self._held) == self._model.sequences:
-            self._evict_one(spared)
+            self._evict_one(spared, self._prompts)
         sequence = next(each for each in range(self._model.sequences) if each not in self._held)
         self._held[sequence] = ()
         return sequence
 
-    def _evict_one(self, spared: Collection[int]) -> bool:
-        """Whether there was one to evict. Those that hold a kept prompt go last."""
-        holders = [self._newest_holder(prompt) for prompt in self._prompts]
+    def _evict_one(self, spared: Collection[int], prompts: Iterable[Tokens]) -> bool:
+        """Whether there was one to evict. Those that hold these prompts go last."""
+        holders = [self._newest_holder(prompt) for prompt in prompts]
         others = [sequence for sequence in self._held if sequence not in holders]
         for sequence in (*others, *holders):
             if sequence is not None and sequence not in spared:
@@ -147,11 +172,9 @@ class KvCache:
             try:
                 logits = decode(rows)
             except CacheFullError:
-                if not self._evict_one(spared=busy):
-                    self.clear()
-                    raise LsrError(
-                        "The model's context is full", "lower `batch` or `prompt_tokens`"
-                    ) from None
+                # Earlier functions' prompts must not push out the bodies that are being written.
+                if not self._evict_one(busy, list(self._prompts)[-1:]):
+                    raise
             else:
                 self.evaluated += len(rows)
                 return logits

@@ -9,7 +9,10 @@ from lsr.model.store.gguf_file import header_numbers, parts_of
 
 CPU_WIDTH = 16
 GPU_WIDTH = 32
-_CONTEXT_TOKENS = 4096
+CONTEXT_TOKENS = 4096
+# On a GPU that has the memory for it beside all layers.
+_LARGE_CONTEXT = 16384
+_USUAL_PROMPT = 2500
 _BYTES_PER_NUMBER = 2  # In the KV cache.
 _WORKING_MEMORY = 600 << 20  # Compute buffers and the driver's own needs.
 
@@ -32,6 +35,8 @@ class Offload:
     width: int
     threads: int = 1
     spare_cores: int = 0
+    # The tokens that all sequences have together.
+    context: int = CONTEXT_TOKENS
 
 
 def used_of(gpus: list[Gpu]) -> list[Gpu]:
@@ -39,29 +44,37 @@ def used_of(gpus: list[Gpu]) -> list[Gpu]:
     return [gpu for gpu in gpus if not gpu.is_integrated] or gpus
 
 
+def needs_a_large_context(settings: Settings) -> bool:
+    return settings.prompt_tokens > _USUAL_PROMPT
+
+
 def plan(model: Path, free_gpu_bytes: int, settings: Settings) -> Offload:
     numbers = header_numbers(model)
     total_layers = numbers.get("block_count", 1) + 1  # The output layer counts too.
+    weights = sum(part.stat().st_size for part in parts_of(model))
+    room = max(0, free_gpu_bytes - _WORKING_MEMORY)
     if not free_gpu_bytes:
         layers = 0
     elif settings.gpu_layers >= 0:
         layers = min(total_layers, settings.gpu_layers)
     else:
-        weights = sum(part.stat().st_size for part in parts_of(model))
         per_layer = weights // total_layers + _cache_bytes_per_layer(numbers) + 1
-        room = max(0, free_gpu_bytes - _WORKING_MEMORY)
         layers = min(total_layers, room // per_layer)
     # More threads than CPUs would spin while they wait for one another.
     threads = min(settings.threads, len(cores.allowed_cpus())) or cores.default_threads()
     is_all_on_gpu = layers == total_layers
     width = GPU_WIDTH if is_all_on_gpu else CPU_WIDTH
     busy_cores = 1 if is_all_on_gpu else threads
+    large_cache = total_layers * _cache_bytes_per_layer(numbers) * _LARGE_CONTEXT // CONTEXT_TOKENS
+    # A prompt that the user has made larger needs the room wherever the model runs.
+    is_large = (is_all_on_gpu and weights + large_cache < room) or needs_a_large_context(settings)
     return Offload(
         layers=layers,
         total_layers=total_layers,
         width=settings.batch or width,
         threads=threads,
         spare_cores=max(0, cores.usable_cores() - busy_cores),
+        context=_LARGE_CONTEXT if is_large else CONTEXT_TOKENS,
     )
 
 
@@ -71,4 +84,4 @@ def _cache_bytes_per_layer(numbers: dict[str, int]) -> int:
     usual_length = numbers.get("embedding_length", 0) // heads
     key_length = numbers.get("attention.key_length", usual_length)
     value_length = numbers.get("attention.value_length", usual_length)
-    return _BYTES_PER_NUMBER * (key_length + value_length) * cached_heads * _CONTEXT_TOKENS
+    return _BYTES_PER_NUMBER * (key_length + value_length) * cached_heads * CONTEXT_TOKENS

@@ -25,6 +25,8 @@ class Pace:
     token_seconds: float = _SHORT_SECONDS / (2 * _SMALLEST_SLICE)
     lone_seconds: float = 0.0
     is_measured: bool = False
+    # Tokens a second, in the quickest large batch so far; 0 until there has been one.
+    reading_speed: float = 0.0
 
     def note(self, tokens: int, seconds: float) -> None:
         if tokens == 1:  # The quickest, since a busy moment says nothing of spare rows.
@@ -34,6 +36,8 @@ class Pace:
             measured = max(seconds, _LEAST_SECONDS) / tokens
             self.token_seconds += share * (measured - self.token_seconds)
             self.is_measured = True
+            if tokens >= _SMALLEST_SLICE:
+                self.reading_speed = max(self.reading_speed, 1 / measured)
 
     def note_abort(self, tokens: int, seconds: float) -> None:
         """The batch would have taken longer still. The next is short, so that some work is kept."""

@@ -14,6 +14,7 @@ from lsr.model.local.child import ModelProcess
 from lsr.model.local.offload import Offload
 from lsr.model.local.pace import Pace
 from lsr.model.local.routes import ON_CPU, Route, routes_for
+from lsr.model.speeds import note_speed
 
 
 class LocalModel:
@@ -41,6 +42,10 @@ class LocalModel:
     @property
     def spare_cores(self) -> int:
         return self.plan.spare_cores
+
+    @property
+    def context(self) -> float:
+        return self.plan.context
 
     @property
     def is_loaded(self) -> bool:
@@ -144,7 +149,9 @@ class LocalModel:
         raise Stopped
 
     def stop_writing(self) -> None:
-        """It only works when it is asked."""
+        """It only works when it is asked, so there is nothing to stop."""
+        if self._pace.reading_speed:
+            note_speed(self.path, self._settings, self._pace.reading_speed)
 
     def forget(self) -> None:
         self.call("forget")

@@ -11,16 +11,17 @@ from lsr.core.errors import LsrError
 from lsr.core.protocols import Chat, Prefix, Prompt
 from lsr.model import templates
 from lsr.model.local.kv_cache import Tokens
-from lsr.model.local.llama.model import CONTEXT_TOKENS
 from lsr.model.local.llama.vocabulary import Vocabulary
+from lsr.model.local.offload import CONTEXT_TOKENS
 
 _BREAK = "\ue000"  # A private-use character: the text is tokenized in separate runs around it.
 _MATCHES_NOTHING = "(?!)"
-_LONGEST_PROMPT = CONTEXT_TOKENS - 1024  # The rest is room to write.
+_ROOM_TO_WRITE = 512
 
 
 class Tokenizer:
-    def __init__(self, vocabulary: Vocabulary) -> None:
+    def __init__(self, vocabulary: Vocabulary, context: int = CONTEXT_TOKENS) -> None:
+        self._longest_prompt = context - _ROOM_TO_WRITE
         self.vocabulary = vocabulary
         controls = [vocabulary.pieces[token].decode(errors="ignore") for token in vocabulary.ends]
         pattern = "|".join(re.escape(each) for each in controls if each)
@@ -38,14 +39,15 @@ class Tokenizer:
             tokens = self.chat(chat, f"{answer}{prompt.context.indent}x")
             prefix = self._backed_up(tokens, len(" x"))
             prefix = Prefix(prefix.tokens, prefix.forced.removesuffix(b"x"))
-        if len(prefix.tokens) <= _LONGEST_PROMPT:
+        # Lines that are written already have used some of that room.
+        if len(prefix.tokens) <= self._longest_prompt or (prompt.written and not prompt.feedback):
             return prefix
         if prompt.feedback:
             return self.encode(dataclasses.replace(prompt, feedback=None))
         raise LsrError(
             f"The prompt for {prompt.context.name} takes {len(prefix.tokens)} tokens, "
-            f"and at most {_LONGEST_PROMPT} fit",
-            "shorten its docstring",
+            f"and at most {self._longest_prompt} fit",
+            "lower `prompt_tokens`, or shorten its signature",
         )
 
     def encode_whole(self, prompt: Prompt) -> tuple[Tokens, int]:
@@ -54,7 +56,7 @@ class Tokenizer:
         tokens = self.chat(chat, answer + prompt.written)
         written = len(prompt.written.encode(errors="replace"))
         start = len(self._backed_up(tokens, written).tokens)
-        if len(tokens) > _LONGEST_PROMPT:
+        if len(tokens) > self._longest_prompt:
             return tokens[:start], start
         return tokens, start
 

@@ -6,6 +6,7 @@ answers the longer prefixes that follow the server's own choices.
 
 import dataclasses
 import functools
+import math
 import threading
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -42,6 +43,7 @@ class _Key(NamedTuple):
 
 class RemoteModel:
     can_draw = True
+    context = math.inf  # A server ends a completion itself.
 
     def __init__(self, settings: Settings, cancel: Cancel) -> None:
         self._server = connect(settings.remote_url, settings.remote_model)

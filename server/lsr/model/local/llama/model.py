@@ -14,8 +14,8 @@ from lsr.core.cancel import Cancel
 from lsr.core.errors import LsrError, Stopped
 from lsr.model.local.llama.library import cpu_function, last_error
 from lsr.model.local.llama.vocabulary import Vocabulary
+from lsr.model.local.offload import CONTEXT_TOKENS
 
-CONTEXT_TOKENS = 4096
 SEQUENCES = 96
 _RECURRENT_SEQUENCES = 24  # A state takes tens of megabytes.
 LARGEST_BATCH = 512
@@ -68,15 +68,18 @@ def _abort_callback(cancel: Cancel | None) -> Any:
 class LlamaModel(Vocabulary):
     """Weights and one context, whose KV cache all sequences share."""
 
-    def __init__(self, path: Path, threads: int, gpu_layers: int = 0) -> None:
+    def __init__(
+        self, path: Path, threads: int, gpu_layers: int = 0, context: int = CONTEXT_TOKENS
+    ) -> None:
         super().__init__(path, gpu_layers, weights=True)
         # A recurrent layer keeps one state, which can be forked but not taken back.
         self.can_rewind = not (
             lib.llama_model_is_recurrent(self._model) or lib.llama_model_is_hybrid(self._model)
         )
         self.sequences = SEQUENCES if self.can_rewind else _RECURRENT_SEQUENCES
+        self.cells = context
         options = lib.llama_context_default_params()
-        options.n_ctx = CONTEXT_TOKENS
+        options.n_ctx = context
         options.n_seq_max = self.sequences
         options.kv_unified = True
         options.n_outputs_max = SEQUENCES  # Each reserves a whole vocabulary of logits.
