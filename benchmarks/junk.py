@@ -50,7 +50,8 @@ def main() -> None:
     parser.add_argument("--split", choices=["tune", "report", "all"], default="report")
     parser.add_argument("--show", action="store_true", help="print each body that is called junk")
     options = parser.parse_args()
-    listed = load_tasks(options.data, ["humaneval", "mbpp"], options.split)
+    loaded = load_tasks(options.data, ["humaneval", "mbpp"], options.split)
+    listed = [task for task in loaded if isinstance(task, Task)]
     tasks = {task.id: task for task in listed}
     counts = {"right": Counter[str](), "wrong": Counter[str]()}
     for line in gzip.decompress(options.samples.read_bytes()).splitlines():

@@ -3,7 +3,6 @@
 A contender is KIND,MODEL[,MORE]. The first is the baseline.
   command,MODEL            a new `lsr generate`
   warm,MODEL[,NAME=N...]   the API with the model loaded and its cache empty, and these settings
-  server,MODEL             samples from a running llama-server, with a new pytest for each
 """
 
 import argparse
@@ -19,7 +18,6 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from benchmarks.sampling import sampling
 from lsr import Client, Program, Target
 from lsr.bench.tasks import Task, load_tasks
 
@@ -113,10 +111,11 @@ def main() -> None:
     options = parser.parse_args()
     # The tasks need none of the plugins of LSR's own tests, which take 1.5 s to load.
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
-    tasks = load_tasks(options.data, ["humaneval", "mbpp"], options.split)[: options.limit]
+    loaded = load_tasks(options.data, ["humaneval", "mbpp"], options.split)
+    tasks = [task for task in loaded if isinstance(task, Task)][: options.limit]
     options.out.touch()
     rows = [json.loads(line) for line in options.out.read_text().splitlines()]
-    kinds = {"command": command, "warm": warm, "server": sampling}
+    kinds = {"command": command, "warm": warm}
     with contextlib.ExitStack() as stack:
         solvers: dict[str, Solver] = {}
         for task in tasks:

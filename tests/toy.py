@@ -11,7 +11,9 @@ from lsr.core.protocols import Prefix, Reading, Token
 from lsr.source.lines import reindent
 
 # As in SmolLM2, a newline is joined to the next indentation, all but its last space.
-_PIECE = re.compile(r"\n+ *(?= )|\n+| ?\w+| ?[^\w\s]+|\s")
+SMOLLM2 = re.compile(r"\n+ *(?= )|\n+| ?\w+| ?[^\w\s]+|\s")
+# As in Qwen and Llama 3, it is joined to the signs before it, and indentation is its own token.
+QWEN = re.compile(r" ?\w+| ?[^\w\s]+\n*|\n+| +(?= )|\s")
 
 
 class ToyModel:
@@ -25,6 +27,7 @@ class ToyModel:
     can_draw = False
     spare_cores = 0
     spare_rows = 1
+    pieces = SMOLLM2
     context = 4096
 
     def __init__(
@@ -70,7 +73,7 @@ class ToyModel:
         head = self.encode(prompt).tokens[0]
         readings = []
         at = 0
-        for piece in (each.encode() for each in _PIECE.findall(prompt.written)):
+        for piece in (each.encode() for each in self.pieces.findall(prompt.written)):
             top = self._likeliest(Prefix((head, prompt.written.encode()[:at])))
             others = tuple((t.piece, odds) for t, odds in top if t.piece and t.piece != piece)
             readings.append(Reading(piece, dict(top).get(Token(piece, piece), -8), others))
@@ -83,7 +86,7 @@ class ToyModel:
         odds = Counter()
         for text, weight in self._texts(prefix.tokens[0].decode(), written):
             if text.startswith(written + prefix.forced.decode()) and text != written:
-                odds[_PIECE.match(text, len(written))[0].encode()] += weight
+                odds[self.pieces.match(text, len(written))[0].encode()] += weight
         best = odds.most_common() or [(prefix.forced, 1)]
         return [(Token(piece, piece), math.log(weight)) for piece, weight in best]
 

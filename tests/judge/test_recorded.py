@@ -60,13 +60,11 @@ def recording(tmp_path):
 
 def test_the_questions_and_the_rows_of_an_older_recording_still_serve(recording, monkeypatch):
     body = ATTEMPT.program.body
-    recording.put(("digest", "judge", body, False), OLD_ROW)
     recording.put(("digest", "plain run", body), OLD_ROW)
     recording.put(("digest", "prune", body), "It fails.")
     monkeypatch.setattr(recorded, "digest_of", lambda basis, function: "digest")
     cannot_run = mock.Mock(spec=["insight"])
     judge = recorded.RecordedJudge(cannot_run, mock.Mock(), mock.Mock(), recording)
-    assert judge.judge(body) == ATTEMPT
     assert judge.confirm(ATTEMPT) == ATTEMPT
     assert judge.prune_reason(body) == "It fails."
 

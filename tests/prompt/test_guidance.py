@@ -46,7 +46,7 @@ def test_the_prompt_shows_values_shapes_hints_and_names_but_no_stub(box, capsys)
     assert status == 0 and "assert Box().f({'a': 1}) == 42" in prompt
     assert "CODES = {'code 0': 0, 'code 1': 1, 'code 2': 2, ...}" in prompt
     assert "use the helper" in prompt and "from errors import Unknown" in prompt
-    assert "row = [" in prompt and "skipped" not in prompt and "unwritten" not in prompt
+    assert "f([-300]) == 42" in prompt and "skipped" not in prompt and "unwritten" not in prompt
 
 
 def test_a_name_of_the_project_is_imported(box, model):
@@ -57,3 +57,35 @@ def test_a_name_of_the_project_is_imported(box, model):
 def test_a_fragment_is_called_one(doubling, model):
     model("y = x * 2")
     assert "only a fragment" in doubling.cli("generate", "m.py::f")[1]["message"]
+
+
+def test_the_prompt_shows_what_a_fake_a_fixture_and_a_sketched_helper_are(project):
+    code = """
+        def rate(day):
+            '''The rate of exchange on that day.'''
+            raise NotImplementedError
+        def f(bank):
+            '''Use rate.'''
+            raise NotImplementedError
+        """
+    tests = """
+        import pytest
+        from m import f
+        class FakeBank:
+            def balance(self): return 7
+        @pytest.fixture
+        def bank(): return FakeBank()
+        @pytest.fixture
+        def unused(): return 1
+        def test_it(bank): assert f(bank) == 14
+        """
+    project.write({"m.py": code, "test_m.py": tests})
+    prompt = project.cli("generate", "m.py::f", "--show-prompt")[1]["prompt"]
+    assert "return FakeBank()" in prompt and "return 7" in prompt and "unused" not in prompt
+    assert "rate(day). The rate of exchange on that day." in prompt
+
+
+def test_a_budget_in_tokens_ends_a_search(doubling, model):
+    model("return 0", endless=True)
+    status, result = doubling.cli("generate", "m.py::f", "--tokens", 40)
+    assert status == 1 and 40 <= result["tokens"] < 60

@@ -24,6 +24,7 @@ HERE = Path(__file__).parent
 RELEASED = json.loads((HERE / "surface.json").read_text())
 # CHANGELOG.md gives the upgrade step for each.
 NEW_DEFAULTS = {"confirm_timeout": 0, "lsr.confirmTimeout": 0}
+NEW_DEFAULTS |= {"prompt_tokens": -1, "lsr.promptTokens": -1}
 
 
 def missing(names, present):

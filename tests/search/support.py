@@ -38,7 +38,11 @@ class DoublingJudge:
             return TestResult("t", "failed", repr(error), raised=type(error).__name__)
         outcome = "passed" if got == wanted else "failed"
         return TestResult(
-            "t", outcome, statement=f"f({given})", actual=str(got), expected=str(wanted)
+            "t",
+            outcome,
+            statement=f"assert f({given}) == {wanted}",
+            actual=str(got),
+            expected=str(wanted),
         )
 
     def works_on(self, body, to_beat=0):

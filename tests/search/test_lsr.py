@@ -8,7 +8,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lsr.core.protocols import Feedback
 from lsr.search import strategy as base
 from lsr.search import tokens
 from tests.search.support import HALF, RIGHT, WRONG, DoublingJudge, drawn, finish, make
@@ -77,27 +76,13 @@ def test_m_bounds_how_fast_a_node_gains_children():
     assert lines[1] <= 8 and lines[9] > 12
 
 
-def test_a_hopeless_line_is_pruned_until_the_tests_change():
-    hopeless = "if x:\n    return x / 0\nnever = 1\nreturn x"
-    search = finish(make("lsr", [WRONG, hopeless], without=NO_REFINE))
-    assert [node.pruned for node in search.root.walk() if node.pruned] == ["It divides by zero."]
-    assert not any(b"never" in text for _, text, _ in search.writer.model.asked)
-    search.pool.invalidate()
+def test_a_fix_rewrites_no_line_below_a_hopeless_one_until_the_tests_change():
+    present = "y = x / 0\nz = y\nreturn z\n"
+    search = finish(make("lsr", ["y = x / 0\nnever = 1\nreturn x"], present=present, without=NO_REFINE | {"surprise", "edits"}))  # fmt: skip
+    assert search.root.children[0].pruned == "It divides by zero."
+    assert not any("never" in body for body in search.judge.judged)
     search.forget_verdicts()
-    search.is_exhausted = False
-    assert hopeless + "\n" in finish(search).judge.judged
-    assert len(search.writer.model.asked) == len(set(search.writer.model.asked))
-
-
-def test_a_line_that_means_the_same_as_another_waits_its_turn():
-    def order(*without):
-        bodies = {WRONG: 10, "z = 0\nreturn z": 5, "y = 1\nreturn y": 2}
-        search = make("lsr", bodies, without=NO_REFINE.union(without))
-        search.judge.canonical_key = lambda code: code.replace("z", "y") if "__" in code else code
-        return [body[:5] for body in finish(search).judge.judged]
-
-    assert order() == ["y = 0", "y = 1", "z = 0"]
-    assert order("merge") == ["y = 0", "z = 0", "y = 1"]
+    assert not search.root.children[0].pruned
 
 
 def test_the_first_rollout_is_finished_even_if_it_is_hopeless():
@@ -105,14 +90,12 @@ def test_the_first_rollout_is_finished_even_if_it_is_hopeless():
     assert finish(make("lsr", [body])).pool.best.body == body
 
 
-def test_it_refines_with_the_failing_test_and_without_the_failed_program():
-    search = finish(make("lsr", [HALF], refined=[RIGHT]))
-    assert search.pool.is_solved
-    assert [prompt.feedback for prompt in search.writer.model.prompts] == [
-        None,
-        Feedback(None, "f(5)"),
-    ]
-    assert [node.refined_from for node in search.root.children] == ["", "f(5)"]
+def test_it_reminds_the_model_of_the_failing_case_without_the_failed_body():
+    search = finish(make("lsr", [HALF], refined=[RIGHT], without=frozenset({"rewrite"})))
+    first, second = (prompt.feedback for prompt in search.writer.model.prompts)
+    assert search.pool.is_solved and first is None and second.text is None
+    assert "assert f(5) == 10" in second.failure and "f(2)" not in second.failure
+    assert [node.refined_from for node in search.root.children] == ["", second.failure]
     assert not finish(make("lsr", [HALF], refined=[RIGHT], without=NO_REFINE)).pool.is_solved
 
 

@@ -70,7 +70,7 @@ def test_to_fix_a_body_every_strategy_is_shown_it_with_its_failure(name):
     assert search.pool.is_solved
     feedback = search.writer.model.prompts[0].feedback
     assert feedback.text == "    y = x + 2\n    return y\n"
-    assert feedback.failure == "`f(5)` fails: it gave 7, expected 10"
+    assert feedback.failure == "assert f(5) == 10\n  but it gave 7 in place of 10"
 
 
 def test_the_papers_tree_after_one_rollout():
@@ -80,9 +80,8 @@ def test_the_papers_tree_after_one_rollout():
     low = [node for node in plain if node.reward < 0.5]
     refined = [node for node in search.root.children if node.refined_from]
     assert len(plain) == 3 > len(low) == len(refined) > 0
-    assert {(node.line, node.refined_from) for node in refined} == {
-        ("    y = 3\n", "`f(2)` fails: it gave 0, expected 4")
-    }
+    assert {node.line for node in refined} == {"    y = 3\n"}
+    assert all("f(2) == 4\n  but it gave 0" in node.refined_from for node in refined)
     assert not any(node.children for node in search.root.children)
     assert (search.root.visits, search.root.total_reward) == (3 + len(low), 0.5 * (3 - len(low)))
 

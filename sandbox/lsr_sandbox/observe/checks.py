@@ -85,7 +85,7 @@ class CheckRecorder:
     @contextlib.contextmanager
     def _step(self, number: int, frame: types.FrameType) -> Iterator[None]:
         if len(self.checks) >= _MOST_CHECKS + _MOST_LATER_FAILURES:
-            raise unittest.SkipTest
+            raise unittest.SkipTest("LSR has seen enough of this test.")
         statement = self._statements[frame.f_code][number]
         before = self._reteller.retold(assertions.without_message(statement), frame)
         self._operands = []

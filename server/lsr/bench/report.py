@@ -40,7 +40,7 @@ def _section(conditions: Conditions, runs: list[RunRecord], baseline: str) -> li
 
 def _summary(groups: dict[str, ByTask]) -> str:
     header = ["strategy", "public %", "pass@1", "pass@3", "pass@5", "public but not hidden"]
-    header += ["programs", "tokens", "seconds"]
+    header += ["programs", "tokens", "seconds", "passes after a failed first body"]
     return _table(header, [_summary_row(name, tasks) for name, tasks in groups.items()])
 
 
@@ -59,7 +59,15 @@ def _summary_row(name: str, tasks: ByTask) -> list[str]:
         _mean_count([run.candidates for run in runs], ".1f"),
         _mean_count([run.tokens for run in runs], ".0f"),
         f"{fmean(run.seconds for run in runs):.1f}",
+        _passes_by_searching(runs),
     ]
+
+
+def _passes_by_searching(runs: list[RunRecord]) -> str:
+    if any(run.candidates is None for run in runs):
+        return _UNKNOWN
+    searched = [run for run in runs if not (run.public and run.candidates == 1)]
+    return _share(len([run for run in searched if run.public]), len(searched))
 
 
 def _pass_at(k: int, tasks: ByTask) -> str:

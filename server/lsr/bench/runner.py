@@ -25,7 +25,8 @@ _HIDDEN_SECONDS = 10.0
 class _Trace:
     """What a search has done so far, as a record tells it."""
 
-    def __init__(self) -> None:
+    def __init__(self, show: Callable[[Progress], None]) -> None:
+        self._show = show
         self.last: Progress | None = None
         # A body counts only once it has failed, or the whole suite has confirmed it.
         self.best: Attempt | None = None
@@ -37,6 +38,7 @@ class _Trace:
         """Runs it, and gives its last event."""
         for progress in search:
             self._note(progress)
+            self._show(progress)
             is_settled = progress.verified and progress.phase != "confirming"
             if times_examples and is_settled and self.examples_after is None:
                 search.review()
@@ -86,10 +88,12 @@ class Bench:
             answers=self._answers,
         )
 
-    def run(self, task: AnyTask, variant: Variant, seed: int) -> RunRecord:
+    def run(
+        self, task: AnyTask, variant: Variant, seed: int, show: Callable[[Progress], None]
+    ) -> RunRecord:
         planned = self.planned(task, variant, seed)
         search = self._search(task, variant, seed)
-        trace = _Trace()
+        trace = _Trace(show)
         try:
             end = trace.follow(search, times_examples=self._answers > 0)
         except LsrError as error:

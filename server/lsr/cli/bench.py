@@ -15,11 +15,12 @@ from lsr.bench.origin import revision
 from lsr.bench.plot import plot
 from lsr.bench.projects import Exercise, ExerciseOptions, exercises, project_at
 from lsr.bench.report import tables
-from lsr.bench.results import RunKey, RunRecord, append_run, read_runs
+from lsr.bench.results import RunKey, append_run, read_runs
 from lsr.bench.runner import AnyTask, Bench
 from lsr.bench.shorten import shortened
 from lsr.bench.tasks import Task, load_tasks
 from lsr.bench.variants import Variant
+from lsr.cli.bench_display import BenchDisplay
 from lsr.cli.options import flags_from, settings_from
 from lsr.cli.terminal import say
 
@@ -57,13 +58,15 @@ def _measure(options: argparse.Namespace) -> None:
     done = _done_in(out)
     with contextlib.closing(_bench_for(options)) as bench:
         # A project's exercises are found one by one, so their number is not known.
-        total = len(tasks) * options.seeds * len(variants) if tasks else "?"
+        total = len(tasks) * options.seeds * len(variants) if tasks else None
         steps = _steps(tasks or project_exercises(bench.client, options), variants, options.seeds)
+        display = BenchDisplay(total)
         for number, (task, variant, seed) in enumerate(steps, 1):
             if bench.planned(task, variant, seed).key not in done:
-                record = bench.run(task, variant, seed)
+                with display.running(number, f"{task.id} {variant.label}") as show:
+                    record = bench.run(task, variant, seed, show)
                 append_run(out, record)
-                say(f"[{number}/{total}] {_described(record)}")
+                display.tell_of(number, record)
     if not out.exists():
         raise LsrError("There is no short, documented and tested function", "try --split all")
     print(tables(read_runs([out]), "best-of-n"))
@@ -99,16 +102,6 @@ def _steps(
         for seed in range(seeds):
             for variant in variants:
                 yield task, variant, seed
-
-
-def _described(record: RunRecord) -> str:
-    if record.error:
-        outcome = record.error
-    elif record.hidden:
-        outcome = "hidden"
-    else:
-        outcome = "public" if record.public else "failed"
-    return f"{record.task} {record.strategy}: {outcome}, {record.seconds:.1f} s"
 
 
 def project_exercises(client: MeasuringClient, options: argparse.Namespace) -> Iterator[Exercise]:

@@ -79,7 +79,8 @@ class TestResult:
     def as_a_case(self, call: str = "") -> Case:
         """From no more than how it failed."""
         outcome = f"raised {self.message}" if self.raised else f"failed: {self.message}"
-        if self.expected and "assert" not in self.statement:  # It is a docstring's example.
+        is_an_example = self.message.startswith(f"{self.statement} gave ") or not self.actual
+        if self.expected and is_an_example:  # Of a docstring.
             outcome = f"gave {self.actual}" if self.actual else outcome
             return Case(f">>> {self.statement}\n{self.expected}", outcome=outcome)
         if self.actual:

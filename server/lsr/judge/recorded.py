@@ -15,7 +15,7 @@ from lsr.source.function import Function
 class RecordedJudge:
     """For a benchmark's small workspaces: a verdict is filed under the content of every file.
 
-    A question is a key in recordings that users keep, so its form must not change.
+    A question is a key in recordings that users keep. Its form changes only with its answer's.
     """
 
     def __init__(

@@ -22,7 +22,7 @@ _LONGEST_DOCSTRING = 1.5
 _SHORTEST_CUT = 3000
 _ITS_START = 0.7
 # There is one case for so many tokens of the budget. Feedback brings those that a body fails.
-_TOKENS_PER_CASE = 100
+_TOKENS_PER_CASE = 200
 _FEWEST_CASES = 4
 _MOST_ERRORS = 12
 # A helper is shown whole if it takes no more than this share of the budget.

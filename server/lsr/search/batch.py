@@ -1,5 +1,6 @@
 """Writing the rollouts of `lsr` together, and hanging each line in the tree as it comes."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from lsr.core.protocols import Feedback, Prompt
@@ -20,14 +21,18 @@ _DOUBT = 0.25
 _GREEDY_TOKENS = 32
 # A refinement tries so many places. Later ones mostly reword the body.
 _REWRITES = 4
+# A change that the model offers whatever the failure is mostly a rewording, and has this weight.
+_AGAIN = 0.2
+# A body is about to end if its length is within this share of the usual one.
+_NEARLY_OVER = 0.3
 
 
 class LineBatch(strategy.Strategy):
     def set_up(self) -> None:
-        self.choice = Choice(self.pool, self.root, uses_rewards=self.uses("reward"))
+        self.choice = Choice(self.pool, uses_rewards=self.uses("reward"))
         self.reminders: set[Feedback] = set()
         self._rewrites: dict[Rollout, Rewrite] = {}
-        self._opened: set[int] = set()
+        self._changes = Counter[str]()  # How often each has been tried.
         # For each program that has yet to be tested, the near miss that it was made from.
         self._refined_from: dict[str, Candidate] = {}
         # In tokens, of the latest body that was written from its start.
@@ -39,12 +44,22 @@ class LineBatch(strategy.Strategy):
         is_worth_it = self._has_time_for_a_body or not self.writer.rollouts
         return has_a_row and is_worth_it and self.root.priority > 0 and self._is_within(limit)
 
-    def may_refine(self, limit: float) -> bool:
-        """Not before most of the last refinement's results are in."""
-        self.choice.has_time_for_a_body = self._has_time_for_a_body
-        width = self.writer.model.width(self.rollouts)
-        is_free = len(self._rewrites) <= width // _REWRITES
-        return self.uses("refine") and self.uses("rewrite") and is_free and self._is_within(limit)
+    def near_miss_to_refine(self, limit: float) -> Candidate | None:
+        """None while results are about to come in, or if a new body is worth more."""
+        if not (self.uses("refine") and self.uses("rewrite") and self._is_within(limit)):
+            return None
+        if len(self._rewrites) > self.writer.model.width(self.rollouts) // _REWRITES:
+            return None
+        lengths = [each.place.length for each in self.writer.rollouts if each not in self._rewrites]
+        usual = self._usual_length
+        if len([each for each in lengths if abs(each - usual) < _NEARLY_OVER * usual]) > 1:
+            return None
+        # Each token of the body that is furthest along costs a step of the whole batch.
+        missing = (usual - max(lengths, default=0)) * max(1, len(lengths))
+        has_one = bool(lengths or self.root.priority)
+        return self.choice.near_miss_to_refine(
+            may_write=has_one and self.writer.tokens_left > missing
+        )
 
     def _is_within(self, limit: float) -> bool:
         return self.rollouts + len(self.writer.rollouts) < limit
@@ -88,14 +103,16 @@ class LineBatch(strategy.Strategy):
     def rewrite(
         self, near_miss: Candidate, path: list[Node], feedback: Feedback, found: Sequence[Opening]
     ) -> Steps[None]:
-        """Start a rollout at the best openings that are new. They go first in the batch."""
-        if len(self._opened) > strategy.LARGEST_TREE:
-            self._opened.clear()
-        untried = [each for each in found if hash((near_miss, each.text)) not in self._opened]
+        """Start a rollout at each of the best openings. They go first in the batch."""
+        if len(self._changes) > strategy.LARGEST_TREE:
+            self._changes.clear()
         most = max(_REWRITES, self.writer.model.width(self.rollouts) // 2)
-        for opening in untried[:most] or [each for each in found if not each.text]:
-            is_a_repeat = opening not in untried
-            self._opened.add(hash((near_miss, opening.text)))
+        ranked = sorted(
+            found, key=lambda each: -each.priority * _AGAIN ** self._changes[each.change]
+        )
+        for opening in ranked[:most]:
+            is_a_repeat = not opening.text and self._changes[opening.change] > 0
+            self._changes[opening.change] += 1
             kept = [node for node in path if opening.text.startswith(node.prefix)]
             place = yield from self.writer.place_of(Prompt(self.context, feedback, opening.text))
             rollout = Rollout(kept[-1], place, self.context.indent, kept[-1].prefix)
@@ -151,7 +168,7 @@ class LineBatch(strategy.Strategy):
     def forget_verdicts(self) -> None:
         super().forget_verdicts()
         self.choice.forget_verdicts()
-        self._opened.clear()
+        self._changes.clear()
 
     def _add_line(self, rollout: Rollout, line: str) -> Node:
         """Its parent keeps the tokens that the rollout passed over, as ways to other lines."""

@@ -8,14 +8,13 @@ from dataclasses import dataclass
 
 from lsr.core.verdict import Verdict
 from lsr.search.pool import Candidate, Pool
-from lsr.search.tree import Node
 
 _OF_A_NEW_BODY = 0.25
 # Of refining a body that passes no case, and how much more for one that passes all but a few.
 _OF_ANY_BODY = 0.1
 _OF_A_NEAR_MISS = 0.45
 # What is left of that after each refinement of a body that fails in the same way.
-_AFTER_A_TRY = 0.35
+_AFTER_A_TRY = 0.25
 # With so many cases a reward counts half. With few, it says little, and climbing fits by chance.
 _FEW_CASES = 3
 # After so many tries without a gain, a way is worth half as much.
@@ -37,15 +36,12 @@ class _Record:
 
 
 class Choice:
-    def __init__(self, pool: Pool, root: Node, *, uses_rewards: bool) -> None:
+    def __init__(self, pool: Pool, *, uses_rewards: bool) -> None:
         self._pool = pool
-        self._root = root
         self._uses_rewards = uses_rewards
         self._writing = _Record(_PATIENCE_WITH_NEW_BODIES)
         self._refining = _Record(_PATIENCE_WITH_REFINING)
         self._remind_at = 2
-        # Whether a new body could still be finished within the budget.
-        self.has_time_for_a_body = True
         # Each near miss, with the tries that it inherits from the body that it is no better than.
         self._near_misses: dict[Candidate, int] = {}
         self._tries = Counter[int]()  # By the way in which a body fails.
@@ -81,21 +77,17 @@ class Choice:
         self._fewest_failures = None
         self._near_misses = {}
 
-    @property
-    def has_a_near_miss(self) -> bool:
-        return self._best_near_miss() is not None
-
-    def near_miss_to_refine(self) -> Candidate | None:
-        """None if a new body is worth more."""
+    def near_miss_to_refine(self, *, may_write: bool) -> Candidate | None:
+        """None if a new body is worth more. Unless it `may_write` one, any near miss will do."""
         best = self._best_near_miss()
-        if best is None or not (self._root.priority and self.has_time_for_a_body):
+        if best is None or not may_write:
             return best
         refining = self._chance_of(best) * self._refining.factor
         return best if refining > _OF_A_NEW_BODY * self._writing.factor else None
 
     def is_time_to_remind(self) -> bool:
         """Each reminder waits until the number of new bodies has doubled."""
-        if self._writing.tries < self._remind_at and self._root.priority:
+        if self._writing.tries < self._remind_at:
             return False
         self._remind_at = 2 * self._writing.tries + 2
         return True

@@ -24,12 +24,12 @@ class LineSearch(LineBatch):
         if not self.root.visits:
             yield from self.open_root()
         while True:
-            if self.may_refine(limit) and (near_miss := self.choice.near_miss_to_refine()):
+            if near_miss := self.near_miss_to_refine(limit):
                 yield from self.refine(near_miss)
             self.remind()
             while self.has_room(limit):
                 yield from self.expand(self.select())
-            if not (self.is_under_way or (self.may_refine(limit) and self.choice.has_a_near_miss)):
+            if not (self.is_under_way or self.near_miss_to_refine(limit)):
                 return
             for program, end in (yield from self.finish()):
                 self.test_and_back_up(program, end)
@@ -70,7 +70,9 @@ class LineSearch(LineBatch):
     def remind(self) -> None:
         """Now and then, open the root anew with the best body's failing cases, and no body."""
         best = self.pool.best
-        if best and best.attempt and self.uses("refine") and self.choice.is_time_to_remind():
+        if not (best and best.attempt and self.uses("refine")):
+            return
+        if self.choice.is_time_to_remind() or not (self.root.priority or self.writer.rollouts):
             cases = reminder(best.attempt.verdict, self.context.name, len(self.reminders))
             feedback = Feedback(None, cases)
             if cases and feedback not in self.reminders:

@@ -19,6 +19,7 @@ _LEAST_PRIORITY = 0.002
 _MOST_NEW_LINES = 6
 _MOST_OLD_LINES = 3
 _FARTHEST_JOIN = 8
+_CONTEXT_OF_A_CHANGE = 40
 _LEAVES_ITS_BLOCK = re.compile(r"\s*(raise|return|continue|break)\b")
 
 
@@ -29,6 +30,11 @@ class Opening(NamedTuple):
     text: str
     # Whether the model would write just this if it were left alone.
     is_preferred: bool
+
+    @property
+    def change(self) -> str:
+        """The same for one change to two bodies that differ only further up."""
+        return self.text[-_CONTEXT_OF_A_CHANGE:]
 
 
 def openings(
@@ -72,23 +78,26 @@ class Rewrite:
     is_done: bool = False
     _new_lines: int = 0
     _old_lines: int = 0
+    _has_begun_a_guard: bool = False
 
     def programs_after(self, text: str, line: str) -> list[str]:
         """`text` is all that it has written, and ends in `line`. The old lines finish it."""
         codes = [_code_of(each) for each in self.rest[:_FARTHEST_JOIN]]
         if _code_of(line) not in codes:
             self._note_a_new_line()
+            self._has_begun_a_guard = _code_of(line).lstrip().startswith(("if ", "elif "))
             return []
         replaced = codes.index(_code_of(line))
         programs = [] if self._old_lines else [text + "".join(self.rest[replaced + 1 :])]
         # A new guard often ends in the same words as an old one, and is meant to stand beside it.
-        if replaced and _LEAVES_ITS_BLOCK.match(_code_of(line)):
+        if replaced and self._has_begun_a_guard and _LEAVES_ITS_BLOCK.match(_code_of(line)):
             programs.append(text + "".join(self.rest))
             if replaced > 1:
                 self._note_a_new_line()
                 return programs
         self.rest = self.rest[replaced + 1 :]
         self._new_lines = 0
+        self._has_begun_a_guard = False
         self._old_lines += 1
         # What the model prefers may be the first of several changes.
         most = _MOST_OLD_LINES if self.opening.is_preferred else 0

@@ -61,9 +61,9 @@ def names_to_write_beside(code: str, module: str, tests: list[str]) -> list[str]
             defined.add(name)
             if ast.unparse(node.value) == "None":
                 missing.append(name)
-    for node in (node for test in tests for node in ast.walk(parse(test))):
-        if isinstance(node, ast.ImportFrom) and node.module == module:
-            missing += [alias.name for alias in node.names if alias.name not in defined]
+    for each in (each for test in tests for each in ast.walk(parse(test))):
+        if isinstance(each, ast.ImportFrom) and each.module == module:
+            missing += [alias.name for alias in each.names if alias.name not in defined]
     return missing
 
 
