@@ -156,7 +156,7 @@ def test_a_prefix_that_may_yet_yield_is_not_cut(project):
 
 
 def test_a_candidate_stops_once_it_cannot_become_the_best(project):
-    tests = "".join(f"def test_{n}(): time.sleep(0.01); assert f({n}) < 3\n" for n in range(10))
+    tests = "".join(f"def test_{n}(): time.sleep(0.02); assert f({n}) < 3\n" for n in range(10))
     project.write({"m.py": STUB, "test_m.py": "import time\nfrom m import f\n" + tests})
     judge = functools.partial(TestJudge(project.suite(), independent=True).judge, patient=True)
     assert judge("return x - 5").verdict.reward == 0.8

@@ -151,11 +151,11 @@ async def test_the_log_has_no_source_unless_asked_and_never_the_key(
     assert "secret_name" in log.read_text() and "made-up-key" not in log.read_text()
 
 
-async def test_the_tree_shows_cuts_and_the_best_path_and_a_node_can_be_taken(connect):
+async def test_the_tree_shows_the_best_path_and_a_node_can_be_taken(connect):
     client = await connect("return 4", "y = x.nope\nreturn y", "y = x\nreturn y * 2", streams=True)
     await client.run()
     nodes = {node.line: node for node in (await client.ask("lsr/tree")).nodes}
-    assert "AttributeError" in nodes["y = x.nope"].cut
+    assert (nodes["y = x.nope"].reward, nodes["y = x"].reward) == (0, 1)
     assert [line for line, node in nodes.items() if node.best] == ["", "y = x", "return y * 2"]
     details = await client.ask("lsr/node", id=nodes["return 4"].id, take=True)
     assert (details.program, [test.outcome for test in details.tests]) == (

@@ -3,12 +3,12 @@
 from lsr.core.cancel import NEVER
 from lsr.core.protocols import Prompt
 from lsr.prompt.wording import PromptContext
+from lsr.search.rollout import Rollout
 from lsr.search.steps import drive
 from lsr.search.tree import Node
-from lsr.search.writer import Rollout
 
 CONTEXT = PromptContext(
-    "double", ("assert double(2) == 4",), "", "def double(x):\n", '    """Twice x."""\n', "    "
+    "double", ("assert double(2) == 4",), "", "def double(x):\n", "Twice x.", "    "
 )
 
 

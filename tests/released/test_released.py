@@ -65,7 +65,8 @@ async def test_the_language_servers_answers_and_messages(connect):  # noqa: F811
 
 def test_a_results_file_gives_the_same_report(capsys):
     assert main(["bench", "report", str(HERE / "results.jsonl")]) == 0
-    assert capsys.readouterr().out == (HERE / "report.md").read_text()
+    lines = zip(capsys.readouterr().out.split("\n"), (HERE / "report.md").read_text().split("\n"), strict=True)  # fmt: skip
+    assert all(now.startswith(released) for now, released in lines)  # A table may gain a column.
 
 
 def test_a_results_file_opens_whole_and_is_written_alike(tmp_path):

@@ -59,14 +59,14 @@ def test_after_reading_ahead_a_line_shows_before_the_tests_are_found(doubling, r
     assert events[-1].tokens < 25  # The prompt alone is twice that.
 
 
-def test_a_corrected_test_lifts_what_was_pruned_and_renews_the_prompt(doubling, model):
+def test_a_corrected_test_rescores_the_bodies_and_renews_the_prompt(doubling, model):
     made = model("return 0", "if x == 2:\n    return 4\nreturn x * 2")
     tests = (doubling.root / "test_m.py").read_text()
     search = doubling.write({"test_m.py": tests.replace("== 4", "== 44")}).search()
     assert search.wait().status == "failed"
-    assert any(node.pruned for node in search.tree())
     doubling.write({"test_m.py": tests})
     assert search.resume().wait().status == "passed"
+    search.resume(another=True).wait()
     assert made.prompts[-1].context.tests[0] == "assert f(2) == 4"
 
 

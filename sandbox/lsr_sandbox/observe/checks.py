@@ -157,7 +157,7 @@ class CheckRecorder:
         if others and _is_the_result(texts[1], texts[0], self._name):
             actual, others = others[0], [actual]
         shown = self._shown(actual, _LONGEST_COMPARED)
-        if not others:
+        if not others or " == " not in assertions.as_text(told):
             return f"gave {self._shown(actual)}", 0.0
         near = likeness.closeness(shown, self._shown(others[0], _LONGEST_COMPARED))
         if len(shown) > _LONGEST_SHOWN and (place := likeness.first_difference(actual, others[0])):

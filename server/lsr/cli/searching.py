@@ -9,9 +9,9 @@ from pathlib import Path
 from rich.console import Console
 from rich.text import Text
 
-from lsr.api import Result, Review, Search, Verdict
+from lsr.api import LsrError, Result, Review, Search, Verdict
 from lsr.cli.live import follow
-from lsr.cli.report import CommandReport, search_fields
+from lsr.cli.report import CommandReport, search_fields, worded
 from lsr.cli.terminal import on_interrupt, plain
 
 # By how a line of a diff starts. The first that fits counts.
@@ -22,12 +22,16 @@ _STYLES = {"+++": "bold", "---": "bold", "@@": "cyan", "+": "green", "-": "red"}
 class ReviewedResult:
     result: Result
     review: Review
+    # What ended the search, after it had found a body.
+    error: LsrError | None = None
 
     def report(self) -> CommandReport:
         end = self.result.progress
         message = self.result.message
         verdict = end.best.verdict if end.best else Verdict()
         extra = {**search_fields(end), "written": False}
+        if self.error:
+            return CommandReport("error", verdict, message, extra)
         if verdict.is_pass and not end.verified:
             message = f"{message.removesuffix('.')}; run again once it has stopped changing."
             return CommandReport("error", Verdict(), message, extra)
@@ -39,12 +43,23 @@ class ReviewedResult:
 
 def finish(search: Search) -> ReviewedResult:
     with on_interrupt(search.cancel):
-        follow((search.name, progress) for progress in search)
-        result = search.wait()
+        try:
+            follow((search.name, progress) for progress in search)
+            result = search.wait()
+        except LsrError as error:
+            return _with_the_best_so_far(search, error)
         if result.status == "cancelled" and not result.progress.best:
             raise KeyboardInterrupt
         review = search.review() if result.status == "passed" else Review()
         return ReviewedResult(result, review)
+
+
+def _with_the_best_so_far(search: Search, error: LsrError) -> ReviewedResult:
+    end = search.progress()
+    if end.best is None or end.is_stale or end.best.verdict.is_pass:
+        raise error
+    message = f"{worded(str(error), error.code)} The best body so far {end.best.verdict.summary()}."
+    return ReviewedResult(Result("failed", message, end, is_repeat=False), Review(), error)
 
 
 def save(search: Search) -> str:

@@ -179,8 +179,9 @@ class Searches:
             async with showing_progress(server, f"LSR: {name}", progress_id, proposal.stop) as bar:
                 result = await self._model.run(lambda: self._search(proposal, target, begin, bar))
         except BaseException:
-            # The user can still save the answers that have led here.
-            proposal.is_dismissed = not (proposal.search.answers and self._editor.streams)
+            # The user can still take the best body so far, and save the answers that led here.
+            has_work = proposal.search.answers or proposal.search.progress(disk=False).best
+            proposal.is_dismissed = not (has_work and self._editor.streams)
             raise
         finally:
             proposal.is_running = False

@@ -94,11 +94,12 @@ class Turns:
             self._buffers = self.texts.buffers(around)
             yield from self._run(job, seconds, confirms=confirms)
         except LsrError as error:
-            if error.code in _FATAL:
+            if error.code in _FATAL and not self.bodies:  # Those that have passed are kept.
                 raise
             job.error = error
             job.message = str(error)
-            job.progress = dataclasses.replace(job.progress, best=None)
+            if job.progress.is_stale or job.verdict.share == 1:
+                job.progress = dataclasses.replace(job.progress, best=None)
             return False
         job.error = None
         is_pass = self._file_the_offer(job, around, needs_confirming=confirms)
@@ -120,6 +121,9 @@ class Turns:
                     run.cancel.set()
                 yield PlanProgress(job.name, progress, len(self.bodies), len(self.scope.jobs))
             result = run.wait()
+        except LsrError:
+            job.progress = run.progress()
+            raise
         finally:
             run.end()
         job.progress = result.progress

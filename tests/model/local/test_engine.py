@@ -11,6 +11,8 @@ from lsr.core.errors import LsrError
 from lsr.core.protocols import Feedback, Prefix, Prompt
 from lsr.core.settings import Settings
 from lsr.model.local.engine import LocalEngine
+from lsr.model.local.kv_cache import KvCache
+from lsr.model.local.llama.model import LlamaModel
 from lsr.model.local.process import LocalModel
 from lsr.prompt.context import prompt_context_for
 from lsr.prompt.wording import PromptContext
@@ -63,14 +65,23 @@ def test_a_batch_from_a_shared_cache_gives_the_logits_of_decoding_alone(engine):
         assert np.abs(spread(alone) - spread(together[number - 1])).sum() > 1
 
 
-def test_a_restated_task_holds_the_failing_test_and_gets_a_body(writer):
-    feedback = Feedback(None, "assert double(3) == 6")
-    chat, answer = CONTEXT.conversation(feedback)
-    assert chat[1:] == [{"role": "user", "content": "Twice x.\nassert double(3) == 6"}]
-    assert answer == "```python\ndef double(x):\n"
-    bare, _ = dataclasses.replace(CONTEXT, docstring="").conversation(feedback)
-    assert bare[1]["content"] == "Implement `double`.\nassert double(3) == 6"
-    assert "    return " in written(writer, feedback=feedback)
+def test_a_reminder_costs_little_more_than_its_own_words_and_gets_a_body(writer):
+    written(writer)
+    first = writer.tokens
+    assert "    return " in written(writer, feedback=Feedback(None, "assert double(3) == 6"))
+    assert writer.tokens - first < first
+
+
+def test_sequences_that_overflow_the_cache_take_turns(real_model):
+    small = LlamaModel(real_model, threads=2, context=256)
+    cache = KvCache(small)
+    wanted = [(1, *range(1000 * n, 1000 * n + 100)) for n in range(1, 6)]
+    answered = []
+    while len(answered) < len(wanted):
+        missing = [each for each in wanted if each not in answered]
+        answered += [missing[n] for n in cache.step(missing, 64, small.decode)]
+    small.close()
+    assert answered == wanted and cache.evaluated <= 505
 
 
 def test_a_child_and_a_refinement_pay_only_for_what_is_new(writer):
@@ -98,7 +109,7 @@ def test_a_character_split_over_tokens_stays_whole(engine, writer):
         ("assert bird() == '🦜'",),
         "",
         "def bird():\n",
-        '    """Return \'🦜\'."""\n',
+        "Return '🦜'.",
         "    ",
     )
     assert "🦜" in written(writer, context=context)
@@ -113,7 +124,7 @@ def test_a_model_that_would_rather_end_the_function_still_writes_code(writer):
 
 
 def test_a_prompt_that_cannot_fit_is_refused(writer):
-    with pytest.raises(LsrError, match="shorten its docstring"):
+    with pytest.raises(LsrError, match="lower `prompt_tokens`"):
         written(writer, context=dataclasses.replace(CONTEXT, docstring="word " * 5000))
 
 

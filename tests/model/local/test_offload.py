@@ -14,7 +14,9 @@ def test_as_many_layers_as_fit_unless_a_setting_says_otherwise(real_model, monke
     assert planned(0, threads=99).threads == 8
     assert planned(0, threads=4) == offload.Offload(0, 33, offload.CPU_WIDTH, 4, spare_cores=2)
     assert 0 < planned(700).layers < 33
-    assert planned(8000, threads=4) == offload.Offload(33, 33, offload.GPU_WIDTH, 4, spare_cores=5)
+    assert planned(8000, threads=4) == offload.Offload(33, 33, offload.GPU_WIDTH, 4, 5, 16384)
+    assert (planned(1200).layers, planned(1200).context) == (33, 4096)
+    assert planned(0, prompt_tokens=5000).context == 16384
     assert planned(8000, gpu_layers=5, batch=7, threads=8) == offload.Offload(5, 33, 7, 8, 0)
 
 

@@ -43,6 +43,7 @@ class Reciter:
     """Stands in for the weights: it always prefers the next of these tokens."""
 
     evaluated = 0
+    context = 4096
     gives_probabilities = True
     can_draw = False
 
@@ -167,4 +168,5 @@ def test_a_whole_search_runs_on_random_weights(doubling, tiny, architecture, mod
     for progress in search:
         if progress.tokens > 700:
             search.cancel()
-    assert search.wait().status == "cancelled" and len(search.tree()) > 1
+    result = search.wait()
+    assert result.status == "cancelled" and result.progress.tokens > 700

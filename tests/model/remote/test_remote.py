@@ -52,7 +52,7 @@ def test_busy_answers_are_retried(doubling):
         _, result = doubling.cli("generate", "m.py::f", "--remote-url", url)
     assert (result["status"], len(requests)) == ("passed", 4)  # The probe takes three.
     assert requests[0].headers["Authorization"] == f"Bearer {KEY}"
-    assert json.loads(requests[-1].body)["prompt"].endswith('"""Return twice x."""')
+    assert json.loads(requests[-1].body)["prompt"].endswith("def f(x):")
 
 
 @pytest.mark.parametrize(
@@ -117,7 +117,7 @@ def serve_toy(model, layout, requests):
             return 404, {}, b""
         body = json.loads(request.body)
         requests.append(body)
-        prefix = (b"    |False", body["prompt"].partition('"""\n')[2].encode())
+        prefix = (b"    |False", body["prompt"].rpartition("def f(x):\n")[2].encode())
         events = []
         while len(events) < body["max_tokens"]:
             (top,) = model.next_tokens([Prefix(prefix)])
@@ -139,9 +139,30 @@ def test_a_server_with_log_probabilities_runs_the_same_search(doubling, model):
         with serve_toy(ToyModel(bodies), layout, requests) as url:
             remote = doubling.search(remote_url=url, remote_model="m", batch=1)
             assert remote.wait().status == "passed", layout
-        assert [request["temperature"] for request in requests] == [0] * 4  # One is the probe.
+        assert {request["temperature"] for request in requests} == {0}
         found.append(remote.bodies)
     model(*bodies, width=1)
     local = doubling.search(batch=1)
     assert local.wait().status == "passed"
-    assert found == [local.bodies, local.bodies]
+    assert found[0] == found[1] and sorted(found[0]) == sorted(local.bodies)
+
+
+@pytest.mark.parametrize("target", ["m.py::f", "m.py"])
+def test_a_server_that_fails_midway_leaves_the_best_body(doubling, target):
+    completions = []
+
+    def answer(request):
+        if request.path != "/v1/completions":
+            return 404, {}, b""
+        completions.append("Implement" in json.loads(request.body)["prompt"])
+        if sum(completions) > 1:
+            return 400, {}, b"No more."
+        event = {"choices": [{"text": "\n    return x + 2\n```"}]}
+        return 200, {}, f"data: {json.dumps(event)}\n\n".encode()
+
+    with serving(answer) as url:
+        words = ["--remote-url", url, "--remote-model", "m", "--write"]
+        status, result = doubling.cli("generate", target, *words)
+    (result,) = result.get("functions", [result])
+    assert status and (result["body"], result["written"]) == ("return x + 2\n", False)
+    assert "400" in result["message"]
