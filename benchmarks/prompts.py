@@ -36,7 +36,8 @@ def dump(out: str, *words: str) -> None:
             except LsrError as error:
                 print(each.id, error)
             else:
-                rows[each.id] = dataclasses.asdict(context), function_of(target, {}).body
+                fields = dataclasses.asdict(dataclasses.replace(context, secrets=()))
+                rows[each.id] = fields, function_of(target, {}).body
     Path(out).write_text(json.dumps(rows))
 
 
@@ -51,7 +52,9 @@ def score(*files: str) -> None:
             tokens = []
             for name in names:
                 fields, body = rows[name]
-                context = PromptContext(**{**fields, "tests": tuple(fields["tests"])})
+                context = PromptContext(
+                    **{**fields, "tests": tuple(fields["tests"]), "secrets": ()}
+                )
                 code = (line.rstrip() for line in without_comments(body).splitlines())
                 written = reindent("\n".join(filter(None, code)), context.indent)
                 readings = model.read(Prompt(context, None, written))

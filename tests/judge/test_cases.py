@@ -126,3 +126,54 @@ def test_cases_change_no_outcome(project, body):
     tests = "def test():\n    while True:\n        assert f(1) == 2\n        break"
     verdict = judged(project, tests, body)
     assert verdict.share == project.suite().check(Program(body)).share
+
+
+def cases_of(project, statements):
+    body = textwrap.indent(textwrap.dedent(statements), " " * 8)
+    tests = f"import os, unittest, unittest.mock\nfrom m import f\nclass T(unittest.TestCase):\n    def setUp(self): self.s = set()\n    def test(self):\n{body}"
+    project.write({"m.py": STUB, "test_m.py": tests})
+    (cases,) = cases_by_test(project.suite()).values()
+    return cases
+
+
+@pytest.mark.parametrize(
+    "statements",
+    [
+        "xs = []\nassert f(xs) == 1\nassert f(xs) == 2",
+        "it = iter([1, 2])\nassert f(it) == 1\nassert f(it) == 2",
+        "g = f(2)\nassert next(g) == 0\nassert next(g) == 1",
+        "r = f(3)\nr.sort()\nassert r == [1, 2, 3]",
+        "assert f(self.s) == 0\nassert f(self.s) == 1",
+        "os.environ['MODE'] = 'a'\nassert f(1) == 'a'",
+        "with unittest.mock.patch('os.sep', 'z'):\n    assert f(1) == 'z'",
+        "with self.assertRaises(KeyError) as e:\n    f(1)\nassert 'secret' not in str(e.exception)",
+    ],
+)
+def test_a_case_that_depends_on_what_came_before_does_not_stand_alone(project, statements):
+    cases = cases_of(project, statements)
+    assert not cases[-1].stands_alone
+    assert not any("raises KeyError(" in case.statement for case in cases)
+
+
+def test_a_case_means_what_its_assertion_means(project):
+    statements = """
+        self.assertFalse(f(1) or f(2))
+        self.assertEqual(f(5) > 3, False)
+        self.assertAlmostEqual(f(10), 3.1, places=1)
+        many = list(range(100))
+        assert f(many) == 4950
+        with self.assertRaisesRegex(ValueError, "bad [0-9]+"):
+            f(0)
+        """
+    assert [case.statement for case in cases_of(project, statements)] == [
+        "assert not (f(1) or f(2))",
+        "assert (f(5) > 3) == False",
+        "self.assertAlmostEqual(f(10), 3.1, places=1)",
+        "assert f(list(range(100))) == 4950",
+        "f(0) raises ValueError(a message that matches the regular expression bad [0-9]+)",
+    ]
+
+
+def test_feedback_says_what_a_value_is_of_unless_it_is_the_result(project):
+    verdict = judged(project, "def test():\n    assert len(str(f(3))) == 2", "return x\n")
+    assert failures(verdict, "f").endswith("but it gave 1 for len(str(f(3)))")

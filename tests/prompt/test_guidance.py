@@ -46,7 +46,7 @@ def test_the_prompt_shows_values_shapes_hints_and_names_but_no_stub(box, capsys)
     assert status == 0 and "assert Box().f({'a': 1}) == 42" in prompt
     assert "CODES = {'code 0': 0, 'code 1': 1, 'code 2': 2, ...}" in prompt
     assert "use the helper" in prompt and "from errors import Unknown" in prompt
-    assert "f([-300]) == 42" in prompt and "skipped" not in prompt and "unwritten" not in prompt
+    assert "row = [" in prompt and "skipped" not in prompt and "unwritten" not in prompt
 
 
 def test_a_name_of_the_project_is_imported(box, model):
@@ -89,3 +89,20 @@ def test_a_budget_in_tokens_ends_a_search(doubling, model):
     model("return 0", endless=True)
     status, result = doubling.cli("generate", "m.py::f", "--tokens", 40)
     assert status == 1 and 40 <= result["tokens"] < 60
+    assert "raise `tokens`" in doubling.cli("generate", "m.py::f", "--tokens", 1)[1]["message"]
+
+
+def test_no_secret_that_a_test_reads_reaches_the_model(project, model, monkeypatch):
+    monkeypatch.setenv("MY_TOKEN", "made-up-from-the-shell")
+    tests = """
+        import os
+        from m import f
+        TOKEN = os.environ["MY_TOKEN"]
+        def test_shell(): assert f(TOKEN) == 1
+        def test_file(): assert f(open(".env").read()) == 1
+        """
+    files = {"m.py": "def f(x): ...", "test_m.py": tests, ".env": "API_KEY=made-up-in-a-file\n"}
+    made = model("return x")
+    project.write(files).search(allow_env=("MY_TOKEN",)).wait()
+    read = [str(each.context.conversation(each.feedback)) for each in made.prompts]
+    assert any("but it gave" in each for each in read) and "made-up" not in "".join(read)

@@ -1,6 +1,7 @@
 """Where a body ends, and what is kept of what the model writes in and around it."""
 
 import math
+import re
 
 import pytest
 
@@ -41,10 +42,12 @@ def test_a_body_that_cannot_end_is_cut_early(body, reason):
 
 
 def test_a_helper_and_a_constant_below_the_function_are_kept_inside_it(doubling, model):
-    model("return twice(x)\n\nTIMES = 2\nUNUSED = 0\n\ndef twice(y):\n    return y * TIMES\n")
+    model(
+        "return twice(x)\n\nTIMES = 2\nUNUSED = 0\nx = 7\n\ndef twice(x):\n    return x * TIMES\n\n# Usage\nprint(1)"
+    )
     status, result = doubling.cli("generate", "m.py::f")
     assert status == 0
-    assert result["body"] == "TIMES = 2\n\ndef twice(y):\n    return y * TIMES\n\nreturn twice(x)\n"
+    assert result["body"] == "TIMES = 2\n\ndef twice(x):\n    return x * TIMES\n\nreturn twice(x)\n"
 
 
 @pytest.mark.parametrize(
@@ -64,9 +67,9 @@ def test_definitions_end_where_the_model_turns_to_something_else(below, names, i
 def test_a_method_that_the_model_adds_becomes_a_function():
     below = "    def _a(self):\n        return self._b(1)\n    @staticmethod\n    def _b(n):\n        return n\n"
     found, _ = definitions_in(below, ended=True)
-    assert with_helpers("return self._a()\n", found, {"_a"}) == (
-        "def _a(self):\n    return _b(1)\n\ndef _b(n):\n    return n\n\nreturn _a(self)\n"
-    )
+    assert with_helpers(
+        "return self._a()\n", found, lambda text: set(re.findall(r"self\.(_\w)", text))
+    ) == ("def _a(self):\n    return _b(1)\n\ndef _b(n):\n    return n\n\nreturn _a(self)\n")
 
 
 @pytest.mark.parametrize(
@@ -82,3 +85,8 @@ def test_a_method_that_the_model_adds_becomes_a_function():
 def test_a_comment_is_left_out_only_where_the_model_has_code_to_write(text, chance_of_code, first):
     top = [(Token(1, b" #"), 0.0), (Token(2, b" return"), math.log(chance_of_code))]
     assert without_filler(top, text, b"")[0][0].piece == first
+
+
+def test_bodies_that_differ_only_in_a_helper_below_are_each_tested(doubling, model):
+    model(*(f"return h(x)\n\ndef h(y):\n    return y {rest}\n" for rest in ("+ 3", "* 2")))
+    assert doubling.cli("generate", "m.py::f")[0] == 0

@@ -32,6 +32,11 @@ _MEANINGS = {
     "assertIsNotNone": "{} is not None",
 }
 _RAISES = re.compile(r"raises|assertRaises\w*")
+_IS_A_PATTERN = re.compile(r"[\\^$*+?\[\](){}|]")
+_TEXT = r"""('[^']*'|"[^"]*")"""
+_MESSAGE = r"(?:str\([\w.]+\)|[\w.]+\.args\[0\])"
+_ASKS_FOR_THE_TEXT = re.compile(rf"assert (?:{_MESSAGE} == {_TEXT}|{_TEXT} (?:==|in) {_MESSAGE})")
+_ASKS_FOR_THE_TYPE = re.compile(r"assert (type\([\w.]+\)|\w+\.type) (==|is) [\w.]+")
 
 
 def name_of(call: ast.Call) -> str:
@@ -70,7 +75,10 @@ def without_message(statement: ast.stmt) -> ast.stmt:
     if call is None or name_of(call) not in _MEANINGS:
         return statement
     count = _MEANINGS[name_of(call)].count("{}")
-    if len(call.args) < count:
+    has_a_tolerance = "Almost" in name_of(call) and (
+        len(call.args) > count or any(each.arg != "msg" for each in call.keywords)
+    )
+    if len(call.args) < count or has_a_tolerance:
         return statement
     return ast.Expr(ast.Call(call.func, call.args[:count], []))
 
@@ -82,9 +90,27 @@ def as_text(statement: ast.stmt) -> str:
         return _as_an_error(statement, expecting)
     call = asserting_call(statement)
     meaning = _MEANINGS.get(name_of(call), "") if call else ""
-    if call and meaning and meaning.count("{}") == len(call.args):
-        return "assert " + meaning.format(*map(ast.unparse, call.args))
+    if call and meaning and meaning.count("{}") == len(call.args) and not call.keywords:
+        template = ast.parse("assert " + meaning.format("_0", "_1"))
+        statement = _Filler(call.args).visit(template).body[0]
     return ast.unparse(ast.fix_missing_locations(statement))
+
+
+class _Filler(ast.NodeTransformer):
+    """Nodes, and not their texts, so that each gets the brackets that it needs."""
+
+    def __init__(self, arguments: list[ast.expr]) -> None:
+        self._by_name = {f"_{number}": each for number, each in enumerate(arguments)}
+
+    def visit_Name(self, node: ast.Name) -> ast.expr:
+        return self._by_name.get(node.id, node)
+
+
+def required_text(check: str) -> str | None:
+    """Of a check on a caught error: the message's literal, "" if it asks for the type, or None."""
+    if found := _ASKS_FOR_THE_TEXT.fullmatch(check):
+        return next(each for each in found.groups() if each)
+    return "" if _ASKS_FOR_THE_TYPE.fullmatch(check) else None
 
 
 def _as_an_error(statement: ast.stmt, expecting: ast.Call) -> str:
@@ -99,4 +125,7 @@ def _as_an_error(statement: ast.stmt, expecting: ast.Call) -> str:
     else:
         doing = "it"
     message = f"({ast.unparse(texts[0])})" if texts else ""
+    pattern = getattr(texts[0], "value", None) if texts else None
+    if isinstance(pattern, str) and _IS_A_PATTERN.search(pattern):
+        message = f"(a message that matches the regular expression {pattern})"
     return f"{doing} raises {ast.unparse(kind)}{message}"

@@ -9,6 +9,7 @@ from __future__ import annotations
 import ast
 import builtins
 import contextlib
+import re
 import sys
 import types
 import unittest
@@ -46,6 +47,7 @@ class CheckRecorder:
         self.checks: list[Check] = []
         self._reteller = Reteller(self._name, self._root)
         self._operands: list[Any] = []
+        self._has_gone_on = False  # After a failure.
         self._has_called = False  # In the present step.
         self._call = ""  # The latest one, as text.
         self._error: BaseException | None = None  # Of a statement since the last check.
@@ -87,6 +89,8 @@ class CheckRecorder:
         if len(self.checks) >= _MOST_CHECKS + _MOST_LATER_FAILURES:
             raise unittest.SkipTest("LSR has seen enough of this test.")
         statement = self._statements[frame.f_code][number]
+        if isinstance(statement, ast.While) and self._has_gone_on:
+            raise unittest.SkipTest("It may wait for what the failure has kept from happening.")
         before = self._reteller.retold(assertions.without_message(statement), frame)
         self._operands = []
         self._has_called = False
@@ -97,8 +101,8 @@ class CheckRecorder:
         except BaseException as raised:  # noqa: BLE001 - pytest's failures are no Exception
             error = raised
         has_called = self._has_called
+        self._reteller.note(statement, before, has_called=has_called)
         if not assertions.is_check(statement):
-            self._reteller.note(statement, before, has_called=has_called)
             self._error = self._error or error
         elif self._call:
             with ignoring_its_errors():
@@ -107,14 +111,17 @@ class CheckRecorder:
         is_failure = isinstance(error, Exception) or type(error).__name__ == "Failed"
         if error and not (is_failure and self._call and self._goes_on):
             raise error
+        self._has_gone_on = self._has_gone_on or error is not None
 
     def _note_check(
         self, statement: ast.stmt, told: Retold, error: BaseException | None, *, has_called: bool
     ) -> None:
         names = {node.id for node in ast.walk(statement) if isinstance(node, ast.Name)}
         is_error = assertions.expecting_an_error(statement) is not None
-        if self._caught_as in names and not is_error:
-            self._add_to_the_error(told, error)
+        is_of_the_error = self._caught_as in names and not is_error
+        text = assertions.required_text(assertions.as_text(told.node)) if is_of_the_error else None
+        if text is not None:
+            self._add_to_the_error(text, error)
             return
         self._caught_as = ""
         if error is None and len(self.checks) >= _MOST_CHECKS:
@@ -135,13 +142,11 @@ class CheckRecorder:
             check["outcome"], check["closeness"] = self._outcome(told.node, error)
         self.checks.append(check)
 
-    def _add_to_the_error(self, told: Retold, error: BaseException | None) -> None:
+    def _add_to_the_error(self, text: str, error: BaseException | None) -> None:
         """What a test asks of a caught error, such as its text, belongs to the same case."""
         check = self.checks[-1]
-        constants = (node.value for node in ast.walk(told.node) if isinstance(node, ast.Constant))
-        text = next((each for each in constants if isinstance(each, str)), None)
-        if text is not None and not check["statement"].endswith(")"):
-            check["statement"] += f"({text!r})"
+        if text and not check["statement"].endswith(")"):
+            check["statement"] += f"({text})"
         if error and check["passed"]:
             check["passed"] = False
             check["closeness"] = 1.0
@@ -156,13 +161,17 @@ class CheckRecorder:
         actual, *others = self._operands[: len(texts)]
         if others and _is_the_result(texts[1], texts[0], self._name):
             actual, others = others[0], [actual]
+            texts.reverse()
+        gave = f"gave {self._shown(actual)}"
+        if not re.match(rf"[\w.]*\b{self._name}\(.*\)$|\w+$", texts[0]):
+            gave += f" for {texts[0][:_LONGEST_SHOWN]}"
         shown = self._shown(actual, _LONGEST_COMPARED)
         if not others or " == " not in assertions.as_text(told):
-            return f"gave {self._shown(actual)}", 0.0
+            return gave, 0.0
         near = likeness.closeness(shown, self._shown(others[0], _LONGEST_COMPARED))
         if len(shown) > _LONGEST_SHOWN and (place := likeness.first_difference(actual, others[0])):
             return f"gave something else: {place}", near
-        return f"gave {self._shown(actual)}", near
+        return gave, near
 
     def _shown(self, value: Any, longest: int = _LONGEST_SHOWN * 2) -> str:
         text = spelled(value, self._root, longest)

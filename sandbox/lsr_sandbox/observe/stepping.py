@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import inspect
 import linecache
+import re
 import types
 
 from lsr_sandbox.observe import assertions
@@ -12,6 +13,7 @@ from lsr_sandbox.observe import assertions
 # The builtins through which it reports: around a statement, and with each value that is compared.
 STEP = "__lsr_step__"
 OPERAND = "__lsr_operand__"
+_ONLY_A_LABEL = re.compile(r"(self\.subTest|subtests\.test)\(")
 _LEFT_ALONE = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Global, ast.Nonlocal)
 
 
@@ -51,22 +53,40 @@ def _wrapped(block: list[ast.stmt], statements: list[ast.stmt]) -> list[ast.stmt
     result: list[ast.stmt] = []
     for statement in block:
         if isinstance(statement, (ast.For, ast.AsyncFor, ast.If)):
-            statement.body = _wrapped(statement.body, statements)
+            statement.body = _header_of(statement, statements) + _wrapped(
+                statement.body, statements
+            )
             statement.orelse = _wrapped(statement.orelse, statements)
             result.append(statement)
         elif isinstance(statement, (ast.With, ast.AsyncWith)) and not assertions.is_check(
             statement
         ):
-            statement.body = _wrapped(statement.body, statements)
+            statement.body = _header_of(statement, statements) + _wrapped(
+                statement.body, statements
+            )
             result.append(statement)
         elif isinstance(statement, _LEFT_ALONE):
             result.append(statement)
         else:
-            step = _call(STEP, ast.Constant(len(statements)))
-            statements.append(statement)
-            around = ast.With([ast.withitem(step, None)], [_reporting(statement)])
-            result.append(ast.copy_location(around, statement))
+            result.append(_step(statement, _reporting(statement), statements))
     return result
+
+
+def _step(reported: ast.stmt, run: ast.stmt, statements: list[ast.stmt]) -> ast.stmt:
+    step = _call(STEP, ast.Constant(len(statements)))
+    statements.append(reported)
+    return ast.copy_location(ast.With([ast.withitem(step, None)], [run]), reported)
+
+
+def _header_of(block: ast.stmt, statements: list[ast.stmt]) -> list[ast.stmt]:
+    """Steps that run nothing, and tell what the block's first line has done."""
+    done: list[ast.stmt] = []
+    if isinstance(block, (ast.For, ast.AsyncFor)):
+        done.append(ast.Assign([block.target], ast.Constant(None)))
+    for item in getattr(block, "items", ()):
+        if not _ONLY_A_LABEL.match(ast.unparse(item.context_expr)):
+            done.append(ast.Delete([]))  # Any statement that counts as having an effect.
+    return [_step(ast.copy_location(each, block), ast.Pass(), statements) for each in done]
 
 
 def _reporting(statement: ast.stmt) -> ast.stmt:

@@ -1,6 +1,7 @@
 """Gathers a function's prompt from the workspace, with or without running its tests."""
 
 import ast
+import dataclasses
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from lsr.prompt.importable import importable
 from lsr.prompt.pieces import ModuleReader
 from lsr.prompt.wording import PromptContext
 from lsr.source.function import Function, ScopeNode
+from lsr.workspace.environment import secret_values
 from lsr.workspace.index import Index
 from lsr_sandbox.observe import assertions
 
@@ -35,7 +37,9 @@ def context_with_tests(
     tests = excerpts_of(suite, cases, set(first))
     support = _support_in(runner.index, suite.relevant.filter.files, runner.path)
     read = _reader(runner.index, runner.path)
-    return prompt_context_for(suite.function, tests, read, most_tokens, project, support)
+    context = prompt_context_for(suite.function, tests, read, most_tokens, project, support)
+    secrets = secret_values(runner.workspace.root, runner.worker.settings)
+    return dataclasses.replace(context, secrets=secrets)
 
 
 def context_by_reading(

@@ -3,12 +3,14 @@
 The model's process imports this module too, so it imports little.
 """
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, field
 
 from lsr.core.protocols import Chat, Feedback
 
 _SYSTEM = "You are an expert Python programmer."
 _FENCE = "```python\n"
+_TELLING_START = 16
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,8 @@ class PromptContext:
     indent: str
     # Imports, fields and helpers, with those that neighbouring functions share in front.
     background: str = ""
+    # Values that no prompt may hold, whatever the tests have shown.
+    secrets: tuple[str, ...] = field(default=(), repr=False)
 
     def conversation(self, feedback: Feedback | None) -> tuple[Chat, str]:
         """The turns so far, and the start of the answer, which ends where the body begins.
@@ -34,11 +38,12 @@ class PromptContext:
         answer = _FENCE + self.preamble + self.signature
         if feedback is None:
             return _asking(self._task), answer
+        failure = self._without_secrets(feedback.failure)
         if feedback.text is None:
-            return _asking(f"{self._task}\n{feedback.failure}"), answer
+            return _asking(f"{self._task}\n{failure}"), answer
         chat = _asking(self._task)
         chat.append({"role": "assistant", "content": f"{answer}{feedback.text}```"})
-        chat.append({"role": "user", "content": f"That is wrong:\n{feedback.failure}\nFix it."})
+        chat.append({"role": "user", "content": f"That is wrong:\n{failure}\nFix it."})
         return chat, answer
 
     @property
@@ -48,8 +53,14 @@ class PromptContext:
         words = f"{self.docstring}\n\n" if self.docstring else ""
         task = f"{code}{words}Implement `{self.name}`."
         if self.tests:
-            task += " It must pass these tests:\n" + "\n".join(self.tests)
+            task += " It must pass these tests:\n" + self._without_secrets("\n".join(self.tests))
         return task
+
+    def _without_secrets(self, text: str) -> str:
+        for secret in self.secrets:  # A long value may have lost its end.
+            start = re.escape(secret[:_TELLING_START])
+            text = re.sub(rf"{start}[^\s'\"]*", "SECRET", text.replace(secret, "SECRET"))
+        return text
 
     def transcript(self) -> str:
         """The first prompt for a person to read, without a model's chat template."""

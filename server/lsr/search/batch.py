@@ -136,6 +136,10 @@ class LineBatch(strategy.Strategy):
             yield from self.check_line(rollout)
             return []
         self._usual_length = rollout.place.length
+        if rollout.program != reindent(rollout.text):  # It has helpers, which stand at its top.
+            path = self.path_of(rollout.program)
+            node = path[-1]
+            self.grow(len(path), node)
         if node.ends_program:  # A known program, ended by another token.
             return []
         node.ends_program = True

@@ -1,17 +1,13 @@
 """One body as it is being written, and the rules for where it ends."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from lsr.core.protocols import Draw, Feedback
 from lsr.search.tokens import Place
 from lsr.search.tree import Node
-from lsr.source.helpers import definitions_in, with_helpers
+from lsr.source.helpers import Lacking, definitions_in, with_helpers
 from lsr.source.lines import body_lines, leaves_a_bracket_open, reindent
-
-# The names that a body uses and that nothing defines.
-Lacking = Callable[[str], set[str]]
 
 # A model is stuck once so many bytes are one stretch, three times or more, but for its numbers.
 _STUCK_BYTES = 800
@@ -69,11 +65,10 @@ class Rollout:
 
     def _with_helpers(self, body: str, below: str, lacking: Lacking) -> str | None:
         """None while the body lacks a name that the model may yet define."""
-        missing = lacking(body)
-        if not missing:
+        if not lacking(body):
             return body
         definitions, is_over = definitions_in(below, ended=self.place.is_end)
-        program = with_helpers(body, definitions, missing)
+        program = with_helpers(body, definitions, lacking)
         is_whole = program != body and not lacking(program)
         return program if is_whole or is_over or self.cut or self._is_stuck() else None
 

@@ -19,10 +19,11 @@ from lsr.core.protocols import (
     Token,
     Wording,
 )
-from lsr.search.rollout import CUT_BY_THE_CONTEXT, Lacking, Rollout
+from lsr.search.rollout import CUT_BY_THE_CONTEXT, Rollout
 from lsr.search.steps import Steps, result_of
 from lsr.search.tokens import Place, TokenCache
 from lsr.search.tree import Node
+from lsr.source.helpers import Lacking
 
 TOP_P = 0.95
 # The first rollout may be endless, so from this length on others are written beside it.

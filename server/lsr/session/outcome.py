@@ -18,6 +18,10 @@ def result_of(session: Session, progress: Progress, *, was_cancelled: bool) -> R
         message = _described(session, offer, progress)
     elif was_cancelled:
         message = f"The search for {name} was cancelled."
+    elif 0 < session.target.settings.tokens <= progress.tokens:
+        message = (
+            f"No whole body for {name} was written in {progress.tokens} tokens; raise `tokens`."
+        )
     else:
         message = (
             f"No whole body for {name} was written and tested in {progress.seconds:.0f} s; "

@@ -3,13 +3,18 @@
 import ast
 import re
 import textwrap
-from collections.abc import Collection
+from collections.abc import Callable
 
 from lsr.source.lines import reindent, rows
+from lsr.source.text import parse
+
+# The names that a body uses and that nothing defines.
+Lacking = Callable[[str], set[str]]
 
 _DEFINES = re.compile(r"\s*(?:(?:async\s+)?def|class)\s+(\w+)|\s*(\w+)\s*(?::[^=]+)?=(?!=)")
 _GOES_WITH_A_DEFINITION = re.compile(r"\s*(@|import\s|from\s)")
-_BINDS_ITS_FIRST_PARAMETER = re.compile(r"^@(staticmethod|classmethod)\n", re.MULTILINE)
+_KIND_OF_METHOD = re.compile(r"\A@(staticmethod|classmethod)\n")
+_COMMENTS_AT_THE_END = re.compile(r"(^[ \t]*(#.*)?\n)+\Z", re.MULTILINE)
 
 
 def definitions_in(below: str, *, ended: bool) -> tuple[dict[str, str], bool]:
@@ -22,7 +27,7 @@ def definitions_in(below: str, *, ended: bool) -> tuple[dict[str, str], bool]:
         is_a_fence = not row.in_string and row.text.lstrip().startswith("`")
         if is_a_fence or (row.starts_statement and (margin is None or len(row.indent) <= margin)):
             if name:
-                found[name] = textwrap.dedent(text)
+                found[name] = _tidy(text)
                 name = text = ""
             if not (is_a_fence or row.text.endswith("\n")):
                 return found, False
@@ -34,27 +39,47 @@ def definitions_in(below: str, *, ended: bool) -> tuple[dict[str, str], bool]:
         if margin is not None:
             text += row.text
     if ended and name:
-        found[name] = textwrap.dedent(text)
+        found[name] = _tidy(text)
     return found, ended
 
 
-def with_helpers(body: str, definitions: dict[str, str], lacking: Collection[str]) -> str:
-    """Those that the body lacks, or that those use, go at its top. A method becomes a function."""
-    needed = set(lacking) & set(definitions)
-    while more := _used_by([definitions[name] for name in needed], definitions) - needed:
+def _tidy(definition: str) -> str:
+    """Comments below it are about what follows."""
+    return textwrap.dedent(_COMMENTS_AT_THE_END.sub("", definition))
+
+
+def with_helpers(body: str, definitions: dict[str, str], lacking: Lacking) -> str:
+    """Those that the body lacks, or that those lack, go at its top. A method becomes a function."""
+    needed: set[str] = set()
+    text = body
+    while more := (lacking(text) & set(definitions)) - needed:
         needed |= more
-    text = "".join(f"{reindent(each)}\n" for name, each in definitions.items() if name in needed)
-    text += body
-    for name in needed:
-        is_static = definitions[name].startswith("@staticmethod")
-        receiver = "" if is_static else r"\1, "
-        text = re.sub(rf"\b(self|cls)\.{name}\(", f"{name}({receiver}", text)
-        text = re.sub(rf"\b{name}\((self|cls), \)", rf"{name}(\1)", text)
-    return _BINDS_ITS_FIRST_PARAMETER.sub("", text) if needed else text
+        chosen = {name: each for name, each in definitions.items() if name in needed}
+        text = "".join(f"{_KIND_OF_METHOD.sub('', reindent(each))}\n" for each in chosen.values())
+        text += body
+        for name, definition in chosen.items():
+            text = _with_plain_calls(text, name, definition)
+    return text
 
 
-def _used_by(texts: list[str], names: Collection[str]) -> set[str]:
-    return set(re.findall(r"\w+", "".join(texts))) & set(names)
+def _with_plain_calls(text: str, name: str, definition: str) -> str:
+    """`self.name(x)` becomes `name(self, x)`. Only the calls' own lines are touched."""
+    kind = _KIND_OF_METHOD.match(definition)
+
+    def plain(call: re.Match[str]) -> str:
+        receiver, closing = call.groups("")
+        if kind and kind[1] == "staticmethod":
+            return f"{name}({closing}"
+        if kind and receiver == "self":
+            receiver = "type(self)"
+        return f"{name}({receiver}{closing or ', '}"
+
+    changed = re.sub(rf"\b(self|cls)\.{name}\((\))?", plain, text)
+    try:
+        parse(changed)
+    except SyntaxError:  # A bare generator cannot follow another argument.
+        return re.sub(rf"\b(self|cls)\.{name}\(", rf"{name}.__get__(\1)(", text)
+    return changed
 
 
 def private_methods_called(tree: ast.AST) -> set[str]:

@@ -31,6 +31,10 @@ _OF_THE_TERMINAL = re.compile(
     r"_|TERM\w*|\w*COLOR\w*|COLUMNS|LINES|SHELL|SHLVL|(OLD)?PWD|PAGER|EDITOR"
 )
 _EXAMPLE_FILE = re.compile(r"\.(example|sample|template|dist)$")
+_NAMES_A_SECRET = re.compile(r"KEY|TOKEN|SECRET|PASS|CREDENTIAL|AUTH", re.IGNORECASE)
+_PASSWORD_IN_A_URL = re.compile(r"://[^/:@\s]*:([^@\s]+)@")
+# A shorter one may well be an ordinary word of the code.
+_SHORTEST_SECRET = 8
 
 
 def read_env_file(name: str, root: Path) -> dict[str, str]:
@@ -68,22 +72,34 @@ def _is_passed_on(name: str, allowed: tuple[str, ...]) -> bool:
 
 def hidden_variables(root: Path, passed_on: Iterable[str], from_file: Iterable[str]) -> list[str]:
     """The names that the user's own command may have, and the sandbox lacks."""
-    names = {*os.environ, *from_file, *_names_in_dot_env(root)}.difference(passed_on)
+    names = {*os.environ, *from_file, *_dot_env(root)}.difference(passed_on)
     return sorted(name for name in names if not _OF_THE_TERMINAL.fullmatch(name))
 
 
-def _names_in_dot_env(root: Path) -> list[str]:
+def _dot_env(root: Path) -> dict[str, str]:
     """Editors and task runners load this file unasked."""
     path = root / ".env"
     try:
         if not path.is_file() or path.stat().st_size > LARGEST_SOURCE:
-            return []
+            return {}
         text = read_text(path)
     except OSError:  # Then the user's own command cannot load it either.
-        return []
+        return {}
     # It may be a script. The parser marks what it cannot read, and does not complain of it.
     lines = dotenv.parser.parse_stream(io.StringIO(text))
-    return [line.key for line in lines if line.key and line.value is not None]
+    return {line.key: line.value for line in lines if line.key and line.value is not None}
+
+
+def secret_values(root: Path, settings: Settings) -> tuple[str, ...]:
+    """Keys and passwords that a test could read, and so put in a case that a model is shown."""
+    variables = [
+        *permitted(os.environ, settings.allow_env).items(),
+        *read_env_file(settings.env_file, root).items(),
+        *_dot_env(root).items(),
+    ]
+    values = {value for name, value in variables if _NAMES_A_SECRET.search(name)}
+    values.update(found for _, value in variables for found in _PASSWORD_IN_A_URL.findall(value))
+    return tuple(sorted(value for value in values if len(value) >= _SHORTEST_SECRET))
 
 
 def secret_files(root: Path, settings: Settings, module: str) -> list[str]:
