@@ -95,6 +95,7 @@ def main() -> None:
     parser.add_argument("--budget", type=float, required=True)
     parser.add_argument("--model", required=True)
     parser.add_argument("--split", default="report")
+    parser.add_argument("--tasks", metavar="IDS", help="only these tasks")
     parser.add_argument("--checkout", type=Path)
     options = parser.parse_args()
     # The tasks need none of the plugins of LSR's own tests, which take 1.5 s to load.
@@ -106,7 +107,8 @@ def main() -> None:
             assert isinstance(task, FolderTask)
             model = Path(options.model).name
             planned = RunRecord(task.id, options.peer, 0, model, options.budget, machine=machine())
-            if planned.key not in done:
+            is_wanted = not options.tasks or task.id in options.tasks.split(",")
+            if is_wanted and planned.key not in done:
                 with tempfile.TemporaryDirectory() as folder:
                     run = solve(task.lay_out(Path(folder).resolve()), task.name, planned)
                 append_run(options.out, run)
