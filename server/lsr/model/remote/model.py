@@ -31,7 +31,8 @@ from lsr.model.remote.probe import count_rivals
 from lsr.model.remote.servers import connect
 
 _WAIT_SECONDS = 0.05
-_TOKENS_PER_REQUEST = 320
+# A longer body takes another request. Some servers refuse more than their context has room for.
+_TOKENS_PER_REQUEST = 1024
 
 
 class _Key(NamedTuple):
