@@ -17,7 +17,7 @@ pytestmark = pytest.mark.e2e
 
 FILES = {
     "evens.py": "def count_even(numbers):\r\n    count = 0\r\n    for number in numbers:\r\n        if number % 2 == 1:\r\n            count += 1\r\n    return count",
-    "durations.py": (ROOT / "examples/textkit/durations.py").read_text(),
+    "merging.py": 'def merge(left, right):\n    """Merge two sorted lists with two indices and a while loop, step by step.\n\n    >>> merge([1, 4], [2, 3])\n    [1, 2, 3, 4]\n    """\n    pass\n',
     "riddle.py": 'def answer(n):\n    """Return the square of n."""\n    pass\n',
     "typing_here.py": "import math\n\n\ndef circle_area(radius):\n",
     "tests/test_evens.py": "from evens import count_even\ndef test_mixed(): assert count_even([1, 2, 4]) == 2\ndef test_none(): assert count_even([]) == 0\ndef test_odd(): assert count_even([3, 5, 7, 8]) == 1\n",
@@ -68,8 +68,8 @@ def test_from_installation_to_an_accepted_function_and_one_undo(window):
 
 
 def test_the_ghost_text_grows_line_by_line(window):
-    # Not Cart.total, which the model writes in one line on some processors.
-    window.open("durations.py", 2)
+    # A task that cannot be done as asked in a line or two.
+    window.open("merging.py", 2)
     window.command("Generate function with LSR")
     longer = "ghosts.filter((text, at) => text.startsWith(ghosts[at - 1] + '\\n'))"
     window.page.wait_for_function(f"() => {longer}.length >= 2")

@@ -177,3 +177,11 @@ def test_a_case_means_what_its_assertion_means(project):
 def test_feedback_says_what_a_value_is_of_unless_it_is_the_result(project):
     verdict = judged(project, "def test():\n    assert len(str(f(3))) == 2", "return x\n")
     assert failures(verdict, "f").endswith("but it gave 1 for len(str(f(3)))")
+
+
+def test_each_example_of_the_docstring_is_a_case(project):
+    examples = "".join(f"    >>> f({n})\n    {2 * n}\n" for n in range(4))
+    project.write({"m.py": f'def f(x):\n    """Twice.\n\n{examples}    """\n'})
+    verdict = TestJudge(project.suite(), independent=True).judge("return x * x\n").verdict
+    assert verdict.reward == 0.5
+    assert failures(verdict, "f") == ">>> f(1)\n2\n  but it gave 1\n>>> f(3)\n6\n  but it gave 9"

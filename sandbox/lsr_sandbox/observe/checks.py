@@ -45,6 +45,7 @@ class CheckRecorder:
 
     def _reset(self) -> None:
         self.checks: list[Check] = []
+        self._examples: Any = None
         self._reteller = Reteller(self._name, self._root)
         self._operands: list[Any] = []
         self._has_gone_on = False  # After a failure.
@@ -53,9 +54,10 @@ class CheckRecorder:
         self._error: BaseException | None = None  # Of a statement since the last check.
         self._caught_as = ""  # The variable that holds the error which the last check expected.
 
-    def begin(self, test: Any) -> None:
-        """`test` is the test's function, without its decorators."""
+    def begin(self, test: Any, examples: Any) -> None:
+        """`test` is its function, without decorators; `examples` are the docstring's, or None."""
         self._reset()
+        self._examples = examples
         watch.on_call = self._note_call
         if not isinstance(test, types.FunctionType) or test.__code__ in self._statements:
             return
@@ -67,6 +69,9 @@ class CheckRecorder:
 
     def end(self) -> tuple[list[Check], str]:
         """The checks, and the last call."""
+        if self._examples:
+            outcomes = self._examples.outcomes
+            return [_of_an_example(*each) for each in outcomes if each[0].want or each[1]], ""
         return self.checks, self._call
 
     def _note_call(self, frame: types.FrameType) -> None:
@@ -178,6 +183,20 @@ class CheckRecorder:
         if not text and (whole := spelled(value, self._root, _LONGEST_COMPARED)):
             text = f"{whole[:longest]} ..."
         return text or f"<{type(value).__name__}>"
+
+
+def _of_an_example(example: Any, outcome: str) -> Check:
+    wanted = example.want.strip()
+    gave = outcome.partition("gave ")[2] if outcome.startswith("gave ") else ""
+    return Check(
+        statement=f">>> {example.source.strip()}\n{wanted}",
+        stands_alone=True,
+        expects_an_error=False,
+        call="",
+        passed=not outcome,
+        outcome=outcome,
+        closeness=likeness.closeness(gave, wanted) if gave else 0.0,
+    )
 
 
 def _caught_as(statement: ast.stmt) -> str:

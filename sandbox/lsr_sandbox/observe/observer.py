@@ -62,7 +62,7 @@ class CaseObserver:
         elif self.recorder:
             self.recorder.begin()
         elif self.checker:
-            self.checker.begin(_function_of(case.item))
+            self.checker.begin(_function_of(case.item), case.examples)
 
     def end(self, result: CaseRecord) -> list[Event]:
         """What to tell of the test that has just ended."""

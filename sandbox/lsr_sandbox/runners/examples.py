@@ -45,6 +45,7 @@ class OwnExamples:
         self._module = import_target(target)
         self.name = f"{target['module']}.{target['qualname']}"
         self.held: list[int] = []  # The numbers of those that have given what they show.
+        self.outcomes: list[tuple[doctest.Example, str]] = []  # What each did wrong, or "".
 
     def run(self) -> None:
         text = self._target["docstring"]
@@ -56,6 +57,7 @@ class OwnExamples:
         runner = _ExampleRunner(self._target["doctest_options"])
         attempted = runner.run(test).attempted
         self.held = [number for number, each in enumerate(test.examples) if each in runner.held]
+        self.outcomes = runner.outcomes
         if runner.first_failure:
             # A call after the first failure must not make that one the body's.
             watch.set(Flag.CALLED, to=runner.was_called)
@@ -79,6 +81,7 @@ class _ExampleRunner(doctest.DocTestRunner):
             flags |= doctest.OPTIONFLAGS_BY_NAME.get(name, 0)
         super().__init__(checker, verbose=False, optionflags=flags & ~doctest.REPORTING_FLAGS)
         self.held: list[doctest.Example] = []
+        self.outcomes: list[tuple[doctest.Example, str]] = []
         self.first_failure: Exception | None = None
         self.was_called = False  # At the first failure.
 
@@ -89,11 +92,14 @@ class _ExampleRunner(doctest.DocTestRunner):
 
     def report_success(self, out: Any, test: Any, example: Any, got: str) -> None:
         self.held.append(example)
+        self.outcomes.append((example, ""))
 
     def report_failure(self, out: Any, test: Any, example: Any, got: str) -> None:
+        self.outcomes.append((example, f"gave {got.strip() or None}"))
         self._note(doctest.DocTestFailure(test, example, got))
 
     def report_unexpected_exception(self, out: Any, test: Any, example: Any, exc_info: Any) -> None:
+        self.outcomes.append((example, f"raised {error_text(exc_info[1])}"))
         self._note(doctest.UnexpectedException(test, example, exc_info))
 
 
