@@ -12,6 +12,7 @@ from tests import toy
 from tests.search.support import finish, make
 
 LONG = "".join(f"x{'yz' * n} = x\n" for n in range(1, 120)) + "return x * 2\n"
+ENDLESS = "".join(f"if x == {n}:\n    return {n}\n" for n in range(999))
 
 
 @pytest.mark.parametrize("strategy", ["lsr", "best-of-n", "beam"])
@@ -28,15 +29,16 @@ def test_a_body_that_fills_the_context_is_cut_and_that_is_said(doubling, model, 
 
 
 @pytest.mark.parametrize(
-    ("body", "reason"),
+    ("strategy", "body", "reason"),
     [
-        ("".join(f"if x == {n}:\n    return {n}\n" for n in range(999)), "repeating"),
-        ("y = (x\nreturn y\n" + LONG, "bracket"),
+        ("greedy", ENDLESS, "repeating"),
+        ("beam", ENDLESS, "repeating"),
+        ("greedy", "y = (x\nreturn y\n" + LONG, "bracket"),
     ],
-    ids=["repeats", "bracket"],
+    ids=["repeats", "beam", "bracket"],
 )
-def test_a_body_that_cannot_end_is_cut_early(body, reason):
-    search = finish(make("greedy", [body]))
+def test_a_body_that_cannot_end_is_cut_early(strategy, body, reason):
+    search = finish(make(strategy, [body]))
     (told,) = search.writer.cuts.values()
     assert reason in told and search.writer.tokens < 400
 

@@ -14,6 +14,7 @@ from lsr_sandbox.observe import assertions
 STEP = "__lsr_step__"
 OPERAND = "__lsr_operand__"
 _ONLY_A_LABEL = re.compile(r"(self\.subTest|subtests\.test)\(")
+_BLOCKS = (ast.For, ast.AsyncFor, ast.If, ast.With, ast.AsyncWith)
 _LEFT_ALONE = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Global, ast.Nonlocal)
 
 
@@ -52,18 +53,11 @@ def _wrapped(block: list[ast.stmt], statements: list[ast.stmt]) -> list[ast.stmt
     """A `while` or a `try` is one step, since it may count on an error to get out."""
     result: list[ast.stmt] = []
     for statement in block:
-        if isinstance(statement, (ast.For, ast.AsyncFor, ast.If)):
-            statement.body = _header_of(statement, statements) + _wrapped(
-                statement.body, statements
-            )
-            statement.orelse = _wrapped(statement.orelse, statements)
-            result.append(statement)
-        elif isinstance(statement, (ast.With, ast.AsyncWith)) and not assertions.is_check(
-            statement
-        ):
-            statement.body = _header_of(statement, statements) + _wrapped(
-                statement.body, statements
-            )
+        if isinstance(statement, _BLOCKS) and not assertions.is_check(statement):
+            header = _header_of(statement, statements)
+            statement.body = header + _wrapped(statement.body, statements)
+            if hasattr(statement, "orelse"):
+                statement.orelse = _wrapped(statement.orelse, statements)
             result.append(statement)
         elif isinstance(statement, _LEFT_ALONE):
             result.append(statement)

@@ -56,7 +56,8 @@ class OwnExamples:
             raise unittest.SkipTest(f"It cannot run as written: {error_text(error)}") from None
         runner = _ExampleRunner(self._target["doctest_options"])
         attempted = runner.run(test).attempted
-        self.held = [number for number, each in enumerate(test.examples) if each in runner.held]
+        held = [example for example, failure in runner.outcomes if not failure]
+        self.held = [number for number, each in enumerate(test.examples) if each in held]
         self.outcomes = runner.outcomes
         if runner.first_failure:
             # A call after the first failure must not make that one the body's.
@@ -80,7 +81,6 @@ class _ExampleRunner(doctest.DocTestRunner):
         for name in options:
             flags |= doctest.OPTIONFLAGS_BY_NAME.get(name, 0)
         super().__init__(checker, verbose=False, optionflags=flags & ~doctest.REPORTING_FLAGS)
-        self.held: list[doctest.Example] = []
         self.outcomes: list[tuple[doctest.Example, str]] = []
         self.first_failure: Exception | None = None
         self.was_called = False  # At the first failure.
@@ -91,7 +91,6 @@ class _ExampleRunner(doctest.DocTestRunner):
             self.was_called = watch.has(Flag.CALLED)
 
     def report_success(self, out: Any, test: Any, example: Any, got: str) -> None:
-        self.held.append(example)
         self.outcomes.append((example, ""))
 
     def report_failure(self, out: Any, test: Any, example: Any, got: str) -> None:

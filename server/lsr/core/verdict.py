@@ -168,7 +168,7 @@ class Verdict:
         is_blameless = not self.objection and all(test.waits_for for test in self.failures)
         return is_blameless and bool(self.waits_for) and self.share < 1
 
-    @property
+    @functools.cached_property
     def reward(self) -> float:
         """The share passed, with credit for the failures, and without what any body passes."""
         if self.share == 1 or self.objection or not self.total:

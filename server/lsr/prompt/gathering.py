@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from lsr.core.ids import TestId
+from lsr.core.settings import Settings
 from lsr.judge.run.suite import Suite
 from lsr.prompt.context import Importable, prompt_context_for
 from lsr.prompt.excerpts import CasesByTest, excerpts, excerpts_of
@@ -38,12 +39,11 @@ def context_with_tests(
     support = _support_in(runner.index, suite.relevant.filter.files, runner.path)
     read = _reader(runner.index, runner.path)
     context = prompt_context_for(suite.function, tests, read, most_tokens, project, support)
-    secrets = secret_values(runner.workspace.root, runner.worker.settings)
-    return dataclasses.replace(context, secrets=secrets)
+    return _with_secrets(context, runner.index, runner.worker.settings)
 
 
 def context_by_reading(
-    index: Index, path: Path, function: Function, most_tokens: int
+    index: Index, path: Path, function: Function, most_tokens: int, settings: Settings
 ) -> PromptContext:
     """Runs nothing. Running the tests usually gives the same."""
     known = index.known_tests(path, function)
@@ -51,13 +51,19 @@ def context_by_reading(
     project = importable(index, path, function, files)
     tests = excerpts(known, function)
     support = _support_in(index, sorted(files), path)
-    return prompt_context_for(function, tests, _reader(index, path), most_tokens, project, support)
+    read = _reader(index, path)
+    context = prompt_context_for(function, tests, read, most_tokens, project, support)
+    return _with_secrets(context, index, settings)
 
 
 def context_without_tests(
     index: Index, path: Path, function: Function, most_tokens: int
 ) -> PromptContext:
     return prompt_context_for(function, [], _reader(index, path), most_tokens)
+
+
+def _with_secrets(context: PromptContext, index: Index, settings: Settings) -> PromptContext:
+    return dataclasses.replace(context, secrets=secret_values(index.workspace.root, settings))
 
 
 def _support_in(index: Index, files: Iterable[Path], own: Path) -> dict[str, ScopeNode]:

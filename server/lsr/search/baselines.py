@@ -5,10 +5,11 @@ import math
 
 from lsr.core.protocols import Prompt
 from lsr.search.pool import Candidate
+from lsr.search.rollout import CUT_BY_REPEATING, CUT_BY_THE_CONTEXT, is_stuck
 from lsr.search.steps import Steps
 from lsr.search.strategy import Strategy
 from lsr.search.tokens import Place
-from lsr.source.lines import body_lines
+from lsr.source.lines import body_lines, reindent
 
 _BEAM_WIDTH = 4
 
@@ -94,10 +95,18 @@ class Beam(_WholePrograms):
             grown = sorted(grown, key=lambda beam: -beam[0])[: _BEAM_WIDTH - len(finished)]
             finished += [(score / length, at) for score, at in grown if self._lines(at)[1]]
             beams = [(score, at) for score, at in grown if not self._lines(at)[1]]
-            if not beams or len(beams[0][1].prefix.tokens) >= self.writer.model.context:
+            if not beams or self._reason_to_cut(beams[0][1]):
                 break
         best = max(finished or beams, key=lambda beam: beam[0])[1]
-        yield from self.record("".join(self._lines(best)[0]))
+        body = reindent("".join(self._lines(best)[0]))
+        if not finished:
+            self.writer.cuts[body] = self._reason_to_cut(best)
+        yield from self.record(body)
+
+    def _reason_to_cut(self, place: Place) -> str:
+        if len(place.prefix.tokens) >= self.writer.model.context:
+            return CUT_BY_THE_CONTEXT
+        return CUT_BY_REPEATING if is_stuck(place) else ""
 
     def _lines(self, place: Place) -> tuple[list[str], bool]:
         text = place.text.decode(errors="ignore")

@@ -40,11 +40,11 @@ class Opening(NamedTuple):
 def openings(
     written: str, readings: Sequence[Reading], suspicion: Mapping[int, float]
 ) -> list[Opening]:
-    """The best first. Without a reading there is one, in which the model starts over."""
+    """Without a reading there is one, in which the model starts over."""
     if not readings:
         return [Opening(1, "", is_preferred=True)]
     found = _openings(written.encode(errors="replace"), readings, suspicion)
-    return sorted((each for each in found if each.priority > _LEAST_PRIORITY), reverse=True)
+    return [each for each in found if each.priority > _LEAST_PRIORITY]
 
 
 def _openings(

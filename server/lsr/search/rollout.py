@@ -13,7 +13,7 @@ from lsr.source.lines import body_lines, leaves_a_bracket_open, reindent
 _STUCK_BYTES = 800
 _LOOK_EVERY = 16
 CUT_BY_THE_CONTEXT = "the model's context was full"
-_CUT_BY_REPEATING = "the model kept repeating itself"
+CUT_BY_REPEATING = "the model kept repeating itself"
 _CUT_BY_A_BRACKET = "the model left a bracket open"
 
 
@@ -47,8 +47,8 @@ class Rollout:
         rest = self.place.text.decode(errors="ignore")[len(self.text) :]
         lines, is_over = body_lines(rest, self.indent, ended=self.place.is_end)
         line = "".join(lines[:1])
-        if not is_over and self._is_stuck():
-            self.cut = _CUT_BY_REPEATING
+        if not is_over and is_stuck(self.place):
+            self.cut = CUT_BY_REPEATING
         if not (lines or is_over) and leaves_a_bracket_open(rest):
             self.cut = _CUT_BY_A_BRACKET
             line = rest.rpartition("\n")[0] + "\n"
@@ -70,11 +70,12 @@ class Rollout:
         definitions, is_over = definitions_in(below, ended=self.place.is_end)
         program = with_helpers(body, definitions, lacking)
         is_whole = program != body and not lacking(program)
-        return program if is_whole or is_over or self.cut or self._is_stuck() else None
+        return program if is_whole or is_over or self.cut or is_stuck(self.place) else None
 
-    def _is_stuck(self) -> bool:
-        if len(self.place.text) < _STUCK_BYTES or self.place.length % _LOOK_EVERY:
-            return False
-        tail = re.sub(rb"\d+", b"0", self.place.text[-_STUCK_BYTES:])
-        periods = range(1, len(tail) // 3 + 1)
-        return len(tail) == 1 or any(tail[period:] == tail[:-period] for period in periods)
+
+def is_stuck(place: Place) -> bool:
+    if len(place.text) < _STUCK_BYTES or place.length % _LOOK_EVERY:
+        return False
+    tail = re.sub(rb"\d+", b"0", place.text[-_STUCK_BYTES:])
+    periods = range(1, len(tail) // 3 + 1)
+    return len(tail) == 1 or any(tail[period:] == tail[:-period] for period in periods)

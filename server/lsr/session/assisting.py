@@ -48,7 +48,7 @@ class Assistant:
         index = resources.index(target.root, target.path)
         function = function_of(target, resources.buffers)
         size = prompt_size(target.settings, resources.models.speed(target.settings))
-        context = context_by_reading(index, target.path, function, size)
+        context = context_by_reading(index, target.path, function, size, target.settings)
         with resources.turn, contextlib.suppress(Stopped):
             model = resources.models.get(target.settings, cancel)
             writer = Writer(model, random.Random(0))

@@ -78,7 +78,7 @@ class Preparing:
         path = session.target.path
         index = resources.index(session.target.root, path)
         context = gathering.context_by_reading(
-            index, path, session.function, prompt_size_of(session)
+            index, path, session.function, prompt_size_of(session), settings
         )
         if not (context.tests or ">>>" in context.docstring):
             return False

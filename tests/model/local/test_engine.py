@@ -12,7 +12,7 @@ from lsr.core.protocols import Feedback, Prefix, Prompt
 from lsr.core.settings import Settings
 from lsr.model.local.engine import LocalEngine
 from lsr.model.local.kv_cache import KvCache
-from lsr.model.local.llama.model import LlamaModel
+from lsr.model.local.llama.model import CacheFullError, LlamaModel
 from lsr.model.local.process import LocalModel
 from lsr.prompt.context import prompt_context_for
 from lsr.prompt.wording import PromptContext
@@ -82,6 +82,23 @@ def test_sequences_that_overflow_the_cache_take_turns(real_model):
         answered += [missing[n] for n in cache.step(missing, 64, small.decode)]
     small.close()
     assert answered == wanted and cache.evaluated <= 505
+
+
+def test_an_overflow_narrows_the_batch_only_until_the_next_prompt(real_model):
+    small = LlamaModel(real_model, threads=2, context=256)
+    cache = KvCache(small)
+
+    def full(rows):
+        raise CacheFullError
+
+    wanted = [(1, *range(1000 * n, 1000 * n + 100)) for n in (1, 2)]
+    assert cache.step(wanted, 256, full) == {}
+    assert list(cache.step(wanted, 256, small.decode)) == [0]
+    cache.keep((1,))
+    assert sorted(
+        cache.step(wanted, 256, small.decode) | cache.step(wanted, 256, small.decode)
+    ) == [0, 1]
+    small.close()
 
 
 def test_a_child_and_a_refinement_pay_only_for_what_is_new(writer):

@@ -45,6 +45,8 @@ class KvCache:
         """Evict the last few such prompts only when there is nothing else."""
         if prompt in self._prompts:
             self._prompts.remove(prompt)
+        else:  # What overflowed for the last prompt says nothing of this one.
+            self._cells = self._model.cells
         self._prompts.append(prompt)
 
     def clear(self) -> None:

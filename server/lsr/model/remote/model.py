@@ -77,7 +77,7 @@ class RemoteModel:
                 "Choose with `remote_model`; `model` is for files."
             )
         if not self.gives_probabilities:
-            found.append("That server gives no log-probabilities, so lsr can only sample from it.")
+            found.append("That server gives no log-probabilities, so lsr samples whole bodies.")
         if not self._has_template:
             found.append(
                 "That server does not show its chat template, so prompts are plain text, which "
