@@ -33,3 +33,14 @@ def test_the_context_holds_what_a_person_would_read_even_in_a_huge_module():
         assert part in context.background
     assert context.tests == ("assert Cart().total() == 0",)
     assert len(context.background) < 300 * 4 and context.preamble == "class Cart:\n"
+
+
+def test_an_imported_constant_shows_its_shape_unless_it_may_be_a_secret():
+    data = ast.parse(
+        f"RATES: dict = {dict.fromkeys(range(99), 5)}\nUNUSED = 1\nAPI_KEY = 'made-up'\n"
+        "URL = 'db://me:made-up@host'\nDATABASE = {'password': 'made-up'}\n"
+    )
+    text = "from data import RATES as TABLE, API_KEY as A, URL, DATABASE\ndef f(x): ...\n"
+    context = prompt_context_for(Module(text, "m.py").named("f"), [], lambda *_: data, 600)
+    assert "TABLE = {0: 5, 1: 5, 2: 5, ...}" in context.transcript()
+    assert "UNUSED" not in context.transcript() and "made-up" not in context.transcript()

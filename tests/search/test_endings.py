@@ -92,3 +92,9 @@ def test_a_comment_is_left_out_only_where_the_model_has_code_to_write(text, chan
 def test_bodies_that_differ_only_in_a_helper_below_are_each_tested(doubling, model):
     model(*(f"return h(x)\n\ndef h(y):\n    return y {rest}\n" for rest in ("+ 3", "* 2")))
     assert doubling.cli("generate", "m.py::f")[0] == 0
+
+
+def test_a_first_line_that_goes_on_and_on_does_not_hold_up_other_bodies():
+    names = ", ".join("a" + "".join("bc"[int(bit)] for bit in f"{n:b}") for n in range(999))
+    search = finish(make("lsr", [f"table = [{names}]\nreturn table", "return x * 2"], width=2))
+    assert search.pool.is_solved and search.writer.tokens < 500

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from lsr.prompt import abridging
 from lsr.source.function import Def, Function, ScopeNode
+from lsr.workspace.environment import may_hold_a_secret
 
 # Gives the parsed workspace module that an import names: (dotted name, leading dots).
 ModuleReader = Callable[[str, int], ast.Module | None]
@@ -90,6 +91,19 @@ class Surroundings:
                 if not abridging.is_empty_function(helper):
                     rank = self._relevance(helper.name, node) + _IMPORTED_BONUS
                     yield Piece(abridging.definition(helper, self._longest_body), depth, rank)
+        if isinstance(node, ast.ImportFrom):
+            yield from self._pieces_of_constants(node, depth)
+
+    def _pieces_of_constants(self, node: ast.ImportFrom, depth: int) -> Iterator[Piece]:
+        """A model that is shown only their names makes up their values."""
+        values = _values_in(self._read(node.module or "", node.level))
+        for alias in node.names:
+            if alias.name in values:
+                name = alias.asname or alias.name
+                constant = ast.Assign([ast.Name(name)], values[alias.name], lineno=0)
+                text = abridging.assignment(constant)
+                if not may_hold_a_secret(f"{alias.name} {text}"):
+                    yield Piece(text, depth, self._relevance(name, node) + _IMPORTED_BONUS)
 
     def _brought_by(
         self, node: ast.Import | ast.ImportFrom, alias: ast.alias
@@ -119,6 +133,16 @@ def _definitions_in(tree: ast.Module | None) -> list[ScopeNode]:
     if tree is None:
         return []
     return [node for node in tree.body if isinstance(node, ScopeNode)]
+
+
+def _values_in(tree: ast.Module | None) -> dict[str, ast.expr]:
+    """Of the module's variables, by their names."""
+    values = {}
+    for node in tree.body if tree else []:
+        if isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
+            targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+            values |= {each.id: node.value for each in targets if isinstance(each, ast.Name)}
+    return values
 
 
 def _renamed(node: ScopeNode, name: str) -> ScopeNode:

@@ -19,6 +19,8 @@ _DOUBT = 0.25
 # After its deviation a rollout is greedy for so many tokens. A long one would then drift back to
 # the body that is known, so it samples the rest.
 _GREEDY_TOKENS = 32
+# A line may never end, so its deviations are opened each time it has grown by so many tokens.
+_LONG_LINE = 64
 # A refinement tries so many places. Later ones mostly reword the body.
 _REWRITES = 4
 # A change that the model offers whatever the failure is mostly a rewording, and has this weight.
@@ -128,8 +130,10 @@ class LineBatch(strategy.Strategy):
         if not self.writer.rollouts:
             yield from self.await_verdicts()
             return []
-        rollout, line = yield from self.writer.next_line()
+        rollout, line = yield from self.writer.next_line(_LONG_LINE)
         node = self._add_line(rollout, line)
+        if not (line or rollout.is_over):
+            return []
         if rollout in self._rewrites:
             return self._follow(rollout, line)
         if not rollout.is_over:

@@ -77,8 +77,11 @@ class Writer:
     def stop(self, rollout: Rollout) -> None:
         self.rollouts.remove(rollout)
 
-    def next_line(self) -> Steps[tuple[Rollout, str]]:
-        """Write until some rollout has a line. One that `is_over` has left the batch."""
+    def next_line(self, most_passed: float = math.inf) -> Steps[tuple[Rollout, str]]:
+        """Write until some rollout has a line. One that `is_over` has left the batch.
+
+        One that has passed so many places within a line is given early, with "".
+        """
         while True:
             for rollout in self.rollouts:
                 if (line := self._walk(rollout)) is not None:
@@ -87,6 +90,8 @@ class Writer:
                     if rollout.is_over and rollout.cut:
                         self.cuts[rollout.program] = rollout.cut
                     return rollout, line
+                if len(rollout.passed) >= most_passed:
+                    return rollout, ""
             yield self._extend_rollouts
 
     def first_line(self, context: Wording) -> Steps[str]:

@@ -102,6 +102,10 @@ def secret_values(root: Path, settings: Settings) -> tuple[str, ...]:
     return tuple(sorted(value for value in values if len(value) >= _SHORTEST_SECRET))
 
 
+def may_hold_a_secret(text: str) -> bool:
+    return bool(_NAMES_A_SECRET.search(text) or _PASSWORD_IN_A_URL.search(text))
+
+
 def secret_files(root: Path, settings: Settings, module: str) -> list[str]:
     """Files of variables that a body may not read, unless the text of its module shows a need."""
     if re.search(r"\.env\b|dotenv|env_file", module):
