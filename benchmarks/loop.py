@@ -10,9 +10,8 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
 from pathlib import Path
 
 import httpx
@@ -32,7 +31,6 @@ class Loop:
         self._path = path
         self._began = time.monotonic()
         self._ends = self._began + seconds
-        self._found = threading.Event()
         self._tested: set[str] = set()
         self._task, self._opening = _task_and_opening(path, name)
         self.code = ""
@@ -45,7 +43,7 @@ class Loop:
 
     @property
     def _is_over(self) -> bool:
-        return self._found.is_set() or time.monotonic() > self._ends
+        return bool(self.code) or time.monotonic() > self._ends
 
     def run(self) -> None:
         chat = {
@@ -54,46 +52,37 @@ class Loop:
         }
         prompt = httpx.post(f"{self._url}/apply-template", json=chat).json()["prompt"]
         prompt += f"```python\n{self._opening}"
-        self._try(prompt, slot=0, seed=0)
-        if self._is_over:
-            return
-        # One request for several replies copies the prompt to each slot, so none reads it again.
-        copying = {"prompt": prompt, "max_tokens": 1, "n": SLOTS}
-        httpx.post(f"{self._url}/v1/completions", json=copying, timeout=600).raise_for_status()
-        seeds = itertools.count(1)
+        for seed in itertools.count(0, SLOTS):
+            for reply in self._replies(prompt, seed):
+                self._try(self._opening + reply)
+            if self._is_over:
+                return
 
-        def sample_on(slot: int) -> None:
-            while not self._is_over:
-                self._try(prompt, slot, next(seeds))
-
-        with ThreadPoolExecutor(SLOTS) as threads:
-            list(threads.map(sample_on, range(SLOTS)))
-
-    def _try(self, prompt: str, slot: int, seed: int) -> None:
-        code = self._opening + self._reply(prompt, slot, seed)
+    def _try(self, code: str) -> None:
         if self._is_over or code in self._tested:
             return
         self._tested.add(code)
         if self._passes(code) and not self._is_over:
             self.code = code
             self.seconds = time.monotonic() - self._began
-            self._found.set()
 
-    def _reply(self, prompt: str, slot: int, seed: int) -> str:
+    def _replies(self, prompt: str, seed: int) -> Iterator[str]:
+        """Each as it ends. With a request for each slot, each slot would read the prompt."""
         request = {"prompt": prompt, "max_tokens": 1000, "stream": True, "stop": _STOPS}
-        request |= {"id_slot": slot, "seed": seed, "temperature": 0.8 if seed else 0, "top_p": 0.95}
-        text = ""
-        with httpx.stream(
-            "POST", f"{self._url}/v1/completions", json=request, timeout=600
-        ) as reply:
-            for line in reply.iter_lines():
-                if line.startswith("data: {"):
-                    event = json.loads(line.removeprefix("data: "))
-                    text += "".join(choice["text"] for choice in event.get("choices", ()))
+        sampling = {"n": SLOTS, "seed": seed, "temperature": 0.8, "top_p": 0.95}
+        request |= sampling if seed else {"temperature": 0}
+        texts = [""] * SLOTS
+        address = f"{self._url}/v1/completions"
+        with httpx.stream("POST", address, json=request, timeout=600) as reply:
+            events = (line for line in reply.iter_lines() if line.startswith("data: {"))
+            for event in events:
+                for choice in json.loads(event.removeprefix("data: "))["choices"]:
+                    texts[choice["index"]] += choice["text"]
                     self.tokens += 1
+                    if choice["finish_reason"]:
+                        yield texts[choice["index"]]
                 if self._is_over:
-                    break
-        return text
+                    return
 
     def _passes(self, code: str) -> bool:
         """The reply goes at the end of the file, where it takes the stub's name."""

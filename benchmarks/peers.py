@@ -35,17 +35,7 @@ def loop(options: argparse.Namespace) -> Iterator[Peer]:
         search.run()
         return _ended(planned, search.code, search.seconds, search.tokens, search.candidates)
 
-    # By default it would clear each idle slot, which would then read the prompt again.
-    flags = [
-        "--no-cache-idle-slots",
-        "-np",
-        str(SLOTS),
-        "-kvu",
-        "-c",
-        "8192",
-        "-t",
-        str(default_threads()),
-    ]
+    flags = ["-np", str(SLOTS), "-kvu", "-c", "8192", "-t", str(default_threads())]
     with llama_server(files.locate(options.model), *flags) as (url, _):
         yield solve
 

@@ -165,3 +165,12 @@ def test_a_candidate_stops_once_it_cannot_become_the_best(project):
         "passes at least 0 of 10 tests",
         "passes 8 of 10 tests",
     )
+
+
+def test_a_body_that_hangs_is_not_run_again_to_reconsider_it(doubling, monkeypatch):
+    suite = doubling.suite(test_timeout=0.3)
+    judge = TestJudge(suite, independent=True)
+    attempt = judge.judge("while True:\n    x += 1\n")
+    assert attempt.verdict.failures[0].outcome == "timeout"
+    monkeypatch.setattr(suite, "fresh", lambda *_: pytest.fail("It would hang once more."))
+    assert not judge.reconsider(attempt, is_patient=True)

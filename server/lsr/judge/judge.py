@@ -157,7 +157,9 @@ class TestJudge:
         old_way = relevant.way
         old_filter = relevant.filter
         is_tested = not (attempt.verdict.objection or self._suite.compile_error(attempt.program))
-        if is_tested and self._second_looks < _MOST_SECOND_LOOKS:
+        # No way of testing mends a hang, and each of its tests would take a whole deadline.
+        hangs = any(test.outcome == "timeout" for test in attempt.verdict.tests)
+        if is_tested and not hangs and self._second_looks < _MOST_SECOND_LOOKS:
             self._second_looks += 1
             reconsider(self._suite, attempt.program, is_patient=is_patient)
         if relevant.way == old_way and relevant.filter == old_filter:
