@@ -31,6 +31,13 @@ def bodies_for_1000_tokens(run: RunRecord) -> float:
     return 1000 * (run.candidates - 1) / max(1, run.tokens - run.improvements[0].tokens)
 
 
+def pace_of(runs: Sequence[RunRecord]) -> str:
+    if not any(run.improvements for run in runs):  # A peer tells only of its pass.
+        return "-"
+    rates = sorted(map(bodies_for_1000_tokens, runs))
+    return f"{statistics.median(rates):.1f}, from {rates[0]:.1f} to {rates[-1]:.1f} on {len(runs)}"
+
+
 def describe(runs: list[RunRecord], ours: list[RunRecord]) -> dict[str, str]:
     """Both lists are in the same order of tasks."""
     pairs = list(zip(ours, runs, strict=True))
@@ -40,14 +47,13 @@ def describe(runs: list[RunRecord], ours: list[RunRecord]) -> dict[str, str]:
     tested = [run for run in runs if not run.error]
     searched = [run for run in tested if not (run.public and run.candidates == 1)]
     unsolved = [run for run in tested if not run.public and "::" not in run.task]
-    rates = sorted(map(bodies_for_1000_tokens, unsolved)) or [0.0]
     return {
         "exercises": share([run for run in runs if "::" not in run.task]),
         "stubs": share([run for run in runs if "::" in run.task]),
         "after a failed first body": share(searched),
         "lsr has so many times its passes": f"{passes:.2f}",
         "lsr is so many times as fast": f"{paired(waits, ratio):.2f}",
-        "bodies for 1,000 tokens": f"{statistics.median(rates):.1f}, at most {rates[-1]:.1f}",
+        "bodies for 1,000 tokens": pace_of(unsolved),
     }
 
 
