@@ -1,7 +1,7 @@
 """How likely the real bodies of projects' functions are under a prompt, and what it costs.
 
 python -m benchmarks.prompts dump OUT <the arguments of `lsr bench project`>    with any commit
-python -m benchmarks.prompts score FILE...    against the first
+python -m benchmarks.prompts score MODEL FILE...    against the first
 """
 
 import dataclasses
@@ -41,12 +41,12 @@ def dump(out: str, *words: str) -> None:
     Path(out).write_text(json.dumps(rows))
 
 
-def score(*files: str) -> None:
+def score(model_name: str, *files: str) -> None:
     dumps = [json.loads(Path(file).read_text()) for file in files]
     names = sorted(set.intersection(*map(set, dumps)))
     base = list[float]()
     with MeasuringClient(print) as client:
-        model = client._resources.models.get(Settings(model="smollm2-360m"))
+        model = client._resources.models.get(Settings(model=model_name))
         for file, rows in zip(files, dumps, strict=True):
             nats = []
             tokens = []

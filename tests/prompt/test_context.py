@@ -44,3 +44,12 @@ def test_an_imported_constant_shows_its_shape_unless_it_may_be_a_secret():
     context = prompt_context_for(Module(text, "m.py").named("f"), [], lambda *_: data, 600)
     assert "TABLE = {0: 5, 1: 5, 2: 5, ...}" in context.transcript()
     assert "UNUSED" not in context.transcript() and "made-up" not in context.transcript()
+
+
+def test_the_model_is_told_to_use_the_code_that_it_is_shown():
+    def prompt_of(text):
+        function = Module(f"{text}def rate(x): ...\n", "m.py").named("rate")
+        return prompt_context_for(function, [], lambda *_: None, 600).transcript()
+
+    helpers = "".join(f"def rate_{n}(a):\n    return a + {n}\n" for n in range(12))
+    assert "the file above" in prompt_of(helpers) and "the file above" not in prompt_of("")

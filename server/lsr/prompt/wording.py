@@ -11,6 +11,9 @@ from lsr.core.protocols import Chat, Feedback
 _SYSTEM = "You are an expert Python programmer."
 _FENCE = "```python\n"
 _TELLING_START = 16
+_WHERE_IT_GOES = (
+    "\n\nWrite only the function. It goes in the file above, and can use all that is there."
+)
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,7 @@ class PromptContext:
         task = f"{code}{words}Implement `{self.name}`."
         if self.tests:
             task += " It must pass these tests:\n" + self._without_secrets("\n".join(self.tests))
-        return task
+        return task + _WHERE_IT_GOES if self.background else task
 
     def _without_secrets(self, text: str) -> str:
         for secret in self.secrets:  # A long value may have lost its end.
