@@ -137,7 +137,7 @@ def _definitions_in(tree: ast.Module | None) -> list[ScopeNode]:
 
 def _values_in(tree: ast.Module | None) -> dict[str, ast.expr]:
     """Of the module's variables, by their names."""
-    values = {}
+    values: dict[str, ast.expr] = {}
     for node in tree.body if tree else []:
         if isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
             targets = node.targets if isinstance(node, ast.Assign) else [node.target]
