@@ -1,6 +1,9 @@
 """The code around a function, cut to a budget."""
 
 import ast
+import dataclasses
+
+import pytest
 
 from lsr.prompt.context import prompt_context_for
 from lsr.source.function import Module
@@ -53,3 +56,29 @@ def test_the_model_is_told_to_use_the_code_that_it_is_shown():
 
     helpers = "".join(f"def rate_{n}(a):\n    return a + {n}\n" for n in range(12))
     assert "the file above" in prompt_of(helpers) and "the file above" not in prompt_of("")
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "A = 'made-up-12345'",
+        "A = None\nif ready: A = 3",
+        "A = None\ndef A(): return 1",
+        "A = 0x" + "f" * 5000,
+        "A = " + "+".join(["'a'"] * 400),
+    ],
+    ids=["opaque", "rebound", "redefined", "huge", "deep"],
+)
+def test_an_imported_constant_that_cannot_be_shown_safely_is_only_named(source):
+    function = Module("from data import A\ndef f(x): ...\n", "m.py").named("f")
+    text = prompt_context_for(function, [], lambda *_: ast.parse(source), 600).transcript()
+    assert "from data import A" in text and "A = " not in text
+
+
+@pytest.mark.parametrize("helpers", [0, 12])
+def test_a_known_secret_is_masked_in_the_code_too(helpers):
+    code = "".join(f"def f_{n}(a):\n    return a + {n}\n" for n in range(helpers))
+    function = Module(f"import postgres\n{code}DB = 'postgres'\ndef f(x): ...\n", "m.py").named("f")
+    context = prompt_context_for(function, [], lambda *_: None, 600)
+    text = dataclasses.replace(context, secrets=("postgres",)).transcript()
+    assert "DB = 'SECRET'" in text and "import postgres" in text

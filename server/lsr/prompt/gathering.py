@@ -57,9 +57,10 @@ def context_by_reading(
 
 
 def context_without_tests(
-    index: Index, path: Path, function: Function, most_tokens: int
+    index: Index, path: Path, function: Function, most_tokens: int, settings: Settings
 ) -> PromptContext:
-    return prompt_context_for(function, [], _reader(index, path), most_tokens)
+    context = prompt_context_for(function, [], _reader(index, path), most_tokens)
+    return _with_secrets(context, index, settings)
 
 
 def _with_secrets(context: PromptContext, index: Index, settings: Settings) -> PromptContext:

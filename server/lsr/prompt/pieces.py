@@ -1,8 +1,10 @@
 """The code around a function that its prompt could show, each piece with a rank."""
 
 import ast
+import contextlib
 import copy
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
@@ -59,7 +61,9 @@ class Surroundings:
                 if holds_the_function:
                     continue
                 if not abridging.is_empty_function(node):
-                    yield from self._pieces_of(node, depth)
+                    # Python cannot spell a huge number or a very deep expression.
+                    with contextlib.suppress(ValueError, RecursionError):
+                        yield from self._pieces_of(node, depth)
                 elif isinstance(node, Def) and self._is_a_sketched_helper(node):
                     yield Piece(abridging.sketch(node), depth, _IMPORTABLE_RANK)
 
@@ -136,13 +140,18 @@ def _definitions_in(tree: ast.Module | None) -> list[ScopeNode]:
 
 
 def _values_in(tree: ast.Module | None) -> dict[str, ast.expr]:
-    """Of the module's variables, by their names."""
+    """Of the module's variables that are bound only once, by their names."""
+    if tree is None:
+        return {}
+    names = (each for each in ast.walk(tree) if isinstance(each, ast.Name))
+    bindings = Counter(each.id for each in names if isinstance(each.ctx, ast.Store))
+    bindings.update(each.name for each in _definitions_in(tree))
     values: dict[str, ast.expr] = {}
-    for node in tree.body if tree else []:
+    for node in tree.body:
         if isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
             targets = node.targets if isinstance(node, ast.Assign) else [node.target]
             values |= {each.id: node.value for each in targets if isinstance(each, ast.Name)}
-    return values
+    return {name: value for name, value in values.items() if bindings[name] == 1}
 
 
 def _renamed(node: ScopeNode, name: str) -> ScopeNode:

@@ -11,6 +11,7 @@ from lsr.core.protocols import Chat, Feedback
 _SYSTEM = "You are an expert Python programmer."
 _FENCE = "```python\n"
 _TELLING_START = 16
+_STRING = re.compile(r"""(["'])(?:\\.|[^\\\n])*?\1""")
 _WHERE_IT_GOES = (
     "\n\nWrite only the function. It goes in the file above, and can use all that is there."
 )
@@ -38,7 +39,7 @@ class PromptContext:
 
         Feedback only adds to the end of the first prompt, so that the rest is not read again.
         """
-        answer = _FENCE + self.preamble + self.signature
+        answer = _FENCE + self._with_masked_strings(self.preamble) + self.signature
         if feedback is None:
             return _asking(self._task), answer
         failure = self._without_secrets(feedback.failure)
@@ -52,12 +53,17 @@ class PromptContext:
     @property
     def _task(self) -> str:
         """What changes least comes first, so it stays cached for a neighbour or a changed test."""
-        code = f"{_FENCE}{self.background.rstrip()}\n```\n" if self.background else ""
+        background = self._with_masked_strings(self.background).rstrip()
+        code = f"{_FENCE}{background}\n```\n" if background else ""
         words = f"{self.docstring}\n\n" if self.docstring else ""
         task = f"{code}{words}Implement `{self.name}`."
         if self.tests:
             task += " It must pass these tests:\n" + self._without_secrets("\n".join(self.tests))
         return task + _WHERE_IT_GOES if self.background else task
+
+    def _with_masked_strings(self, code: str) -> str:
+        """Names stay, since a password may well be a word such as `postgres`."""
+        return _STRING.sub(lambda string: self._without_secrets(string[0]), code)
 
     def _without_secrets(self, text: str) -> str:
         for secret in self.secrets:  # A long value may have lost its end.

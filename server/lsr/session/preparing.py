@@ -121,7 +121,7 @@ class Preparing:
         index = Index(Workspace(target.root, self._session.basis.version.unsaved))
         most_tokens = prompt_size_of(self._session)
         return gathering.context_without_tests(
-            index, target.path, self._session.function, most_tokens
+            index, target.path, self._session.function, most_tokens, target.settings
         )
 
     def _best_verdict_still_holds(self) -> bool:

@@ -33,6 +33,8 @@ _OF_THE_TERMINAL = re.compile(
 _EXAMPLE_FILE = re.compile(r"\.(example|sample|template|dist)$")
 _NAMES_A_SECRET = re.compile(r"KEY|TOKEN|SECRET|PASS|CREDENTIAL|AUTH", re.IGNORECASE)
 _PASSWORD_IN_A_URL = re.compile(r"://[^/:@\s]*:([^@\s]+)@")
+# A quoted word that is very long, or long and with a digit.
+_OPAQUE_STRING = re.compile(r"""['"]([^\s'"]{16,}|(?=[^\s'"]*\d)[^\s'"]{8,})['"]""")
 # A shorter one may well be an ordinary word of the code.
 _SHORTEST_SECRET = 8
 
@@ -103,7 +105,8 @@ def secret_values(root: Path, settings: Settings) -> tuple[str, ...]:
 
 
 def may_hold_a_secret(text: str) -> bool:
-    return bool(_NAMES_A_SECRET.search(text) or _PASSWORD_IN_A_URL.search(text))
+    """It errs towards yes."""
+    return any(each.search(text) for each in (_NAMES_A_SECRET, _PASSWORD_IN_A_URL, _OPAQUE_STRING))
 
 
 def secret_files(root: Path, settings: Settings, module: str) -> list[str]:
