@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from lsr.bench.grouping import all_runs, by_strategy
-from lsr.bench.results import RunRecord, read_runs
+from lsr.bench.results import RunRecord, read_runs, seconds_to_public_pass
 from lsr.bench.statistics import paired, ratio
 
 
@@ -18,10 +18,6 @@ def share(runs: Sequence[RunRecord]) -> str:
         return "-"
     percent = paired([(100 * run.public, 1) for run in runs], ratio)
     return f"{sum(run.public for run in runs)} of {len(runs)}, {percent:.0f}%"
-
-
-def seconds_to_a_pass(run: RunRecord) -> float:
-    return min(run.seconds, run.budget) if run.public else run.budget
 
 
 def bodies_for_1000_tokens(run: RunRecord) -> float:
@@ -43,9 +39,9 @@ def describe(runs: list[RunRecord], ours: list[RunRecord]) -> dict[str, str]:
     pairs = list(zip(ours, runs, strict=True))
     passes = paired([(our.public, their.public) for our, their in pairs], ratio)
     solved = [pair for pair in pairs if any(run.public for run in pair)]
-    waits = [(seconds_to_a_pass(their), seconds_to_a_pass(our)) for our, their in solved]
+    waits = [(seconds_to_public_pass(their), seconds_to_public_pass(our)) for our, their in solved]
     tested = [run for run in runs if not run.error]
-    searched = [run for run in tested if not (run.public and run.candidates == 1)]
+    searched = [run for run in tested if not run.passes_at_once]
     unsolved = [run for run in tested if not run.public and "::" not in run.task]
     return {
         "exercises": share([run for run in runs if "::" not in run.task]),

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from statistics import fmean, median
 
 from lsr.bench.grouping import ByTask, Conditions, all_runs, by_strategy, conditions_of
-from lsr.bench.results import RunRecord, Stage
+from lsr.bench.results import RunRecord, Stage, seconds_to_public_pass
 from lsr.bench.statistics import difference, paired, pass_at_k, ratio
 
 _UNKNOWN = "-"
@@ -66,7 +66,7 @@ def _summary_row(name: str, tasks: ByTask) -> list[str]:
 def _passes_by_searching(runs: list[RunRecord]) -> str:
     if any(run.candidates is None for run in runs):
         return _UNKNOWN
-    searched = [run for run in runs if not (run.public and run.candidates == 1)]
+    searched = [run for run in runs if not run.passes_at_once]
     return _share(len([run for run in searched if run.public]), len(searched))
 
 
@@ -96,7 +96,7 @@ def _comparison(groups: dict[str, ByTask], baseline: str, *, in_tokens: bool) ->
 
 
 def _comparison_row(name: str, tasks: ByTask, baseline: ByTask, *, in_tokens: bool) -> list[str]:
-    cost_of = _tokens_to_hidden_pass if in_tokens else _seconds_to_public_pass
+    cost_of = _tokens_to_hidden_pass if in_tokens else seconds_to_public_pass
     costs = []
     rates = []
     for task, ours in tasks.items():
@@ -106,10 +106,6 @@ def _comparison_row(name: str, tasks: ByTask, baseline: ByTask, *, in_tokens: bo
             costs.append((fmean(map(cost_of, theirs)), fmean(map(cost_of, ours))))
     speed = f"{paired(costs, ratio):.2f}" if costs else _UNKNOWN
     return [f"`{name}`", speed, str(len(costs)), f"{paired(rates, difference):+.1f}"]
-
-
-def _seconds_to_public_pass(run: RunRecord) -> float:
-    return min(run.seconds, run.budget) if run.public else run.budget
 
 
 def _tokens_to_hidden_pass(run: RunRecord) -> float:

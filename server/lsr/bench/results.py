@@ -77,6 +77,14 @@ class RunRecord:
     def key(self) -> RunKey:
         return RunKey(**{name: getattr(self, name) for name in RunKey._fields})
 
+    @property
+    def passes_at_once(self) -> bool:
+        return self.public and self.candidates == 1
+
+
+def seconds_to_public_pass(run: RunRecord) -> float:
+    return min(run.seconds, run.budget) if run.public else run.budget
+
 
 def read_runs(paths: Iterable[Path]) -> list[RunRecord]:
     """Shards merge; a run that appears twice counts once."""

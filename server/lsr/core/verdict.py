@@ -141,6 +141,10 @@ class Verdict:
         return [test for test in self.tests if test.outcome not in ("passed", "skipped")]
 
     @property
+    def has_a_timeout(self) -> bool:
+        return any(test.outcome == "timeout" for test in self.tests)
+
+    @property
     def failing_cases(self) -> list[Case]:
         cases = (case for test in self.failures for case in test.cases or [test.as_a_case()])
         return [case for case in cases if not case.passed]
@@ -220,7 +224,7 @@ class Verdict:
             others = f", and {more} more" if more else ""
             heading = "No verdict from" if self.gaps else "Not run:"
             text += f" {heading} {first.id} ({first.reason.rstrip('.')}){others}."
-        if any(test.outcome == "timeout" for test in self.tests):
+        if self.has_a_timeout:
             text += " A test ran out of time; if it is only slow, raise `test_timeout`."
         if self.is_pass and (marked := [t.id for t in self.tests if t.is_xfail]):
             others = f" and {len(marked) - 1} more" if len(marked) > 1 else ""

@@ -60,7 +60,7 @@ class TestInsight(Insight):
         body = attempt.program.body
         if compile_error(self._suite.function, body):
             return {}
-        if any(test.outcome == "timeout" for test in attempt.verdict.tests):
+        if attempt.verdict.has_a_timeout:
             return {}
         limits = dataclasses.replace(self._suite.limits(), restarts=0, observe="lines")
         results = self._suite.run(attempt.program, limits)["results"]

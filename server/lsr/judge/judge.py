@@ -158,8 +158,11 @@ class TestJudge:
         old_filter = relevant.filter
         is_tested = not (attempt.verdict.objection or self._suite.compile_error(attempt.program))
         # No way of testing mends a hang, and each of its tests would take a whole deadline.
-        hangs = any(test.outcome == "timeout" for test in attempt.verdict.tests)
-        if is_tested and not hangs and self._second_looks < _MOST_SECOND_LOOKS:
+        if (
+            is_tested
+            and not attempt.verdict.has_a_timeout
+            and self._second_looks < _MOST_SECOND_LOOKS
+        ):
             self._second_looks += 1
             reconsider(self._suite, attempt.program, is_patient=is_patient)
         if relevant.way == old_way and relevant.filter == old_filter:

@@ -100,7 +100,8 @@ class Surroundings:
 
     def _pieces_of_constants(self, node: ast.ImportFrom, depth: int) -> Iterator[Piece]:
         """A model that is shown only their names makes up their values."""
-        values = _values_in(self._read(node.module or "", node.level))
+        module = self._read(node.module or "", node.level)
+        values = _values_in(module, {alias.name for alias in node.names}) if module else {}
         for alias in node.names:
             if alias.name in values:
                 name = alias.asname or alias.name
@@ -139,19 +140,19 @@ def _definitions_in(tree: ast.Module | None) -> list[ScopeNode]:
     return [node for node in tree.body if isinstance(node, ScopeNode)]
 
 
-def _values_in(tree: ast.Module | None) -> dict[str, ast.expr]:
-    """Of the module's variables that are bound only once, by their names."""
-    if tree is None:
-        return {}
-    names = (each for each in ast.walk(tree) if isinstance(each, ast.Name))
-    bindings = Counter(each.id for each in names if isinstance(each.ctx, ast.Store))
-    bindings.update(each.name for each in _definitions_in(tree))
+def _values_in(tree: ast.Module, wanted: set[str]) -> dict[str, ast.expr]:
+    """Of the wanted variables that the module binds only once, by their names."""
     values: dict[str, ast.expr] = {}
     for node in tree.body:
         if isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
             targets = node.targets if isinstance(node, ast.Assign) else [node.target]
             values |= {each.id: node.value for each in targets if isinstance(each, ast.Name)}
-    return {name: value for name, value in values.items() if bindings[name] == 1}
+    if wanted.isdisjoint(values):  # Most imports bring no constant, and need no walk.
+        return {}
+    names = (each for each in ast.walk(tree) if isinstance(each, ast.Name))
+    bindings = Counter(each.id for each in names if isinstance(each.ctx, ast.Store))
+    bindings.update(each.name for each in _definitions_in(tree))
+    return {name: values[name] for name in wanted & values.keys() if bindings[name] == 1}
 
 
 def _renamed(node: ScopeNode, name: str) -> ScopeNode:
