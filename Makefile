@@ -14,7 +14,7 @@ announce:
 	@echo "Whatever is missing gets set up first:"
 	@echo "  - Python packages, into .venv/ (about 300 MB)"
 	@echo "  - llama.cpp, compiled once for this CPU into ~/.cache/lsr-build (a few minutes)"
-	@echo "  - a model from Hugging Face: Qwen2.5-Coder-1.5B (1.1 GB), or else SmolLM2-360M (0.7 GB)"
+	@echo "  - from Hugging Face, the model that suits this machine (1.1 GB on most), or else SmolLM2-360M"
 
 # The unit tests: no sandbox, model, server or browser.
 quick: setup
@@ -50,6 +50,7 @@ vsix: setup node_modules/.ready
 
 # The two wheels that install LSR without a compiler.
 wheel: setup
+	rm -f dist/*.whl
 	wheel=$$($(ENGINE) --gpu $(PORTABLE)) && $(PIP) wheel --no-deps -w dist . "$$wheel"
 
 setup: .venv/.ready

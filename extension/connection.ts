@@ -2,20 +2,47 @@
 import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 import {
+  ErrorCodes,
   LanguageClient,
   type LanguageClientOptions,
+  LSPErrorCodes,
+  ResponseError,
   State,
   WorkDoneProgress,
 } from "vscode-languageclient/node";
 import { serverPython } from "./install";
-import type { CommandResult, SearchProgress, CommandTarget } from "./protocol";
+import type {
+  CommandResult,
+  CommandTarget,
+  ResultItem,
+  ResultList,
+  SearchProgress,
+} from "./protocol";
 import { environment, settingsFor } from "./settings";
+
+// What a request ends with when the server is stopped or restarted meanwhile.
+const STOPPED: number[] = [
+  LSPErrorCodes.RequestCancelled,
+  ErrorCodes.PendingResponseRejected,
+  ErrorCodes.ConnectionInactive,
+];
+
+function asAQuietStop(error: unknown): CommandResult {
+  if (error instanceof ResponseError && STOPPED.includes(error.code))
+    return { status: "cancelled", message: "Cancelled." };
+  throw error;
+}
 
 export class Connection implements vscode.Disposable {
   readonly log = vscode.window.createOutputChannel("LSR", { log: true });
   private readonly progress = new vscode.EventEmitter<SearchProgress | undefined>();
   /** Fires with `undefined` when the server stops. */
   readonly onProgress = this.progress.event;
+  private readonly results = new vscode.EventEmitter<ResultItem[]>();
+  /** Fires with none when the server stops. The next one brings them back. */
+  readonly onResults = this.results.event;
+  private readonly started = new vscode.EventEmitter<void>();
+  readonly onStarted = this.started.event;
   /** Lenses and code actions name the server's commands; the extension adds its prompts to them. */
   onServerCommand: (name: string, target: CommandTarget) => Promise<void> = () => Promise.resolve();
   isShowingSearch: (document: vscode.TextDocument) => boolean = () => false;
@@ -38,10 +65,9 @@ export class Connection implements vscode.Disposable {
 
   async execute(command: string, argument: object = {}): Promise<CommandResult> {
     const client = await this.running();
-    return client.sendRequest("workspace/executeCommand", {
-      command,
-      arguments: [argument],
-    });
+    return client
+      .sendRequest<CommandResult>("workspace/executeCommand", { command, arguments: [argument] })
+      .catch(asAQuietStop);
   }
 
   private async running(): Promise<LanguageClient> {
@@ -73,6 +99,8 @@ export class Connection implements vscode.Disposable {
         arguments: [argument],
         workDoneToken,
       });
+    } catch (error) {
+      return asAQuietStop(error);
     } finally {
       for (const each of listeners) each?.dispose();
     }
@@ -99,8 +127,12 @@ export class Connection implements vscode.Disposable {
     client.onNotification("lsr/progress", (progress: SearchProgress) =>
       this.progress.fire(progress),
     );
+    client.onNotification("lsr/results", ({ results }: ResultList) => this.results.fire(results));
     client.onDidChangeState(({ newState }) => {
-      if (newState === State.Stopped) this.progress.fire(undefined);
+      if (newState === State.Running) this.started.fire();
+      if (newState !== State.Stopped) return;
+      this.progress.fire(undefined);
+      this.results.fire([]);
     });
     await client.start();
     return client;
@@ -134,6 +166,6 @@ export class Connection implements vscode.Disposable {
   }
 
   dispose() {
-    this.progress.dispose();
+    for (const each of [this.progress, this.results, this.started]) each.dispose();
   }
 }

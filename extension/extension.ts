@@ -1,11 +1,17 @@
 // The extension only displays and relays; the server decides.
 import * as vscode from "vscode";
+import { offerToAgents } from "./agents";
+import { type Answer, Answers } from "./answers";
+import { Changes } from "./changes";
 import { Connection } from "./connection";
 import { atCursor, FunctionCommands } from "./functionCommands";
 import { Ghost } from "./ghost";
 import { placeOfTest, PlanCommands } from "./planCommands";
 import type { CommandTarget } from "./protocol";
-import { type Answer, Review } from "./review";
+import { ResultCommands } from "./resultCommands";
+import type { Row } from "./resultRows";
+import { ResultsView } from "./resultsView";
+import { Review } from "./review";
 import * as setup from "./setup";
 import { Status } from "./status";
 import { SearchTree } from "./treeView";
@@ -17,15 +23,30 @@ export function activate(context: vscode.ExtensionContext) {
   const connection = new Connection(context);
   running = connection;
   const dismiss = () => connection.notify("lsr/dismiss");
-  const ghost = new Ghost(context.extension.id, async ({ answers }) => {
+  const ghost = new Ghost(context.extension.id, async (progress) => {
     await dismiss();
-    if (answers) await review.saveTests();
+    if (progress.answers) await answers.saveTests(progress.result);
   });
   const status = new Status();
   const onFunction = new FunctionCommands(connection, ghost, status);
-  const review: Review = new Review(connection, onFunction);
+  const answers: Answers = new Answers(connection, onFunction);
+  const review = new Review(answers);
+  const view = new ResultsView(connection);
+  const changes = new Changes(connection);
+  const results = new ResultCommands(connection, view, changes);
   connection.isShowingSearch = (document) => ghost.isShowing(document);
-  const plans = new PlanCommands(connection);
+  const plans = new PlanCommands(connection, view, changes, results);
+  // A click on a row that VS Code has just replaced gives no row, and must not reach another one.
+  const onRow = (act: (row: Row) => unknown) => (given?: Row | "selected") => {
+    const row = given === "selected" ? view.selected : given;
+    return row?.result && act(row);
+  };
+  const answerRow = (answer: Answer) =>
+    onRow(
+      ({ result, question }) => question && answers.answer(result.id, question.example, answer),
+    );
+  const resume = (another: boolean, result?: string) =>
+    onFunction.search("lsr.resume", { another, result });
   connection.onServerCommand = (name, target) => {
     if (["lsr.generateAll", "lsr.makePass", "lsr.create"].includes(name))
       return plans.run(name, target);
@@ -37,11 +58,38 @@ export function activate(context: vscode.ExtensionContext) {
     fixFunction: () => onFunction.search("lsr.fix", atCursor()),
     checkFunction: () => onFunction.check(atCursor()),
     showExamples: () => onFunction.search("lsr.examples", atCursor()),
-    answerExample: (answer: Answer = "right", number?: number) => review.answer(answer, number),
+    answerExample: (answer: Answer | "withdraw" = "right", number?: number) =>
+      review.answer(answer, number),
     answerRight: () => review.answer("right"),
     answerWrong: () => review.answer("wrong"),
     answerSkip: () => review.answer("skip"),
-    saveTests: () => review.saveTests(),
+    saveTests: () => answers.saveTests(review.result),
+    tryCall: () => review.ask(),
+    rowSaveTests: onRow(({ result }) => answers.saveTests(result.id)),
+    rowTryCall: onRow(({ result }) => answers.ask(result.id, result.name)),
+    rowKeepSearching: onRow(({ result }) => resume(false, result.id)),
+    rowAnotherSolution: onRow(({ result }) => resume(true, result.id)),
+    rowIsRight: answerRow("right"),
+    rowIsWrong: answerRow("wrong"),
+    changeAnswer: answerRow("wrong"),
+    rowDoesNotMatter: answerRow("skip"),
+    withdrawAnswer: onRow(
+      ({ result, question }) => question && answers.withdraw(result.id, question.example),
+    ),
+    showResults: () => vscode.commands.executeCommand("lsr.results.focus"),
+    showChange: onRow(({ result }) => results.showChange(result)),
+    showAllChanges: () => results.showAllChanges(),
+    showFailure: onRow(({ failure }) => failure && results.showFailure(failure)),
+    showMessage: onRow(({ result }) => results.showMessage(result)),
+    acceptResult: onRow(({ result }) => results.accept([result.id])),
+    acceptAllResults: () => results.acceptAll(),
+    discardResult: onRow(({ result }) => results.discard([result.id])),
+    discardAllResults: () => results.discard(view.results.map(({ id }) => id)),
+    reviewFile: (uri?: unknown) =>
+      plans.run(
+        "lsr.examplesOfFile",
+        uri instanceof vscode.Uri ? { uri: uri.toString() } : atCursor(),
+      ),
     accept: async (byKey?: boolean) => {
       const wasAccepted = await ghost.accept();
       if (!wasAccepted && byKey) await vscode.commands.executeCommand("tab");
@@ -57,12 +105,16 @@ export function activate(context: vscode.ExtensionContext) {
     makeTestPass: (item?: vscode.TestItem) =>
       plans.run("lsr.makePass", item?.id ? placeOfTest(item) : atCursor()),
     createFunction: () => plans.run("lsr.create", atCursor()),
-    applyChanges: () => plans.apply(),
+    applyChanges: () => results.accept(changes.ids),
     chooseTests: (target?: CommandTarget) =>
       onFunction.chooseTests(target?.position ? target : atCursor()),
-    keepSearching: () => onFunction.search("lsr.resume", { another: false }),
-    anotherSolution: () => onFunction.search("lsr.resume", { another: true }),
+    keepSearching: () => resume(false),
+    anotherSolution: () => resume(true),
     cancel: () => {
+      ghost.show(undefined);
+      return connection.notify("lsr/stop");
+    },
+    dismiss: () => {
       ghost.show(undefined);
       return dismiss();
     },
@@ -81,7 +133,8 @@ export function activate(context: vscode.ExtensionContext) {
     connection,
     ghost,
     status,
-    plans,
+    view,
+    changes,
     review,
     new SearchTree(connection, () => ghost.reveal()),
     connection.onProgress((progress) => {
@@ -92,6 +145,7 @@ export function activate(context: vscode.ExtensionContext) {
       if (progress?.verified) void setup.tick("generate");
     }),
     reportRestingCursor(connection),
+    offerToAgents(context),
     ...Object.entries(commands).map(([name, run]) =>
       vscode.commands.registerCommand(`lsr.${name}`, run),
     ),

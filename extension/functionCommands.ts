@@ -3,12 +3,13 @@ import * as vscode from "vscode";
 import type { Connection } from "./connection";
 import type { Ghost } from "./ghost";
 import type { CommandResult, CommandTarget } from "./protocol";
+import { showWithRemedy, withoutWaiting } from "./remedies";
 import { chooseModel } from "./setup";
 import type { Status } from "./status";
 
-const { showErrorMessage, showInformationMessage, showWarningMessage } = vscode.window;
+const { showInformationMessage, showWarningMessage } = vscode.window;
 
-type Argument = CommandTarget | { another: boolean };
+type Argument = CommandTarget | { another: boolean; result?: string };
 
 export class FunctionCommands {
   constructor(
@@ -22,15 +23,17 @@ export class FunctionCommands {
     if (!argument) return;
     // A preview tab would close at the next click on a file.
     if ("uri" in argument) await vscode.commands.executeCommand("workbench.action.keepEditor");
-    this.offerNext(await this.run(command, argument), command, argument);
+    withoutWaiting(this.followUp(await this.run(command, argument), command, argument));
   }
 
-  /** Gives what is wrong with the answer's value, or "". */
-  async answer(argument: { call: string; answer: string; value: string }): Promise<string> {
-    await this.ghost.reveal();
-    const result = await this.run("lsr.answer", argument);
+  /** A command on an example. Gives what is wrong with the answer, or "". */
+  async review(command: string, argument: { result: string } & Record<string, string>) {
+    const { result: id } = argument;
+    if (this.ghost.result === id) await this.ghost.reveal();
+    const result = await this.run(command, argument);
     if (result.code === "bad-answer") return result.message;
-    if (result.status !== "passed") this.offerNext(result, "lsr.resume", { another: false });
+    if (!["passed", "ok", "stale"].includes(result.status))
+      withoutWaiting(this.followUp(result, "lsr.resume", { another: false, result: id }));
     return "";
   }
 
@@ -44,28 +47,22 @@ export class FunctionCommands {
     }
   }
 
-  /** Not awaited: the command is over, whether or not the user answers the message. */
-  private offerNext(result: CommandResult, command: string, argument: Argument) {
-    this.followUp(result, command, argument).catch(
-      (error: unknown) => void showErrorMessage(String(error)),
-    );
-  }
-
   private async followUp(result: CommandResult, command: string, argument: Argument) {
     const { status, message } = result;
     const goOn = async (next: string, nextArgument: typeof argument) => {
-      await this.ghost.reveal();
+      if (this.ghost.result === result.result) await this.ghost.reveal();
       await this.search(next, nextArgument);
     };
+    // The message may be answered much later, when another function has had a search.
+    const resume = (another: boolean) => goOn("lsr.resume", { another, result: result.result });
     if (status === "passed") {
       if (command !== "lsr.examples" && (await showInformationMessage(message, "Another solution")))
-        await goOn("lsr.resume", { another: true });
+        await resume(true);
     } else if (status === "failed" || status === "stale") {
-      if (await showWarningMessage(message, "Keep searching"))
-        await goOn("lsr.resume", { another: false });
+      if (await showWarningMessage(message, "Keep searching")) await resume(false);
     } else if (status === "unconfirmed") {
       const choice = await showWarningMessage(message, "Try again", "Choose tests");
-      if (choice === "Try again") await goOn("lsr.resume", { another: false });
+      if (choice === "Try again") await resume(false);
       else if (choice) await this.chooseTests("uri" in argument ? argument : atCursor());
     } else if (status === "no-tests") {
       if (await showWarningMessage(message, "Write an unverified draft"))
@@ -73,29 +70,7 @@ export class FunctionCommands {
     } else if (status === "no-model") {
       if (await chooseModel(this.connection)) await goOn(command, argument);
     } else if (status === "error") {
-      await this.showWithRemedy(result, "uri" in argument ? argument : undefined);
-    }
-  }
-
-  /** The message, with a button that carries out its remedy where there is one. */
-  private async showWithRemedy(
-    { status, message, code }: CommandResult,
-    target: CommandTarget | undefined,
-  ) {
-    const show = status === "error" ? showErrorMessage : showWarningMessage;
-    if (code === "interpreter") {
-      if (await show(message, "Choose the interpreter"))
-        await vscode.commands.executeCommand("workbench.action.openSettings", "lsr.python");
-    } else if (code === "waiting") {
-      if (await show(message, "Generate all stubs"))
-        await vscode.commands.executeCommand(
-          "lsr.generateAllStubs",
-          target && vscode.workspace.getWorkspaceFolder(vscode.Uri.parse(target.uri))?.uri,
-        );
-    } else if (code === "blocked-test" || code === "slow-discovery") {
-      if (await show(message, "Choose tests")) await this.chooseTests(target ?? atCursor());
-    } else {
-      await show(message);
+      await showWithRemedy(result, "uri" in argument ? argument : undefined);
     }
   }
 
@@ -103,7 +78,15 @@ export class FunctionCommands {
     if (!target) return;
     const result = await this.connection.execute("lsr.check", target);
     if (result.status === "passed") void showInformationMessage(result.message);
-    else if (result.status !== "cancelled") void this.showWithRemedy(result, target);
+    else if (result.status === "failed" && !result.code)
+      withoutWaiting(this.offerFix(result, target));
+    else if (result.status !== "cancelled") withoutWaiting(showWithRemedy(result, target));
+  }
+
+  private async offerFix({ message, name }: CommandResult, target: CommandTarget) {
+    if (!(await showWarningMessage(message, "Fix"))) return;
+    await vscode.window.showTextDocument(vscode.Uri.parse(target.uri));
+    await this.search("lsr.fix", { ...target, name });
   }
 
   /** Lists the tests that LSR would use, and generates with those that the user leaves ticked. */

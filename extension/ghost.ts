@@ -2,20 +2,23 @@
 // through, the new ones are offered after them, and accepting deletes the old ones.
 import * as vscode from "vscode";
 import type { TextEdit } from "vscode-languageclient/node";
-import { GhostState, type Picture, type View } from "./ghostState";
+import { afterInserting, GhostState, type Picture, type View } from "./ghostState";
 import { Marks, rangeOf } from "./marks";
-import type { SearchProgress } from "./protocol";
+import type { Position, SearchProgress } from "./protocol";
 
 const [major = 0, minor = 0] = vscode.version.split(".").map(Number);
 const canTriggerOneProvider = major > 1 || minor >= 114;
 // VS Code hides ghost text when the editor loses the focus, and tells nobody when that returns.
 const RETRIGGER_MILLISECONDS = 400;
 
+const positionOf = ({ line, character }: Position) => new vscode.Position(line, character);
+
 function viewOf({ document, selection, selections }: vscode.TextEditor): View {
   return {
     uri: document.uri.toString(),
     version: document.version,
     cursor: selection.active,
+    end: document.lineAt(document.lineCount - 1).range.end,
     isSelecting: selections.length > 1 || !selection.isEmpty,
     textOf: (range) => document.getText(rangeOf({ range })),
   };
@@ -25,7 +28,7 @@ export class Ghost implements vscode.Disposable {
   private readonly state = new GhostState();
   private readonly marks = new Marks();
   private provider: vscode.Disposable | undefined;
-  private offered: { key: string; edits: TextEdit[] } | undefined;
+  private offered: { key: string; picture: Picture } | undefined;
   /** When VS Code accepts by itself, the server's dismissal may overtake the rest of the edit. */
   private lastOffer: SearchProgress | undefined;
   /** What is left to do if the last change turns out to be VS Code's "Accept Word". */
@@ -42,8 +45,8 @@ export class Ghost implements vscode.Disposable {
   ) {
     this.subscriptions = [
       this.marks,
-      vscode.commands.registerCommand("lsr.finishAccepting", ([body, ...imports]: TextEdit[]) =>
-        this.apply(body ? [{ ...body, newText: "" }, ...imports] : [], { continuesAnEdit: true }),
+      vscode.commands.registerCommand("lsr.finishAccepting", (picture: Picture) =>
+        this.apply(afterInserting(picture, picture.change.newText), { continuesAnEdit: true }),
       ),
       vscode.window.onDidChangeActiveTextEditor(() => this.refresh({ force: true })),
       vscode.window.onDidChangeVisibleTextEditors(() => this.refresh()),
@@ -57,6 +60,11 @@ export class Ghost implements vscode.Disposable {
     return (
       progress?.uri === document.uri.toString() && (progress.state === "running" || !!this.offered)
     );
+  }
+
+  /** The id of the result on show. */
+  get result(): string | undefined {
+    return this.state.progress?.result;
   }
 
   expectResult() {
@@ -119,13 +127,13 @@ export class Ghost implements vscode.Disposable {
   private textChanged({ document, contentChanges }: vscode.TextDocumentChangeEvent) {
     const [change, second] = contentChanges;
     if (!change || document.uri.toString() !== this.lastOffer?.uri) return;
-    const [body, ...imports] = this.offered?.edits ?? [];
-    const isStart = !!body && change.range.isEmpty && change.range.end.isEqual(rangeOf(body).end);
+    const picture = this.offered?.picture;
     this.rest = undefined;
-    if (second || !isStart || body.newText === change.text) return;
-    if (!body.newText.startsWith(change.text)) return;
-    const end = document.positionAt(change.rangeOffset + change.text.length);
-    this.rest = [{ range: { start: body.range.start, end }, newText: body.newText }, ...imports];
+    if (second || !picture || !change.range.isEmpty) return;
+    const { newText } = picture.change;
+    const isPart = newText !== change.text && newText.startsWith(change.text);
+    if (isPart && change.range.end.isEqual(positionOf(picture.at)))
+      this.rest = afterInserting(picture, change.text);
   }
 
   private cursorMoved({ kind, textEditor }: vscode.TextEditorSelectionChangeEvent) {
@@ -151,7 +159,7 @@ export class Ghost implements vscode.Disposable {
     const picture = editor && this.state.picture(viewOf(editor));
     this.marks.draw(editor, this.state.progress, picture);
     if (editor && picture?.takesCursor) {
-      const { end } = rangeOf(picture.change);
+      const end = positionOf(picture.at);
       editor.selection = new vscode.Selection(end, end);
       editor.revealRange(
         new vscode.Range(end, end.translate(3)),
@@ -166,14 +174,13 @@ export class Ghost implements vscode.Disposable {
   }
 
   private async offer(picture: Picture | undefined, version: number | undefined, force: boolean) {
-    const edits = picture ? [picture.change, ...picture.imports] : [];
-    const key = picture && JSON.stringify([version, edits]);
+    const key = picture && JSON.stringify([version, picture.change, picture.imports]);
     if (key === this.offered?.key && !(force && key)) return;
-    this.offered = key ? { key, edits } : undefined;
+    this.offered = key ? { key, picture } : undefined;
     if (key) this.lastOffer = this.state.progress;
     // VS Code caches a request by its providers, so only a new provider gets asked again.
     const previous = this.provider;
-    this.provider = key ? this.register(edits, version) : undefined;
+    this.provider = key ? this.register(picture, version) : undefined;
     previous?.dispose();
     if (!key || !canTriggerOneProvider)
       await vscode.commands.executeCommand("editor.action.inlineSuggest.hide");
@@ -187,16 +194,15 @@ export class Ghost implements vscode.Disposable {
     return vscode.commands.executeCommand("editor.action.inlineSuggest.trigger", only);
   }
 
-  private register(edits: TextEdit[], version: number | undefined): vscode.Disposable {
-    const [body] = edits;
+  private register(picture: Picture, version: number | undefined): vscode.Disposable {
     const uri = this.state.progress?.uri;
     return vscode.languages.registerInlineCompletionItemProvider("python", {
       provideInlineCompletionItems: (document, position) => {
         const isCurrent = document.uri.toString() === uri && document.version === version;
-        if (!body || !isCurrent || !rangeOf(body).end.isEqual(position)) return [];
-        const command = { title: "", command: "lsr.finishAccepting", arguments: [edits] };
+        if (!isCurrent || !positionOf(picture.at).isEqual(position)) return [];
+        const command = { title: "", command: "lsr.finishAccepting", arguments: [picture] };
         const here = new vscode.Range(position, position);
-        return [new vscode.InlineCompletionItem(body.newText, here, command)];
+        return [new vscode.InlineCompletionItem(picture.change.newText, here, command)];
       },
     });
   }

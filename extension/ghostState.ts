@@ -8,14 +8,21 @@ export interface View {
   uri: string;
   version: number;
   cursor: Position;
+  /** Of the document. */
+  end: Position;
   /** Ghost text would take the Escape that ends a selection or several cursors. */
   isSelecting: boolean;
   textOf(range: Range): string;
 }
 
 export interface Picture {
-  /** Only the lines that differ. The ghost text hangs at the end of its range. */
+  /** Only the lines that differ. */
   change: TextEdit;
+  /**
+   * Where the ghost text hangs: at the end of the change. If that is the end of the document,
+   * at its start, since the examples would else come between the old lines and the new.
+   */
+  at: Position;
   imports: TextEdit[];
   isAtGhost: boolean;
   /** Whether the cursor has to go there now. */
@@ -61,13 +68,29 @@ export class GhostState {
   picture(view: View): Picture | undefined {
     const [change, ...imports] = this.editsFor(view);
     if (!change) return undefined;
-    if (view.isSelecting) return { change, imports, isAtGhost: false, takesCursor: false };
+    const { start, end } = change.range;
+    const at = compare(end, view.end) === 0 ? start : end;
+    if (view.isSelecting) return { change, at, imports, isAtGhost: false, takesCursor: false };
     const { leash } = this;
-    const isThere = compare(view.cursor, change.range.end) === 0;
+    const isThere = compare(view.cursor, at) === 0;
     const follows = leash === "anywhere" || (!!leash && compare(leash, view.cursor) === 0);
-    this.leash = isThere || follows ? change.range.end : undefined;
-    return { change, imports, isAtGhost: isThere || follows, takesCursor: follows && !isThere };
+    this.leash = isThere || follows ? at : undefined;
+    return { change, at, imports, isAtGhost: isThere || follows, takesCursor: follows && !isThere };
   }
+}
+
+/** What is left to do once VS Code has put in the ghost text, or the start of it. */
+export function afterInserting({ change, at, imports }: Picture, inserted: string): TextEdit[] {
+  const { start, end } = change.range;
+  const insertedEnd = advanced(at, linesOf(inserted));
+  const isAtTheEnd = compare(at, end) === 0;
+  const moved = {
+    line: end.line + insertedEnd.line - at.line,
+    character:
+      end.line === at.line ? insertedEnd.character + end.character - at.character : end.character,
+  };
+  const range = { start, end: isAtTheEnd ? insertedEnd : moved };
+  return [{ range, newText: change.newText }, ...imports];
 }
 
 /** The same edit, without the lines at either end that it leaves as they are. */

@@ -77,7 +77,7 @@ async function install(
     }
     report("installing the server");
     const from = ["--offline", "--no-index", "--find-links", path.join(bundle, "wheels")];
-    await uv("pip", "install", ...from, "--python", pythonIn(staging), "lsr", "pip");
+    await uv("pip", "install", ...from, "--python", pythonIn(staging), "lsr-mcts[mcp]", "pip");
     // Another window may have finished first.
     if (await exists(pythonIn(target))) return;
     await fs.rm(target, { recursive: true, force: true });

@@ -55,10 +55,11 @@ export class Marks implements vscode.Disposable {
   }
 }
 
-function labelOf(progress: SearchProgress, { change: { range } }: Picture): Label {
+function labelOf(progress: SearchProgress, { change: { range }, at }: Picture): Label {
+  const isBelowTheOld = at.line === range.end.line;
   return {
     uri: progress.uri,
-    line: Math.min(range.start.line + 1, range.end.line),
+    line: isBelowTheOld ? Math.min(range.start.line + 1, range.end.line) : at.line,
     title: `$(${progress.verified ? "pass" : "warning"})\u00a0LSR: ${progress.label}`,
   };
 }

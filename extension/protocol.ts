@@ -8,6 +8,7 @@ export interface ModelEntry {
   downloadGigabytes: number;
   licence: string;
   downloaded: boolean;
+  damaged: boolean;
   default: boolean;
   recommended: boolean;
   heldBy: string;
@@ -23,6 +24,7 @@ export interface CommandTarget {
   position: Position;
   tests?: string[];
   exclude?: string[];
+  name?: string;
 }
 
 export interface NotRunItem {
@@ -42,6 +44,62 @@ export interface ExampleItem {
   why: string;
   shown: string;
   others: string[];
+}
+
+export interface QuestionItem {
+  example: ExampleItem;
+  answer: "" | "right" | "wrong" | "skip";
+  claim: string;
+  test: string;
+  isSaved: boolean;
+}
+
+export interface FailureItem {
+  id: string;
+  uri: string;
+  line: number;
+  statement: string;
+  expected: string;
+  actual: string;
+  message: string;
+  cases: string[];
+}
+
+export interface ResultItem {
+  id: string;
+  name: string;
+  uri: string;
+  line: number;
+  state:
+    "waiting" | "searching" | "testing" | "stale" | "passed" | "unconfirmed" | "failed" | "error";
+  label: string;
+  message: string;
+  code?:
+    | "error"
+    | "no-tests"
+    | "no-model"
+    | "model-crashed"
+    | "interpreter"
+    | "blocked-test"
+    | "waiting"
+    | "slow-discovery"
+    | "function-gone"
+    | "bad-answer"
+    | "download-refused"
+    | "server";
+  hasBody: boolean;
+  isInAPlan: boolean;
+  change: string;
+  failures: FailureItem[];
+  warnings: WarningItem[];
+  questions: QuestionItem[];
+  isOutdated: boolean;
+  note: string;
+  answers: number;
+}
+
+export interface ResultList {
+  results: ResultItem[];
 }
 
 export interface FunctionOutcome {
@@ -95,7 +153,12 @@ export interface CommandResult {
     | "slow-discovery"
     | "function-gone"
     | "bad-answer"
-    | "download-refused";
+    | "download-refused"
+    | "server";
+  result?: string;
+  results?: string[];
+  needs?: string[];
+  refusals?: string[];
   passed?: number;
   total?: number;
   notRun?: NotRunItem[];
@@ -127,6 +190,9 @@ export interface SearchProgress {
   lines: number[];
   warnings: WarningItem[];
   examples: ExampleItem[];
+  result: string;
+  questions: QuestionItem[];
+  isOutdated: boolean;
   note: string;
   answers: number;
 }

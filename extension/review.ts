@@ -1,34 +1,35 @@
-// Warnings and examples under the function, and the user's answers to them.
+// Warnings and examples under the function that has the ghost text.
 import * as vscode from "vscode";
-import type { Connection } from "./connection";
-import type { FunctionCommands } from "./functionCommands";
-import type { ExampleItem, SearchProgress } from "./protocol";
+import type { Answer, Answers } from "./answers";
+import type { SearchProgress } from "./protocol";
 import { LINKED_COMMANDS, reviewText } from "./reviewText";
-
-export type Answer = "right" | "wrong" | "skip";
 
 export class Review implements vscode.Disposable {
   // A comment thread wraps in a narrow editor, takes clicks, and leaves the focus alone.
   private readonly controller = vscode.comments.createCommentController("lsr", "LSR");
   private thread: vscode.CommentThread | undefined;
   private shown = "";
-  private examples: ExampleItem[] = [];
+  private progress: SearchProgress | undefined;
 
-  constructor(
-    private readonly connection: Connection,
-    private readonly commands: FunctionCommands,
-  ) {}
+  constructor(private readonly answers: Answers) {}
 
-  show(progress: SearchProgress | undefined) {
-    const isOn = progress && progress.state !== "dismissed";
-    const text = isOn ? reviewText(progress) : "";
-    const line = progress && lineBelow(progress);
-    this.examples = isOn ? progress.examples : [];
-    void vscode.commands.executeCommand("setContext", "lsr.hasExamples", !!this.examples.length);
+  get result(): string | undefined {
+    return this.progress?.result;
+  }
+
+  show(latest: SearchProgress | undefined) {
+    const progress = latest?.state === "dismissed" ? undefined : latest;
+    this.progress = progress;
+    const text = progress ? reviewText(progress) : "";
+    const hasExamples = !!progress?.questions.some(({ answer }) => !answer);
+    void vscode.commands.executeCommand("setContext", "lsr.hasExamples", hasExamples);
+    const isInPlace = this.thread?.uri.toString() === progress?.uri;
+    // While the file does not parse, the server cannot say where the function is.
+    const line =
+      (progress && lineBelow(progress)) ?? (isInPlace ? this.thread?.range.end.line : undefined);
     const shown = JSON.stringify([text, line, progress?.uri, progress?.label]);
     if (shown === this.shown) return;
     this.shown = shown;
-    const isInPlace = this.thread?.uri.toString() === progress?.uri;
     if (!text || !isInPlace || this.thread?.range.end.line !== line) {
       this.thread?.dispose();
       this.thread = undefined;
@@ -50,34 +51,18 @@ export class Review implements vscode.Disposable {
     thread.collapsibleState = vscode.CommentThreadCollapsibleState.Expanded;
   }
 
-  async answer(answer: Answer, number = 0) {
-    const example = this.examples[number];
-    let problem = "";
-    while (example) {
-      const value = answer === "wrong" ? await rightOutcome(example, problem) : "";
-      if (value === undefined) return;
-      problem = await this.commands.answer({ call: example.call, answer, value });
-      if (!problem) return;
-      if (answer !== "wrong") return void vscode.window.showWarningMessage(problem);
-    }
+  /** Rows keep their numbers. Without one, it is the first that has no answer yet. */
+  async answer(answer: Answer | "withdraw", number?: number) {
+    const { result = "", questions = [] } = this.progress ?? {};
+    const question =
+      number === undefined ? questions.find((each) => !each.answer) : questions[number];
+    if (!question) return;
+    if (answer === "withdraw") await this.answers.withdraw(result, question.example);
+    else await this.answers.answer(result, question.example, answer);
   }
 
-  /** The tests' files are saved too, unless that would save the user's other edits. */
-  async saveTests() {
-    const dirty = vscode.workspace.textDocuments.filter((each) => each.isDirty);
-    const { status, message, files = [] } = await this.connection.execute("lsr.saveAnswers");
-    if (status !== "ok") {
-      if (await vscode.window.showErrorMessage(message, "Try again")) await this.saveTests();
-      return;
-    }
-    for (const { uri } of files) {
-      const document = await vscode.workspace.openTextDocument(vscode.Uri.parse(uri));
-      if (!dirty.includes(document)) await document.save();
-      vscode.window.setStatusBarMessage(
-        `${message} See ${vscode.workspace.asRelativePath(document.uri)}.`,
-        10_000,
-      );
-    }
+  async ask() {
+    if (this.progress) await this.answers.ask(this.progress.result, this.progress.name);
   }
 
   dispose() {
@@ -86,28 +71,8 @@ export class Review implements vscode.Disposable {
 }
 
 /** On the function's last line, the thread would come between the old body and the ghost text. */
-function lineBelow({ uri, lines: [, last], edits }: SearchProgress): number | undefined {
+function lineBelow({ uri, lines: [, last] }: SearchProgress): number | undefined {
   const document = vscode.workspace.textDocuments.find((each) => each.uri.toString() === uri);
   if (!document || last === undefined) return undefined;
-  const line = edits.length ? last + 1 : last;
-  return Math.min(line, document.lineCount - 1);
-}
-
-async function rightOutcome({ shown, others }: ExampleItem, problem: string) {
-  const title = `What should ${shown} give?`;
-  if (others.length && !problem) {
-    const rivals = others.map((value) => ({
-      label: value.replaceAll("$(", "\\$("),
-      description: "as another passing body does",
-      value,
-    }));
-    const items = [...rivals, { label: "Something else…", value: "" }];
-    const picked = await vscode.window.showQuickPick(items, { title });
-    if (!picked) return undefined;
-    if (picked.value) return picked.value;
-  }
-  return vscode.window.showInputBox({
-    title,
-    prompt: problem || "A Python value, or: raises ValueError. Leave it empty for anything else.",
-  });
+  return Math.min(last + 1, document.lineCount - 1);
 }

@@ -1,20 +1,29 @@
 // The review beside the code, as Markdown in which the user's text stays text. It is pure.
-import type { ExampleItem, SearchProgress } from "./protocol";
+import type { ExampleItem, QuestionItem, SearchProgress } from "./protocol";
 
-export const LINKED_COMMANDS = ["lsr.answerExample", "lsr.accept", "lsr.saveTests"];
+export const LINKED_COMMANDS = ["lsr.answerExample", "lsr.accept", "lsr.saveTests", "lsr.tryCall"];
+const ANSWERS = { right: "Right", wrong: "Wrong", skip: "Does not matter" };
+const NO_OUTCOME = "takes too long, or gives too much to show";
 
-/** Empty if there is nothing to review. */
+export function worded({ shown, outcome }: ExampleItem): string {
+  if (!outcome) return `${shown} ${NO_OUTCOME}`;
+  return outcome.startsWith("raises ") ? `${shown} ${outcome}` : `${shown} gives ${outcome}`;
+}
+
+/** Empty if there is nothing to review. What comes and goes stands last, so that no row moves. */
 export function reviewText(progress: SearchProgress): string {
-  const { warnings, examples, note, answers } = progress;
-  const parts = [...warnings.map(({ message }) => `⚠ ${escaped(message)}`), ...examples.map(row)];
+  const { warnings, questions, note, isOutdated } = progress;
+  const parts = questions.map((question, number) =>
+    question.answer ? answeredRow(question, number) : openRow(question.example, number, isOutdated),
+  );
+  parts.push(...warnings.map(({ message }) => `⚠ ${escaped(message)}`));
   if (note) parts.push(escaped(note));
-  if (!parts.length && !answers) return "";
-  return [...parts, actions(progress).join(" · ")].join("\n\n");
+  return parts.length ? [...parts, actions(progress).join(" · ")].join("\n\n") : "";
 }
 
 function actions({ answers, verified, edits }: SearchProgress): string[] {
   const tests = `${answers} new test${answers === 1 ? "" : "s"}`;
-  const links = [];
+  const links = [link("Try a call of your own", "lsr.tryCall")];
   if (verified && edits.length)
     links.push(link(answers ? `Accept, with ${tests}` : "Accept", "lsr.accept"));
   if (answers)
@@ -22,13 +31,26 @@ function actions({ answers, verified, edits }: SearchProgress): string[] {
   return links;
 }
 
-function row({ shown, outcome, why }: ExampleItem, number: number): string {
+function openRow({ shown, outcome, why }: ExampleItem, number: number, isOutdated: boolean) {
   const error = /^raises (.*)/.exec(outcome)?.[1];
-  const answers = Object.entries({ right: "Right", wrong: "Wrong", skip: "Does not matter" }).map(
-    ([answer, title]) => link(title, "lsr.answerExample", [answer, number]),
-  );
-  const result = error ? `raises ${code(error)}` : `gives ${code(outcome)}`;
-  return `${code(shown)} ${result}  \n${answers.join(" · ")} — *${escaped(why)}*`;
+  const value = outcome ? `gives ${code(outcome)}` : NO_OUTCOME;
+  const remark = isOutdated ? "before the last change" : why;
+  const result = error ? `raises ${code(error)}` : value;
+  return `${code(shown)} ${result}  \n${answerLinks(ANSWERS, number)} — *${escaped(remark)}*`;
+}
+
+/** It takes two lines, as an open one does. */
+function answeredRow({ example, claim, test, isSaved }: QuestionItem, number: number) {
+  const [, verb = claim, value] = /^(should (?:not )?\w+) (.*)/s.exec(claim) ?? [];
+  const links = isSaved ? "Saved" : answerLinks({ wrong: "Change", withdraw: "Withdraw" }, number);
+  const made = test ? ` — ${code(/def (\w+)/.exec(test)?.[1] ?? test)}` : "";
+  return `${code(example.shown)} **${verb}** ${value ? code(value) : ""}  \n${links}${made}`;
+}
+
+function answerLinks(titles: Record<string, string>, number: number): string {
+  return Object.entries(titles)
+    .map(([answer, title]) => link(title, "lsr.answerExample", [answer, number]))
+    .join(" · ");
 }
 
 function link(title: string, command: string, values: unknown[] = []): string {

@@ -2,6 +2,7 @@
 import * as vscode from "vscode";
 import type { Connection } from "./connection";
 import type { ModelEntry } from "./protocol";
+import { showWithRemedy, withoutWaiting } from "./remedies";
 
 const ticked = new Set<string>();
 
@@ -20,7 +21,7 @@ function describe(model: ModelEntry, chosen: string | undefined) {
   const size = model.downloaded ? "downloaded" : `${model.downloadGigabytes} GB download`;
   const about = model.heldBy ? `in ${model.heldBy}` : `${size} · ${model.licence}`;
   const parts = [about];
-  if (model.name === chosen) parts.unshift("$(check) in use");
+  if (model.name === chosen && model.downloaded) parts.unshift("$(check) in use");
   if (model.recommended) parts.push("recommended for this machine");
   return { label: model.name, description: parts.join(" · "), model };
 }
@@ -92,9 +93,11 @@ export async function openExample(context: vscode.ExtensionContext) {
 
 export async function doctor(connection: Connection) {
   const uri = vscode.window.activeTextEditor?.document.uri.toString();
-  const { message } = await connection.execute("lsr.doctor", { uri });
+  const { message, code } = await connection.execute("lsr.doctor", { uri });
   connection.log.info(`Doctor\n${message}`);
   connection.log.show();
+  if (code === "no-model")
+    withoutWaiting(showWithRemedy({ status: "failed", message: "LSR has no model yet.", code }));
 }
 
 export async function installGpuBuild(connection: Connection) {

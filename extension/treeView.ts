@@ -5,10 +5,13 @@ import type { NodeDetails, Tree, TreeRow } from "./protocol";
 
 const REFRESH_MILLISECONDS = 400;
 const SCHEME = "lsr-node";
+const DETAILS = vscode.Uri.from({ scheme: SCHEME, path: "/LSR program.txt" });
 
 export class SearchTree implements vscode.TreeDataProvider<TreeRow>, vscode.Disposable {
   private nodes: TreeRow[] = [];
   private details = "";
+  /** The node whose details were asked for last. */
+  private shown: number | undefined;
   private revealed: number | undefined;
   private timer: NodeJS.Timeout | undefined;
   private readonly changed = new vscode.EventEmitter<undefined>();
@@ -27,6 +30,7 @@ export class SearchTree implements vscode.TreeDataProvider<TreeRow>, vscode.Disp
       connection.onProgress((progress) => {
         if (progress) this.refreshSoon();
       }),
+      connection.onResults(() => this.refreshSoon()),
       vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
         onDidChange: this.detailsChanged.event,
         provideTextDocumentContent: () => this.details,
@@ -54,7 +58,7 @@ export class SearchTree implements vscode.TreeDataProvider<TreeRow>, vscode.Disp
     const item = new vscode.TreeItem(node.line.replace(/\s+/g, " ").trim() || "(end)", state);
     const facts = [
       node.reward === null ? "" : `reward ${node.reward.toFixed(2)}`,
-      node.stale ? "before your last edit" : "",
+      node.stale ? "before the last change" : "",
       `${node.visits} ${node.visits === 1 ? "visit" : "visits"}`,
     ];
     const reasons = [
@@ -79,7 +83,8 @@ export class SearchTree implements vscode.TreeDataProvider<TreeRow>, vscode.Disp
   }
 
   private refreshSoon() {
-    if (!this.view.visible || this.timer) return;
+    const hasDetails = vscode.workspace.textDocuments.some(({ uri }) => uri.scheme === SCHEME);
+    if (!(this.view.visible || hasDetails) || this.timer) return;
     this.timer = setTimeout(() => {
       this.timer = undefined;
       this.refresh().catch((error: unknown) => this.connection.log.warn(String(error)));
@@ -92,6 +97,7 @@ export class SearchTree implements vscode.TreeDataProvider<TreeRow>, vscode.Disp
     this.nodes = tree.nodes;
     this.view.description = tree.name;
     this.changed.fire(undefined);
+    await this.renewDetails();
     const starred = tree.nodes.findLast((node) => node.best && node.parent !== null);
     // Only when it changes, so that the user can scroll away.
     if (!starred || starred.id === this.revealed || !this.view.visible) return;
@@ -100,22 +106,28 @@ export class SearchTree implements vscode.TreeDataProvider<TreeRow>, vscode.Disp
   }
 
   private async showDetails(node: TreeRow) {
-    const client = await this.connection.client();
-    const { program, summary, tests } = await client.sendRequest<NodeDetails>("lsr/node", {
-      id: node.id,
+    this.shown = node.id;
+    await this.renewDetails();
+    await vscode.window.showTextDocument(DETAILS, {
+      viewColumn: vscode.ViewColumn.Two,
+      preserveFocus: true,
+      preview: true,
     });
+  }
+
+  private async renewDetails() {
+    if (this.shown === undefined) return;
+    const client = await this.connection.client();
+    const gone = { program: "", summary: "That line belongs to an earlier search.", tests: [] };
+    const { program, summary, tests } = await client
+      .sendRequest<NodeDetails>("lsr/node", { id: this.shown })
+      .catch(() => gone);
     const results = tests.map(
       (test) =>
         `${test.outcome.padEnd(7)} ${test.id}${test.message && `\n        ${test.message}`}`,
     );
     this.details = [summary, "", program, ...results].join("\n");
-    const uri = vscode.Uri.from({ scheme: SCHEME, path: "/LSR program.txt" });
-    this.detailsChanged.fire(uri);
-    await vscode.window.showTextDocument(uri, {
-      viewColumn: vscode.ViewColumn.Two,
-      preserveFocus: true,
-      preview: true,
-    });
+    this.detailsChanged.fire(DETAILS);
   }
 
   dispose() {

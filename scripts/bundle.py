@@ -34,7 +34,7 @@ def pins_for(python: str) -> str:
 
 
 def download_wheels(python: str) -> None:
-    lsr_wheel = next(WHEELS.glob("lsr-*"))
+    lsr_wheel = next(WHEELS.glob("lsr_mcts-*"))
     with tempfile.TemporaryDirectory() as folder:
         pins = Path(folder, "pins.txt")
         pins.write_text(pins_for(python), "utf-8")
@@ -45,7 +45,7 @@ def download_wheels(python: str) -> None:
             f"--constraint={pins}",
             f"--find-links={WHEELS}",
             f"--dest={WHEELS}",
-            lsr_wheel,
+            f"{lsr_wheel}[mcp]",
             "pip",  # For `lsr gpu`, which installs another build of llama.cpp.
         )
 

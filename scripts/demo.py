@@ -6,8 +6,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from lsr.core.settings import DEFAULT_MODEL
 from lsr.model.store import files as store
+from lsr.model.store.catalogue import CATALOGUE
+from lsr.setup.models import recommended_here
 
 FALLBACK_MODEL = "smollm2-360m"
 EXAMPLE = Path(__file__).resolve().parent.parent / "examples" / "shop"
@@ -19,12 +20,14 @@ def run(*words: str, folder: Path | None = None) -> bool:
 
 
 def choose_model() -> str:
-    for name in (DEFAULT_MODEL, FALLBACK_MODEL):
+    best = recommended_here("auto")
+    for name in (best, FALLBACK_MODEL):
         if store.stored(name):
             return name
-    if run("lsr", "model", "pull", DEFAULT_MODEL, "--no-test"):
-        return DEFAULT_MODEL
-    print(f"{DEFAULT_MODEL} cannot be downloaded here, so the demo uses {FALLBACK_MODEL}.")
+    print(f"{best} suits this machine, and takes {CATALOGUE[best].download_gigabytes} GB.")
+    if run("lsr", "model", "pull", best, "--no-test"):
+        return best
+    print(f"{best} cannot be downloaded here, so the demo uses {FALLBACK_MODEL}.")
     if not run("lsr", "model", "pull", FALLBACK_MODEL, "--no-test"):
         sys.exit("The demo needs a model; docs/install.md says how to bring one in by hand.")
     return FALLBACK_MODEL

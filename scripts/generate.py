@@ -112,6 +112,8 @@ def _interface(kind: Any) -> str:
         choices = _typescript(hint)
         line = f"{label} {' | '.join(choices)};"
         if len(line) > _LONGEST_LINE:  # As Prettier would break it.
+            line = f"{label}\n    {' | '.join(choices)};"
+        if len(line.splitlines()[-1]) > _LONGEST_LINE:
             line = label + "".join(f"\n    | {choice}" for choice in choices) + ";"
         text += line + "\n"
     return text + "}\n"

@@ -25,6 +25,7 @@ class ToyModel:
 
     gives_probabilities = True
     can_draw = False
+    only_chats = False
     spare_cores = 0
     spare_rows = 1
     pieces = SMOLLM2
@@ -49,7 +50,7 @@ class ToyModel:
     def width(self, finished):
         return self._width if finished else self.spare_rows
 
-    def encode(self, prompt):
+    def encode(self, prompt, cancel=None):
         self.prompts.append(prompt)
         text = prompt.written or prompt.context.indent
         head = f"{prompt.context.indent}|{bool(prompt.feedback)}|{hash(prompt.context)}"

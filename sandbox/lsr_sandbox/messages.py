@@ -203,6 +203,7 @@ class Seed(_SeedCall, total=False):
     raised: bool
     is_lazy: bool  # It gave an iterator.
     changed: list[str]  # Parameters, and attributes as `self.NAME`.
+    constants: dict[str, list[float | str]]  # Those that the function names; in the first seed.
 
 
 class Gave(TypedDict, total=False):
@@ -361,6 +362,7 @@ class LiteralsMade(TypedDict):
     kind: Literal["literals-made"]
     origins: dict[str, str]
     members: dict[str, list[str]]
+    defaults: dict[str, dict[str, str]]  # By class or function: the arguments that are left out.
 
 
 class CaseEnded(TypedDict):
@@ -452,6 +454,7 @@ class SessionFindings(TypedDict, total=False):
     global_names: list[str]
     origins: dict[str, str]
     members: dict[str, list[str]]
+    defaults: dict[str, dict[str, str]]
     is_dirty: bool
 
 

@@ -82,6 +82,7 @@ class Tally:
         elif event["kind"] == "literals-made":
             report["origins"] = event["origins"]
             report["members"] = event["members"]
+            report["defaults"] = event["defaults"]
         elif event["kind"] == "hooks-finished":
             report["is_vetoed"] = event["is_vetoed"]
         elif event["kind"] == "inputs-read":

@@ -7,6 +7,7 @@ from lsr.core.version import __version__
 
 if TYPE_CHECKING:
     from lsr.api import (
+        Acceptance,
         Attempt,
         BodyWarning,
         Cancel,
@@ -14,7 +15,9 @@ if TYPE_CHECKING:
         Choice,
         Client,
         Example,
+        FunctionCheck,
         FunctionResult,
+        FunctionState,
         LsrError,
         ModelMissingError,
         NoTestsError,
@@ -24,7 +27,9 @@ if TYPE_CHECKING:
         PlanResult,
         Program,
         Progress,
+        Question,
         Result,
+        Results,
         Review,
         Search,
         Settings,
@@ -36,6 +41,7 @@ if TYPE_CHECKING:
     )
 
 __all__ = [
+    "Acceptance",
     "Attempt",
     "BodyWarning",
     "Cancel",
@@ -43,7 +49,9 @@ __all__ = [
     "Choice",
     "Client",
     "Example",
+    "FunctionCheck",
     "FunctionResult",
+    "FunctionState",
     "LsrError",
     "ModelMissingError",
     "NoTestsError",
@@ -53,7 +61,9 @@ __all__ = [
     "PlanResult",
     "Program",
     "Progress",
+    "Question",
     "Result",
+    "Results",
     "Review",
     "Search",
     "Settings",

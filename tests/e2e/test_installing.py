@@ -40,7 +40,7 @@ def test_an_installed_copy_generates(doubling, real_model, tmp_path, source, is_
     )
     subprocess.run([python, "-m", "venv", tmp_path / "env"], check=True)
     wanted = (
-        ["--no-index", next(WHEELS.glob("lsr-*"))]
+        ["--no-index", next(WHEELS.glob("lsr_mcts-*"))]
         if source == "wheel"
         else [f"git+{ROOT.as_uri()}"]
     )

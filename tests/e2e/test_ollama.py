@@ -32,7 +32,7 @@ def ollama(real_model, tmp_path_factory):
 def test_it_runs_the_tree_search_in_the_models_own_template(doubling, ollama):
     url, _ = ollama
     model = RemoteModel(Settings(remote_url=url), NEVER)
-    assert model.notices() == [f"Prompts go to the server at {url}."]
+    assert model.notices == [f"Prompts go to the server at {url}."]
     assert b"<|im_start|>assistant\n```python" in model.encode(Prompt(CONTEXT)).tokens[0]
     for strategy in ("lsr", "best-of-n"):
         result = doubling.cli("generate", "m.py::f", "--remote-url", url, "--strategy", strategy)[1]

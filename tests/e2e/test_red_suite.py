@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from tests import library
 from tests.e2e import vscode
+from tests.waiting import until
 
 pytestmark = pytest.mark.e2e
 
@@ -57,6 +58,12 @@ def test_a_test_in_the_explorer_is_made_to_pass(window):
     window.command("View: Show Explorer")
 
 
+def is_on_disk(window, text, name):
+    until(
+        lambda: window.page.wait_for_timeout(200) or text in (window.workspace / name).read_text()
+    )
+
+
 def test_all_stubs_end_in_one_preview_and_one_undo(window):
     window.open("library/shelf.py", 1)
     before = sources(window)
@@ -64,19 +71,41 @@ def test_all_stubs_end_in_one_preview_and_one_undo(window):
     window.page.get_by_role("menuitem", name="Generate all stubs").click(delay=200)
     toast = window.toast("7 of 7 functions pass")
     expect(window.page.locator(".multiDiffEditor")).to_contain_text("self.pages")
+    expect(window.result("Book.is_long")).to_contain_text("passes 1 test")
     window.screenshot("all-stubs")
-    toast.get_by_text("Apply").click()
-    window.shows("self.pages > 500")
-    assert sources(window, 3) != before and library.is_green(window.workspace)
+    toast.get_by_text("Accept all").click()
+    window.status("LSR saved")
+    assert library.is_green(window.workspace)
     window.press("Control+z")
     window.shows("NotImplementedError")
     assert sources(window, 3) == before
+
+
+def test_a_body_and_an_answer_outlast_an_edit_a_restart_and_a_reload(window):
+    window.open("library/books.py", 1)
+    window.command("LSR: Generate all stubs")
+    window.toast("1 of 1 function passes")
+    window.open("library/books.py", 1)
+    window.page.keyboard.type("# A comment.\n")
+    window.press("Control+s")  # A reload just after a save may bring the file back as unsaved.
+    is_on_disk(window, "# A comment.\n", "library/books.py")
+    window.act_on("is_long gives", "Right")
+    expect(window.result("should give")).to_contain_text("def test_is_long_with_")
+    window.command("LSR: Restart the server")
+    window.status("LSR has restarted")
+    expect(window.result("Book.is_long")).to_contain_text("passes 2 tests")
+    window.reload()
+    window.command("LSR: Show results")
+    expect(window.result("Book.is_long")).to_contain_text("passes 2 tests")
+    window.act_on("Book.is_long", "Accept")
+    is_on_disk(window, "def test_is_long_with_", "tests/test_books.py")
+    is_on_disk(window, "self.pages > 500", "library/books.py")
+    expect(window.result("Book.is_long")).to_have_count(0)
 
 
 def test_a_missing_function_is_created_from_its_call(window):
     (window.workspace / "tests/test_new.py").write_text(NEW_TEST)
     window.open("tests/test_new.py", 5)
     window.command("Create the missing function")
-    window.toast("1 of 1 function passes").get_by_text("Apply").click()
-    window.shows("class Book")
-    assert sources(window, 1)["books.py"].endswith("def shout(text):\n    return text.upper()\n")
+    window.toast("1 of 1 function passes").get_by_text("Accept all").click()
+    is_on_disk(window, "def shout(text):\n    return text.upper()\n", "library/books.py")

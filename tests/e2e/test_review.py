@@ -26,9 +26,12 @@ FILES = {
     "test_slugs.py": TEST,
     "fees.py": LONG,
     "test_fees.py": "from fees import total\ndef test_it(): assert total(5) == 3\n",
+    "last.py": "def half(n):\n    raise NotImplementedError",
+    "test_last.py": "from last import half\ndef test_it(): assert half(4) == 2\n",
     "notes.txt": "Something else.\n",
 }
 ANSWERS = {
+    "half": ["return n // 2"],
     "slugify": ['return title.lower().replace(" ", "-")', 'return "-".join(re.findall("[a-z]+", title.lower()))'],
     "total": ["\n".join(line[4:] for line in LONG.replace("2  # the fee", "3").split("\n")[1:])],
 }  # fmt: skip
@@ -76,12 +79,20 @@ def test_a_wrong_example_leads_to_a_new_body_and_a_saved_test(window):
     window.command("Notifications: Clear All Notifications")
     window.ghost("replace")
     window.screenshot("review")
-    review.get_by_text("Wrong").first.click()
+    row = review.locator("p", has_text="another passing body").first
+    row.get_by_text("Wrong").click()
+    box = window.page.locator(".quick-input-box input")
+    box.fill("two words")
+    window.press("Enter")
+    expect(window.page.locator(".quick-input-title")).to_contain_text("not a Python expression")
+    expect(box).to_have_value("two words")
+    box.fill("")
     window.page.locator(".quick-input-list .monaco-list-row", has_text="as another").click()
     expect(label(window)).to_contain_text("passes 2 tests")
     window.ghost("findall")
     expect(review).to_contain_text("Accept, with 1 new test")
-    expect(review).to_contain_text("Does not matter")  # The key answers an example.
+    expect(review).to_contain_text("test_slugify_with_")
+    expect(review).not_to_contain_text("before the last change")
     window.screenshot("review-answered")
     window.press("Control+k", "y")
     expect(label(window)).to_contain_text("passes 3 tests")
@@ -125,8 +136,8 @@ def test_a_stale_label_in_a_narrow_editor(window):
     expect(label(window)).to_be_in_viewport(ratio=1)
     slow = "\n\ndef test_more():\n    import time; time.sleep(3)\n    assert slugify('a') == 'b'\n"
     (window.workspace / "test_slugs.py").write_text(TEST + slow)
-    expect(label(window)).to_contain_text("before your last edit")
-    expect(review).to_have_count(0)
+    expect(label(window)).to_contain_text("before the last change")
+    expect(review).to_contain_text("before the last change")
     expect(label(window)).to_have_text(re.compile(r"passes\s1\sof\s2\stests$"))
     window.page.set_viewport_size({"width": 1180, "height": 680})
 
@@ -153,6 +164,20 @@ def test_a_fix_shows_its_one_line_and_a_persons_body_gets_examples(window):
     assert window.saved("fees.py") == LONG.replace("2  #", "3  #")
     window.command("Show what the tests leave open")
     expect(window.page.locator(".review-widget")).to_contain_text("total(0) gives 3")
+
+
+def test_at_the_end_of_a_file_the_examples_come_below_both_bodies(window):
+    window.open("last.py", 1)
+    window.command("Generate function with LSR")
+    review = window.page.locator(".review-widget")
+    expect(review).to_contain_text("gives")
+    window.ghost("n // 2")
+    new = window.page.locator(".suggest-preview-text").first
+    until(lambda: new.bounding_box()["y"] < review.bounding_box()["y"])
+    window.screenshot("review-last-line")
+    window.press("Tab")
+    window.shows("NotImplementedError", visible=False)
+    assert window.saved("last.py") == "def half(n):\n    return n // 2"
 
 
 def test_the_server_restarts_and_the_walkthrough_ticks(window):

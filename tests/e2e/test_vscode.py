@@ -54,6 +54,8 @@ def test_from_installation_to_an_accepted_function_and_one_undo(window):
     expect(window.page.locator(".codelens-decoration").first).to_contain_text("3 known tests")
     window.command("Generate function with LSR")
     window.toast("Cart.total passes 3 tests")
+    expect(window.page.locator(".review-widget")).to_contain_text("no test has")
+    window.command("Notifications: Clear All Notifications")
     window.ghost("return")
     window.screenshot("ghost-text")
     window.press("Tab")

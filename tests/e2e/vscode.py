@@ -92,6 +92,26 @@ class Window:
         expect(self.page.locator(".tab.active.dirty")).to_have_count(0)
         return (self.workspace / name).read_bytes().decode()
 
+    def result(self, text):
+        """The first row of the results view that has this text."""
+        return self.page.locator(".panel .monaco-list-row", has_text=text).first
+
+    def act_on(self, text, action):
+        """Once the view is at rest: VS Code drops a click on a row that it is redrawing."""
+        view = self.page.locator(".panel .monaco-list:visible").first
+        before = None
+        while before != (before := view.inner_text()):
+            expect(view).not_to_contain_text(re.compile("testing…|before (the last|your answer)"))
+            self.page.wait_for_timeout(1000)
+        row = self.result(text)
+        row.hover()
+        row.get_by_label(action, exact=False).first.click()
+
+    def reload(self):
+        self.page.reload()
+        self.page.locator(".explorer-folders-view .monaco-list-row").first.wait_for()
+        self.page.evaluate(_RECORDER, _GHOST)
+
     def screenshot(self, name):
         SCREENSHOTS.mkdir(exist_ok=True)
         self.page.screenshot(path=SCREENSHOTS / f"{name}.png", animations="disabled")

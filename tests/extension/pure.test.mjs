@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { addedLines, GhostState, narrowed } from "../../extension/ghostState";
+import { addedLines, afterInserting, GhostState, narrowed } from "../../extension/ghostState";
+import { functionRow, rowsOf } from "../../extension/resultRows";
 import { reviewText } from "../../extension/reviewText";
 
 const at = (line, character) => ({ line, character });
@@ -13,7 +14,14 @@ const progress = (newText, more) => ({
   edits: [{ range: RANGE, newText }],
   ...more,
 });
-const view = (cursor, more) => ({ uri: "m.py", version: 1, cursor, textOf: () => OLD, ...more });
+const view = (cursor, more) => ({
+  uri: "m.py",
+  version: 1,
+  cursor,
+  end: at(99, 0),
+  textOf: () => OLD,
+  ...more,
+});
 
 function started() {
   const state = new GhostState();
@@ -96,8 +104,47 @@ test("a user's text cannot become a link in the review", () => {
   const text = reviewText({
     ...progress(""),
     warnings: [{ message: trap }],
-    examples: [{ shown: trap, outcome: "1", why: "so" }],
+    questions: [
+      { example: { shown: trap, outcome: "1", why: "so" }, answer: "" },
+      { example: { shown: "f()" }, answer: "wrong", claim: `should give ${trap}`, test: trap },
+    ],
   });
   assert.ok(text.includes("\\`\\[x\\]\\(command\\:") && text.includes(`\`\` ${trap} \`\``));
-  assert.equal(reviewText({ ...progress(""), warnings: [], examples: [] }), "");
+  assert.ok(!text.replaceAll(`\`\` ${trap} \`\``, "").includes("[x]("));
+  assert.equal(reviewText({ ...progress(""), warnings: [], questions: [] }), "");
+});
+
+test("at the end of a file, the ghost text comes before the old lines", () => {
+  const last = { end: RANGE.end };
+  const picture = started().picture(view(at(0, 2), last));
+  assert.deepEqual(picture.at, RANGE.start);
+  const [rest] = afterInserting(picture, "\n    return");
+  assert.deepEqual(rest, { range: { start: at(0, 8), end: at(4, 12) }, newText: "\n    return 1" });
+});
+
+test("an example keeps its place and its id in the view, whatever else comes", () => {
+  const example = { shown: "f(0)", outcome: "0", why: "zero" };
+  const open = { id: "a", state: "passed", hasBody: true, answers: 0, failures: [], warnings: [] };
+  open.questions = [{ example, answer: "" }];
+  const answered = {
+    ...open,
+    state: "failed",
+    message: "So.",
+    failures: [{ id: "t.py::test_it", expected: "1", actual: "0", cases: [] }],
+    questions: [{ example, answer: "wrong", claim: "should give 1", test: "def test():\n    x" }],
+  };
+  const [before] = rowsOf(open);
+  const [after, ...others] = rowsOf(answered);
+  assert.deepEqual([after.id, after.label], [before.id, "f(0) should give 1"]);
+  assert.equal(others.at(-1).description, "expected 1, got 0");
+  assert.ok(functionRow(open, "").abilities.includes("accept"));
+  assert.ok(!functionRow(answered, "").abilities.includes("accept"));
+});
+
+test("a long set-up leaves the call and its outcome in sight", () => {
+  const shown = `${"shelf.add(book); ".repeat(20)}len(shelf)`;
+  const questions = [{ example: { shown, outcome: "20", why: "" }, answer: "" }];
+  const [row] = rowsOf({ id: "a", state: "passed", failures: [], warnings: [], questions });
+  assert.match(row.label, /^….{0,80}len\(shelf\) gives 20$/);
+  assert.ok(row.tooltip.startsWith(shown));
 });

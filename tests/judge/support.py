@@ -1,5 +1,7 @@
 """Checks that share one sandbox. `project.try_body` starts one each time, which costs a second."""
 
+import os
+import subprocess
 import sys
 
 import lsr
@@ -44,3 +46,10 @@ def failed_ids(verdict):
 
 def reasons_not_run(verdict):
     return {each.id: each.reason for each in verdict.not_run}
+
+
+def bare_venv(folder):
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
+    if os.name == "nt":
+        return folder / "Scripts/python.exe", folder / "Lib/site-packages"
+    return folder / "bin" / "python", next(folder.glob("lib/*/site-packages"))

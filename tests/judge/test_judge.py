@@ -174,3 +174,12 @@ def test_a_body_that_hangs_is_not_run_again_to_reconsider_it(doubling, monkeypat
     assert attempt.verdict.failures[0].outcome == "timeout"
     monkeypatch.setattr(suite, "fresh", lambda *_: pytest.fail("It would hang once more."))
     assert not judge.reconsider(attempt, is_patient=True)
+
+
+@pytest.mark.parametrize(("options", "status"), [("", "passed"), ("--doctest-modules", "failed")])
+def test_an_examples_quotes_count_only_where_the_project_runs_it(project, options, status):
+    stub = 'def f(x):\n    """\n    >>> f(1)\n    "1"\n    """\n    raise NotImplementedError\n'
+    test = "from m import f\ndef test_it(): assert f(2) == '2'\n"
+    project.write({"m.py": stub, "test_m.py": test, "pytest.ini": f"[pytest]\naddopts = {options}"})
+    assert project.check("return str(x)").status == status
+    assert project.check("return str(x + x % 2)").status == "failed"

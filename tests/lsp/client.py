@@ -7,6 +7,9 @@ from pathlib import Path
 import psutil
 import pytest_lsp
 from lsprotocol import types
+from pygls.uris import to_fs_path
+
+from tests.waiting import eventually
 
 
 def is_model(process):
@@ -26,6 +29,14 @@ class Client:
         self.text = (root / "m.py").read_bytes().decode()
         self.updates = []
         self.applied = []
+        # By name, as the latest `lsr/results` has them; and every such message.
+        self.results = {}
+        self.all_results = []
+
+        @self.lsp.feature("lsr/results")
+        def _(params):
+            self.results = {each.name: each for each in params.results}
+            self.all_results.append(self.results)
 
         @self.lsp.feature("lsr/progress")
         def _(params):
@@ -107,6 +118,26 @@ class Client:
             )
             text = text[:start] + (getattr(edit, "newText", None) or edit.new_text) + text[end:]
         return text
+
+    def save_the_last_edit(self):
+        """As an editor would apply it, and then save its files."""
+        for uri, edits in self.applied[-1].changes.items():
+            path = Path(to_fs_path(uri))
+            text = self.with_edits(edits[::-1], self.text if uri == self.uri else path.read_text())
+            path.write_text(text)
+            if uri == self.uri:
+                self.edit(text)
+
+    def show_results(self):
+        self.lsp.protocol.notify("lsr/watchResults", {"isVisible": True})
+
+    async def until(self, name, state):
+        await eventually(lambda: name in self.results and self.results[name].state == state)
+        return self.results[name]
+
+    async def kill(self):
+        self.process.kill()
+        await self.lsp._server.wait()
 
     def said(self):
         return [

@@ -19,10 +19,11 @@ async def connect(doubling):
         suggestion="",
         retests=True,
         hold_at="",
+        answers=None,
         **settings,
     ):
         model = {"bodies": bodies, "pause": pause, "endless": endless, "suggestion": suggestion}
-        script = json.dumps({**model, "retests": retests, "hold_at": hold_at})
+        script = json.dumps({**model, "retests": retests, "hold_at": hold_at, "answers": answers})
         command = ["-m", "tests.lsp.toy_server", script] if bodies else ["-m", "lsr", "serve"]
         client = Client(doubling.root)
         clients.append(client)

@@ -23,17 +23,40 @@ async def test_a_plain_client_gets_all_stubs_as_one_edit(doubling, connect):
     assert client.with_edits(edit.changes[client.uri][::-1]) == TWO.replace("pass", "return x * 2")
 
 
-async def test_a_preview_is_applied_only_while_it_holds(doubling, connect):
+async def test_bodies_are_tested_again_before_they_are_applied(doubling, connect):
     doubling.write({"m.py": TWO, "test_m.py": TESTS})
     client = await connect("return x * 2", streams=True)
     result = await client.run("lsr.generateAll", uri=doubling.root.as_uri())
     assert result["files"] == [
         {"uri": client.uri, "text": TWO.replace("pass", "return x * 2"), "isNew": False}
     ]
+    doubling.write({"test_m.py": TESTS.replace("10", "11").replace("20", "21")})
+    assert (await client.run("lsr.apply"))["status"] == "failed" and not client.applied
+    doubling.write({"test_m.py": TESTS})
     client.edit("# mine\n" + TWO)
-    assert (await client.run("lsr.apply"))["status"] == "stale" and not client.applied
-    client.edit(TWO)
-    assert (await client.run("lsr.apply"))["status"] == "ok" and len(client.applied) == 1
+    assert (await client.run("lsr.apply"))["status"] == "ok"
+    client.save_the_last_edit()
+    assert client.text == "# mine\n" + TWO.replace("pass", "return x * 2") and not client.results
+
+
+async def test_each_command_does_only_its_own_work(doubling, connect):
+    doubling.write(
+        {"m.py": TWO + "\n\ndef untested(x):\n    raise NotImplementedError\n", "test_m.py": TESTS}
+    )
+    client = await connect("return x * 2", streams=True)
+    in_tests = await client.run("lsr.generateAll", uri=(doubling.root / "test_m.py").as_uri())
+    assert in_tests["status"] == "error" and "holds tests" in in_tests["message"]
+    whole = await client.run("lsr.makePass", uri=doubling.root.as_uri(), position=None)
+    assert whole["status"] == "passed" and set(client.results) == {"f", "g"}
+
+
+async def test_a_mistyped_name_is_not_created(doubling, connect):
+    text = "from m import parse_book\ndef test_it():\n    assert parse_bok('a')\n"
+    doubling.write({"m.py": "def parse_book(text):\n    return text\n", "test_m.py": text})
+    client = await connect("return text", streams=True)
+    for command in ("lsr.create", "lsr.makePass"):
+        result = await client.run(command, 2, uri=(doubling.root / "test_m.py").as_uri())
+        assert "did you mean parse_book?" in result["message"] and not client.results
 
 
 async def test_actions_in_a_test_create_the_function_or_make_it_pass(doubling, connect):

@@ -1,3 +1,5 @@
+import itertools
+
 from lsprotocol import types
 
 from tests.waiting import eventually
@@ -15,13 +17,16 @@ async def test_examples_rivals_an_answer_and_its_test(doubling, connect):
     client = await connect(*BODIES, streams=True)
     await client.run()
     assert not next(each for each in client.updates if each.verified).examples
-    await latest(client, lambda update: update.examples and update.examples[0].others)
-    first = client.updates[-1].examples[0]
+    await latest(client, lambda update: any(each.others for each in update.examples))
+    rows = [[each.example.call for each in update.questions] for update in client.updates]
+    assert all(later[: len(earlier)] == earlier for earlier, later in itertools.pairwise(rows))
+    first = next(each for each in client.updates[-1].examples if each.others)
     refused = await client.run("lsr.answer", call=first.call, answer="wrong", value="no idea")
     assert refused["code"] == "bad-answer" and client.updates[-1].verified
     result = await client.run("lsr.answer", call=first.call, answer="wrong", value=first.others[0])
     last = client.updates[-1]
     assert (result["total"], last.answers, client.applied) == (2, 1, [])
+    assert not any("last edit" in update.label for update in client.updates)
     client.edit(client.with_edits(last.edits))
     assert "x * 2" in client.text and (await client.run("lsr.saveAnswers"))["status"] == "ok"
     ((uri, edits),) = client.applied[0].changes.items()

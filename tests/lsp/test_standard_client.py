@@ -60,7 +60,9 @@ async def test_a_miss_gives_diagnostics_and_no_edit(connect):
 async def test_check_and_fix_use_the_unsaved_text(connect):
     client = await connect("y = x * 2\nreturn 0")
     client.edit(SOLVED.replace("* 2", "+ 2"))
-    assert (await client.run("lsr.check"))["message"] == "f passes 1 of 2 tests."
+    assert (await client.run("lsr.check"))[
+        "message"
+    ] == "f passes 1 of 2 tests. It fails test_five: expected 10, got 7."
     assert (await client.run("lsr.fix"))["status"] == "passed"
     assert client.with_edits(client.applied[0].changes[client.uri]) == SOLVED
     client.edit(SOLVED)

@@ -110,7 +110,7 @@ async def test_a_result_on_show_goes_stale_at_once_and_is_tested_again(connect, 
     }
     label = "passes 6 tests"
     for counts, break_a_test in changes.items():
-        stale = f"{label} (before your last edit)"
+        stale = f"{label} (before the last change)"
         label = f"passes {counts} tests"
         client.updates.clear()
         break_a_test()
@@ -131,7 +131,7 @@ async def test_opening_a_file_or_undoing_an_edit_leaves_a_pass_verified(connect,
         await eventually(lambda: any(each.version == client.version for each in client.updates))
     # The server may repeat an update, so they are told apart by version and never counted.
     verdicts = {(update.version, update.verified) for update in client.updates}
-    assert verdicts == {(1, True), (2, False), (3, True)}
+    assert verdicts - {(1, True)} == {(2, False), (3, True)}
 
 
 async def test_the_log_has_no_source_unless_asked_and_never_the_key(

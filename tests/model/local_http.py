@@ -2,6 +2,9 @@ import contextlib
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+# An answer that closes the connection without a word.
+HANG_UP = object()
+
 
 @contextlib.contextmanager
 def serving(answer):
@@ -10,7 +13,10 @@ def serving(answer):
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-            status, headers, body = answer(self)
+            response = answer(self)
+            if response is HANG_UP:
+                return
+            status, headers, body = response
             self.send_response(status)
             for name, value in {"Content-Length": len(body), **headers}.items():
                 self.send_header(name, str(value))
@@ -24,7 +30,13 @@ def serving(answer):
         def log_message(self, *_):
             pass
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+    with running(Handler) as url:
+        yield url
+
+
+@contextlib.contextmanager
+def running(handler):
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield f"http://127.0.0.1:{server.server_port}"
         server.shutdown()

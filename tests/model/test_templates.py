@@ -29,3 +29,4 @@ def test_every_chat_template_of_llama_cpp_ends_where_the_answer_begins():
     assert len(ends) > 70
     assert ends["openai-gpt-oss-120b"].endswith("assistant<|channel|>final<|message|>")
     assert ends["Qwen-Qwen2.5-7B-Instruct"] == "<|im_end|>\n<|im_start|>assistant\n"
+    assert ends["google-gemma-4-31B-it"].endswith("<|turn>model\n<|channel>thought\n<channel|>")

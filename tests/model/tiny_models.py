@@ -74,6 +74,13 @@ def _add_transformer(writer):
     return _add_blocks(writer, [layer, layer])
 
 
+def _add_windowed(writer):
+    writer.add_sliding_window(8)
+    norms = ["attn_q_norm", "attn_k_norm", "post_attention_norm", "post_ffw_norm"]
+    layer = _ATTENTION | _FEED_FORWARD | dict.fromkeys(norms, (32,))
+    return _add_blocks(writer, [layer, layer])
+
+
 def _add_hybrid(writer):
     writer.add_head_count_kv([0, 1])
     writer.add_shortconv_l_cache(3)
@@ -104,10 +111,11 @@ def _mean_of(tensor_name):
 
 
 def make(path, architecture):
-    """The default model's architecture is "qwen2"; "lfm2" is a hybrid, and "mamba" recurrent."""
+    """The default model is a "qwen2". "lfm2" is a hybrid, "mamba" recurrent, "gemma3" windowed."""
     writer = gguf.GGUFWriter(path, architecture)
     add_vocabulary = _add_qwens_vocabulary if architecture == "qwen2" else _add_small_vocabulary
-    add_layers = {"mamba": _add_mamba, "lfm2": _add_hybrid}.get(architecture, _add_transformer)
+    unusual = {"mamba": _add_mamba, "lfm2": _add_hybrid, "gemma3": _add_windowed}
+    add_layers = unusual.get(architecture, _add_transformer)
     size = add_vocabulary(writer)
     writer.add_context_length(4096)
     writer.add_embedding_length(32)

@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 from lsr import LsrError
+from tests.judge.support import bare_venv
 from tests.library import ANSWERS, is_green
 
 STUBS = "def f(x):\n    raise NotImplementedError\n\n\ndef g(x):\n    raise NotImplementedError\n"
@@ -138,3 +139,13 @@ def test_a_plan_that_a_search_has_cancelled_leaves_that_search_alone(project, mo
     next(iter(search))
     assert plan.wait().status == "cancelled"
     assert search.wait().status == "passed"
+
+
+def test_an_interpreter_without_pytest_is_named_as_the_cause(project, model, tmp_path):
+    model(answers={"f": ["return x * 2"]})
+    python, _ = bare_venv(tmp_path / "env")
+    test = "import pytest\nfrom m import f\ndef test_it(): assert f(2) == 4\n"
+    project.write({"m.py": STUBS, "test_m.py": test})
+    _, result = project.cli("generate", "m.py", "--python", python)
+    assert result["status"] == "error" and "another interpreter with --python" in result["message"]
+    assert "has no pytest" in result["message"] and "new function" not in result["message"]

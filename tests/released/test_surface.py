@@ -15,10 +15,10 @@ from lsr.api.setup import Finding, ModelEntry
 from lsr.bench.variants import Variant
 from lsr.cli.arguments import build_parser
 from lsr.cli.main import main
-from lsr.cli.report import CommandReport, report_of_failure, summed_fields
 from lsr.core.settings import REMOTE_KEY_VARIABLE
 from lsr.lsp import messages
 from lsr.lsp.server import Server
+from lsr.reports.report import CommandReport, report_of_failure, summed_fields
 
 HERE = Path(__file__).parent
 RELEASED = json.loads((HERE / "surface.json").read_text())

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import venv
 
 import pytest
 
@@ -167,3 +168,15 @@ def test_the_other_systems_environment_is_passed_over(tmp_path, monkeypatch):
     for name in ("VIRTUAL_ENV", "CONDA_PREFIX"):
         monkeypatch.delenv(name, raising=False)
     assert interpreter.find_interpreter("", tmp_path) == tmp_path / "venv" / ours
+
+
+@pytest.mark.parametrize("folder", [".pixi/envs", ".hatch", ".tox"])
+def test_a_tools_environment_with_pytest_is_found(tmp_path, monkeypatch, folder):
+    monkeypatch.delenv("VIRTUAL_ENV", raising=False)
+    monkeypatch.delenv("CONDA_PREFIX", raising=False)
+    for name in ("docs", "lint", "test"):
+        venv.create(tmp_path / folder / name, symlinks=os.name != "nt")
+        if name != "docs":
+            (packages,) = (tmp_path / folder / name).rglob("site-packages")
+            (packages / "pytest.py").touch()
+    assert interpreter.find_interpreter("", tmp_path).is_relative_to(tmp_path / folder / "test")

@@ -8,10 +8,13 @@ import fractions
 import pathlib
 import sys
 
+import numpy
+import pandas
 import pytest
 
 from lsr_sandbox.inject.stand_ins import StandIn
 from lsr_sandbox.observe.arguments import arguments_of
+from lsr_sandbox.observe.constants import constants_of
 from lsr_sandbox.observe.literals import Literals
 from lsr_sandbox.observe.receivers import making_of
 from lsr_sandbox.observe.spelling import spelled
@@ -60,7 +63,9 @@ def test_a_literal_makes_the_value_again(value, literal):
     assert literals.evaluate(literal) == value
 
 
-@pytest.mark.parametrize("value", [lambda: 0, list(range(999)), pathlib.Path.cwd(), iter([])])
+@pytest.mark.parametrize(
+    "value", [lambda: 0, list(range(999)), pathlib.Path.cwd(), iter([]), numpy.zeros(999)]
+)
 def test_some_values_have_no_literal(value):
     with pytest.raises(NoLiteralError):
         Literals().of(value)
@@ -72,6 +77,35 @@ def test_some_values_have_no_literal(value):
 )
 def test_a_value_is_spelled_briefly(value, text):
     assert spelled(value, "/root") == text
+
+
+FRAME = pandas.DataFrame({"name": ["a", "b"], "n": [1, 2]})
+
+
+@pytest.mark.parametrize(
+    ("value", "literal"),
+    [
+        (numpy.array([[1.5], [float("nan")]]), "numpy.array([[1.5], [float('nan')]])"),
+        (numpy.array([1], dtype="uint8"), "numpy.array([1], dtype='uint8')"),
+        (numpy.float64(2), "2.0"),
+        (FRAME, "pandas.DataFrame([('a', 1), ('b', 2)], columns=['name', 'n'])"),
+        (FRAME[FRAME.n > 1], "pandas.DataFrame([('b', 2)], columns=['name', 'n'], index=[1])"),
+        (FRAME.groupby("name").n.sum(), "pandas.Series([1, 2], index=pandas.Index(['a', 'b'], name='name'), name='n')"),
+    ],
+    ids=lambda each: each if isinstance(each, str) else "",
+)  # fmt: skip
+def test_a_small_array_or_frame_has_a_literal(value, literal):
+    assert Literals().of(value) == literal
+
+
+def test_the_constants_that_code_or_a_docstring_names():
+    code = compile("[LIMIT for each in LEVELS if cache]", "", "eval")
+    names = {"LIMIT": 5, "LEVELS": {"low": 1}, "cache": {"a": 1}, "BANDS": [(90, "A")], "OTHER": 1}
+    assert constants_of(code, "See BANDS.", names) == {
+        "LIMIT": [5],
+        "LEVELS": ["low"],
+        "BANDS": [90],
+    }
 
 
 def written_call(a, b=1, c=2, *rest, d=3, **more):

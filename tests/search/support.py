@@ -61,7 +61,7 @@ class DoublingJudge:
 def make(name, bodies, refined=(), *, width=1, present="", endless=False, seed=0, **parameters):
     writer = Writer(ToyModel(bodies, refined, width=width, endless=endless), random.Random(seed))
     chosen = Parameters(**parameters)
-    kind = strategies.choose(name, chosen, has_probabilities=True, fixing=bool(present))
+    kind = strategies.choose(name, chosen, writer.model, fixing=bool(present))
     return kind(CONTEXT, writer, DoublingJudge(), Pool(), chosen, present)
 
 

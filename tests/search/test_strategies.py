@@ -115,3 +115,10 @@ def test_uct_is_the_papers_formula():
 )
 def test_filler_is_not_written_but_a_name_that_starts_like_it_is(bodies, first):
     assert finish(make("greedy", bodies)).pool.best.body.partition("\n")[0] == first
+
+
+@pytest.mark.parametrize("name", ["reflexion", "best-of-n"])
+def test_sampling_ends_once_it_only_repeats_itself(name):
+    search = make(name, ["return x"], ["return x"])
+    finish(search)
+    assert search.is_exhausted and not search.pool.is_solved

@@ -3,9 +3,9 @@
 import pytest
 
 import lsr
-from lsr.review.answers.answers import Answers
 from lsr.session.changes import EditWatch
-from lsr.session.tracking import BasisTracker
+from lsr.session.resources import Resources
+from lsr.session.session import Session
 from tests.clock import SetClock
 
 
@@ -20,7 +20,7 @@ from tests.clock import SetClock
 )
 def test_code_is_taken_up_after_a_pause(tmp_path, file, pause, at_any_file, is_taken_up):
     (tmp_path / "m.py").write_text("def f(): ...")
-    tracker = BasisTracker(lsr.Target(tmp_path / "m.py", "f", tmp_path), dict, Answers())
+    tracker = Session(Resources(print), lsr.Target(tmp_path / "m.py", "f", tmp_path), "fix").tracker
     tracker.rebase()
     clock = SetClock()
     edits = EditWatch(tracker, clock)

@@ -15,7 +15,7 @@ def test_it_counts_the_functions_that_the_model_gets_right(model):
 
 
 def test_it_can_be_cancelled(model, monkeypatch):
-    monkeypatch.setattr(self_test, "tokens_per_second", lambda _: 100.0)
+    monkeypatch.setattr(self_test, "tokens_per_second", lambda *_: 100.0)
     model("return 0", endless=True)
     with pytest.raises(Stopped):
         try_model(Settings(), print, Cancel(lambda: True))

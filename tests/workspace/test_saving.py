@@ -139,10 +139,10 @@ def test_ctrl_c_during_a_search_says_so_and_what_was_written(doubling, model, mo
     encode = toy.encode
     once = iter([True])
 
-    def interrupted(prompt):
+    def interrupted(prompt, cancel):
         if prompt.context.name == "g" and next(once, False):
             signal.raise_signal(signal.SIGINT)
-        return encode(prompt)
+        return encode(prompt, cancel)
 
     monkeypatch.setattr(toy, "encode", interrupted)
     status, result = doubling.cli("generate", "m.py", "--write")

@@ -45,7 +45,7 @@ def confine_worker(config: Config) -> list[str]:
     elif sys.platform == "win32":
         from lsr_sandbox.confine import windows
 
-        if windows.join_job(memory=4 * _MEMORY_HEADROOM):
+        if windows.join_job(memory=8 * _MEMORY_HEADROOM):
             layers.append("job")
     return layers
 
@@ -66,7 +66,7 @@ def confine_session(config: Config) -> None:
     if sys.platform == "win32":
         from lsr_sandbox.confine import windows
 
-        windows.join_job(memory=2 * _MEMORY_HEADROOM)
+        windows.join_job(memory=6 * _MEMORY_HEADROOM)  # The imports count against it too.
     else:
         _limit("RLIMIT_CORE", 0)
         _limit("RLIMIT_FSIZE", _LARGEST_FILE)

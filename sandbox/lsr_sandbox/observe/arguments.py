@@ -44,8 +44,15 @@ def arguments_of(
                 add(name, item, prefix=f"{key}=")
         elif may_be_named and is_default(value, parameter.default):
             by_name = True
+            literals.note_default(_callee_of(function), parameter)
         else:
             if is_keyword_only or (may_be_named and parameter.default is not parameter.empty):
                 by_name = True
             add(name, value, prefix=f"{name}=" if by_name else "")
     return found
+
+
+def _callee_of(function: Any) -> str:
+    """The name by which a caller knows it."""
+    *owners, name = function.__qualname__.split(".")
+    return str(owners[-1] if name == "__init__" and owners else name)

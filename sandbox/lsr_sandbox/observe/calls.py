@@ -12,9 +12,11 @@ from typing import Any, NamedTuple
 from lsr_sandbox.inject.watch import frames_from, is_the_function, watch
 from lsr_sandbox.messages import Seed
 from lsr_sandbox.observe.arguments import arguments_of
+from lsr_sandbox.observe.constants import constants_of
 from lsr_sandbox.observe.literals import Literals
 from lsr_sandbox.observe.receivers import making_of
 from lsr_sandbox.observe.states import NoLiteralError, attributes_of, states_of
+from lsr_sandbox.observe.user_code import ignoring_its_errors
 
 _MOST_OF_A_TEST = 12
 _MOST_STEPS = 12
@@ -44,6 +46,8 @@ class CallRecorder:
         self._has_receiver = bool(members) and not isinstance(own, staticmethod)
         self._methods = {each.value.__code__: each for each in members if _is_a_step(each)}
         self._histories: dict[int, _History] = {}  # By the receiver's id.
+        self._in_reach = {**function.__globals__, **dict(reversed(members))}
+        self._has_told_constants = False
 
     def begin(self) -> None:
         self._seeds = []
@@ -92,6 +96,11 @@ class CallRecorder:
         seed = Seed(setup=[], arguments=[])
         self._seeds.append(seed)
         with self._unobserved():
+            if not self._has_told_constants:
+                self._has_told_constants = True
+                docstring = self._function.__doc__ or ""
+                with ignoring_its_errors():
+                    seed["constants"] = constants_of(frame.f_code, docstring, self._in_reach)
             try:
                 self._write_down(frame, seed)
             except NoLiteralError as error:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import collections
+import contextlib
 import enum
 import inspect
 import math
@@ -12,7 +13,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from lsr_sandbox.observe import states
+from lsr_sandbox.observe import arrays, states
 from lsr_sandbox.observe.states import NoLiteralError, attributes_of, is_default, state_of
 from lsr_sandbox.observe.user_code import ignoring_its_errors
 
@@ -26,6 +27,8 @@ class Literals:
         self.origins: dict[str, str] = {}
         self.names: dict[str, Any] = {}
         self.members: dict[str, list[str]] = {}
+        # For each class or function, the parameters that were left out for having their default.
+        self.defaults: dict[str, dict[str, str]] = {}
 
     def of(self, value: Any, depth: int = 0) -> str:
         try:
@@ -50,6 +53,11 @@ class Literals:
             self.names[outer] = getattr(sys.modules[module], outer)
         return str(thing.__qualname__)
 
+    def note_default(self, callee: str, parameter: inspect.Parameter) -> None:
+        if parameter.kind is not parameter.POSITIONAL_ONLY:
+            with contextlib.suppress(NoLiteralError):
+                self.defaults.setdefault(callee, {})[parameter.name] = self.of(parameter.default)
+
     def evaluate(self, expression: str) -> Any:
         return eval(expression, dict(self.names))
 
@@ -59,7 +67,11 @@ class Literals:
         arguments = []
         for parameter in _parameters_of(type(value)):
             name = parameter.name if parameter.name in attributes else f"_{parameter.name}"
-            if name in attributes and not is_default(attributes[name], parameter.default):
+            if name not in attributes:
+                continue
+            if is_default(attributes[name], parameter.default):
+                self.note_default(type(value).__name__, parameter)
+            else:
                 is_positional = parameter.kind is parameter.POSITIONAL_ONLY
                 keyword = "" if is_positional else f"{parameter.name}="
                 arguments.append(keyword + self.of(attributes[name], depth))
@@ -77,9 +89,12 @@ class Literals:
             return self._member(value, depth)
         if kind in (list, tuple, set, frozenset, dict):
             return self._container(value, depth)
+        if arrays.is_scalar(value):
+            return self._scalar(value.item(), depth)
+        wanted = state_of(value)
         for text in self._constructions(value, depth):
             with ignoring_its_errors():
-                if state_of(self.evaluate(text)) == state_of(value):
+                if state_of(self.evaluate(text)) == wanted:
                     return text
         return ""
 
@@ -89,6 +104,17 @@ class Literals:
         if value.name in self.members[name]:
             return f"{name}.{value.name}"
         return f"{name}({self.of(value.value, depth)})"  # Flags that are joined have no name.
+
+    def _scalar(self, plain: Any, depth: int) -> str:
+        """A test of numpy's truth value cannot say `is True`, so that keeps its own name."""
+        if isinstance(plain, bool):
+            self._note_library("numpy")
+            return f"numpy.{plain}_"
+        return self.of(plain, depth)
+
+    def _note_library(self, name: str) -> None:
+        self.origins[name] = ""
+        self.names[name] = sys.modules[name]
 
     def _container(self, value: Any, depth: int) -> str:
         kind = type(value)
@@ -110,6 +136,10 @@ class Literals:
 
     def _constructions(self, value: Any, depth: int) -> Iterator[str]:
         """Guesses, each of which is checked."""
+        if library := arrays.library_of(value):
+            self._note_library(library)
+            yield from arrays.constructions_of(value, lambda part: self.of(part, depth))
+            return
         kind = type(value)
         name = self.name(kind)
         if isinstance(value, pathlib.PurePath):

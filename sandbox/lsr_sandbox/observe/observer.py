@@ -58,7 +58,8 @@ class CaseObserver:
         elif self._wanted == "lines":
             watch.on_call = self._follow_lines
         elif self._wanted == "functions":
-            sys.settrace(lambda frame, *_: self._noted.codes.add(frame.f_code))
+            sys.settrace(self._note_function)
+            threading.settrace(self._note_function)
         elif self.recorder:
             self.recorder.begin()
         elif self.checker:
@@ -68,7 +69,7 @@ class CaseObserver:
         """What to tell of the test that has just ended."""
         if self._wanted in ("lines", "functions", "calls"):
             sys.settrace(None)
-        if self._wanted == "lines":
+        if self._wanted in ("lines", "functions"):
             threading.settrace(None)  # type: ignore[arg-type, unused-ignore]
         events: list[Event] = []
         result = result.copy()
@@ -94,7 +95,7 @@ class CaseObserver:
             result["lines"] = sorted(noted.lines)
         if noted.codes:
             folder = os.path.join(self._root, "")
-            own = (code for code in noted.codes if code.co_filename.startswith(folder))
+            own = (code for code in list(noted.codes) if code.co_filename.startswith(folder))
             result["functions"] = [(c.co_filename, c.co_firstlineno, c.co_name) for c in own]
         if noted.output and result["outcome"] == "failed":
             result["output"] = noted.output
@@ -106,6 +107,9 @@ class CaseObserver:
         output = self._noted.output + text[-_LONGEST_OUTPUT:]
         self._noted.output = output[-_LONGEST_OUTPUT:]
         return written
+
+    def _note_function(self, frame: types.FrameType, _event: str, _: object) -> None:
+        self._noted.codes.add(frame.f_code)
 
     def _follow_lines(self, call: types.FrameType) -> None:
         path = call.f_code.co_filename
@@ -134,7 +138,12 @@ class CaseObserver:
 
 
 def _made_by(literals: Literals) -> LiteralsMade:
-    return {"kind": "literals-made", "origins": literals.origins, "members": literals.members}
+    return {
+        "kind": "literals-made",
+        "origins": literals.origins,
+        "members": literals.members,
+        "defaults": literals.defaults,
+    }
 
 
 def _used_by(case: Case) -> dict[str, Any]:

@@ -11,6 +11,7 @@ import types
 from collections.abc import Iterable
 from typing import Any
 
+from lsr_sandbox.observe import arrays
 from lsr_sandbox.observe.user_code import ignoring_its_errors
 
 DEEPEST = 8
@@ -55,6 +56,10 @@ def state_of(value: Any, depth: int = 0) -> Any:
         return kind, bytes(value)
     if kind in PLAIN or isinstance(value, (*NAMED, enum.Enum, types.ModuleType)):
         return kind, value
+    if arrays.library_of(value):
+        if not arrays.is_small(value):
+            raise NoLiteralError(f"large {kind.__name__}")
+        return kind, arrays.contents_of(value)
     if kind.__module__ in _COMPARED_BY_REPR or hasattr(kind, "__fspath__"):
         return kind, repr(value)
     parts = {name: state_of(each, depth + 1) for name, each in few(attributes_of(value).items())}

@@ -14,6 +14,7 @@ from lsr_sandbox.confine.refusals import refusal_behind
 from lsr_sandbox.inject import candidate
 from lsr_sandbox.inject.watch import Flag, watch
 from lsr_sandbox.messages import FunctionPlace, Gave, Swap, Trial
+from lsr_sandbox.observe import arrays
 from lsr_sandbox.observe.literals import Literals
 from lsr_sandbox.observe.states import NoLiteralError, has_address
 from lsr_sandbox.observe.user_code import ignoring_its_errors
@@ -116,10 +117,14 @@ class TrialRun:
         return {}
 
     def _returned(self, value: Any, *, is_exact: bool) -> Gave:
-        text = repr(value)
+        is_array = bool(arrays.library_of(value)) or arrays.is_scalar(value)
+        literal = self.literals.of(value) if is_array else ""
+        text = repr(value.item()) if arrays.is_scalar(value) else literal or repr(value)
         if len(text) > _LONGEST_TEXT or "\n" in text:
             digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()
             return {"text": digest, "is_unreadable": True}
+        if is_array:
+            return {"text": text, "literal": literal}
         gave: Gave = {"text": text}
         shows_address = has_address(text)
         if is_exact or shows_address:
@@ -127,7 +132,7 @@ class TrialRun:
                 literal = self.literals.of(value)
                 if shows_address:
                     gave["text"] = literal
-                if (self.literals.evaluate(literal) == value) is True:  # An array gives no bool.
+                if (self.literals.evaluate(literal) == value) is True:
                     gave["literal"] = literal
         if has_address(gave["text"]) or (shows_address and "literal" not in gave):
             gave["is_unreadable"] = True

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import doctest
 import importlib.util
 import os
@@ -94,12 +95,23 @@ class _ExampleRunner(doctest.DocTestRunner):
         self.outcomes.append((example, ""))
 
     def report_failure(self, out: Any, test: Any, example: Any, got: str) -> None:
+        if _differs_only_in_quotes(example.want, got):
+            self.report_success(out, test, example, got)
+            return
         self.outcomes.append((example, f"gave {got.strip() or None}"))
         self._note(doctest.DocTestFailure(test, example, got))
 
     def report_unexpected_exception(self, out: Any, test: Any, example: Any, exc_info: Any) -> None:
         self.outcomes.append((example, f"raised {error_text(exc_info[1])}"))
         self._note(doctest.UnexpectedException(test, example, exc_info))
+
+
+def _differs_only_in_quotes(want: str, got: str) -> bool:
+    """People write "a" where Python shows 'a'. A project's own run of doctests still decides."""
+    try:
+        return '"' in want and got == f"{ast.literal_eval(want)!r}\n"
+    except (ValueError, TypeError, SyntaxError):
+        return False
 
 
 def _fault_of_the_example(error: BaseException) -> str:

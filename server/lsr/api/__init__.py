@@ -9,17 +9,28 @@ It may use every package below it.
 
 from lsr.api.client import Client
 from lsr.api.plan import Plan
+from lsr.api.results import Acceptance, Results
 from lsr.api.search import Search
+from lsr.board.states import FunctionState, State
 from lsr.core.cancel import NEVER, Cancel
 from lsr.core.clock import Clock
 from lsr.core.errors import Code, LsrError, ModelMissingError, NoTestsError, Stopped
 from lsr.core.layers import load_settings
 from lsr.core.progress import following_tests
-from lsr.core.review import Answer, BodyWarning, Example, Review
+from lsr.core.review import Answer, BodyWarning, Example, Question, Review, warned
 from lsr.core.settings import ABOUT, DEFAULTS, STRATEGIES, Settings, problem_with
 from lsr.core.verdict import Attempt, NotRun, Program, TestResult, Verdict
 from lsr.core.version import __version__
-from lsr.plan.results import Choice, FunctionResult, PlanProgress, PlanResult, Stubs, StubStatus
+from lsr.plan.results import (
+    Choice,
+    FunctionCheck,
+    FunctionResult,
+    PlanProgress,
+    PlanResult,
+    Stubs,
+    StubStatus,
+)
+from lsr.plan.scope import Wanted
 from lsr.session.results import Check, Mode, Progress, Result, TreeNode
 from lsr.session.target import Target
 
@@ -28,6 +39,7 @@ __all__ = [
     "DEFAULTS",
     "NEVER",
     "STRATEGIES",
+    "Acceptance",
     "Answer",
     "Attempt",
     "BodyWarning",
@@ -38,7 +50,9 @@ __all__ = [
     "Clock",
     "Code",
     "Example",
+    "FunctionCheck",
     "FunctionResult",
+    "FunctionState",
     "LsrError",
     "Mode",
     "ModelMissingError",
@@ -49,10 +63,13 @@ __all__ = [
     "PlanResult",
     "Program",
     "Progress",
+    "Question",
     "Result",
+    "Results",
     "Review",
     "Search",
     "Settings",
+    "State",
     "Stopped",
     "StubStatus",
     "Stubs",
@@ -60,8 +77,10 @@ __all__ = [
     "TestResult",
     "TreeNode",
     "Verdict",
+    "Wanted",
     "__version__",
     "following_tests",
     "load_settings",
     "problem_with",
+    "warned",
 ]

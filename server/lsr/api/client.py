@@ -1,17 +1,21 @@
 """The owner of the model and of the sandboxes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Self
 
 from lsr.api.plan import Plan
+from lsr.api.results import Results
 from lsr.api.search import Search
+from lsr.board.board import Board
 from lsr.core.cancel import NEVER, Cancel
 from lsr.core.protocols import Notify
 from lsr.core.verdict import Program
-from lsr.plan.results import Stubs
+from lsr.plan.checks import check_all
+from lsr.plan.results import FunctionCheck, Stubs
+from lsr.plan.scope import Wanted
 from lsr.plan.status import status_of
-from lsr.plan.targets import names_one_function
+from lsr.plan.targets import holds_functions, names_one_function
 from lsr.plan.work import Work
 from lsr.session import checking
 from lsr.session.control import RunOptions
@@ -46,7 +50,7 @@ class Client:
         Only `resume`, or the answer "wrong", makes it write, as a fix.
         """
         session = Session(self._resources, target, "fix")
-        session.pool_the_present_body()
+        session.review_the_present_body()
         return Search(session, RunOptions(writes=False))
 
     def prompt(self, target: Target, *, mode: Mode = "generate") -> str:
@@ -60,12 +64,34 @@ class Client:
         mode: Mode = "generate",
         create: bool = False,
         seed: int = 0,
+        wanted: Wanted = "any",
+        within: Path | None = None,
     ) -> Plan:
         """Work on several functions, on the stubs of a class, a file or a folder, or for a test.
 
         With `create`, each target is a line that calls or imports a function that does not exist.
+        `wanted` says whether a file or a folder stands for its "stubs" or its "tests".
+        With `within`, a folder, it refuses to work on a function that lies outside.
         """
-        return Plan(Work(self._resources, targets, mode, create=create, seed=seed))
+        return Plan(
+            Work(
+                self._resources,
+                targets,
+                mode,
+                create=create,
+                seed=seed,
+                wanted=wanted,
+                within=within,
+            )
+        )
+
+    def results(self, *, keeps_bodies: bool = True) -> Results:
+        """A place to review searches and plans. It keeps their finished bodies on disk."""
+        return Results(Board(self._resources, keeps_bodies=keeps_bodies))
+
+    def holds_functions(self, target: Target) -> bool:
+        """Whether it is a class, a file or a folder, which needs `check_all`."""
+        return holds_functions(target, self._resources.buffers)
 
     def is_one_function(self, target: Target) -> bool:
         """If not, it needs a `plan`."""
@@ -90,6 +116,20 @@ class Client:
         With `examples`, a pass also gets its `review`.
         """
         return checking.check(self._resources, target, body, cancel, write=write, examples=examples)
+
+    def check_all(
+        self,
+        targets: Sequence[Target],
+        cancel: Cancel = NEVER,
+        *,
+        changed: str | None = None,
+        examples: bool = False,
+    ) -> Iterator[FunctionCheck]:
+        """Check each function in them, with one run of the project's command. Needs no model.
+
+        With `changed`, a git revision, only the functions that differ from it.
+        """
+        return check_all(self._resources, targets, changed, cancel, examples=examples)
 
     def tests(self, target: Target, cancel: Cancel = NEVER) -> list[str]:
         """The node ids, without parameters, of the tests known to exercise the function."""

@@ -10,7 +10,8 @@ from lsr.core.settings import Settings
 from lsr.plan.missing import missing_in
 from lsr.session.assisting import Assistant
 from lsr.session.definitions import text_of
-from lsr.session.target import Target, function_of
+from lsr.session.target import Target, basis_of, function_of
+from lsr.workspace.version import unsaved
 
 
 class EditorClient(Client):
@@ -22,9 +23,17 @@ class EditorClient(Client):
     def is_searching(self) -> bool:
         return self._resources.is_searching
 
+    @property
+    def unsaved_texts(self) -> dict[Path, str]:
+        return unsaved(self._resources.buffers)
+
     def function(self, target: Target) -> FunctionText:
         """As it is in the buffers."""
         return text_of(function_of(target, self._resources.buffers))
+
+    def state_of(self, target: Target) -> object:
+        """It is equal for as long as a verdict on the target holds."""
+        return basis_of(target, self._resources.buffers)
 
     def count_tests_of_stubs(self, root: Path, path: Path, file: SourceFile) -> list[int]:
         """How many visibly use each of `file.stubs()`. Running them may reveal more."""

@@ -4,10 +4,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO
 
+from lsr.core.paths import expanded
 from lsr.core.verdict import Program
 from lsr.session import definitions
 from lsr.session.definitions import Definition, FunctionText
-from lsr.session.target import Target, function_of
+from lsr.session.target import Target, function_of, parts_of
 from lsr.source import diff
 from lsr.source.function import Module
 from lsr.source.text import Edit
@@ -107,3 +108,9 @@ def root_of(project: Path) -> Path:
 def node_id_of(test: str, root: Path, locate: Callable[[str], Path]) -> str:
     """A test as a `Target` lists it. `locate` finds the file or folder that it names."""
     return id_from_root(test, root, locate)
+
+
+def path_of_target(name: str) -> Path:
+    """Without looking at what is there."""
+    file, _ = parts_of(name)
+    return expanded(file)

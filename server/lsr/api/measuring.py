@@ -49,7 +49,7 @@ __all__ = [
 
 class MeasuringClient(Client):
     def __init__(self, notify: Notify, record: Path | None = None) -> None:
-        self._resources = Resources(notify, Recording(record) if record else None)
+        self._resources = Resources(notify, Recording(record) if record else None, keeps=False)
 
     def cold_search(
         self,

@@ -6,11 +6,12 @@ from pathlib import Path
 
 from lsr.core.cancel import NEVER, Cancel
 from lsr.core.review import Answer, Example, Review
-from lsr.session import saving, tree_view
+from lsr.session import answering, saving, tree_view
 from lsr.session.control import RunOptions
 from lsr.session.results import Progress, Result, TreeNode
-from lsr.session.reviewing import Reviewing
+from lsr.session.reviewing import Reviewing, review_on_show
 from lsr.session.run import Run
+from lsr.session.saving import UnsavedTests
 from lsr.session.session import Session
 from lsr.session.target import Target
 from lsr.workspace.saving import diff_of, patch_of, texts_of
@@ -97,13 +98,21 @@ class Search:
         self._session.take(candidate)
 
     def review(self) -> Review:
-        """Up to three calls that the tests do not settle, with what the passing body gives."""
+        """Calls that the tests do not settle, with what the passing body gives.
+
+        Those shown before keep their places. New ones follow, until three await an answer.
+        """
         return self._reviewing.review()
+
+    @property
+    def last_review(self) -> Review:
+        """As `review` has left it, with the answers as they are now. It runs nothing."""
+        return review_on_show(self._session)
 
     def seek_rivals(self, cancel: Cancel = NEVER) -> bool:
         """Search on for a few seconds, for other passing bodies. Whether any was found.
 
-        `review` then prefers the calls on which they disagree.
+        `review` then adds calls on which they disagree.
         """
         return self._reviewing.seek_rivals(cancel)
 
@@ -111,13 +120,23 @@ class Search:
         """The example with this `call`, and with the outcomes of all rivals found so far."""
         return self._reviewing.compare(call)
 
-    def answer(self, call: str, answer: Answer, value: str = "") -> None:
-        """Answer the example with this `call`. "right" and "wrong" add a test, for the next run.
+    def answer(
+        self, call: str, answer: Answer, value: str = "", *, outcome: str | None = None
+    ) -> None:
+        """Answer the example with this `call`, or change its answer. It counts from the next run.
 
         With "wrong", `value` is one of the example's `others`, an expression, `raises ValueError`,
-        or "" for anything but its outcome.
+        or "" for anything but its outcome. With `outcome`, it is refused if that has changed.
         """
-        self._reviewing.answer(call, answer, value)
+        answering.answer(self._session, call, answer, value, outcome)
+
+    def withdraw(self, call: str) -> None:
+        """Take the answer to this example back, with its test."""
+        answering.withdraw(self._session, call)
+
+    def ask(self, code: str) -> Example:
+        """Add a call of your own to the examples. Steps may stand before it, with `;` between."""
+        return answering.ask(self._session, code)
 
     @property
     def answers(self) -> int:
@@ -132,8 +151,12 @@ class Search:
         """Save only the answers' tests, which may well fail."""
         saving.write_answers(self._session)
 
+    def unsaved_tests(self) -> UnsavedTests:
+        """For a caller that saves `texts` or `answered_texts` by itself, and then says so."""
+        return UnsavedTests([self._session])
+
     def forget_answers(self) -> None:
-        """They are saved, or not wanted."""
+        """Drop all that are not saved."""
         saving.forget_answers(self._session)
 
     def texts(self) -> dict[Path, tuple[str, str]]:

@@ -40,7 +40,7 @@ def stages_of(
 
 
 def _give_answer(search: Search, example: Example, reference: Reference) -> Answer:
-    answer, value = _answer_to(example, reference(example.call))
+    answer, value = answer_to(example, reference(example.call))
     try:
         search.answer(example.call, answer, value)
     except LsrError as error:  # As for an outcome that depends on a set's order.
@@ -51,7 +51,7 @@ def _give_answer(search: Search, example: Example, reference: Reference) -> Answ
     return answer
 
 
-def _answer_to(example: Example, wanted: str) -> tuple[Answer, str]:
+def answer_to(example: Example, wanted: str) -> tuple[Answer, str]:
     """Where the reference raises or hangs, the input is taken to lie outside the task."""
     try:
         right = ast.literal_eval(wanted)

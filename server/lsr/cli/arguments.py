@@ -1,6 +1,7 @@
 """Every command and flag of `lsr`."""
 
 import argparse
+import json
 import sys
 from argparse import ArgumentParser
 from typing import NoReturn
@@ -25,6 +26,7 @@ def build_parser() -> ArgumentParser:
     _add_check(command("check", help="run the tests that exercise a function; needs no model"))
     _add_status(command("status", help="list the stubs, and what each waits for; needs no model"))
     _add_serve(command("serve", help="the language server, on stdio"))
+    _add_mcp(command("mcp", help="a server for agents, on stdio, for the current folder"))
     _add_model(command("model", help="download, list, try or remove models"))
     _add_gpu(command("gpu", help="install the llama.cpp build for this machine's GPU"))
     _add_doctor(command("doctor", help="check the installation, and say how to mend it"))
@@ -49,8 +51,16 @@ def _add_generate(parser: ArgumentParser) -> None:
 
 
 def _add_check(parser: ArgumentParser) -> None:
-    _add_target_options(parser, _FUNCTION)
+    _add_target_options(parser, f"{_FUNCTION}; or a class, a file or a folder", count="*")
+    parser.set_defaults(targets=[])
     add = parser.add_argument
+    add(
+        "--changed",
+        nargs="?",
+        const="HEAD",
+        metavar="REV",
+        help="only the functions that differ from this git revision (HEAD)",
+    )
     add("--body", metavar="FILE", help="try these statements; - reads stdin")
     add("--write", action="store_true", help="save that body, if it passes")
     add("--examples", action="store_true", help="show calls that the tests do not settle")
@@ -66,6 +76,14 @@ def _add_serve(parser: ArgumentParser) -> None:
     _add_settings(parser, python="EXE")
     # Many editors pass this to every language server.
     parser.add_argument("--stdio", action="store_true", help=argparse.SUPPRESS)
+
+
+def _add_mcp(parser: ArgumentParser) -> None:
+    _add_test_options(parser)
+    _add_engine_options(parser)
+    _add_settings(parser, budget="SECONDS", tokens="N")
+    # The VS Code extension passes its settings on, as JSON.
+    parser.add_argument("--editor-settings", type=json.loads, default={}, help=argparse.SUPPRESS)
 
 
 def _add_model(parser: ArgumentParser) -> None:
@@ -185,8 +203,13 @@ def _add_bench_options(parser: ArgumentParser, strategies: str) -> None:
 
 
 def _add_target_options(parser: ArgumentParser, about: str, count: str = "+") -> None:
+    parser.add_argument("targets", nargs=count, default=["."], metavar="TARGET", help=about)
+    _add_test_options(parser)
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+
+
+def _add_test_options(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("targets", nargs=count, default=["."], metavar="TARGET", help=about)
     add(
         "--tests",
         action="append",
@@ -205,7 +228,6 @@ def _add_target_options(parser: ArgumentParser, about: str, count: str = "+") ->
     _add_settings(parser, allow_network="")
     _add_settings(parser, allow_read="PATH", allow_write="PATH", allow_env="NAME")
     _add_settings(parser, env_file="FILE")
-    add("--json", action="store_true", help="print one JSON object")
 
 
 def _add_engine_options(parser: ArgumentParser) -> None:

@@ -1,71 +1,92 @@
 """`lsr check`."""
 
 import argparse
-import os
 import sys
-from dataclasses import replace
 
-from lsr.api import Cancel, Client, LsrError, Target, Verdict
+from lsr.api import Cancel, Client, LsrError, Target
 from lsr.api.files import read_body
-from lsr.cli import dialog
+from lsr.cli import asking, dialog
 from lsr.cli.live import showing_tests
 from lsr.cli.options import targets_from
-from lsr.cli.printing import show_one, show_several
-from lsr.cli.report import CommandReport, report_of_failure, status_of, worded, worst_status
+from lsr.cli.printing import show_a_part, show_one, show_several
 from lsr.cli.terminal import on_interrupt, say
+from lsr.reports.checks import (
+    is_of_one_function,
+    nothing_to_check,
+    report_of_all,
+    report_of_check,
+    report_of_one_among_several,
+)
+from lsr.reports.report import CommandReport
 
 _STDIN = "-"
 
 
 def run(options: argparse.Namespace) -> int:
+    if not (options.targets or options.changed):
+        raise LsrError(
+            "There is nothing to check", "name a function, a file or a folder, or give --changed"
+        )
+    if options.changed and options.changed.endswith((".py", "/")):  # It is a path, as a hook adds.
+        options.targets.append(options.changed)
+        options.changed = "HEAD"
+    options.targets = options.targets or ["."]
     targets = targets_from(options)
-    if options.body and len(targets) > 1:
-        raise LsrError("A body belongs to one function", "name only that")
     if options.write and not options.body:
         raise LsrError("There is nothing to write", "give the statements with --body")
-    body = _body_from(options.body) if options.body else None
-    may_ask = options.examples and not (options.json or options.body) and dialog.is_possible()
-    if len(targets) == 1 and may_ask:
-        with Client(say) as client:
-            return dialog.review(client.present(targets[0]))
-    # A Ctrl-C only asks to stop, so that it cannot come between a write and its report.
-    cancel = Cancel()
-    with on_interrupt(cancel.set), Client(say) as client:
-        if len(targets) > 1:
-            return _check_several(client, targets, options, cancel)
-        report = _check(client, targets[0], body, options, cancel)
-        return show_one(report, as_json=options.json)
+    may_ask = options.examples and not (options.json or options.body) and asking.is_possible()
+    with Client(say) as client:
+        is_one = is_of_one_function(client, targets, options.changed, has_a_body=bool(options.body))
+        if may_ask:
+            return _review_one(client, targets[0]) if is_one else _review(client, targets, options)
+        body = _body_from(options.body) if options.body else None
+        # A Ctrl-C only asks to stop, so that it cannot come between a write and its report.
+        cancel = Cancel()
+        with on_interrupt(cancel.set):
+            if not is_one:
+                return _check_several(client, targets, options, cancel)
+            (target,) = targets
+            with showing_tests():
+                check = client.check(
+                    target, body, cancel, write=options.write, examples=options.examples
+                )
+            report = report_of_check(check, target, was_to_write=options.write)
+            return show_one(report, as_json=options.json)
+
+
+def _review_one(client: Client, target: Target) -> int:
+    return dialog.review_a_search(client.results(keeps_bodies=False), client.present(target))
+
+
+def _review(client: Client, targets: list[Target], options: argparse.Namespace) -> int:
+    results = client.results(keeps_bodies=False)  # A new body that waits is not under review.
+    with showing_tests():
+        ids, left_out = results.add_written(targets, changed=options.changed)
+    for message in left_out:
+        say(message)
+    if not (ids or left_out):
+        say(nothing_to_check(options.changed))
+    status = dialog.review(results, ids) if ids else 0
+    return max(status, int(bool(left_out)))
 
 
 def _check_several(
     client: Client, targets: list[Target], options: argparse.Namespace, cancel: Cancel
 ) -> int:
-    reports = []
-    for name, target in zip(options.targets, targets, strict=True):
-        try:
-            report = _check(client, target, None, options, cancel)
-        except LsrError as error:
-            report = report_of_failure(status_of(error), worded(str(error), error.code), "check")
-        reports.append(replace(report, extra={**report.extra, "target": name}))
-    passing = [report for report in reports if report.status == "passed"]
-    message = f"{len(passing)} of {len(reports)} functions pass."
-    whole = CommandReport(worst_status(reports), Verdict(), message, {"written": False})
-    return show_several(whole, reports, as_json=options.json)
-
-
-def _check(
-    client: Client, target: Target, body: str | None, options: argparse.Namespace, cancel: Cancel
-) -> CommandReport:
-    with showing_tests():
-        check = client.check(target, body, cancel, write=options.write, examples=options.examples)
-    verdict = check.verdict
-    message = worded(check.message, check.code)
-    if check.is_written:
-        message = f"{message.removesuffix('.')}; written to {os.path.relpath(target.path)}."
-    elif options.write and verdict.status == "unconfirmed":
-        message += " Nothing was written."
-    extra = {"imports": list(check.imports), "written": check.is_written}
-    return CommandReport(verdict.status, verdict, message, extra, check.warnings, check.review)
+    reports: list[CommandReport] = []
+    checks = client.check_all(targets, cancel, changed=options.changed, examples=options.examples)
+    while True:
+        with showing_tests(reports):
+            each = next(checks, None)
+        if each is None:
+            break
+        reports.append(report_of_one_among_several(each))
+        if each.status == "passed" and not options.json:
+            show_a_part(reports[-1])
+    whole = report_of_all(reports, options.changed)
+    # Failures come last, where they do not scroll away.
+    unshown = [report for report in reports if options.json or report.status != "passed"]
+    return show_several(whole, unshown, as_json=options.json)
 
 
 def _body_from(name: str) -> str:

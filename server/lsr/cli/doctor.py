@@ -8,7 +8,7 @@ from pathlib import Path
 from lsr.api import Client
 from lsr.api.setup import examine
 from lsr.cli.options import settings_from
-from lsr.cli.report import worded
+from lsr.reports.report import worded
 
 
 def run(options: argparse.Namespace) -> int:

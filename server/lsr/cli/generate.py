@@ -2,29 +2,24 @@
 
 import argparse
 import functools
-from dataclasses import replace
 
 from lsr.api import (
-    Attempt,
     Client,
     LsrError,
     Mode,
-    NoTestsError,
-    Program,
-    Progress,
     Search,
     Target,
     Verdict,
 )
-from lsr.api.files import saved_function
-from lsr.cli import dialog
+from lsr.cli import asking, dialog
 from lsr.cli.live import showing_tests
 from lsr.cli.options import targets_from
-from lsr.cli.planning import carry_out
+from lsr.cli.planning import carry_out, carry_out_and_review
 from lsr.cli.printing import show_one, show_several
-from lsr.cli.report import CommandReport, fields_of_no_search, search_fields, worst_status
-from lsr.cli.searching import finish, save, show_diff
+from lsr.cli.searching import finish, show_diff
 from lsr.cli.terminal import on_interrupt, plain, say
+from lsr.reports.report import CommandReport, fields_of_no_search, worst_status
+from lsr.reports.searches import report_if_kept, written
 
 
 def run(options: argparse.Namespace) -> int:
@@ -38,11 +33,16 @@ def run(options: argparse.Namespace) -> int:
         targets = [target for target in targets if target not in kept]
         if not targets:
             return _show_kept(list(kept.values()), options)
+        may_ask = asking.is_possible() and not (options.json or options.write)
         is_alone = len(options.targets) == 1 and not options.create
         if is_alone and client.is_one_function(targets[0]):
             search = client.generate(targets[0], mode=mode, seed=options.seed)
+            if may_ask:
+                return dialog.review_a_search(client.results(), search)
             return _generate_one(search, options)
         plan = client.plan(targets, mode=mode, create=options.create, seed=options.seed)
+        if may_ask:
+            return carry_out_and_review(plan, client.results())
         return carry_out(plan, list(kept.values()), options)
 
 
@@ -60,34 +60,15 @@ def _show_prompt(client: Client, targets: list[Target], mode: Mode, *, as_json: 
 def _bodies_to_keep(
     client: Client, targets: list[Target], options: argparse.Namespace
 ) -> dict[Target, CommandReport]:
-    """`--write` asks nobody, so it replaces only a body that is known to fail."""
     if not options.write or options.create:
         return {}
     kept = {}
     for name, target in zip(options.targets, targets, strict=True):
-        if report := _report_if_kept(client, name, target):
+        with showing_tests():
+            report = report_if_kept(client, name, target)
+        if report:
             kept[target] = report
     return kept
-
-
-def _report_if_kept(client: Client, name: str, target: Target) -> CommandReport | None:
-    if not client.is_one_function(target):
-        return None
-    function = saved_function(target)
-    if function.is_stub:
-        return None
-    try:
-        with showing_tests():
-            check = client.check(target)
-    except NoTestsError:  # The search says that.
-        return None
-    verdict = check.verdict
-    if verdict.failures or verdict.status not in ("passed", "unconfirmed"):
-        return None
-    end = Progress("finished", Attempt(Program(function.body), verdict))
-    message = f"{check.message} Its body was left as it is."
-    extra = {"target": name, **search_fields(end), "written": False}
-    return CommandReport(verdict.status, verdict, message, extra, check.warnings)
 
 
 def _show_kept(kept: list[CommandReport], options: argparse.Namespace) -> int:
@@ -99,25 +80,14 @@ def _show_kept(kept: list[CommandReport], options: argparse.Namespace) -> int:
 
 
 def _generate_one(search: Search, options: argparse.Namespace) -> int:
-    if dialog.is_possible() and not (options.json or options.write):
-        return dialog.review(search)
     # Nothing may come between a write and its report.
     with on_interrupt(search.cancel):
         report = finish(search).report()
         diff = search.diff()
         patch = search.patch()
-        if diff and options.write and report.status == "passed":
-            report = _write(search, report)
+        if options.write:
+            report = written(search, report)
         # Only now: output that lands in the workspace, through `tee` say, is a change to it.
         if not options.json:
             show_diff(diff, patch)
         return show_one(report, as_json=options.json, beside_a_diff=True)
-
-
-def _write(search: Search, report: CommandReport) -> CommandReport:
-    try:
-        names = save(search)
-    except LsrError as error:
-        return CommandReport("error", Verdict(), str(error), report.extra)
-    message = f"{report.message.removesuffix('.')}; written to {names}."
-    return replace(report, message=message, extra={**report.extra, "written": True})

@@ -2,7 +2,7 @@
 
 import contextlib
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sized
 
 from rich.console import Console, Group
 from rich.live import Live
@@ -56,8 +56,8 @@ def _follow_live(events: Iterable[tuple[str, Progress]], console: Console) -> No
 
 
 @contextlib.contextmanager
-def showing_tests() -> Iterator[None]:
-    """How far a long run of the project's tests has come."""
+def showing_tests(checked: Sized = ()) -> Iterator[None]:
+    """How far a long run of the project's tests has come, and how many functions are `checked`."""
     console = Console(stderr=True)
     status = console.status("")
     due: float | None = None
@@ -69,12 +69,13 @@ def showing_tests() -> Iterator[None]:
             due = now + _QUIET_SECONDS
         if now < due:
             return
+        text = (f"{len(checked)} checked; " if len(checked) else "") + _of_tests(done, total)
         if console.is_terminal:
-            status.update(_of_tests(done, total))
+            status.update(text)
             status.start()
         else:
             due = now + _SECONDS_BETWEEN_LINES
-            say(_of_tests(done, total))
+            say(text)
 
     try:
         with following_tests(show):

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from lsr.api import LsrError, Stopped
 from lsr.cli.arguments import build_parser
 from lsr.cli.printing import show_failure
-from lsr.cli.report import status_of, worded
+from lsr.reports.report import status_of, worded
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

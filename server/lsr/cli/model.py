@@ -8,7 +8,15 @@ from rich.console import Console
 from rich.progress import BarColumn, DownloadColumn, Progress, TextColumn, TransferSpeedColumn
 
 from lsr.api import LsrError, Settings
-from lsr.api.setup import ModelEntry, is_on_disk, list_models, pull_model, remove_model, try_model
+from lsr.api.setup import (
+    ModelEntry,
+    is_on_disk,
+    list_models,
+    pull_model,
+    remove_model,
+    try_model,
+    user_config_file,
+)
 from lsr.cli.options import settings_from
 from lsr.cli.terminal import say
 
@@ -22,9 +30,12 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _pull(options: argparse.Namespace) -> None:
-    settings = _with_local_model(settings_from(options, None), options.name)
+    present = settings_from(options, None)
+    settings = _with_local_model(present, options.name)
     is_new = not is_on_disk(settings.model)
     _download(settings.model)
+    if settings.model != present.model:
+        say(f"To use it, pass `--model {settings.model}`, or set `model` in {user_config_file()}.")
     if not is_new or options.no_test:
         return
     try:
@@ -65,6 +76,8 @@ def _list(options: argparse.Namespace) -> None:
 def _about(entry: ModelEntry) -> str:
     if entry["heldBy"]:
         return f"in {entry['heldBy']}"
+    if entry["damaged"]:
+        return "cut short, so pull it again"
     notes = [note for note in ("downloaded", "default", "recommended") if entry.get(note)]
     return f"{entry['licence']:<11} {', '.join(notes)}"
 
@@ -82,4 +95,6 @@ def _remove(options: argparse.Namespace) -> None:
 
 
 def _with_local_model(settings: Settings, name: str | None) -> Settings:
-    return dataclasses.replace(settings, model=name or settings.model, remote_url="")
+    return dataclasses.replace(
+        settings, model=name or settings.model, remote_url="", remote_model=""
+    )

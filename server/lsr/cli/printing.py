@@ -5,10 +5,11 @@ Beside a diff, words go to stderr, so that stdout can be piped to `patch`.
 
 import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from lsr.cli.report import CommandReport, report_of_failure, summed_fields
+from lsr.api import Review
 from lsr.cli.terminal import plain
+from lsr.reports.report import CommandReport, report_of_failure, summed_fields
 
 _MOST_LINES = 10
 _MOST_LINES_OF_SEVERAL = 2
@@ -34,8 +35,13 @@ def show_several(
         return whole.exit_status
     passes_first = sorted(parts, key=lambda part: part.status != "passed")
     for part in passes_first:
-        _print_words(part, _MOST_LINES_OF_SEVERAL, beside_a_diff=beside_a_diff)
+        show_a_part(part, beside_a_diff=beside_a_diff)
     return show_one(whole, as_json=False, beside_a_diff=beside_a_diff)
+
+
+def show_a_part(part: CommandReport, *, beside_a_diff: bool = False) -> None:
+    _print_words(part, _MOST_LINES_OF_SEVERAL, beside_a_diff=beside_a_diff)
+    sys.stdout.flush()
 
 
 def show_failure(status: str, message: str, *, command: str, as_json: bool) -> int:
@@ -60,11 +66,20 @@ def _lines_of(report: CommandReport, most_lines: int) -> list[str]:
         if len(listed) > 1:  # The message names a single one.
             lines += _at_most(listed, most_lines)
     lines.append(f"lsr: {report.message}" if report.status == "error" else report.message)
-    for number, example in enumerate(report.review.examples, 1):
-        lines.append(f"  {number}. {example.worded}  ({example.why})")
-    if report.review.note:
-        lines.append(report.review.note)
-    return lines
+    return [*lines, *_lines_of_the_review(report.review)]
+
+
+def _lines_of_the_review(review: Review) -> Iterator[str]:
+    for number, question in enumerate(review.questions, 1):
+        if question.answer:
+            state = "saved" if question.is_saved else "your answer"
+            yield f"  {number}. {question.worded}  ({state})"
+            yield from (f"       {line}" for line in question.test.splitlines())
+        else:
+            why = "by an earlier body" if review.is_outdated else question.example.why
+            yield f"  {number}. {question.worded}  ({why})"
+    if review.note:
+        yield review.note
 
 
 def _at_most(lines: list[str], most: int) -> list[str]:

@@ -14,6 +14,7 @@ Code = Literal[
     "function-gone",
     "bad-answer",
     "download-refused",
+    "server",
 ]
 
 
@@ -40,6 +41,13 @@ class NoTestsError(LsrError):
     code = "no-tests"
 
 
+class WaitingError(LsrError):
+    """Each test of the function fails on another one that is unwritten."""
+
+    code = "waiting"
+    labels: tuple[str, ...] = ()  # Of those others, as `PATH::NAME`.
+
+
 class ModelMissingError(LsrError):
     """The chosen model is not on disk."""
 
@@ -50,6 +58,20 @@ class ModelCrashError(LsrError):
     """The model's process died."""
 
     code = "model-crashed"
+
+
+class ServerError(LsrError):
+    """The model's server is gone, or will not do what it is asked."""
+
+    code = "server"
+
+
+class UnreachableError(ServerError):
+    """No other request would fare better: nothing answers, or the key is refused."""
+
+
+class NoBodyError(ServerError):
+    """Its replies keep coming without a body. The cause has yet to get the server's name."""
 
 
 class Stopped(Exception):  # noqa: N818 - a signal, not a fault

@@ -42,7 +42,7 @@ class FunctionLabel(str):
 def is_within(test: str, groups: Iterable[str]) -> bool:
     """Whether it is one of these tests, or belongs to one of these classes, files or folders."""
     return any(
-        test == group or test.startswith((f"{group}::", f"{group}/", f"{group}["))
+        group in (".", test) or test.startswith((f"{group}::", f"{group}/", f"{group}["))
         for group in groups
     )
 

@@ -10,6 +10,11 @@ def data_folder() -> Path:
     return Path(os.environ.get("LSR_HOME") or platformdirs.user_data_dir("lsr", appauthor=False))
 
 
+def reviews_folder() -> Path:
+    """For answers and results that the user has yet to save."""
+    return data_folder() / "reviews"
+
+
 def user_config_file() -> Path:
     folder = os.environ.get("LSR_HOME") or platformdirs.user_config_dir("lsr", appauthor=False)
     return Path(folder) / "config.toml"

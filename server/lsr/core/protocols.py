@@ -17,6 +17,11 @@ TokenId = int | bytes
 
 
 Chat = list[dict[str, str]]
+# In the pieces of a model that only chats. A reply cannot be resumed, so it may begin again.
+REPLY_BEGINS = b"\0"
+REPLY_IS_CUT = b"\1"
+# The id of an end that a server's full context has forced.
+CONTEXT_IS_FULL = b"\2"
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,9 @@ class Wording(Protocol):
 
     def conversation(self, feedback: Feedback | None) -> tuple[Chat, str]:
         """The turns so far, and the start of the answer, which ends where the body begins."""
+
+    def chat(self, feedback: Feedback | None) -> Chat:
+        """The same for a model whose answer cannot be begun for it."""
 
     def __hash__(self) -> int: ...
 
@@ -105,6 +113,10 @@ class Model(Protocol):
         """Whether a prefix may have a `draw`. The answer is then the one token that was drawn."""
 
     @property
+    def only_chats(self) -> bool:
+        """Then it goes on from no given line, and writes a whole reply with a body somewhere."""
+
+    @property
     def spare_cores(self) -> int:
         """How many of this machine's cores it leaves free while it works."""
 
@@ -122,7 +134,7 @@ class Model(Protocol):
         An easy function needs only the first, which runs alone unless more rows cost little.
         """
 
-    def encode(self, prompt: Prompt) -> Prefix:
+    def encode(self, prompt: Prompt, cancel: Cancel | None = None) -> Prefix:
         """The prompt up to the end of its written lines, or else of the first indentation."""
 
     def encode_cursor(self, before: str, after: str) -> Prefix:
@@ -157,6 +169,14 @@ class Insight:
     def lacking(self, body: str) -> set[str]:
         """The names that it uses and that nothing defines."""
         return set()
+
+    def draft_in(self, reply: str) -> str:
+        """The whole lines that a chat reply has so far for the function, unindented."""
+        return ""
+
+    def bodies_in(self, reply: str, *, ended: bool) -> list[str]:
+        """The whole ones that a chat reply has for the function, in their order."""
+        return []
 
     def mends(self, body: str, attempt: Attempt) -> bool:
         """Whether the body may pass the first test that the attempt fails."""

@@ -34,27 +34,53 @@ class BodyWarning:
         return f"{self.message.removesuffix('.')} (line {self.line})."
 
 
+def in_words(outcome: str) -> str:
+    """Words that follow a call."""
+    if not outcome:
+        return "takes too long, or gives too much to show"
+    return outcome if outcome.startswith("raises ") else f"gives {outcome}"
+
+
 @dataclass(frozen=True)
 class Example:
     """A call that the tests do not settle, and what the body gives."""
 
     call: str  # An expression that runs in the function's module.
-    outcome: str  # The result's repr, or "raises ValueError".
+    outcome: str  # The result's repr, or "raises ValueError"; or "" if it cannot be shown.
     why: str
     shown: str  # The call as a person would write it.
     others: tuple[str, ...] = ()  # The outcomes of other passing bodies, where they differ.
 
     @property
     def worded(self) -> str:
-        if self.outcome.startswith("raises "):
-            return f"{self.shown} {self.outcome}"
-        return f"{self.shown} gives {self.outcome}"
+        return f"{self.shown} {in_words(self.outcome)}"
+
+
+@dataclass(frozen=True)
+class Question:
+    """An example on show, with the user's answer to it."""
+
+    example: Example
+    answer: Answer | None = None
+    # What the answer says of the call, such as "should give 6".
+    claim: str = ""
+    # The lines that it adds to the tests, and whether they are in their file already.
+    test: str = ""
+    is_saved: bool = False
+
+    @property
+    def worded(self) -> str:
+        return f"{self.example.shown} {self.claim}" if self.answer else self.example.worded
 
 
 @dataclass(frozen=True)
 class Review:
-    examples: tuple[Example, ...] = ()
+    examples: tuple[Example, ...] = ()  # Those that await an answer, while the body passes.
     note: str = ""  # Why there is none.
+    # All that have been shown, in that order, also the answered ones.
+    questions: tuple[Question, ...] = ()
+    # Their outcomes are of an earlier body, or from before a change.
+    is_outdated: bool = False
 
 
 def warned(warnings: tuple[BodyWarning, ...]) -> str:

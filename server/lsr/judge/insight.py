@@ -12,6 +12,7 @@ from lsr.source.edit import compile_error
 from lsr.source.imports import missing_imports
 from lsr.source.lines import rows
 from lsr.source.names import Names
+from lsr.source.replies import bodies_in, draft_in
 from lsr_sandbox.messages import CaseRecord
 
 # An edit often makes a loop endless, so its one test gets this long, and ten times its usual time.
@@ -19,12 +20,25 @@ _SHORTEST_DEADLINE = 0.2
 _DEADLINE_AFTER_A_HANG = 0.5
 
 
-class TestInsight(Insight):
+class SourceInsight(Insight):
+    """What the function's own file tells, without any test."""
+
+    def __init__(self, names: Names) -> None:
+        self.names = names
+
+    def draft_in(self, reply: str) -> str:
+        return draft_in(reply, self.names.function.name)
+
+    def bodies_in(self, reply: str, *, ended: bool) -> list[str]:
+        return bodies_in(reply, self.names, ended=ended)
+
+
+class TestInsight(SourceInsight):
     __test__ = False
 
     def __init__(self, suite: Suite, names: Names) -> None:
+        super().__init__(names)
         self._suite = suite
-        self.names = names
         self._seconds = {case["id"]: case["seconds"] for case in suite.relevant.cases}
 
     def is_worth_a_run(self, body: str) -> bool:
@@ -33,7 +47,7 @@ class TestInsight(Insight):
         return self.names.undefined_in(body) <= self.names.undefined_in(self._suite.function.body)
 
     def lacking(self, body: str) -> set[str]:
-        return self.names.undefined_in(body) | self.names.missing_methods_in(body)
+        return self.names.lacking_in(body)
 
     def mends(self, body: str, attempt: Attempt) -> bool:
         if not attempt.verdict.failures:

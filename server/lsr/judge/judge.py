@@ -4,13 +4,12 @@ import dataclasses
 import functools
 
 from lsr.core.cancel import Cancel
-from lsr.core.protocols import Insight
 from lsr.core.verdict import Attempt, Program, Verdict
 from lsr.judge import cases, pruning
 from lsr.judge.confirm.agreeing import agree_with, reconsider
 from lsr.judge.confirm.confirmation import Confirmation
 from lsr.judge.confirm.runs import Shared
-from lsr.judge.insight import TestInsight
+from lsr.judge.insight import SourceInsight, TestInsight
 from lsr.judge.run.suite import Suite
 from lsr.judge.timings import Timings
 from lsr.source.edit import compile_error
@@ -187,10 +186,9 @@ class TestJudge:
 class DraftJudge:
     """For a function without tests: it adds the imports and vouches for nothing."""
 
-    insight = Insight()
-
     def __init__(self, function: Function) -> None:
         self._function = function
+        self.insight = SourceInsight(Names(function))
 
     def judge(self, body: str, *, patient: bool = False, to_beat: float = 0.0) -> Attempt:
         verdict = Verdict(objection=compile_error(self._function, body))

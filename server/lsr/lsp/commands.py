@@ -6,16 +6,18 @@ from functools import partial
 
 from lsprotocol import types
 
-from lsr.api import Code, LsrError, Mode, Stopped, log
+from lsr.api import Code, LsrError, Mode, Stopped, Target, Wanted, log
 from lsr.lsp.checks import Checks
+from lsr.lsp.deciding import Deciding
 from lsr.lsp.display import without_links
 from lsr.lsp.editor import Editor
 from lsr.lsp.installation import Installation
 from lsr.lsp.messages import CommandResult, CommandStatus
 from lsr.lsp.model_thread import ModelThread
 from lsr.lsp.plans import Plans
-from lsr.lsp.problems import Problems
 from lsr.lsp.request import CommandRequest
+from lsr.lsp.results_view import ResultsView
+from lsr.lsp.reviews import Reviews
 from lsr.lsp.searches import Searches
 
 _STATUS_OF: dict[Code, CommandStatus] = {"no-tests": "no-tests", "no-model": "no-model"}
@@ -37,26 +39,39 @@ _MESSAGE_TYPES = {
 
 class Commands:
     def __init__(
-        self, editor: Editor, model: ModelThread, searches: Searches, problems: Problems
+        self,
+        editor: Editor,
+        model: ModelThread,
+        searches: Searches,
+        checks: Checks,
+        view: ResultsView,
     ) -> None:
         self._editor = editor
         self._searches = searches
-        self._plans = Plans(editor, model)
+        self._view = view
+        self._reviews = Reviews(editor, model, searches, view)
+        self._deciding = Deciding(editor, model, searches, view)
+        self._plans = Plans(editor, model, view, self._deciding)
         self.installation = Installation(editor, model)
-        checks = Checks(editor, problems)
         self.handlers: dict[str, Callable[[CommandRequest], Awaitable[CommandResult]]] = {
             "lsr.generate": partial(self._search, mode="generate"),
             "lsr.fix": partial(self._search, mode="fix"),
             "lsr.draft": partial(self._search, mode="draft"),
-            "lsr.resume": self._resume,
+            "lsr.resume": self._reviews.resume,
             "lsr.examples": self._examples,
-            "lsr.answer": self._answer,
-            "lsr.saveAnswers": lambda _: searches.save_answers(),
+            "lsr.answer": self._reviews.answer,
+            "lsr.withdraw": self._reviews.withdraw,
+            "lsr.ask": self._reviews.ask,
+            "lsr.saveAnswers": self._reviews.save_answers,
+            "lsr.examplesOfFile": self._examples_of_a_file,
+            "lsr.changes": self._deciding.show_change,
+            "lsr.acceptResults": self._accept,
+            "lsr.discardResults": self._deciding.discard,
             "lsr.generateAll": self._generate_all,
             "lsr.makePass": self._make_pass,
             "lsr.create": self._create,
             "lsr.choose": self._choose,
-            "lsr.apply": lambda _: self._plans.apply(),
+            "lsr.apply": lambda request: self._plans.apply(request.progress_id),
             "lsr.check": checks.check,
             "lsr.tests": checks.list_tests,
             "lsr.models": self.installation.list_models,
@@ -68,12 +83,26 @@ class Commands:
 
     async def execute(self, params: types.ExecuteCommandParams) -> CommandResult:
         result = await self._result_of(params)
+        await self._view.send()
         if params.command in self.handlers:
             log.event(params.command, result["message"], status=result["status"])
         result["message"] = without_links(result["message"])
         if not self._editor.streams:
             self._tell_the_user(result)
         return result
+
+    def stop(self) -> None:
+        """Whatever is under way. Every body that has been found stays among the results."""
+        self._plans.stop()
+        self._reviews.stop()
+        self._deciding.stop()
+        self._searches.dismiss()
+
+    def _make_way(self) -> None:
+        """For a new search, which must not wait for the model."""
+        self._plans.cancel()
+        self._reviews.stop()
+        self._deciding.stop()
 
     async def _result_of(self, params: types.ExecuteCommandParams) -> CommandResult:
         argument: object = params.arguments[0] if params.arguments else {}
@@ -105,45 +134,48 @@ class Commands:
 
     async def _search(self, request: CommandRequest, mode: Mode) -> CommandResult:
         document, target = await request.function_target()
-        self._plans.cancel()
+        self._make_way()
         return await self._searches.start(document, target, mode, request.progress_id)
-
-    async def _resume(self, request: CommandRequest) -> CommandResult:
-        another = bool(request.argument.get("another"))
-        return await self._searches.resume(
-            request.progress_id, lambda search: search.resume(another=another)
-        )
 
     async def _examples(self, request: CommandRequest) -> CommandResult:
         document, target = await request.function_target()
-        self._plans.cancel()
+        self._make_way()
         return await self._searches.review(document, target, request.progress_id)
 
-    async def _answer(self, request: CommandRequest) -> CommandResult:
-        call = request.argument.get("call")
-        answer = request.argument.get("answer")
-        value = request.argument.get("value", "")
-        if not (isinstance(call, str) and isinstance(value, str)):
-            raise LsrError('This command takes one argument: {"call", "answer", "value"}.')
-        return await self._searches.answer(request.progress_id, call, answer, value)
+    async def _examples_of_a_file(self, request: CommandRequest) -> CommandResult:
+        self._make_way()
+        self._searches.let_go()
+        return await self._deciding.review_file(request)
+
+    async def _accept(self, request: CommandRequest) -> CommandResult:
+        return await self._deciding.accept(request.results(), request.progress_id)
 
     async def _generate_all(self, request: CommandRequest) -> CommandResult:
         target = await request.plan_target(at_position=False)
-        self._searches.dismiss()
-        return await self._plans.start(target, request.progress_id)
+        return await self._plan(target, request, wanted="stubs")
 
     async def _make_pass(self, request: CommandRequest) -> CommandResult:
         target = await request.plan_target(at_position=True)
         is_a_line = isinstance(target.locator, int)
         if is_a_line and await asyncio.to_thread(self._editor.client.is_one_function, target):
             raise LsrError("There is no test here", "put the cursor in one")
-        self._searches.dismiss()
-        return await self._plans.start(target, request.progress_id)
+        return await self._plan(target, request, wanted="tests")
 
     async def _create(self, request: CommandRequest) -> CommandResult:
         target = await request.plan_target(at_position=True)
-        self._searches.dismiss()
-        return await self._plans.start(target, request.progress_id, create=True)
+        return await self._plan(target, request, create=True)
+
+    async def _plan(
+        self,
+        target: Target,
+        request: CommandRequest,
+        *,
+        wanted: Wanted = "any",
+        create: bool = False,
+    ) -> CommandResult:
+        self._make_way()
+        self._searches.let_go()
+        return await self._plans.start(target, request.progress_id, wanted=wanted, create=create)
 
     async def _choose(self, request: CommandRequest) -> CommandResult:
         return await self._plans.choose(str(request.argument.get("target")), request.progress_id)

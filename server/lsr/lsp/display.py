@@ -2,17 +2,29 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from lsprotocol import types
 
-from lsr.api import BodyWarning, Mode, Progress, Review, TestResult, TreeNode, Verdict
+from lsr.api import (
+    BodyWarning,
+    Example,
+    FunctionState,
+    Mode,
+    Progress,
+    Review,
+    TestResult,
+    TreeNode,
+    Verdict,
+)
 from lsr.lsp.messages import (
     CommandResult,
     CommandStatus,
     ExampleItem,
     NodeDetails,
     NotRunItem,
+    QuestionItem,
     TestOutcome,
     TreeRow,
     WarningItem,
@@ -20,6 +32,12 @@ from lsr.lsp.messages import (
 
 _MOST_DIAGNOSTICS = 20
 _MOST_TESTS = 200
+_WITHOUT_A_VERDICT = {
+    "waiting": "waits for its turn",
+    "searching": "searching…",
+    "testing": "testing…",
+    "stale": "not tested yet",
+}
 
 
 def without_links(message: str) -> str:
@@ -43,6 +61,8 @@ def label(progress: Progress, mode: Mode) -> str:
     if best is None:
         return "not tested yet"
     summary = _summary(best.verdict, is_stale=progress.is_stale)
+    if progress.has_new_answers:
+        summary = f"{best.verdict.summary()} (before your answer)"
     if progress.verified:
         return summary + _about_warnings(progress)
     if phase == "confirming" and not best.verdict.gaps:
@@ -50,8 +70,40 @@ def label(progress: Progress, mode: Mode) -> str:
     return f"{summary}, {phase}…" if is_preparing else summary
 
 
+def label_of_a_result(state: FunctionState) -> str:
+    if state.state == "error":
+        return "cannot be tested"
+    if state.progress.best is None:
+        return _WITHOUT_A_VERDICT.get(state.state, "no body yet")
+    words = label(replace(state.progress, phase="finished"), state.mode)
+    return f"{words}, {state.state}…" if state.state in ("searching", "testing") else words
+
+
+def result_in_words(state: FunctionState) -> str:
+    return f"{state.name}: {label_of_a_result(state)}. {state.message}".strip()
+
+
+def status_of(state: FunctionState) -> CommandStatus:
+    if state.state in ("passed", "unconfirmed", "failed", "error"):
+        return state.state
+    return "stale"
+
+
+def first_failure(verdict: Verdict) -> str:
+    """A sentence, with a space before it."""
+    if not verdict.failures or verdict.confinement:
+        return ""
+    return f" It fails {_failure_in_words(verdict.failures[0]).rstrip('.')}."
+
+
+def _failure_in_words(test: TestResult) -> str:
+    _, _, name = test.id.partition("::")
+    reason = f"expected {test.expected}, got {test.actual}" if test.actual else test.message
+    return f"{name or test.id}: {reason}"
+
+
 def _summary(verdict: Verdict, *, is_stale: bool) -> str:
-    return f"{verdict.summary()} (before your last edit)" if is_stale else verdict.summary()
+    return f"{verdict.summary()} (before the last change)" if is_stale else verdict.summary()
 
 
 def _about_warnings(progress: Progress) -> str:
@@ -81,36 +133,62 @@ def warning_items(warnings: Sequence[BodyWarning]) -> list[WarningItem]:
     return [WarningItem(kind=each.kind, line=each.line, message=each.worded) for each in warnings]
 
 
+def example_item(example: Example) -> ExampleItem:
+    return ExampleItem(
+        call=example.call,
+        outcome=example.outcome,
+        why=example.why,
+        shown=example.shown,
+        others=list(example.others),
+    )
+
+
 def example_items(review: Review) -> list[ExampleItem]:
+    return list(map(example_item, review.examples))
+
+
+def question_items(review: Review) -> list[QuestionItem]:
     return [
-        ExampleItem(
-            call=example.call,
-            outcome=example.outcome,
-            why=example.why,
-            shown=example.shown,
-            others=list(example.others),
+        QuestionItem(
+            example=example_item(question.example),
+            answer=question.answer or "",
+            claim=question.claim,
+            test=question.test,
+            isSaved=question.is_saved,
         )
-        for example in review.examples
+        for question in review.questions
     ]
+
+
+def examples_in_words(review: Review) -> str:
+    """A sentence, with a space before it."""
+    if review.examples:
+        return f" The tests leave open: {'; '.join(example.worded for example in review.examples)}."
+    return f" {review.note}" if review.note else ""
 
 
 def in_words(review: Review) -> str:
     """Sentences, each after a space, for a client that can show only messages."""
-    if review.examples:
-        examples = "; ".join(example.worded for example in review.examples)
-        return f" The tests leave open: {examples}. Answer with a code action."
-    return f" {review.note}" if review.note else ""
+    how = " Answer with a code action." if review.examples else ""
+    return examples_in_words(review) + how
 
 
-def diagnostics(verdict: Verdict, where: types.Range, subject: str) -> list[types.Diagnostic]:
-    return [_diagnostic(test, where, subject) for test in verdict.failures[:_MOST_DIAGNOSTICS]]
+def diagnostics(
+    verdict: Verdict, where: types.Range, subject: str, *, is_stale: bool
+) -> list[types.Diagnostic]:
+    failures = verdict.failures[:_MOST_DIAGNOSTICS]
+    return [_diagnostic(test, where, subject, is_stale=is_stale) for test in failures]
 
 
-def _diagnostic(test: TestResult, where: types.Range, subject: str) -> types.Diagnostic:
-    _, _, name = test.id.partition("::")
-    reason = f"expected {test.expected}, got {test.actual}" if test.actual else test.message
-    message = f"{subject} fails {name or test.id}: {reason}"
-    diagnostic = types.Diagnostic(where, message, types.DiagnosticSeverity.Warning, source="LSR")
+def _diagnostic(
+    test: TestResult, where: types.Range, subject: str, *, is_stale: bool
+) -> types.Diagnostic:
+    message = f"{subject} fails {_failure_in_words(test)}"
+    severity = types.DiagnosticSeverity.Warning
+    if is_stale:
+        message += " (before the last change)"
+        severity = types.DiagnosticSeverity.Information
+    diagnostic = types.Diagnostic(where, message, severity, source="LSR")
     if test.path:
         start = types.Position(max(test.line - 1, 0), 0)
         location = types.Location(Path(test.path).as_uri(), types.Range(start, start))

@@ -25,6 +25,7 @@ class Editor:
         self.server = server
         self.clock = clock
         self.client = EditorClient(self.warn_once)
+        self.results = self.client.results(keeps_bodies=False)
         self.documents: dict[str, Document] = {}
         self.pushed_settings: dict[str, Any] = {}
         # Whether the client has declared the `lsr/...` messages.
@@ -59,6 +60,9 @@ class Editor:
         """It need not be open."""
         return self._opened_at(path) or Document(path.as_uri(), None, saved_text, self.encoding)
 
+    def is_open(self, path: Path) -> bool:
+        return self._opened_at(path) is not None
+
     def _opened_at(self, path: Path | None) -> Document | None:
         if path is None:
             return None
@@ -76,14 +80,14 @@ class Editor:
         return root_of(project) if project else None
 
     def _project_of(self, document: Document | None) -> Path | None:
-        folders = self._folders()
+        folders = self.folders()
         if document is None or document.path is None:
             return folders[0] if folders else None
         around = [folder for folder in folders if document.path.is_relative_to(folder)]
         innermost = max(around, key=lambda folder: len(folder.parts), default=None)
         return project_around(document.path, innermost)
 
-    def _folders(self) -> list[Path]:
+    def folders(self) -> list[Path]:
         workspace = self.server.workspace
         uris = [folder.uri for folder in workspace.folders.values()] or [workspace.root_uri or ""]
         return [path for path in map(path_of, uris) if path]

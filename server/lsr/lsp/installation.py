@@ -40,7 +40,7 @@ class Installation:
         async with showing_progress(self._server, title, request.progress_id, cancel.set) as bar:
             await asyncio.to_thread(_download, name, bar, cancel)
             if is_new:
-                settings = dataclasses.replace(settings, model=name, remote_url="")
+                settings = dataclasses.replace(settings, model=name, remote_url="", remote_model="")
                 message += await asyncio.to_thread(_trial_in_words, settings, bar, cancel)
         return CommandResult(status="ok", message=message)
 
@@ -66,14 +66,26 @@ class Installation:
         async with showing_progress(self._server, title, request.progress_id, lambda: None):
             findings = await asyncio.to_thread(list, setup.examine(editor.client, root, settings))
         has_problem = any(finding.level == "problem" for finding in findings)
+        lacks_a_model = any(finding.code == "no-model" for finding in findings)
+        if editor.streams:  # Such a client offers its own way to get one.
+            findings = [_without_a_command(finding) for finding in findings]
         message = "\n".join(map(str, findings))
-        return CommandResult(status="failed" if has_problem else "ok", message=message)
+        result = CommandResult(status="failed" if has_problem else "ok", message=message)
+        if lacks_a_model:
+            result["code"] = "no-model"
+        return result
 
     async def name_the_log(self, _request: CommandRequest) -> CommandResult:
         if self.log_file is None:
             raise LsrError("The log could not be written", "make LSR's data folder writable")
         message = f"The log is {self.log_file}"
         return CommandResult(status="ok", message=message, logFile=str(self.log_file))
+
+
+def _without_a_command(finding: setup.Finding) -> setup.Finding:
+    if finding.code != "no-model":
+        return finding
+    return dataclasses.replace(finding, detail="none has been downloaded yet; choose one")
 
 
 def _download(name: str, bar: ProgressBar, cancel: Cancel) -> None:

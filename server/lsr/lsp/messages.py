@@ -8,7 +8,7 @@ from typing import Literal, NotRequired, TypedDict
 
 from lsprotocol.types import TextEdit
 
-from lsr.api import Code
+from lsr.api import Code, State
 from lsr.api.setup import ModelEntry
 
 CommandStatus = Literal[
@@ -35,6 +35,7 @@ class CommandTarget(TypedDict):
     position: Position
     tests: NotRequired[list[str]]
     exclude: NotRequired[list[str]]
+    name: NotRequired[str]
 
 
 class NotRunItem(TypedDict):
@@ -54,6 +55,49 @@ class ExampleItem(TypedDict):
     why: str
     shown: str
     others: list[str]
+
+
+class QuestionItem(TypedDict):
+    example: ExampleItem
+    answer: Literal["", "right", "wrong", "skip"]
+    claim: str
+    test: str
+    isSaved: bool
+
+
+class FailureItem(TypedDict):
+    id: str
+    uri: str
+    line: int
+    statement: str
+    expected: str
+    actual: str
+    message: str
+    cases: list[str]
+
+
+class ResultItem(TypedDict):
+    id: str
+    name: str
+    uri: str
+    line: int
+    state: State
+    label: str
+    message: str
+    code: NotRequired[Code]
+    hasBody: bool
+    isInAPlan: bool
+    change: str
+    failures: list[FailureItem]
+    warnings: list[WarningItem]
+    questions: list[QuestionItem]
+    isOutdated: bool
+    note: str
+    answers: int
+
+
+class ResultList(TypedDict):
+    results: list[ResultItem]
 
 
 class FunctionOutcome(TypedDict):
@@ -77,6 +121,10 @@ class CommandResult(TypedDict):
     status: CommandStatus
     message: str
     code: NotRequired[Code]
+    result: NotRequired[str]
+    results: NotRequired[list[str]]
+    needs: NotRequired[list[str]]
+    refusals: NotRequired[list[str]]
     passed: NotRequired[int]
     total: NotRequired[int]
     notRun: NotRequired[list[NotRunItem]]
@@ -108,6 +156,9 @@ class SearchProgress(TypedDict):
     lines: list[int]
     warnings: list[WarningItem]
     examples: list[ExampleItem]
+    result: str
+    questions: list[QuestionItem]
+    isOutdated: bool
     note: str
     answers: int
 

@@ -6,7 +6,8 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from lsr.api import Clock
+from lsr.api import Cancel, Clock
+from lsr.lsp.under_way import UnderWay
 
 T = TypeVar("T")
 
@@ -19,8 +20,21 @@ class ModelThread:
         self._clock = clock
         self._executor = ThreadPoolExecutor(1, "model")
         self._idle_since: float | None = None
+        self._background = UnderWay()
 
     def run(self, work: Callable[[], T]) -> asyncio.Future[T]:
+        self.interrupt_the_background()
+        return self._submit(work)
+
+    def run_in_the_background(self, work: Callable[[Cancel], T]) -> asyncio.Future[T]:
+        """For what the user has not asked for. Its token is set by any other work."""
+        cancel = self._background.token()
+        return self._submit(lambda: work(cancel))
+
+    def interrupt_the_background(self) -> None:
+        self._background.stop()
+
+    def _submit(self, work: Callable[[], T]) -> asyncio.Future[T]:
         def timed() -> T:
             self._idle_since = None
             try:

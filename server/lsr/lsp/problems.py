@@ -17,6 +17,7 @@ class _Shown:
     verdict: Verdict
     # Who fails the tests, in the diagnostics' words.
     subject: str
+    is_stale: bool
 
 
 class Problems:
@@ -25,9 +26,17 @@ class Problems:
         # By document, and by the function's name.
         self._shown: defaultdict[str, dict[str, _Shown]] = defaultdict(dict)
 
-    def show(self, anchor: Anchor, verdict: Verdict, subject: str) -> None:
-        self._shown[anchor.uri][anchor.name] = _Shown(anchor, verdict, subject)
-        self._refresh(anchor.uri)
+    def show(
+        self, anchor: Anchor, verdict: Verdict, subject: str, *, is_stale: bool = False
+    ) -> None:
+        shown = _Shown(anchor, verdict, subject, is_stale)
+        if self._shown[anchor.uri].get(anchor.name) != shown:
+            self._shown[anchor.uri][anchor.name] = shown
+            self._refresh(anchor.uri)
+
+    def shows(self, anchor: Anchor, verdict: Verdict) -> bool:
+        shown = self._shown[anchor.uri].get(anchor.name)
+        return shown is not None and shown.verdict is verdict
 
     def clear(self, anchor: Anchor) -> None:
         if self._shown[anchor.uri].pop(anchor.name, None):
@@ -46,7 +55,9 @@ class Problems:
             function = shown.anchor.find(document)
             if document and function:
                 where = document.line_range(function.def_line - 1)
-                diagnostics += display.diagnostics(shown.verdict, where, shown.subject)
+                diagnostics += display.diagnostics(
+                    shown.verdict, where, shown.subject, is_stale=shown.is_stale
+                )
             else:
                 del self._shown[uri][name]
         params = types.PublishDiagnosticsParams(uri, diagnostics)

@@ -1,20 +1,19 @@
 """What a search proposes, as it applies to the document right now."""
 
 import contextlib
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from lsprotocol import types
 
-from lsr.api import Attempt, Cancel, LsrError, Mode, Progress, Review, Search, Target, Verdict
+from lsr.api import Cancel, LsrError, Mode, Progress, Search, Target, Verdict
 from lsr.api.files import FunctionText
 from lsr.lsp import display
 from lsr.lsp.anchor import Anchor
 from lsr.lsp.documents import Document
 from lsr.lsp.editor import Editor
-from lsr.lsp.edits import TextPairs, apply_edits, apply_texts, changed_files
-from lsr.lsp.messages import ChangedFile, SearchProgress
+from lsr.lsp.edits import apply_edits, apply_texts
+from lsr.lsp.messages import SearchProgress
 
 
 @dataclass(eq=False)
@@ -25,24 +24,19 @@ class Proposal:
     mode: Mode
     is_running: bool = True
     is_stopped: bool = False
-    # The user has chosen its body from the tree.
-    is_taken: bool = False
     # Once dismissed, it is not shown again; its search stays, to be resumed.
     is_dismissed: bool = False
     # Until its run has begun, the search still holds the state of the run before.
     has_begun: bool = False
     # It stays on show although it changes nothing: the user has asked for its examples.
     is_review: bool = False
-    review: Review = field(default_factory=Review)
-    # What the review is of.
-    reviewed: Attempt | None = None
-    # An answer ends the search for rivals.
-    seeking_rivals: Cancel = field(default_factory=Cancel)
+    # Its id among the results. A draft has none.
+    result: str = ""
 
     @property
     def progress(self) -> Progress:
         """Never a copy that was kept: that could outlive an edit."""
-        return self.search.progress(disk=False) if self.has_begun else Progress("finding tests")
+        return self.search.progress(disk=False)
 
     @property
     def document(self) -> Document | None:
@@ -55,7 +49,7 @@ class Proposal:
 
     def present_anchor(self) -> Anchor | None:
         """For going on. The user may have accepted the body, and an answer's doctest with it."""
-        if self.search.answers:
+        if self.search.answers or self.is_review:
             function = self.anchor.find_by_name(self.document)
         else:
             function = self.anchor.find_with_any_body(self.document)
@@ -74,22 +68,17 @@ class Proposal:
     def renew_review(self, progress: Progress) -> bool:
         """On the model's thread. Whether there is something new to show."""
         is_settled = progress.verified and progress.phase != "confirming"
-        is_due = is_settled and progress.best is not self.reviewed
-        if is_due and not self.is_stopped:
-            self.review = self.search.review()
-            self.reviewed = progress.best
+        is_due = is_settled and self.search.last_review.is_outdated and not self.is_stopped
+        if is_due:
+            self.search.review()
         return is_due
 
-    def seek_rivals(self, on_news: Callable[[], object]) -> None:
-        """On the model's thread."""
-        cancel = self.seeking_rivals.or_when(lambda: self.is_dismissed or self.search.has_changed)
-        if cancel.is_set():
-            return
+    def seek_rivals(self, cancel: Cancel) -> None:
+        """On the model's thread. The calls on which they differ join the examples."""
+        cancel = cancel.or_when(lambda: self.is_dismissed or self.search.has_changed)
         with contextlib.suppress(LsrError):  # The next run would say it.
-            has_found_one = self.search.seek_rivals(cancel)
-            if has_found_one and not cancel.is_set():
-                self.review = self.search.review()
-                on_news()
+            if not cancel.is_set() and self.search.seek_rivals(cancel) and not cancel.is_set():
+                self.search.review()
 
     def edits(self, progress: Progress) -> list[types.TextEdit]:
         """The best body so far, then its imports."""
@@ -105,8 +94,7 @@ class Proposal:
         progress = self.progress
         verdict = progress.best.verdict if progress.best else Verdict()
         function = self.function
-        is_reviewed = progress.verified and progress.best is self.reviewed
-        review = self.review if is_reviewed else Review()
+        review = self.search.last_review
         return {
             "uri": self.anchor.uri,
             "version": self.document.version if self.document else None,
@@ -122,6 +110,9 @@ class Proposal:
             "lines": [function.first_line - 1, function.last_line - 1] if function else [],
             "warnings": display.warning_items(progress.warnings),
             "examples": display.example_items(review),
+            "result": self.result,
+            "questions": display.question_items(review),
+            "isOutdated": review.is_outdated,
             "note": review.note,
             "answers": self.search.answers,
         }
@@ -137,20 +128,14 @@ class Proposal:
         if self.search.answers:
             self.is_dismissed = True
             texts = self.search.texts() if progress.verified else self.search.answered_texts()
-            return bool(await self._apply_with_answers(texts))
+            tests = self.search.unsaved_tests()
+            is_applied = await apply_texts(self.editor, texts, "Add tests with LSR")
+            if is_applied:
+                tests.note_as_saved()
+            return is_applied
         document = self.document
         edits = self.edits(progress)
         if not (document and edits and progress.verified):
             return False
         self.is_dismissed = True
         return await apply_edits(self.editor, {document: edits}, "Generate function with LSR")
-
-    async def save_answers(self) -> list[ChangedFile]:
-        """Their tests go to the editor, as an edit. Gives the files that it has taken."""
-        return await self._apply_with_answers(self.search.answered_texts())
-
-    async def _apply_with_answers(self, texts: TextPairs) -> list[ChangedFile]:
-        if not (texts and await apply_texts(self.editor, texts, "Add tests with LSR")):
-            return []
-        self.search.forget_answers()
-        return changed_files(self.editor, texts)

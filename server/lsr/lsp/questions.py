@@ -17,14 +17,16 @@ _USUAL_ERRORS = ("raises ValueError", "raises TypeError")
 
 def questions_at(proposal: Proposal | None, document: Document, line: int) -> list[types.Command]:
     """While the function on this line, from 1, has the body that the examples are of."""
-    if not (proposal and proposal.reviewed and proposal.anchor.uri == document.uri):
+    if not (proposal and proposal.anchor.uri == document.uri):
         return []
     function = proposal.anchor.find_by_name(document)
     if not (function and function.spans(line)):
         return []
-    if function.body != proposal.reviewed.program.body:
+    best = proposal.progress.best
+    if not (best and best.verdict.is_pass and function.body == best.program.body):
         return []
-    return [_question(example) for example in proposal.review.examples]
+    questions = proposal.search.last_review.questions
+    return [_question(each.example) for each in questions if not each.answer]
 
 
 def _question(example: Example) -> types.Command:

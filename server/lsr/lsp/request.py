@@ -31,6 +31,9 @@ class CommandRequest:
                 'This command takes one argument: {"uri", "position"}, with "tests" as a list.'
             ) from None
         target = await self.editor.function_target(document, line)
+        if name := self.argument.get("name"):  # The lines may have moved since the client looked.
+            is_clear = document.source and len(document.source.functions_named(str(name))) == 1
+            target = replace(target, locator=str(name)) if is_clear else target
         return document, replace(
             target, tests=_node_ids(tests, target.root), exclude=_node_ids(exclude, target.root)
         )
@@ -44,6 +47,18 @@ class CommandRequest:
         except _MALFORMED:
             raise LsrError('This command takes one argument: {"uri", "position"}.') from None
         return await self.editor.plan_target(uri, line)
+
+    def text(self, key: str, default: str | None = None) -> str:
+        value = self.argument.get(key, default)
+        if not isinstance(value, str):
+            raise LsrError(f'This command needs "{key}", as a string.')
+        return value
+
+    def results(self) -> list[str]:
+        ids = self.argument.get("results")
+        if not (isinstance(ids, list) and all(isinstance(each, str) for each in ids)):
+            raise LsrError('This command takes one argument: {"results"}, a list of ids.')
+        return ids
 
     def _names(self, key: str) -> list[str]:
         names = self.argument.get(key) or []

@@ -2,37 +2,55 @@
 
 import asyncio
 from collections.abc import Callable
+from dataclasses import replace
 
-from lsr.api import Answer, Attempt, LsrError, Mode, Result, Review, Search, Target, TreeNode
+from lsr.api import Attempt, LsrError, Mode, Result, Review, Search, Target, TreeNode
 from lsr.lsp import display
 from lsr.lsp.anchor import Anchor
 from lsr.lsp.documents import Document
 from lsr.lsp.editor import Editor
-from lsr.lsp.keeper import Keeper
-from lsr.lsp.messages import CommandResult
+from lsr.lsp.messages import CommandResult, SearchProgress
 from lsr.lsp.model_thread import ModelThread
 from lsr.lsp.problems import Problems
 from lsr.lsp.progress import ProgressBar, ProgressId, showing_progress
 from lsr.lsp.proposal import Proposal
-from lsr.lsp.questions import ask
+from lsr.lsp.results_view import ResultsView
 
 # How a run of the search begins, such as `Search.resume` or `Search.retest`.
 Begin = Callable[[Search], Search]
 
 
 class Searches:
-    def __init__(self, editor: Editor, model: ModelThread, problems: Problems) -> None:
+    def __init__(
+        self, editor: Editor, model: ModelThread, problems: Problems, view: ResultsView
+    ) -> None:
         self.proposal: Proposal | None = None
         self._editor = editor
         self._client = editor.client
         self._model = model
         self._problems = problems
         self._next_seed = 0
-        self._keeper: Keeper | None = None
+        self._view = view
+        self._published: SearchProgress | None = None
 
     @property
     def is_running(self) -> bool:
         return self.proposal is not None and self.proposal.is_running
+
+    @property
+    def result_on_show(self) -> str:
+        """The id of the one with the ghost text, or ""."""
+        proposal = self.proposal
+        is_on_show = proposal and not proposal.is_dismissed and self._editor.streams
+        return proposal.result if proposal and is_on_show else ""
+
+    def is_latest(self, result: str) -> bool:
+        return self.proposal is not None and self.proposal.result == result
+
+    def let_go(self) -> None:
+        """Other work may give its function another search. Its body stays among the results."""
+        self.dismiss()
+        self.proposal = None
 
     async def start(
         self, document: Document, target: Target, mode: Mode, progress_id: ProgressId
@@ -42,7 +60,6 @@ class Searches:
         if search is None:
             search = self._client.generate(target, mode=mode, seed=self._next_seed)
             self._next_seed += 1
-            self._mention_lost_answers()
         proposal = Proposal(self._editor, anchor, search, mode)
         return await self._run(proposal, target, progress_id, Search.resume)
 
@@ -60,7 +77,6 @@ class Searches:
         """The examples of the body as it stands."""
         anchor = Anchor(document.uri, self._client.function(target))
         search = self._client.present(target)
-        self._mention_lost_answers()
         proposal = Proposal(self._editor, anchor, search, "fix", is_review=True)
         return await self._run(proposal, target, progress_id, Search.retest)
 
@@ -74,37 +90,20 @@ class Searches:
         proposal = Proposal(self._editor, anchor, old.search, old.mode, is_review=is_review)
         return await self._run(proposal, target, progress_id, begin)
 
-    async def answer(
-        self, progress_id: ProgressId, call: str, answer: Answer | None, value: str
-    ) -> CommandResult:
-        """Without an answer, the user is asked for it."""
-        proposal = self.proposal
-        if proposal is None:
-            raise LsrError("There is no example to answer", "run Generate function with LSR")
-        search = proposal.search
-        proposal.seeking_rivals.set()
-        if answer is None:
-            example = await asyncio.to_thread(search.compare, call)
-            answer, value = await ask(self._editor, example)
-        await asyncio.to_thread(search.answer, call, answer, value)
-        if answer == "wrong":
-            return await self.resume(progress_id, Search.resume)
-        if answer != "skip" or proposal.is_dismissed:
-            return await self.resume(progress_id, Search.retest)
-        proposal.review = await self._model.run(search.review)
-        self._publish()
-        examples = display.example_items(proposal.review)
-        return CommandResult(status="ok", message="Noted.", examples=examples)
-
-    async def save_answers(self) -> CommandResult:
-        proposal = self.proposal
-        if not (proposal and proposal.search.answers):
-            return CommandResult(status="ok", message="There is no answer to save.", files=[])
-        message = f"Added {display.counted(proposal.search.answers, 'test')}."
-        files = await proposal.save_answers()
-        if not files:
-            raise LsrError("The editor did not take the new tests", "save your answers again")
-        return CommandResult(status="ok", message=message, files=files)
+    async def bring_back(self, result: str) -> None:
+        """An earlier result becomes the one with the ghost text. Its document is open."""
+        results = self._editor.results
+        await asyncio.to_thread(results.tidy)
+        state = await self._view.state_of(result)
+        search = await asyncio.to_thread(results.search, result)
+        function = self._client.function(replace(search.target, locator=state.line))
+        anchor = Anchor(self._editor.document_at(state.path, "").uri, function)
+        is_review = not state.has_body and state.mode == "fix"
+        self._show(
+            Proposal(
+                self._editor, anchor, search, state.mode, is_running=False, is_review=is_review
+            )
+        )
 
     def node(self, number: int) -> TreeNode:
         nodes = self.proposal.search.tree() if self.proposal else []
@@ -127,9 +126,7 @@ class Searches:
         await asyncio.to_thread(search.progress)  # Nobody has watched the disk since a dismiss.
         if self.proposal is not old:
             return
-        taken = Proposal(
-            self._editor, anchor, search, old.mode, is_running=False, is_taken=True, has_begun=True
-        )
+        taken = Proposal(self._editor, anchor, search, old.mode, is_running=False, has_begun=True)
         self._show(taken)
         await self._model.run(lambda: taken.renew_review(taken.progress))
         self._publish()
@@ -140,9 +137,8 @@ class Searches:
             return
         if uri == proposal.anchor.uri and self._has_lost_its_function(proposal):
             self.dismiss()
-        elif self._keeper:
-            self._keeper.note_edit()
-            self._publish()
+        else:
+            self.refresh()
 
     def _has_lost_its_function(self, proposal: Proposal) -> bool:
         document = proposal.document
@@ -152,9 +148,10 @@ class Searches:
         # While the text does not parse, the user may well be typing elsewhere.
         return document.source is not None and proposal.function is None
 
-    def settings_changed(self) -> None:
-        if self._keeper:
-            self._keeper.note_settings()
+    def stop_running(self) -> None:
+        """What it has found stays on show."""
+        if self.proposal and self.proposal.is_running:
+            self.proposal.stop()
 
     def dismiss(self) -> None:
         proposal = self.proposal
@@ -163,10 +160,6 @@ class Searches:
             proposal.is_dismissed = True
             self._problems.clear(proposal.anchor)
             self._publish()
-
-    def _mention_lost_answers(self) -> None:
-        if self.proposal and self.proposal.search.answers:
-            self._editor.warn(f"Your answers about {self.proposal.anchor.name} were not saved.")
 
     async def _run(
         self, proposal: Proposal, target: Target, progress_id: ProgressId, begin: Begin
@@ -181,12 +174,27 @@ class Searches:
         except BaseException:
             # The user can still take the best body so far, and save the answers that led here.
             has_work = proposal.search.answers or proposal.search.progress(disk=False).best
-            proposal.is_dismissed = not (has_work and self._editor.streams)
+            if not (has_work and self._editor.streams):
+                proposal.is_dismissed = True
             raise
         finally:
             proposal.is_running = False
             if proposal is self.proposal:
                 self._publish()
+            self._drop_if_empty(proposal)
+        answer = await self._answer_for(proposal, result)
+        if proposal.result:
+            answer["result"] = proposal.result
+        return answer
+
+    def _drop_if_empty(self, proposal: Proposal) -> None:
+        """The command's answer says all that there is to say of it."""
+        is_superseded = proposal is not self.proposal and self.is_latest(proposal.result)
+        if proposal.result and not is_superseded and proposal.progress.best is None:
+            self._editor.results.drop_if_empty(proposal.result)
+
+    async def _answer_for(self, proposal: Proposal, result: Result | None) -> CommandResult:
+        name = proposal.anchor.name
         if result is None or result.status == "cancelled":
             message = f"The search for {name} was cancelled."
             return CommandResult(status="cancelled", message=message)
@@ -229,9 +237,10 @@ class Searches:
         has_passed = result.status == "passed"
         if has_passed and is_unchanged and not proposal.is_review:
             self.dismiss()
+            await asyncio.to_thread(self._editor.results.tidy)
             message = result.message if result.is_repeat else _passes_already(proposal, best)
             return _tested_result(result, best, message, Review())
-        review = proposal.review if has_passed else Review()
+        review = proposal.search.last_review
         if self._editor.streams:
             if has_passed:
                 self._seek_rivals(proposal)
@@ -248,19 +257,22 @@ class Searches:
 
     def _seek_rivals(self, proposal: Proposal) -> None:
         """In the background, while the user reads."""
-
-        def on_news() -> None:
-            self._editor.call_soon(self._publish)
-
-        self._model.run(lambda: proposal.seek_rivals(on_news))
+        seeking = self._model.run_in_the_background(proposal.seek_rivals)
+        seeking.add_done_callback(lambda _: self._publish())
 
     def _show(self, proposal: Proposal) -> None:
-        self.dismiss()
+        if proposal.mode != "draft":
+            proposal.result = self._editor.results.add(proposal.search)
+        old = self.proposal
+        if old and old.search is proposal.search:  # Its rows and its ghost text must not blink.
+            old.stop()
+            old.is_dismissed = True
+        else:
+            self.dismiss()
         self.proposal = proposal
-        self._keeper = Keeper(proposal, self._model, self._refresh)
         self._publish()
 
-    def _refresh(self) -> None:
+    def refresh(self) -> None:
         proposal = self.proposal
         if proposal and not (proposal.is_dismissed or proposal.is_running):
             self._show_problems(proposal)
@@ -268,12 +280,24 @@ class Searches:
 
     def _show_problems(self, proposal: Proposal) -> None:
         progress = proposal.progress
-        if progress.best and not progress.is_stale:
-            self._problems.show(proposal.anchor, progress.best.verdict, "LSR's best attempt")
+        if progress.best:
+            subject = "LSR's best attempt"
+            self._problems.show(
+                proposal.anchor, progress.best.verdict, subject, is_stale=progress.is_stale
+            )
 
     def _publish(self) -> None:
-        if self.proposal and self._editor.streams:
-            self._editor.server.protocol.notify("lsr/progress", self.proposal.snapshot())
+        proposal = self.proposal
+        if not (proposal and self._editor.streams):
+            return
+        self._view.refresh()
+        was_dismissed = self._published is not None and self._published["state"] == "dismissed"
+        if proposal.is_dismissed and was_dismissed:
+            return
+        snapshot = proposal.snapshot()
+        if snapshot != self._published:
+            self._published = snapshot
+            self._editor.server.protocol.notify("lsr/progress", snapshot)
 
 
 def _passes_already(proposal: Proposal, best: Attempt) -> str:

@@ -6,6 +6,7 @@ import gc
 import os
 import platform
 import signal
+from collections.abc import Iterator
 from typing import Any, NoReturn
 
 import psutil
@@ -15,13 +16,16 @@ from pygls.lsp.server import LanguageServer
 
 from lsr.api import Clock, LsrError, __version__, log
 from lsr.lsp import display, messages
+from lsr.lsp.checks import Checks
 from lsr.lsp.commands import Commands
 from lsr.lsp.editor import Editor
+from lsr.lsp.keeper import Keeper
 from lsr.lsp.lenses import ACTION_KINDS, Actions, CodeLenses
 from lsr.lsp.model_thread import ModelThread
 from lsr.lsp.problems import Problems
 from lsr.lsp.protocol import CarefulProtocol, keep_refusals_out_of_stderr
 from lsr.lsp.questions import questions_at
+from lsr.lsp.results_view import ResultsView
 from lsr.lsp.searches import Searches
 from lsr.lsp.suggestions import Suggestions
 
@@ -41,10 +45,13 @@ class Server(LanguageServer):
         self.model = ModelThread(self.editor.client.unload_model, clock)
         self.problems = Problems(self.editor)
         self.lenses = CodeLenses(self.editor)
-        self.searches = Searches(self.editor, self.model, self.problems)
+        self.view = ResultsView(self.editor)
+        self.searches = Searches(self.editor, self.model, self.problems, self.view)
+        checks = Checks(self.editor, self.problems)
+        self.keeper = Keeper(self.editor, self.model, self.searches, checks, self.view)
         self.suggestions = Suggestions(self.editor, self.model, self.searches)
-        self.commands = Commands(self.editor, self.model, self.searches, self.problems)
-        self.housekeeping: asyncio.Task[None] | None = None
+        self.commands = Commands(self.editor, self.model, self.searches, checks, self.view)
+        self.tasks: list[asyncio.Task[None]] = []
         for name in self.commands.handlers:
             self.protocol.fm.commands[name] = self.commands.execute
         for method, handler in _HANDLERS.items():
@@ -54,9 +61,15 @@ class Server(LanguageServer):
         log.failure(error)
         super().report_server_error(error, source)
 
-    def changed(self, uri: str) -> None:
+    @contextlib.contextmanager
+    def changing(self, uri: str) -> Iterator[None]:
+        """Opening or closing a file is no edit, unless its text differs from the saved one."""
+        before = self.editor.client.unsaved_texts
+        yield
         self.searches.document_changed(uri)
         self.problems.document_changed(uri)
+        if self.editor.client.unsaved_texts != before:
+            self.keeper.note_edit()
 
 
 def _initialize(ls: Server, params: types.InitializeParams) -> None:
@@ -74,7 +87,18 @@ def _initialize(ls: Server, params: types.InitializeParams) -> None:
         system=platform.platform(),
         streams=ls.editor.streams,
     )
-    ls.housekeeping = asyncio.ensure_future(_keep_house(ls, _process(params.process_id)))
+    if ls.editor.streams:
+        ls.editor.results = ls.editor.client.results()
+    ls.tasks.append(asyncio.ensure_future(_keep_house(ls, _process(params.process_id))))
+    ls.tasks.append(asyncio.ensure_future(ls.keeper.keep()))
+
+
+def _restore(ls: Server, _params: types.InitializedParams) -> None:
+    """Before any other message, so that a command cannot miss what is kept."""
+    if ls.editor.streams:
+        for folder in ls.editor.folders():
+            ls.editor.results.restore(folder)
+        ls.view.refresh()
 
 
 def _process(process_id: int | None) -> psutil.Process | None:
@@ -111,28 +135,29 @@ def _configure(ls: Server, params: types.DidChangeConfigurationParams) -> None:
     values = params.settings.get("lsr") if isinstance(params.settings, dict) else None
     if isinstance(values, dict):
         ls.editor.pushed_settings = {**ls.editor.pushed_settings, **values}
-    ls.searches.settings_changed()
+    ls.keeper.note_settings()
 
 
 def _open(ls: Server, params: types.DidOpenTextDocumentParams) -> None:
     document = params.text_document
-    ls.editor.store(document.uri, document.version, document.text)
-    ls.changed(document.uri)
+    with ls.changing(document.uri):
+        ls.editor.store(document.uri, document.version, document.text)
 
 
 def _change(ls: Server, params: types.DidChangeTextDocumentParams) -> None:
     uri = params.text_document.uri
-    for change in params.content_changes:
-        text = change.text
-        if isinstance(change, types.TextDocumentContentChangePartial):  # Unasked for, but legal.
-            text = ls.editor.document(uri).text_with(change.range, change.text)
-        ls.editor.store(uri, params.text_document.version, text)
-    ls.changed(uri)
+    with ls.changing(uri):
+        for change in params.content_changes:
+            text = change.text
+            # Unasked for, but legal.
+            if isinstance(change, types.TextDocumentContentChangePartial):
+                text = ls.editor.document(uri).text_with(change.range, change.text)
+            ls.editor.store(uri, params.text_document.version, text)
 
 
 def _close(ls: Server, params: types.DidCloseTextDocumentParams) -> None:
-    ls.editor.close(params.text_document.uri)
-    ls.changed(params.text_document.uri)
+    with ls.changing(params.text_document.uri):
+        ls.editor.close(params.text_document.uri)
 
 
 async def _lenses(ls: Server, params: types.CodeLensParams) -> list[types.CodeLens]:
@@ -166,6 +191,17 @@ async def _cursor(ls: Server, params: Any) -> None:
 
 def _dismiss(ls: Server, _params: Any) -> None:
     ls.searches.dismiss()
+    ls.editor.results.tidy()  # The user may just have accepted the ghost text.
+    ls.view.refresh()
+
+
+def _stop(ls: Server, _params: Any) -> None:
+    ls.commands.stop()
+
+
+def _watch_results(ls: Server, params: Any) -> None:
+    ls.view.is_visible = getattr(params, "isVisible", False) is True
+    ls.keeper.look_soon()
 
 
 def _tree(ls: Server, _params: Any) -> messages.Tree:
@@ -190,6 +226,7 @@ async def _node(ls: Server, params: Any) -> messages.NodeDetails:
 
 _HANDLERS: dict[str, Any] = {
     types.INITIALIZE: _initialize,
+    types.INITIALIZED: _restore,
     types.EXIT: _on_exit,
     types.WORKSPACE_DID_CHANGE_CONFIGURATION: _configure,
     types.TEXT_DOCUMENT_DID_OPEN: _open,
@@ -200,6 +237,8 @@ _HANDLERS: dict[str, Any] = {
     types.TEXT_DOCUMENT_INLINE_COMPLETION: _complete,
     "lsr/cursor": _cursor,
     "lsr/dismiss": _dismiss,
+    "lsr/stop": _stop,
+    "lsr/watchResults": _watch_results,
     "lsr/tree": _tree,
     "lsr/node": _node,
 }

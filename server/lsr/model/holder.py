@@ -1,6 +1,7 @@
 """Holds the one model that the settings call for, and loads it on first use."""
 
 import math
+from typing import TYPE_CHECKING
 
 from lsr.core.cancel import NEVER, Cancel
 from lsr.core.errors import LsrError
@@ -14,11 +15,19 @@ from lsr.model.recorded import RecordedModel
 from lsr.model.speeds import known_speed
 from lsr.model.store import files
 
+if TYPE_CHECKING:
+    from lsr.model.remote.model import RemoteModel
+
 
 def identity_of(settings: Settings) -> tuple[object, ...]:
     """Which model this is, however it is run. Fails if it is not on disk."""
     if settings.remote_url:
         return settings.remote_url, settings.remote_model
+    if settings.remote_model:
+        raise LsrError(
+            f"`remote_model` names {settings.remote_model}, but `remote_url` names no server",
+            "give the server's address too, or leave `remote_model` out",
+        )
     path = files.locate(settings.model)
     return path, path.stat().st_mtime_ns
 
@@ -32,6 +41,7 @@ class ModelHolder:
         self._model: Model | None = None
         self._key: object = None
         self.local: LocalModel | None = None
+        self.remote: RemoteModel | None = None
         self._warming: Warming | None = None
 
     def is_warm(self, settings: Settings) -> bool:
@@ -64,6 +74,8 @@ class ModelHolder:
         model = self._choose(settings, cancel)
         if self.local:
             self.local.load()
+        if self.remote:
+            self.remote.allow(settings.budget)
         return model
 
     def _choose(self, settings: Settings, cancel: Cancel) -> Model:
@@ -72,6 +84,7 @@ class ModelHolder:
             self.close()
             self._model = None
             self.local = None
+            self.remote = None
             self.notices = []
             self._model = self._open(settings, cancel)
             self._key = key
@@ -94,10 +107,10 @@ class ModelHolder:
             raise LsrError("Only a local model can be recorded", "leave the server or the file out")
         from lsr.model.remote.model import RemoteModel  # httpx is slow to import.
 
-        remote = RemoteModel(settings, cancel)
-        for notice in remote.notices():
+        self.remote = RemoteModel(settings, cancel)
+        for notice in self.remote.notices:
             self._notify(notice)
-        return remote
+        return self.remote
 
     def _notify(self, notice: str) -> None:
         self.notices.append(notice)

@@ -26,6 +26,7 @@ class RecordedModel:
 
     gives_probabilities = True
     can_draw = False
+    only_chats = False
     spare_cores = 0
 
     def __init__(self, model: Model, weights: Path, recording: Recording, batch: int) -> None:
@@ -45,7 +46,7 @@ class RecordedModel:
     def width(self, finished: int) -> int:
         return self._width if finished else 1
 
-    def encode(self, prompt: Prompt) -> Prefix:
+    def encode(self, prompt: Prompt, cancel: Cancel | None = None) -> Prefix:
         return self._model.encode(prompt)
 
     def encode_cursor(self, before: str, after: str) -> Prefix:

@@ -12,6 +12,7 @@ import jinja2.sandbox
 
 from lsr.core.errors import LsrError
 from lsr.core.protocols import Chat
+from lsr.source.thoughts import is_an_empty_thought
 
 _STAND_IN = "LSR_ANSWER_BEGINS_HERE"
 # The tags of transformers that mark the assistant's text for training. They write nothing.
@@ -22,12 +23,18 @@ def answered(chat: Chat) -> Chat:
     return [*chat, {"role": "assistant", "content": _STAND_IN}]
 
 
-def before_answer(rendered: str) -> str:
-    """Of a rendering of `answered`; "" if the answer is not in it."""
+def before_answer(rendered: str, own_opening: str) -> str:
+    """Of a rendering of `answered`; "" if the answer is not in it.
+
+    The template's own opening is kept where it only adds an empty thought, as Gemma 4's does.
+    """
     opening = rendered.rpartition(_STAND_IN)[0]
     if opening.rstrip().endswith("<think>"):
         return opening + "</think>\n"
-    return opening
+    added = own_opening.removeprefix(opening)
+    return (
+        own_opening if opening and added != own_opening and is_an_empty_thought(added) else opening
+    )
 
 
 def without_template(chat: Chat) -> str:
@@ -45,7 +52,6 @@ def render(template: str, chat: Chat, bos: str, eos: str) -> str:
         "raise_exception": _refuse,
         "strftime_now": lambda _: "",
         "enable_thinking": False,
-        "add_generation_prompt": False,
         "bos_token": bos,
         "eos_token": eos,
     }
@@ -57,8 +63,10 @@ def render(template: str, chat: Chat, bos: str, eos: str) -> str:
     with_thoughts = [{**turn, "reasoning": ""} for turn in whole]
     for turns in (whole, without_system, with_thoughts):
         try:
-            rendered = environment.from_string(source, names).render(messages=turns)
-            if text := before_answer(rendered):
+            compiled = environment.from_string(source, names)
+            rendered = compiled.render(messages=turns, add_generation_prompt=False)
+            own_opening = compiled.render(messages=turns[:-1], add_generation_prompt=True)
+            if text := before_answer(rendered, own_opening):
                 return text
         except (jinja2.TemplateError, TypeError) as error:
             reason = str(error)

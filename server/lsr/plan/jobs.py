@@ -12,10 +12,10 @@ from lsr.core.verdict import Program, Verdict
 from lsr.session.offer import Offer
 from lsr.session.results import Mode, Progress
 from lsr.session.session import Session
-from lsr.session.target import Target, module_of
+from lsr.session.target import Target, argument_for, module_of
 from lsr.source.function import Function, Module
 from lsr.workspace.files import Workspace
-from lsr.workspace.saving import from_here
+from lsr.workspace.keeping import Subject
 
 
 @dataclass(eq=False)
@@ -26,6 +26,8 @@ class Job:
     # The tests for whose failure it is one of several possible reasons.
     suspected_by: set[str] = field(default_factory=set)
     session: Session | None = None
+    # What its latest turn has laid over the files.
+    buffers: Mapping[Path, str] = field(default_factory=dict)
     spent: float = 0.0
     seconds: float = 0.0
     # The body that has passed its tests, and the other bodies beside which the suite has agreed.
@@ -47,6 +49,10 @@ class Job:
         return self.function.qualname
 
     @property
+    def subject(self) -> Subject:
+        return Subject.of(self.target.path, self.function)
+
+    @property
     def label(self) -> FunctionLabel:
         """As a verdict names it."""
         file = Workspace(self.target.root).relative(self.target.path)
@@ -55,10 +61,7 @@ class Job:
     @property
     def argument(self) -> str:
         """As a command in the current folder takes it."""
-        file = from_here(self.target.path)
-        if len(self.function.namesakes) == 1:
-            return f"{file}::{self.name}"
-        return f"{file}:{self.function.node.lineno}"
+        return argument_for(self.target.path, self.function)
 
     @property
     def verdict(self) -> Verdict:

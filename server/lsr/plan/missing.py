@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from lsr.plan.slips import is_a_slip
 from lsr.plan.stubbing import header_for
 from lsr.prompt.importable import import_line
 from lsr.source.function import Def
@@ -30,6 +31,8 @@ class Missing:
     user: Path
     # What the file that uses it has yet to import, or "".
     import_line: str
+    # A name there that is spelt almost like it, or "".
+    is_a_slip_for: str = ""
 
     @property
     def qualname(self) -> str:
@@ -101,7 +104,9 @@ class _Finder:
         if not (self._may_be_a_function(name, spelling) and self._is_lacking(home, name)):
             return None
         calls = [call for call in self._calls() if ast.unparse(call.func) == spelling]
-        return Missing(name, home, "", self._header(name, calls, ""), self._path, line)
+        header = self._header(name, calls, "")
+        meant = _probably_meant(name, self._code_in(home))
+        return Missing(name, home, "", header, self._path, line, meant)
 
     def _may_be_a_function(self, name: str, spelling: str) -> bool:
         """A class, a constant, or a value whose attributes are used is none."""
@@ -130,7 +135,8 @@ class _Finder:
             return None
         calls = [call for call in self._calls() if getattr(call.func, "attr", "") == name]
         first = "cls" if ast.unparse(called.value) == spelling else "self"
-        return Missing(name, home, class_name, self._header(name, calls, first), self._path, "")
+        header = self._header(name, calls, first)
+        return Missing(name, home, class_name, header, self._path, "", _probably_meant(name, owner))
 
     def _code_in(self, path: Path) -> ast.Module | None:
         """None unless it is a readable file of the project's own code."""
@@ -229,6 +235,11 @@ class _Sources:
         src = workspace.root / "src"
         folder = src if src.is_dir() else workspace.root
         return [folder / f"{last}.py"]
+
+
+def _probably_meant(name: str, scope: ast.AST | None) -> str:
+    known = bound_in(scope, enter_scopes=False) if scope else ()
+    return next((each for each in known if is_a_slip(name, each)), "")
 
 
 def _given_to(variable: ast.expr, tree: ast.Module) -> ast.expr | None:

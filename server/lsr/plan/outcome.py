@@ -5,11 +5,16 @@ import re
 
 from lsr.core.review import Review, warned
 from lsr.core.verdict import Verdict, VerdictStatus, names_of
+from lsr.judge.select.blockers import lacks_pytest
 from lsr.plan.jobs import Job
 from lsr.plan.results import Choice, FunctionResult, PlanResult
 from lsr.plan.turns import Turns
+from lsr.session.outcome import about_answers
 from lsr.session.results import RunStatus
 from lsr.workspace.saving import diff_of
+
+# With one of these, that a function is left says nothing of its bodies.
+_OF_THE_MODEL = ("server", "no-model", "model-crashed")
 
 
 class PlanOutcome:
@@ -24,6 +29,8 @@ class PlanOutcome:
         self._jobs = [job for job in turns.scope.jobs if not turns.is_cleared(job)]
         self._solved = [job.name for job in self._jobs if job.accepted]
         self._left = [job for job in self._jobs if not job.accepted]
+        errors = (job.error for job in self._left if job.error)
+        self._error = next((each for each in errors if each.code in _OF_THE_MODEL), None)
 
     def result(self) -> PlanResult:
         return PlanResult(
@@ -32,6 +39,7 @@ class PlanOutcome:
             tuple(map(self._result_of, self._jobs)),
             tuple(self._scope.not_run),
             tuple(map(self._choice_of, self._choices)),
+            str(self._error or ""),
         )
 
     def _status(self) -> RunStatus:
@@ -77,12 +85,14 @@ class PlanOutcome:
         verdict = job.verdict
         own = tuple(each for each in verdict.not_run if each not in self._scope.not_run)
         rest = dataclasses.replace(verdict, unrelated=0, not_run=own).qualifications()
+        rest += about_answers(job.accepted) if job.accepted else ""
         return f"{job.name} {verdict.summary()}.{rest}{warned(job.progress.warnings)}"
 
     def _message(self) -> str:
         if self._turns.cancel.is_set() and not self._jobs:
             return "Cancelled."
-        sentences = [self._headline(), self._unconfirmed(), self._new_stubs(), self._not_run()]
+        sentences = [self._headline(), str(self._error or ""), self._unconfirmed()]
+        sentences += [self._new_stubs(), self._not_run()]
         return " ".join(filter(None, sentences))
 
     def _headline(self) -> str:
@@ -127,6 +137,8 @@ class PlanOutcome:
         first, *others = self._scope.not_run
         more = f", and {len(others)} more" if others else ""
         text = f"Not run: {first.id} ({first.reason.rstrip('.')}){more}."
+        if lacks_pytest(first.reason):
+            return f"{text} Install pytest, or choose another interpreter."
         if re.search("No module named|cannot import name", first.reason):
             return f"{text} If it needs a new function, make that test pass."
         return text

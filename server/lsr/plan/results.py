@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from lsr.core.review import Review
 from lsr.core.verdict import NotRun, VerdictStatus
-from lsr.session.results import Progress, RunStatus
+from lsr.session.results import Check, Progress, RunStatus
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,13 @@ class FunctionResult:
 
 
 @dataclass(frozen=True)
+class FunctionCheck:
+    target: str  # As a command in the current folder takes it.
+    status: VerdictStatus
+    check: Check
+
+
+@dataclass(frozen=True)
 class Choice:
     target: str
     diff: str
@@ -41,6 +48,8 @@ class PlanResult:
     not_run: tuple[NotRun, ...]
     # Fixes of which any one mends the test, when none is clearly the right one.
     choices: tuple[Choice, ...] = ()
+    # Why the model or its server could not go on, if a function is left for that reason.
+    error: str = ""
 
 
 @dataclass(frozen=True)

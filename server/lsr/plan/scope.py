@@ -5,6 +5,7 @@ import dataclasses
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Literal
 
 from lsr.core.cancel import Cancel
 from lsr.core.errors import LsrError
@@ -23,6 +24,8 @@ from lsr.workspace.files import Workspace
 from lsr.workspace.index import Index
 from lsr.workspace.stubs import Stub, StubKind, kind_of, stubs_in, stubs_near
 
+# What a file or a folder stands for: its stubs, its tests, or whichever it has.
+Wanted = Literal["stubs", "tests", "any"]
 _MOST_SUSPECTS = 5
 _ALL_LINES = range(1, 2**31)
 
@@ -40,11 +43,21 @@ def surveying(
 
 
 class Scope:
-    def __init__(self, texts: Texts, cancel: Cancel, *, only_looks: bool = False) -> None:
+    def __init__(
+        self,
+        texts: Texts,
+        cancel: Cancel,
+        *,
+        only_looks: bool = False,
+        wanted: Wanted = "any",
+        within: Path | None = None,
+    ) -> None:
         """If it `only_looks`, it makes no stub and suspects no function."""
+        self._within = within
         self._texts = texts
         self._cancel = cancel
         self._only_looks = only_looks
+        self._wanted = wanted
         self.jobs: list[Job] = []
         # The tests that the user wants to pass, by their ids' beginnings.
         self.goals: list[str] = []
@@ -59,7 +72,7 @@ class Scope:
             index = self._index(target)
             if create:
                 self._create(index, target)
-            elif test := id_of_tests(index, target):
+            elif test := self._tests_meant(index, target):
                 self._add_goal(index, target, test)
             elif names_one_function(target, index.workspace.buffers):
                 self._join(Job(target, function_of(target, index.workspace.buffers), mode))
@@ -115,6 +128,18 @@ class Scope:
             passes, not_run = surveyor.outcomes()
         return bool(passes) and all(passes.values()) and not not_run
 
+    def _tests_meant(self, index: Index, target: Target) -> str:
+        test = id_of_tests(index, target)
+        name = target.path.name
+        if test and self._wanted == "stubs":
+            raise LsrError(f"{name} holds tests and no stubs", "make its tests pass instead")
+        if test or self._wanted != "tests":
+            return test
+        has_tests = any(path.is_relative_to(target.path) for path in index.test_files)
+        if target.locator or not (has_tests and target.path.is_dir()):
+            raise LsrError(f"There is no test here in {name}", "choose a test, or a file of them")
+        return index.workspace.relative(target.path)
+
     def _index(self, target: Target) -> Index:
         return Index(Workspace(target.root, self._texts.buffers({})))
 
@@ -122,8 +147,16 @@ class Scope:
         place = job.target.path, job.function.first_line
         return [each for each in self.jobs if (each.target.path, each.function.first_line) == place]
 
+    def holds(self, path: Path) -> bool:
+        return self._within is None or path.resolve().is_relative_to(self._within.resolve())
+
     def _join(self, job: Job) -> bool:
         """Whether it is new."""
+        if not self.holds(job.target.path):
+            raise LsrError(
+                f"{job.argument} is outside {self._within}, which is all that may be worked on",
+                "start in a folder that holds both",
+            )
         if self._known_as(job):
             return False
         self.jobs.append(job)
@@ -132,6 +165,7 @@ class Scope:
     def _stubs_of(self, index: Index, target: Target) -> list[Job]:
         if target.path.is_dir():
             files = [path for path in index.code_files if path.is_relative_to(target.path)]
+            files = list(filter(self.holds, files))  # A link may lead out.
             self._note_unreadable(index, target, files)
         else:
             files = [target.path]
@@ -182,6 +216,7 @@ class Scope:
             raise LsrError("A function is created from a line", "name its call as PATH:LINE")
         lines = range(line, line + 1)
         wanted = missing_in(index, target.path, lines)
+        _refuse_a_slip(wanted)
         self._texts.created += [new for new in wanted if new.path.exists()]
         tests = [index.workspace.relative(target.path)] if index.is_test_file(target.path) else []
         self._create_if_missed(
@@ -205,6 +240,7 @@ class Scope:
                 complaints = surveyor.complaints(self._stubs_around(index, near))
             if not (named := [new for new in guesses if new.is_named_in(complaints)]):
                 return
+            _refuse_a_slip(named)
             self._texts.created += named
 
     def _stubs_around(self, index: Index, near: Target) -> list[Stub]:
@@ -254,7 +290,8 @@ class Scope:
                 f"{test} fails without running a function of the project to its end",
                 "mend the test, or name the function to fix",
             )
-        for path, function in suspects[:_MOST_SUSPECTS]:
+        inside = [(path, function) for path, function in suspects if self.holds(path)]
+        for path, function in (inside or suspects)[:_MOST_SUSPECTS]:
             job = Job(dataclasses.replace(target, path=path), function, "fix")
             self._join(job)
             self._known_as(job)[0].suspected_by.add(test)
@@ -264,3 +301,12 @@ def _failing_within(test: str, survey: Survey) -> list[str]:
     own = (each for each in survey.results if is_within(each["id"], [test]))
     failing = (each["key"] for each in own if each["outcome"] not in ("passed", "skipped"))
     return list(dict.fromkeys(failing))
+
+
+def _refuse_a_slip(missing: list[Missing]) -> None:
+    for new in missing:
+        if new.is_a_slip_for:
+            raise LsrError(
+                f"{new.user.name} uses {new.name}, which does not exist",
+                f"did you mean {new.is_a_slip_for}? If not, write its signature first",
+            )

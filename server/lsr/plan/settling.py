@@ -18,7 +18,6 @@ _MOST_CHANGES = 3
 def settle(turns: Turns, *, has_changed: bool) -> Iterator[PlanProgress]:
     """`has_changed` is about the workspace, since the bodies were last confirmed."""
     if has_changed:
-        turns.forget_runs()
         for job in turns.bodies:
             job.confirmed_beside = None
     changes = Counter[Job]()

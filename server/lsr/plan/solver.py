@@ -43,8 +43,10 @@ def _is_due(turns: Turns, job: Job, share: float) -> bool:
     if job.accepted or job.withheld or turns.is_cleared(job) or turns.cancel.is_set():
         return False
     if job.error and job.tried:
-        _, bodies_then = job.tried
-        return bodies_then != turns.around(job)
+        share_then, bodies_then = job.tried
+        # A server that was slow or busy may do better with the rest of the budget.
+        may_recover = job.error.code == "server" and share > share_then
+        return may_recover or bodies_then != turns.around(job)
     has_time = job.seconds_left(share) > LEAST_SECONDS
     is_new = job.tried != (share, turns.around(job))
     return is_new and (has_time or bool(job.verdict.waits_for))

@@ -3,7 +3,7 @@
 import dataclasses
 import math
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -153,6 +153,20 @@ class Surveyor:
             {(path, function.qualname) for path, function in self._functions(result)}
             for result in failing
         ]
+
+    def callers(self) -> dict[tuple[Path, int], list[str]] | None:
+        """For each function's file and first line, the keys of the tests that run it.
+
+        None if some tests did not load or end, so that nothing can be said of the others.
+        """
+        report = self._run(self._tests, "functions")
+        if report["errors"] or report["end"] != "done":
+            return None
+        found = defaultdict[tuple[Path, int], dict[str, None]](dict)
+        for result in report["results"]:
+            for path, function in self._functions(result):
+                found[path, function.first_line][result["key"]] = None
+        return {place: list(keys) for place, keys in found.items()}
 
     def suspects(self, test: str) -> list[_Located]:
         """What a failing test runs. First come those that mostly failing tests run (Ochiai)."""

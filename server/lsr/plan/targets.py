@@ -12,9 +12,14 @@ from lsr.workspace.index import Index
 
 def names_one_function(target: Target, buffers: Mapping[Path, str]) -> bool:
     """And not a folder, a file, a class or a test."""
-    if target.locator == "" or is_class(target, module_of(target, buffers)):
+    if holds_functions(target, buffers):
         return False
     return not id_of_tests(Index(Workspace(target.root, buffers)), target)
+
+
+def holds_functions(target: Target, buffers: Mapping[Path, str]) -> bool:
+    """Whether it is a folder, a file or a class."""
+    return target.locator == "" or is_class(target, module_of(target, buffers))
 
 
 def is_class(target: Target, module: Module) -> bool:

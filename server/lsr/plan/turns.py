@@ -2,14 +2,14 @@
 
 import dataclasses
 import math
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 
 from lsr.core.cancel import Cancel
-from lsr.core.errors import LsrError
-from lsr.core.ids import is_within
+from lsr.core.errors import LsrError, UnreachableError
+from lsr.core.ids import FunctionLabel, is_within
 from lsr.core.review import Review
 from lsr.core.verdict import Program
-from lsr.judge.confirm.runs import Shared
+from lsr.judge.confirm.runs import SharedRuns
 from lsr.plan.jobs import Bodies, Job
 from lsr.plan.results import PlanProgress
 from lsr.plan.scope import Scope
@@ -21,7 +21,6 @@ from lsr.session.results import Progress
 from lsr.session.reviewing import Reviewing
 from lsr.session.run import Run
 from lsr.session.session import Session
-from lsr.session.tracking import Buffers
 
 # A function gets this much of its budget at first. It may be easier once the others are written.
 FIRST_SHARE = 0.4
@@ -45,15 +44,15 @@ class Turns:
         self.written: dict[Job, None] = {}
         self._resources = resources
         self._seed = seed
-        self._buffers: Buffers = {}
-        self._shared_runs: Shared = {}
+        self._shared_runs = SharedRuns()
+        # Once the server is gone, no other function waits for it.
+        self._lost_server: LsrError | None = None
+        # Hears of each function's session before its first run.
+        self.on_session: Callable[[Job], None] = lambda _: None
 
     @property
     def bodies(self) -> Bodies:
-        return {job: job.accepted.program for job in self.written if job.accepted}
-
-    def forget_runs(self) -> None:
-        self._shared_runs = {}
+        return {job: job.accepted.program for job in list(self.written) if job.accepted}
 
     def others(self, job: Job) -> dict[Job, Program]:
         return {other: program for other, program in self.bodies.items() if other is not job}
@@ -91,11 +90,13 @@ class Turns:
         # Only stubs leave it to the end. Which fix is the best depends on the whole suite.
         confirms = confirms or job.mode == "fix" or len(self.scope.jobs) == 1
         try:
-            self._buffers = self.texts.buffers(around)
+            job.buffers = self.texts.buffers(around)
             yield from self._run(job, seconds, confirms=confirms)
         except LsrError as error:
             if error.code in _FATAL and not self.bodies:  # Those that have passed are kept.
                 raise
+            if isinstance(error, UnreachableError):
+                self._lost_server = error
             job.error = error
             job.message = str(error)
             if job.progress.is_stale or job.verdict.share == 1:
@@ -109,6 +110,8 @@ class Turns:
     def _run(self, job: Job, seconds: float, *, confirms: bool) -> Iterator[PlanProgress]:
         has_tokens = job.progress.tokens < (job.target.settings.tokens or math.inf)
         writes = seconds > LEAST_SECONDS and has_tokens
+        if writes and self._lost_server:
+            raise self._lost_server
         session = self._session_for(job, seconds if writes else job.target.settings.budget)
         options = RunOptions(
             writes=writes, confirms=confirms, starts_early=False, shared_runs=self._shared_runs
@@ -134,16 +137,20 @@ class Turns:
             job.spent += seconds - result.progress.seconds_left
 
     def _session_for(self, job: Job, budget: float) -> Session:
-        target = job.located(self._buffers)
+        target = job.located(job.buffers)
         settings = dataclasses.replace(target.settings, budget=budget)
         if settings.tokens:  # They are for all its turns together, and 0 would be no limit.
             left = max(1, settings.tokens - job.progress.tokens)
             settings = dataclasses.replace(settings, tokens=left)
         if job.session is None:
             job.session = Session(
-                self._resources, target, job.mode, seed=self._seed, buffers=lambda: self._buffers
+                self._resources, target, job.mode, seed=self._seed, buffers=lambda: job.buffers
             )
             prompt_size_of(job.session)  # By the whole budget, and not by this turn's.
+            self.on_session(job)
+        job.session.tracker.buffers = lambda: (
+            job.buffers
+        )  # Another owner may have had it meanwhile.
         job.session.retarget(dataclasses.replace(target, settings=settings))
         return job.session
 
@@ -184,5 +191,7 @@ class Turns:
         for test in job.verdict.tests:
             for label in test.waits_for:
                 is_known = any(other.label == label for other in self.scope.jobs)
-                if not is_known and (test.outcome == "failed" or is_within(test.id, goals)):
+                if is_known or not self.scope.holds(job.target.root / FunctionLabel(label).file):
+                    continue
+                if test.outcome == "failed" or is_within(test.id, goals):
                     self.scope.add_stub(job.target, label)

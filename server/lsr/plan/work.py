@@ -8,9 +8,10 @@ from lsr.core.cancel import Cancel
 from lsr.core.errors import LsrError, Stopped
 from lsr.model.holder import identity_of
 from lsr.plan.culprit import Suspects
+from lsr.plan.jobs import Job
 from lsr.plan.outcome import PlanOutcome
 from lsr.plan.results import PlanProgress, PlanResult
-from lsr.plan.scope import Scope
+from lsr.plan.scope import Scope, Wanted
 from lsr.plan.settling import settle
 from lsr.plan.solver import solve
 from lsr.plan.texts import Texts
@@ -18,9 +19,11 @@ from lsr.plan.turns import Turns
 from lsr.session.events import Events
 from lsr.session.resources import Resources
 from lsr.session.results import Mode, Progress
+from lsr.session.saving import with_answers, write_with
+from lsr.session.session import Session
 from lsr.session.target import Target, basis_of
 from lsr.workspace.pytest_config import CONFIG_FILES
-from lsr.workspace.saving import Change, write_all
+from lsr.workspace.saving import Change
 from lsr.workspace.version import Version
 
 # A plan is tested again if things have changed meanwhile, but not for ever.
@@ -38,6 +41,8 @@ class Work:
         *,
         create: bool,
         seed: int,
+        wanted: Wanted = "any",
+        within: Path | None = None,
     ) -> None:
         if mode not in ("generate", "fix") or not targets:
             raise LsrError("A plan needs a target, and the mode generate or fix")
@@ -46,12 +51,12 @@ class Work:
         self._cancel = Cancel()
         self._second_cancel = Cancel()
         self._texts = Texts(resources)
-        self._scope = Scope(self._texts, self._cancel)
-        self._turns = Turns(resources, self._scope, self._texts, seed, self._cancel)
-        self._suspects = Suspects(self._turns)
+        self._scope = Scope(self._texts, self._cancel, wanted=wanted, within=within)
+        self.turns = Turns(resources, self._scope, self._texts, seed, self._cancel)
+        self._suspects = Suspects(self.turns)
         self._versions: list[Version] = []
         self._unmet_goals: list[str] = []
-        # The new stubs and the confirmed bodies.
+        # The new stubs, the confirmed bodies, and the tests from answers about them.
         self.changes: list[Change] = []
         self.events = self._events_of(self._solve(mode, create=create))
 
@@ -61,7 +66,7 @@ class Work:
         with contextlib.suppress(Stopped):
             identity_of(self._targets[0].settings)  # A missing model is said before the wait.
             self._scope.add(self._targets, mode, create=create)
-            yield from solve(self._turns)
+            yield from solve(self.turns)
             yield from self._suspects.weigh()
         yield from self._settle()
 
@@ -70,17 +75,18 @@ class Work:
             self._grant_grace_once()
             has_changed = self.is_stale
             self._versions = self._look()
-            yield from settle(self._turns, has_changed=has_changed)
+            yield from settle(self.turns, has_changed=has_changed)
             with contextlib.suppress(Stopped):
-                self._unmet_goals = self._scope.unmet_goals(self._turns.bodies)
-            self.changes = self._texts.changes(self._turns.bodies)
+                self._unmet_goals = self._scope.unmet_goals(self.turns.bodies)
+            changes = self._texts.changes(self.turns.bodies)
+            self.changes = with_answers(changes, self._sessions, self._resources.buffers)
             if not self.is_stale:
                 break
 
     def wait(self) -> PlanResult:
         self.events.finish()
         outcome = PlanOutcome(
-            self._turns,
+            self.turns,
             choices=self._suspects.choices,
             unmet_goals=self._unmet_goals,
             is_stale=bool(self.changes) and self.is_stale,
@@ -119,12 +125,26 @@ class Work:
             raise LsrError(
                 "The workspace changed after the search, so no file was written", "run again"
             )
-        write_all(self.changes)
+        write_with(self.changes, self._sessions)
+
+    @property
+    def jobs(self) -> list[Job]:
+        """Without the suspects that another function's fix has cleared."""
+        return [job for job in list(self._scope.jobs) if not self.turns.is_cleared(job)]
+
+    @property
+    def choices(self) -> list[Job]:
+        return self._suspects.choices
+
+    @property
+    def _sessions(self) -> list[Session]:
+        """Those of the bodies that pass."""
+        return [job.session for job in self.turns.bodies if job.session]
 
     def _grant_grace_once(self) -> None:
-        if self._cancel.is_set() and self._turns.testing_cancel is self._cancel:
+        if self._cancel.is_set() and self.turns.testing_cancel is self._cancel:
             clock = self._resources.clock
-            self._turns.testing_cancel = self._second_cancel.or_after(_GRACE_SECONDS, clock)
+            self.turns.testing_cancel = self._second_cancel.or_after(_GRACE_SECONDS, clock)
 
     def _events_of(self, steps: Iterator[PlanProgress]) -> Events[PlanProgress]:
         def with_the_model() -> Generator[PlanProgress, None, None]:

@@ -15,6 +15,7 @@ _STRING = re.compile(r"""(["'])(?:\\.|[^\\\n])*?\1""")
 _WHERE_IT_GOES = (
     "\n\nWrite only the function. It goes in the file above, and can use all that is there."
 )
+_IN_A_CHAT = "Answer with the whole function in one code block. Keep this start:"
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,15 @@ class PromptContext:
         chat.append({"role": "assistant", "content": f"{answer}{feedback.text}```"})
         chat.append({"role": "user", "content": f"That is wrong:\n{failure}\nFix it."})
         return chat, answer
+
+    def chat(self, feedback: Feedback | None) -> Chat:
+        """The answer's start becomes part of the question. Some servers refuse a system turn."""
+        _, answer = self.conversation(None)
+        request = f"{_SYSTEM}\n\n{self._task}\n\n{_IN_A_CHAT}\n{answer}```"
+        if feedback and feedback.text is None:
+            request += f"\n{self._without_secrets(feedback.failure)}"
+        (_system, _task, *later_turns), _ = self.conversation(feedback)
+        return [{"role": "user", "content": request}, *later_turns]
 
     @property
     def _task(self) -> str:

@@ -12,11 +12,26 @@ from lsr.search.tokens import Place
 from lsr.source.lines import body_lines, reindent
 
 _BEAM_WIDTH = 4
+_MOST_REPEATS = 500
 
 
 class _WholePrograms(Strategy):
-    def collect(self) -> Steps[Candidate]:
+    # The tokens so far, and how many rollouts there had been when the last of those was spent.
+    _tokens_seen = 0
+    _rollouts_then = 0
+
+    def count_repeats(self) -> int:
+        """The rollouts since the last token. They follow known paths, so no budget ends them."""
+        if self.writer.tokens != self._tokens_seen:
+            self._tokens_seen = self.writer.tokens
+            self._rollouts_then = self.rollouts
+        return self.rollouts - self._rollouts_then
+
+    def collect(self) -> Steps[Candidate | None]:
         rollout = yield from self.next_program()
+        if rollout.is_a_bodiless_reply:
+            self.rollouts += 1
+            return None
         return (yield from self.record(rollout.program))
 
     def record(self, text: str) -> Steps[Candidate]:
@@ -49,11 +64,13 @@ class BestOfN(_WholePrograms):
         if not self.rollouts:
             yield from self.start(self.root)
             yield from self.collect()
-        while self.rollouts < limit:
+        while self.rollouts < limit and self.count_repeats() <= _MOST_REPEATS:
             while writer.has_room(self.rollouts) and self.rollouts + len(writer.rollouts) < limit:
                 yield from self.start(self.root, self.parameters.temperature)
             rollout, _ = yield from writer.next_line()
-            if rollout.is_over:
+            if rollout.is_a_bodiless_reply:
+                self.rollouts += 1
+            elif rollout.is_over:
                 path = self.path_of(rollout.program)
                 self.test_and_back_up(rollout.program, path[-1])
                 self.grow(len(path))
@@ -68,13 +85,13 @@ class Reflexion(_WholePrograms):
 
     def run(self) -> Steps[None]:
         limit = self.limit
-        while self.rollouts < limit:
+        while self.rollouts < limit and self.count_repeats() <= _MOST_REPEATS:
             if self._latest:
                 feedback = self.feedback_on(self._latest)
                 yield from self.start(self.root, self.parameters.temperature, feedback)
             else:
                 yield from self.start(self.root)
-            self._latest = yield from self.collect()
+            self._latest = (yield from self.collect()) or self._latest
 
 
 class Beam(_WholePrograms):
@@ -99,12 +116,12 @@ class Beam(_WholePrograms):
                 break
         best = max(finished or beams, key=lambda beam: beam[0])[1]
         body = reindent("".join(self._lines(best)[0]))
-        if not finished:
+        if best.is_full or not finished:
             self.writer.cuts[body] = self._reason_to_cut(best)
         yield from self.record(body)
 
     def _reason_to_cut(self, place: Place) -> str:
-        if len(place.prefix.tokens) >= self.writer.model.context:
+        if place.is_full or len(place.prefix.tokens) >= self.writer.model.context:
             return CUT_BY_THE_CONTEXT
         return CUT_BY_REPEATING if is_stuck(place) else ""
 

@@ -7,6 +7,7 @@ from lsr.core.protocols import Feedback, Prompt
 from lsr.search import strategy
 from lsr.search.choice import Choice
 from lsr.search.pool import Candidate
+from lsr.search.reply import Reply
 from lsr.search.rewriting import Opening, Rewrite
 from lsr.search.rollout import Rollout
 from lsr.search.steps import Steps
@@ -39,6 +40,11 @@ class LineBatch(strategy.Strategy):
         self._refined_from: dict[str, Candidate] = {}
         # In tokens, of the latest body that was written from its start.
         self._usual_length = 0
+
+    def forget_ended_rewrites(self) -> None:
+        """An error may have come between a rollout's end and its news."""
+        for rollout in self._rewrites.keys() - self.writer.rollouts:
+            del self._rewrites[rollout]
 
     def has_room(self, limit: float) -> bool:
         """Whether a new body may start now, if there are to be `limit` rollouts in all."""
@@ -130,8 +136,10 @@ class LineBatch(strategy.Strategy):
         if not self.writer.rollouts:
             yield from self.await_verdicts()
             return []
-        rollout, line = yield from self.writer.next_line(_LONG_LINE)
+        rollout, line = yield from self.writer.next_line(_is_due)
         node = self._add_line(rollout, line)
+        if rollout.reply:
+            return self._programs_of(rollout, rollout.reply)
         if not (line or rollout.is_over):
             return []
         if rollout in self._rewrites:
@@ -160,12 +168,25 @@ class LineBatch(strategy.Strategy):
             del self._rewrites[rollout]
         if rewrite.is_done:
             self.writer.stop(rollout)
+        return self._new_programs(texts, rewrite)
+
+    def _programs_of(self, rollout: Rollout, reply: Reply) -> list[tuple[str, Node]]:
+        """A reply may have several bodies, and may have one long before it is over."""
+        programs = self._new_programs(reply.take_bodies(), self._rewrites.get(rollout))
+        if rollout.is_over:
+            self._rewrites.pop(rollout, None)
+            if not programs:
+                self.rollouts += 1
+        return programs
+
+    def _new_programs(self, texts: list[str], rewrite: Rewrite | None) -> list[tuple[str, Node]]:
         programs = []
         for text in dict.fromkeys(map(reindent, texts)):
             if not self.pool.find(self.judge.canonical_key(text)):
                 path = self.path_of(text)
                 self.grow(len(path), path[-1])
-                self._refined_from[text] = rewrite.near_miss
+                if rewrite:
+                    self._refined_from[text] = rewrite.near_miss
                 programs.append((text, path[-1]))
         return programs
 
@@ -194,3 +215,7 @@ class LineBatch(strategy.Strategy):
             node.refined_from = rollout.feedback.failure
         self.grow(1 + len(ways), node)
         return node
+
+
+def _is_due(rollout: Rollout) -> bool:
+    return rollout.reply.has_news if rollout.reply else len(rollout.passed) >= _LONG_LINE

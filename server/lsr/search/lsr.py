@@ -21,6 +21,7 @@ _CHILDREN = 8
 class LineSearch(LineBatch):
     def run(self) -> Steps[None]:
         limit = self.limit
+        self.forget_ended_rewrites()
         if not self.root.visits:
             yield from self.open_root()
         while True:

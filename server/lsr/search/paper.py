@@ -16,7 +16,7 @@ _ROLLOUTS = 100
 
 class LsrMcts(Strategy):
     needs_exact_rewards = True
-
+    can_chat = False
     refines = True
 
     def run(self) -> Steps[None]:

@@ -68,6 +68,8 @@ class Pool:
         self.best: Candidate | None = None
         self._declined: set[Candidate] = set()
         self._wants_another = False
+        # The user has chosen the best one, so no other takes its place until the next search.
+        self._is_chosen = False
 
     @property
     def candidates(self) -> list[Candidate]:
@@ -124,13 +126,15 @@ class Pool:
                 queue.remove(candidate)
         if attempt.verdict.provisional:
             self.provisional.append(candidate)
-        if self.best is None or self._merit(candidate) > self._merit(self.best):
+        is_better = self.best is None or self._merit(candidate) > self._merit(self.best)
+        if is_better and not self._is_chosen:
             self.best = candidate
 
     def reject(self, candidate: Candidate, attempt: Attempt) -> None:
         """It has failed after all, so another may be the best again."""
         self.record(candidate, attempt)
-        self.best = next(each for each in self._ranked() if each.attempt)
+        if not self._is_chosen:
+            self.best = next(each for each in self._ranked() if each.attempt)
 
     def invalidate(self) -> None:
         """The tests or the workspace have changed. The best bodies are tested again first."""
@@ -146,11 +150,13 @@ class Pool:
         if another and self.best and self.best.attempt and self.best.attempt.verdict.share == 1:
             self._declined.add(self.best)
         self._wants_another = another
+        self._is_chosen = False
         self.best = next((each for each in self._ranked() if each.attempt), None)
 
     def choose(self, candidate: Candidate) -> None:
         self.best = candidate
         self._wants_another = False
+        self._is_chosen = True
 
     def settle_for_the_best(self) -> None:
         """No other solution is wanted any more, so only a better one can take its place."""

@@ -70,6 +70,15 @@ class Repair(LineSearch):
         suspicion, readings = yield from self._read_for_edits(present, 0)
         for _ in range(_EDITS_FIRST):
             yield from self._try_an_edit()
+        if self.writer.model.only_chats:
+            feedback = self.feedback_on(present)
+            self.root.keep_open(Continuation(Prompt(self.context, feedback), feedback, 1))
+        else:
+            yield from self._open_the_old_lines(suspicion, readings)
+
+    def _open_the_old_lines(
+        self, suspicion: dict[int, float], readings: list[Reading]
+    ) -> Steps[None]:
         for node, count in self._kept.items():
             if node.parent:
                 yield from self._prune_if_hopeless(node)

@@ -1,9 +1,11 @@
 """One body as it is being written, and the rules for where it ends."""
 
+import itertools
 import re
 from dataclasses import dataclass, field
 
-from lsr.core.protocols import Draw, Feedback
+from lsr.core.protocols import Draw, Feedback, Insight
+from lsr.search.reply import CUT_BY_THE_SERVER, Reply
 from lsr.search.tokens import Place
 from lsr.search.tree import Node
 from lsr.source.helpers import Lacking, definitions_in, with_helpers
@@ -37,13 +39,23 @@ class Rollout:
     draw: Draw | None = None
     # Once it is over: the body, unindented, with what the model has defined for it further down.
     program: str = ""
+    # Set if the model only chats. The place's text is then a whole reply.
+    reply: Reply | None = None
 
     @property
     def samples(self) -> bool:
         return self.temperature > 0 and self.place.length >= self.greedy_until
 
-    def take_line(self, lacking: Lacking) -> str | None:
+    @property
+    def is_a_bodiless_reply(self) -> bool:
+        return self.is_over and self.reply is not None and not self.program
+
+    def take_line(self, insight: Insight) -> str | None:
         """The next logical line, if it is whole. The last one may be empty."""
+        if self.place.is_full:
+            self.cut = CUT_BY_THE_CONTEXT
+        if self.reply:
+            return self._take_line_of(self.reply, insight)
         rest = self.place.text.decode(errors="ignore")[len(self.text) :]
         lines, is_over = body_lines(rest, self.indent, ended=self.place.is_end)
         line = "".join(lines[:1])
@@ -53,7 +65,8 @@ class Rollout:
             self.cut = _CUT_BY_A_BRACKET
             line = rest.rpartition("\n")[0] + "\n"
         if len(lines) <= 1 and (is_over or self.cut):
-            program = self._with_helpers(reindent(self.text + line), rest[len(line) :], lacking)
+            body = reindent(self.text + line)
+            program = self._with_helpers(body, rest[len(line) :], insight.lacking)
             if program is None:
                 return None
             self.program = program
@@ -62,6 +75,28 @@ class Rollout:
             return None
         self.text += line
         return line
+
+    def _take_line_of(self, reply: Reply, insight: Insight) -> str | None:
+        if is_stuck(self.place):
+            self.cut = CUT_BY_REPEATING
+        has_ended = self.place.is_end or bool(self.cut)
+        reply.read(self.place, insight, ended=has_ended)
+        draft = "".join(reply.lines)
+        if not draft.startswith(self.text):  # It has begun another version.
+            self.text = ""
+            *_, self.node = self.node.lineage()
+        ends = itertools.accumulate(map(len, reply.lines))
+        if end := next((each for each in ends if each > len(self.text)), 0):
+            line = draft[len(self.text) : end]
+            self.text += line
+            return line
+        if not has_ended:
+            return None
+        self.is_over = True
+        self.program = reply.bodies[-1] if reply.bodies else ""
+        if reply.is_cut and not self.place.is_full:
+            self.cut = CUT_BY_THE_SERVER
+        return ""
 
     def _with_helpers(self, body: str, below: str, lacking: Lacking) -> str | None:
         """None while the body lacks a name that the model may yet define."""

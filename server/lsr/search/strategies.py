@@ -1,6 +1,7 @@
 """Each strategy by its name."""
 
 from lsr.core.errors import LsrError
+from lsr.core.protocols import Model
 from lsr.search import baselines, paper
 from lsr.search.lsr import LineSearch
 from lsr.search.repair import Repair
@@ -21,13 +22,13 @@ _BY_NAME: dict[str, type[Strategy]] = {
 }
 
 
-def choose(
-    name: str, parameters: Parameters, *, has_probabilities: bool, fixing: bool
-) -> type[Strategy]:
-    if name in _NEED_PROBABILITIES and not has_probabilities:
+def choose(name: str, parameters: Parameters, model: Model, *, fixing: bool) -> type[Strategy]:
+    if name in _NEED_PROBABILITIES and not model.gives_probabilities:
         raise LsrError(
             f"{name} needs token probabilities, which this server does not give", "use lsr"
         )
+    if model.only_chats and not _BY_NAME[name].can_chat:
+        raise LsrError(f"{name} goes on from a given line, which a chat cannot do", "use lsr")
     if name == "lsr" and "deviate" in parameters.without:
         return baselines.BestOfN
     return Repair if name == "lsr" and fixing else _BY_NAME[name]

@@ -40,6 +40,8 @@ class Strategy(abc.ABC):
 
     # If not, the tests of a body stop once it cannot become the best.
     needs_exact_rewards = False
+    # Whether it can do without going on from a given line.
+    can_chat = True
 
     def __init__(
         self,
@@ -66,7 +68,7 @@ class Strategy(abc.ABC):
         self._awaited: dict[Candidate, list[Node]] = {}
         for candidate in pool.candidates[:LARGEST_TREE]:  # So that they can be seen and taken.
             self.path_of(candidate.body)[-1].consider(candidate)
-        writer.lacking = lambda body: self.judge.insight.lacking(body)
+        writer.insight = lambda: self.judge.insight
         self.set_up()
         self.forget_verdicts()
 

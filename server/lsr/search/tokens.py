@@ -6,7 +6,7 @@ from collections import OrderedDict
 from collections.abc import Hashable
 from dataclasses import dataclass
 
-from lsr.core.protocols import NextTokens, Prefix, Prompt, Token, TokenId
+from lsr.core.protocols import CONTEXT_IS_FULL, NextTokens, Prefix, Prompt, Token, TokenId
 from lsr.search.constraints import without_filler
 
 # Beyond this many, the least recently used answers go, unless a place still needs them.
@@ -33,6 +33,11 @@ class Place:
     forced: bytes = b""  # The end of that text, which the next tokens have yet to spell.
     length: int = 0  # In tokens, since the prompt.
     is_end: bool = False
+
+    @property
+    def is_full(self) -> bool:
+        """Whether it is an end only because a server's context has no more room."""
+        return self.is_end and self.options.since_before == (CONTEXT_IS_FULL,)
 
     @property
     def is_known(self) -> bool:

@@ -5,12 +5,13 @@ import dataclasses
 import itertools
 import math
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from lsr.core.cancel import Cancel
-from lsr.core.errors import Stopped
+from lsr.core.errors import NoBodyError, Stopped
 from lsr.core.protocols import (
     Draw,
+    Insight,
     Model,
     NextTokens,
     Prefix,
@@ -19,15 +20,17 @@ from lsr.core.protocols import (
     Token,
     Wording,
 )
+from lsr.search.reply import Reply
 from lsr.search.rollout import CUT_BY_THE_CONTEXT, Rollout
 from lsr.search.steps import Steps, result_of
 from lsr.search.tokens import Place, TokenCache
 from lsr.search.tree import Node
-from lsr.source.helpers import Lacking
 
 TOP_P = 0.95
 # The first rollout may be endless, so from this length on others are written beside it.
 _LONG_FOR_A_FIRST = 320
+# More would only cost money.
+_MOST_BODILESS_REPLIES = 8
 
 
 class Writer:
@@ -44,7 +47,9 @@ class Writer:
         self.token_budget = math.inf
         # About how many more tokens there is time for. Whoever has a clock keeps it up to date.
         self.tokens_in_time = math.inf
-        self.lacking: Lacking = lambda _: set()
+        self.insight: Callable[[], Insight] = Insight
+        # The latest replies, as far back as none had a body in it.
+        self.bodiless_replies: list[Reply] = []
         # Why each program that the model did not finish was ended.
         self.cuts: dict[str, str] = {}
         # With it, the model reads a prompt in long slices.
@@ -68,6 +73,8 @@ class Writer:
 
     def start(self, rollout: Rollout, *, is_urgent: bool = False) -> None:
         """If it makes the batch too wide, an urgent one is written first, and others wait."""
+        if self.model.only_chats:
+            rollout.reply = Reply(rollout.indent)
         if is_urgent:
             self.rollouts.insert(0, rollout)
         else:
@@ -77,22 +84,36 @@ class Writer:
     def stop(self, rollout: Rollout) -> None:
         self.rollouts.remove(rollout)
 
-    def next_line(self, most_passed: float = math.inf) -> Steps[tuple[Rollout, str]]:
+    def next_line(
+        self, is_due: Callable[[Rollout], bool] = lambda _: False
+    ) -> Steps[tuple[Rollout, str]]:
         """Write until some rollout has a line. One that `is_over` has left the batch.
 
-        One that has passed so many places within a line is given early, with "".
+        One that `is_due` is given in the middle of a line, with "".
         """
         while True:
             for rollout in self.rollouts:
                 if (line := self._walk(rollout)) is not None:
                     if rollout.is_over:
-                        self.stop(rollout)
-                    if rollout.is_over and rollout.cut:
-                        self.cuts[rollout.program] = rollout.cut
+                        self._end(rollout)
                     return rollout, line
-                if len(rollout.passed) >= most_passed:
+                if is_due(rollout):
                     return rollout, ""
             yield self._extend_rollouts
+
+    def _end(self, rollout: Rollout) -> None:
+        self.stop(rollout)
+        if rollout.cut:
+            self.cuts[rollout.program] = rollout.cut
+        if not rollout.reply or rollout.program:
+            self.bodiless_replies.clear()
+            return
+        self.bodiless_replies.append(rollout.reply)
+        if len(self.bodiless_replies) % _MOST_BODILESS_REPLIES == 0:
+            why = rollout.reply.why_it_has_no_body
+            raise NoBodyError(
+                f"gave {_MOST_BODILESS_REPLIES} replies in a row without a body. {why}"
+            )
 
     def first_line(self, context: Wording) -> Steps[str]:
         """The likeliest one. A search will find it already written."""
@@ -127,7 +148,7 @@ class Writer:
 
     def _walk(self, rollout: Rollout) -> str | None:
         """Follow known answers to the next line, or to where the model has to be asked."""
-        while (line := rollout.take_line(self.lacking)) is None:
+        while (line := rollout.take_line(self.insight())) is None:
             self._draw_if_due(rollout)
             if rollout.draw or not rollout.place.is_known:
                 return None
@@ -156,7 +177,9 @@ class Writer:
         return rollout.draw or rollout.place.options
 
     def _extend_rollouts(self) -> None:
-        rows = list({self._row(each): each for each in self.rollouts}.values())[: self._most_rows]
+        rows = list({self._row(each): each for each in self.rollouts}.values())
+        if not self.model.only_chats:  # A reply that waited would have to begin again.
+            rows = rows[: self._most_rows]
         prefixes = [dataclasses.replace(each.place.prefix, draw=each.draw) for each in rows]
         for rollout, prefix in zip(rows, prefixes, strict=True):
             if len(prefix.tokens) >= self.model.context:
@@ -178,6 +201,6 @@ class Writer:
 
     def _encode(self, prompt: Prompt) -> Place:
         before = self.model.evaluated
-        prefix = self.model.encode(prompt)
+        prefix = self.model.encode(prompt, self.cancel)
         self.tokens += self.model.evaluated - before
         return self.cache.add_start(prompt, prefix)

@@ -39,8 +39,10 @@ class Assistant:
 
     def suggest(self, settings: Settings, text: str, offset: int, cancel: Cancel) -> str:
         with self._resources.turn, contextlib.suppress(Stopped):
-            model = self._resources.models.get(settings, cancel)
-            return self.suggester.suggest(model, text, offset, cancel)
+            models = self._resources.models
+            model = models.get(settings, cancel)
+            if not models.remote or models.remote.completes:
+                return self.suggester.suggest(model, text, offset, cancel)
         return ""
 
     def read_ahead(self, target: Target, cancel: Cancel) -> None:

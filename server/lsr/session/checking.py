@@ -2,15 +2,17 @@
 
 import dataclasses
 import functools
+from collections.abc import Sequence
 
 from lsr.core.cancel import Cancel
 from lsr.core.errors import Code, LsrError
 from lsr.core.ids import is_within
 from lsr.core.protocols import Notify
-from lsr.core.review import warned
+from lsr.core.review import Question, Review, warned
 from lsr.core.verdict import Program, Verdict
 from lsr.judge.basis import Basis
 from lsr.judge.confirm.agreeing import full_check
+from lsr.judge.confirm.runs import SharedRuns
 from lsr.judge.run.suite import Suite
 from lsr.prompt.gathering import importable_for
 from lsr.review.formatting.polish import Polish
@@ -36,16 +38,19 @@ def check(
     *,
     write: bool,
     examples: bool,
+    shared: SharedRuns | None = None,
+    callers: Sequence[str] = (),
 ) -> Check:
-    """Without a body, of the present one."""
+    """Without a body, of the present one. `callers` are its tests, if a run has shown them."""
     with resources.check_turn:
         if body is not None:
             text = body if isinstance(body, str) else body.body
             refuse_whole_definition(function_of(target, resources.buffers), text)
         basis = basis_of(target, resources.buffers)
-        suite = suite_for(resources, target, cancel)
+        suite = suite_for(resources, target, cancel, callers)
         program = _with_imports(suite, body) if isinstance(body, str) else body
-        verdict = full_check(suite, program, functools.partial(_objection_to, OldBody(suite)))
+        screen = functools.partial(_objection_to, OldBody(suite))
+        verdict = full_check(suite, program, screen, shared.on(basis) if shared else None)
         message, code = _worded(suite, verdict)
         result = Check(verdict, message, code, program.imports if program else ())
         if not verdict.is_pass:
@@ -53,8 +58,7 @@ def check(
         tested = program or Program(suite.function.body)
         result = _with_warnings(result, suite, tested, resources.notify, is_to_be_written=write)
         if examples:
-            review, _ = review_of(suite, tested)
-            result = dataclasses.replace(result, review=review)
+            result = dataclasses.replace(result, review=_review_of(suite, tested))
     if not write or tested.body == suite.function.body:
         return result
     _refuse_if_changed(target, basis, resources)
@@ -71,11 +75,19 @@ def tests_of(resources: Resources, target: Target, cancel: Cancel) -> list[str]:
     return [key for key in keys if not is_within(key, target.exclude)]
 
 
-def suite_for(resources: Resources, target: Target, cancel: Cancel) -> Suite:
+def suite_for(
+    resources: Resources, target: Target, cancel: Cancel, callers: Sequence[str] = ()
+) -> Suite:
     """The function's tests on the files as they are now, in the sandbox that checks use."""
     basis = basis_of(target, resources.buffers)
     function = function_of(target, basis.version.unsaved)
-    return resources.check_suites.prepare(basis, function, cancel).suite
+    return resources.check_suites.prepare(basis, function, cancel, callers).suite
+
+
+def _review_of(suite: Suite, program: Program) -> Review:
+    rows, note = review_of(suite, program)
+    examples = tuple(row.example for row in rows)
+    return Review(examples, note, tuple(map(Question, examples)))
 
 
 def _with_imports(suite: Suite, body: str) -> Program:

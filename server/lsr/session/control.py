@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from lsr.core.cancel import Cancel
-from lsr.judge.confirm.runs import Shared
+from lsr.judge.confirm.runs import SharedRuns
 from lsr.session.budget import Budget
 from lsr.session.changes import EditWatch
 from lsr.session.results import Phase
@@ -23,7 +23,7 @@ class RunOptions:
     # Whether the model starts while the tests are being found.
     starts_early: bool = True
     # For several functions that one run of the suite confirms.
-    shared_runs: Shared | None = None
+    shared_runs: SharedRuns | None = None
 
 
 class Control:

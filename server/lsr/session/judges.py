@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from lsr.core.errors import NoTestsError
 from lsr.core.protocols import Judge
-from lsr.judge.confirm.runs import Shared
+from lsr.judge.confirm.runs import SharedRuns
 from lsr.judge.judge import TestJudge
 from lsr.judge.parallel import ParallelJudge
 from lsr.judge.recorded import RecordedJudge
@@ -34,7 +34,7 @@ def refuse_if_untestable(suite: Suite) -> None:
 
 
 def judge_for(
-    session: Session, suite: Suite, project: Importable, shared_runs: Shared | None = None
+    session: Session, suite: Suite, project: Importable, shared_runs: SharedRuns | None = None
 ) -> Judge:
     suite.warm_up()
     function = session.function
@@ -45,7 +45,7 @@ def judge_for(
             suite.runner.index, suite.relevant, suite.runner.path, function
         ),
         names=Names(function, suite.relevant.global_names, import_lines),
-        shared=shared_runs,
+        shared=shared_runs.on(session.basis) if shared_runs else None,
     )
     if recording := session.resources.recording:
         return RecordedJudge(judge, session.basis, function, recording)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from lsr.core.review import BodyWarning
 from lsr.core.verdict import Attempt, Program, Verdict
 from lsr.judge.basis import Basis
+from lsr.review.answers.expectation import Expectation
 from lsr.source.function import Function
 
 
@@ -20,6 +21,8 @@ class Offer:
     # None if the verdict is known to be out of date.
     basis: Basis | None
     warnings: tuple[BodyWarning, ...] = ()
+    # The user's unsaved answers that were among its tests.
+    answers: tuple[Expectation, ...] = ()
     # It is known to be no junk, and to respect the old body.
     is_screened: bool = False
     # It meets an example in the docstring that the old body does not.

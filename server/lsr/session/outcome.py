@@ -11,6 +11,7 @@ _MUCH_LONGER = 1.5
 def result_of(session: Session, progress: Progress, *, was_cancelled: bool) -> Result:
     status = "cancelled" if was_cancelled else _status_of(session, progress)
     offer = session.offer
+    strategy = session.trees.strategy
     name = session.function.qualname
     if status == "unverified":
         message = f"This draft of {name} has not been tested."
@@ -18,6 +19,8 @@ def result_of(session: Session, progress: Progress, *, was_cancelled: bool) -> R
         message = _described(session, offer, progress)
     elif was_cancelled:
         message = f"The search for {name} was cancelled."
+    elif strategy and (replies := strategy.writer.bodiless_replies):
+        message = f"The model's replies had no body for {name}. {replies[-1].why_it_has_no_body}"
     elif 0 < session.target.settings.tokens <= progress.tokens:
         message = (
             f"No whole body for {name} was written in {progress.tokens} tokens; raise `tokens`."
@@ -51,7 +54,7 @@ def _described(session: Session, offer: Offer, progress: Progress) -> str:
     if progress.is_stale:
         changed = min(session.tracker.changed, default=None)
         outcome += f" (before a change to {changed.name if changed else 'the workspace'})"
-    rest = verdict.qualifications() + warned(offer.warnings)
+    rest = verdict.qualifications() + about_answers(offer) + warned(offer.warnings)
     if progress.verified and offer.is_repeat:
         return f"No other solution for {name} was found ({tried}); the last one {outcome}.{rest}"
     if verdict.share == 1:
@@ -62,6 +65,16 @@ def _described(session: Session, offer: Offer, progress: Progress) -> str:
     if verdict.confinement:
         return f"{message}: {verdict.confinement}"
     return f"{message}.{rest}{_what_was_cut(session, offer)}"
+
+
+def about_answers(offer: Offer) -> str:
+    """A sentence, with a space before it. They may be from another day, or from the editor."""
+    count = len(offer.answers)
+    if not count:
+        return ""
+    if count == 1:
+        return " One test is an answer of yours."
+    return f" {count} tests are answers of yours."
 
 
 def _what_was_cut(session: Session, offer: Offer) -> str:

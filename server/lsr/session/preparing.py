@@ -13,6 +13,7 @@ from lsr.model.holder import identity_of
 from lsr.model.local.warming import Warming
 from lsr.prompt import gathering
 from lsr.prompt.wording import PromptContext
+from lsr.review.answers.home import home_for
 from lsr.search.steps import drive
 from lsr.search.strategy import Strategy
 from lsr.session.changes import HEARTBEAT_SECONDS
@@ -104,6 +105,9 @@ class Preparing:
         try:
             suite = session.suite(self._control.interruption)
             refuse_if_untestable(suite)
+            answers = session.answers
+            if answers.expectations and not answers.laid_over(session.tracker.buffers()):
+                answers.move_to(home_for(suite))  # The run will notice, and test again.
             project = gathering.importable_for(suite)
             if warming:  # The true prompt will differ only in its cases, which come last.
                 size = prompt_size_of(session)

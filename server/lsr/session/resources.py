@@ -14,13 +14,18 @@ from lsr.judge.parallel import ParallelJudge
 from lsr.judge.run.cache import SuiteCache
 from lsr.judge.select.findings import Memory
 from lsr.model.holder import ModelHolder
+from lsr.review.answers.answers import KeptAnswers
 from lsr.workspace.guesses import Guesses
 from lsr.workspace.index import Index
+from lsr.workspace.keeping import Keeping
 from lsr.workspace.transaction import recover
 
 
 class Resources:
-    def __init__(self, notify: Notify, recording: Recording | None = None) -> None:
+    def __init__(
+        self, notify: Notify, recording: Recording | None = None, *, keeps: bool = True
+    ) -> None:
+        """Unless it `keeps` them on disk, answers last only as long as it does."""
         self.notify = notify
         self.recording = recording
         self.clock = Clock()
@@ -28,6 +33,7 @@ class Resources:
         self.buffers: Mapping[Path, str] = {}
         self.models = ModelHolder(notify, recording)
         self.findings = Memory()
+        self.answers = Keeping(KeptAnswers, "answers", notify, is_on_disk=keeps)
         self.search_suites = SuiteCache(notify, self.findings)
         # A run that nobody iterates to its end cannot close its own.
         self.lanes = weakref.WeakSet[ParallelJudge]()

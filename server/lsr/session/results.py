@@ -30,6 +30,8 @@ class Progress:
     seconds_left: float = 0.0
     # About `best`, once it passes.
     warnings: tuple[BodyWarning, ...] = ()
+    # Whether the answers are among what has changed since `best` was tested.
+    has_new_answers: bool = False
 
     @property
     def program(self) -> Program:

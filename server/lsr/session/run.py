@@ -1,12 +1,13 @@
 """One run of a session, with one budget: prepare, search, confirm, offer."""
 
 import contextlib
+import dataclasses
 from collections.abc import Generator, Iterator
 from pathlib import Path
 
 from lsr.core import log
 from lsr.core.cancel import Cancel
-from lsr.core.errors import LsrError, Stopped
+from lsr.core.errors import LsrError, NoBodyError, Stopped
 from lsr.search.strategy import Strategy
 from lsr.session.confirming import Confirming
 from lsr.session.control import Control, RunOptions
@@ -16,10 +17,12 @@ from lsr.session.outcome import result_of
 from lsr.session.preparing import Preparing
 from lsr.session.results import Progress, Result
 from lsr.session.searching import Searching
-from lsr.session.session import Session
+from lsr.session.session import RunState, Session
 
 # A pass is tested again if things have changed meanwhile, but not for ever.
 _MOST_RETESTS = 3
+# In seconds. Any server may take so long over a prompt.
+_USUAL_SILENCE = 1.0
 
 
 class Run:
@@ -83,10 +86,23 @@ class Run:
             try:
                 with contextlib.suppress(Stopped):
                     yield
+                if writes:
+                    self._blame_a_failing_server()
+            except NoBodyError as error:
+                remote = self._session.resources.models.remote
+                assert remote
+                raise remote.blamed_for(error.cause) from None
             finally:
                 if writes and self._session.resources.is_claimed_by(self.cancel):
                     with contextlib.suppress(LsrError):  # The run's own error says more.
                         strategy.writer.model.stop_writing()
+
+    def _blame_a_failing_server(self) -> None:
+        """Its silence must not pass for a search that has found nothing."""
+        remote = self._session.resources.models.remote
+        budget = self._control.budget
+        if remote and not (budget.left or self._session.pool.is_solved or self.cancel.is_set()):
+            remote.raise_if_failing(max(_USUAL_SILENCE, budget.spent / 3))
 
     def _needs_a_retest(self) -> bool:
         """Whether files have changed that a search does not take up as it goes, such as data."""
@@ -128,20 +144,14 @@ class Run:
 
     def progress(self) -> Progress:
         """As far as the last look at the disk has seen. Any thread may ask."""
-        session = self._session
         control = self._control
-        offer = session.offer
+        progress = self._session.progress(control.phase)
         is_waiting = control.phase in ("finding tests", "loading model")
-        return Progress(
-            control.phase,
-            best=offer.attempt if offer else None,
-            is_stale=offer is not None and session.is_stale(offer),
-            draft="" if offer else self._draft(),
-            candidates=session.pool.judged,
-            tokens=session.trees.tokens,
+        return dataclasses.replace(
+            progress,
+            draft="" if progress.best else self._draft(),
             seconds=control.budget.seconds,
             seconds_left=0.0 if is_waiting else control.budget.left,
-            warnings=offer.warnings if offer else (),
         )
 
     def _draft(self) -> str:
@@ -152,16 +162,22 @@ class Run:
         session = self._session
         self._log_the_start()
         session.tracker.restless = set()
+        state = RunState(self._control.options.writes, is_under_way=True)
+        session.last_run = state
         with self._claim(), contextlib.closing(self._work()) as work:
             try:
                 for _ in work:
                     yield self.progress()
             except Stopped:
                 pass
+            except LsrError as error:
+                state.error = error
+                raise
             finally:
                 session.offer_the_best()
                 self._control.phase = "finished"
                 self._was_cancelled = self.cancel.is_set()
+                state.is_under_way = False
         session.tracker.look()
         end = self.progress()
         log.event(

@@ -1,5 +1,8 @@
 """What a session would change in the user's files, and saving it: the offer, and the answers."""
 
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
 from lsr.core.errors import LsrError
 from lsr.session.session import Session
 from lsr.source.edit import edits_for
@@ -20,29 +23,59 @@ def changes_of(session: Session) -> list[Change]:
 
 
 def answered_changes_of(session: Session) -> list[Change]:
-    if not session.answers.expectations:
-        return []
-    laid = session.answers.laid_over(session.tracker.buffers())
-    if not laid:
-        raise LsrError("The file for your answers' tests cannot be read now", "mend it first")
-    return [Change.between(laid.path, laid.before, laid.after)]
+    return with_answers([], [session], session.resources.buffers)
+
+
+def with_answers(
+    changes: Iterable[Change], sessions: Iterable[Session], buffers: Mapping[Path, str]
+) -> list[Change]:
+    """These changes, and on top of them the tests from each session's answers."""
+    by_path = {change.path: change for change in changes}
+    for session in sessions:
+        texts = {**buffers, **{path: change.after for path, change in by_path.items()}}
+        if laid := session.answers.to_save(texts):
+            before = by_path[laid.path].before if laid.path in by_path else laid.before
+            by_path[laid.path] = Change.between(laid.path, before, laid.after)
+    return list(by_path.values())
+
+
+class UnsavedTests:
+    """The tests that some sessions' answers make now. More may come while these are saved."""
+
+    def __init__(self, sessions: Iterable[Session]) -> None:
+        self._laid = {each: each.answers.laid_over(each.resources.buffers) for each in sessions}
+
+    def note_as_saved(self) -> None:
+        for session, laid in self._laid.items():
+            if laid:
+                session.questions.note_as_saved(laid.added)
+
+
+def write_with(changes: list[Change], sessions: Iterable[Session]) -> None:
+    """`changes` hold the tests of these sessions' answers."""
+    tests = UnsavedTests(sessions)
+    write_all(changes)
+    tests.note_as_saved()
 
 
 def write_answers(session: Session) -> None:
-    write_all(answered_changes_of(session))
-    forget_answers(session)
+    write_with(answered_changes_of(session), [session])
 
 
 def write(session: Session) -> None:
     """Only an offer that passes the tests as they are now."""
     if not session.verified_offer():
         raise _refusal(session)
-    write_all(changes_of(session))
-    forget_answers(session)
+    if session.is_one_of_several:
+        raise LsrError(
+            f"{session.function.qualname} was tested beside other new bodies",
+            "accept it through the results that hold them",
+        )
+    write_with(changes_of(session), [session])
 
 
 def forget_answers(session: Session) -> None:
-    session.answers.expectations = ()
+    session.answers.remove([row.call for row in session.questions.rows])
 
 
 def _refusal(session: Session) -> LsrError:

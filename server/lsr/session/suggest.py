@@ -60,7 +60,7 @@ class _Line:
     is_whole: bool = False
 
     def extend(self, model: Model) -> None:
-        draw = Draw(temperature=0, top_p=1, seed=0) if model.can_draw else None
+        draw = None if model.gives_probabilities else Draw(temperature=0, top_p=1, seed=0)
         (top,) = model.next_tokens([dataclasses.replace(self.prefix, draw=draw)])
         if top:
             token = top[0][0]

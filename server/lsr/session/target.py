@@ -17,6 +17,7 @@ from lsr.judge.basis import Basis
 from lsr.source.function import Function, Module, decorator_names
 from lsr.workspace.files import Workspace, id_from_root, is_there
 from lsr.workspace.roots import find_project, find_root
+from lsr.workspace.saving import from_here
 
 _FORMS = "write PATH::NAME or PATH:LINE"
 
@@ -42,11 +43,12 @@ class Target:
         tests: Sequence[str] = (),
         exclude: Sequence[str] = (),
         warn: Notify = lambda _: None,
+        editor: Mapping[str, Any] | None = None,
         **settings: Any,
     ) -> "Target":
         """From `PATH::NAME`, `PATH:LINE` or a path. Other keywords override the settings files.
 
-        `warn` hears of bad values in those files.
+        `warn` hears of bad values in those files. `editor` has an editor's settings, if any.
         """
         if isinstance(tests, str) or isinstance(exclude, str):
             raise LsrError("`tests` and `exclude` are lists", "put the one name in brackets")
@@ -63,17 +65,25 @@ class Target:
             path,
             locator,
             root,
-            load_settings(project, warn, given=settings),
+            load_settings(project, warn, editor, settings),
             tuple(_from_root(test, root) for test in tests),
             tuple(_from_root(test, root) for test in exclude),
         )
 
 
-def _located(name: str) -> tuple[Path, str | int]:
+def parts_of(name: str) -> tuple[str, str | int]:
+    """A target's path as it is written, and its locator."""
     if named := re.fullmatch(r"(.+?)::(.+)", name):
-        return _file(named[1]), named[2].replace("::", ".")
+        return named[1], named[2].replace("::", ".")
     if numbered := re.fullmatch(r"(.+):(\d+)", name):
-        return _file(numbered[1]), int(numbered[2])
+        return numbered[1], int(numbered[2])
+    return name, ""
+
+
+def _located(name: str) -> tuple[Path, str | int]:
+    file, locator = parts_of(name)
+    if locator != "":
+        return _file(file), locator
     path = expanded(name).resolve()
     if not (name and path.exists()):
         raise LsrError(f"{name} names no function, file or folder", _FORMS)
@@ -103,6 +113,13 @@ def _from_root(test: str, root: Path) -> str:
         return spelled if spelled.is_relative_to(root) else path.resolve()
 
     return id_from_root(test, root, locate)
+
+
+def argument_for(path: Path, function: Function) -> str:
+    """As a command in the current folder takes it."""
+    if len(function.namesakes) == 1:
+        return f"{from_here(path)}::{function.qualname}"
+    return f"{from_here(path)}:{function.node.lineno}"
 
 
 def basis_of(target: Target, buffers: Mapping[Path, str]) -> Basis:

@@ -8,6 +8,7 @@ from pathlib import Path
 from lsr.core.ids import is_within
 from lsr.judge.basis import Basis
 from lsr.review.answers.answers import Answers
+from lsr.review.answers.expectation import Expectation
 from lsr.session.target import Target, basis_of
 from lsr.workspace.version import unsaved
 
@@ -23,6 +24,8 @@ class BasisTracker:
         self.changed: set[Path] = set()
         # Files that never stop changing, such as a log. They count again in the next run.
         self.restless: set[Path] = set()
+        self.answers_of_the_basis: tuple[Expectation, ...] = ()
+        self.tests_of_the_answers: tuple[str, ...] = ()
         self._answers = answers
         self._looking = threading.Lock()
 
@@ -54,6 +57,9 @@ class BasisTracker:
     def rebase(self) -> Basis:
         """Take the present state of things as the basis. If it is the same, so is the object."""
         with self._looking:
+            self.answers_of_the_basis = self._answers.expectations
+            laid = self._answers.laid_over(self.buffers())
+            self.tests_of_the_answers = laid.tests if laid else ()
             now = basis_of(*self._with_answers())
             if self.basis is None or now != self.basis:
                 self.basis = now

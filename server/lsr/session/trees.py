@@ -47,12 +47,7 @@ class TreeKeeper:
         self, name: str, writer: Writer, context: Wording, judge: Judge, *, to_fix: str
     ) -> Strategy:
         """`to_fix` is the present body, or "" for a new one."""
-        kind = strategies.choose(
-            name,
-            self._parameters,
-            has_probabilities=writer.model.gives_probabilities,
-            fixing=bool(to_fix),
-        )
+        kind = strategies.choose(name, self._parameters, writer.model, fixing=bool(to_fix))
         old = self.strategy
         if old is None or (old.writer, type(old), old.present) != (writer, kind, to_fix):
             writer.rollouts = []

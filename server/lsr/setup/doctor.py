@@ -17,6 +17,7 @@ from lsr.model.local.child import ModelProcess, gpus_seen_by
 from lsr.model.store import gpu_builds
 from lsr.session.resources import Resources
 from lsr.setup.gpu import names_of
+from lsr.setup.models import recommended_here
 from lsr.setup.speed import SLOW_TOKENS_PER_SECOND, tokens_per_second
 from lsr.workspace.interpreter import find_interpreter
 
@@ -90,6 +91,8 @@ def _gpu(settings: Settings) -> Iterator[Finding]:
 
 def _model(resources: Resources, settings: Settings) -> Iterator[Finding]:
     """With the client's own model: a second one might not fit in memory."""
+    if not settings.remote_url:
+        yield _about_the_machine(settings)
     where, *_ = identity_of(settings)
     if resources.is_searching:
         yield Finding("model", "note", "in use by a search; ask again when that has ended")
@@ -104,6 +107,14 @@ def _model(resources: Resources, settings: Settings) -> Iterator[Finding]:
     else:
         yield Finding("model", "ok", f"the server's {settings.remote_model or 'first model'}")
     yield _about_speed(speed)
+
+
+def _about_the_machine(settings: Settings) -> Finding:
+    best = recommended_here(settings.backend)
+    if settings.model == best:
+        return Finding("machine", "ok", f"{best} is the model recommended for it")
+    remedy = f"to use that, run `lsr model pull {best}` and set `model`"
+    return Finding("machine", "ok", f"{best} is the model recommended for it; {remedy}")
 
 
 def _about_speed(speed: float) -> Finding:

@@ -1,6 +1,7 @@
 """Tells a user how a model does on this machine, by having it write three small functions."""
 
 import contextlib
+import dataclasses
 import statistics
 import sys
 import tempfile
@@ -43,6 +44,7 @@ def try_model(settings: Settings, say: Callable[[str], object], cancel: Cancel =
     """The model that a search with these settings would use: a file, or a server's."""
     engine = {name: getattr(settings, name) for name in _ENGINE}
     chosen = Settings(budget=_SECONDS_EACH, python=sys.executable, **engine)
+    patient = dataclasses.replace(chosen, budget=settings.budget)
     seconds = []
     # The sandbox ends first: Windows removes no folder in which a process works.
     with (
@@ -50,9 +52,11 @@ def try_model(settings: Settings, say: Callable[[str], object], cancel: Cancel =
         contextlib.closing(Resources(lambda _: None)) as resources,
     ):
         models = resources.models
-        model = models.get(chosen, cancel)
+        model = models.get(patient, cancel)  # A server gets the user's own budget to load.
         say("Trying the model on three small functions.")
-        speed = tokens_per_second(model)
+        speed = tokens_per_second(model, cancel)
+        # A chat has prose, and maybe a thought, around the code.
+        chosen = patient if model.only_chats else chosen
         for signature, docstring in _EXERCISES.items():
             target = _write_exercise(Path(folder).resolve(), signature, docstring, chosen)
             result = Run(Session(resources, target, "generate"), RunOptions(), cancel).wait()

@@ -62,11 +62,17 @@ def _offered_names() -> dict[str, str]:
     """For each bare name, the standard module to import it from."""
     offered: dict[str, str] = {}
     for source in _NAME_SOURCES.split():
-        module = importlib.import_module(source)
-        for name in getattr(module, "__all__", dir(module)):
-            if not name.startswith("_"):
-                offered.setdefault(name, source)
+        for name in names_offered_by(source):
+            offered.setdefault(name, source)
     return offered
+
+
+def names_offered_by(source: str) -> list[str]:
+    """To a star import. Only of the usual standard modules, since loading another may act."""
+    if source not in _MODULES:
+        return []
+    module = importlib.import_module(source)
+    return [name for name in getattr(module, "__all__", dir(module)) if not name.startswith("_")]
 
 
 @functools.lru_cache(maxsize=4)

@@ -19,6 +19,9 @@ class Names:
     # The import line for each name that the project could supply.
     importable: Mapping[str, str] = field(default_factory=dict)
 
+    def lacking_in(self, body: str) -> set[str]:
+        return self.undefined_in(body) | self.missing_methods_in(body)
+
     def undefined_in(self, body: str) -> set[str]:
         """Those that no import would supply either."""
         unknown = self.unbound_in(body)

@@ -19,7 +19,7 @@ from lsr.workspace.files import LARGEST_SOURCE
 from lsr.workspace.interpreter import user_base
 
 _PASSED_ON = """
-    LANG LANGUAGE LC_* TZ USER LOGNAME CI LD_LIBRARY_PATH DYLD_*
+    LANG LANGUAGE LC_* TZ USER LOGNAME CI LD_LIBRARY_PATH DYLD_* *_NUM_THREADS
     PYTHONPATH PYTHONHOME PYTHONUTF8 PYTHONUSERBASE PYTHONNOUSERSITE PYENV_*
     PYTHONWARNINGS PYTHONDEVMODE PYTHONOPTIMIZE PYTHONSAFEPATH
     PYTEST_ADDOPTS PYTEST_PLUGINS PYTEST_DISABLE_PLUGIN_AUTOLOAD DJANGO_SETTINGS_MODULE
@@ -150,6 +150,8 @@ def _add_for_this_system(environment: dict[str, str], python: Path) -> None:
     base = "" if sys.platform == "win32" else user_base(python)
     if base:
         environment.setdefault("PYTHONUSERBASE", base)
+    if sys.platform == "win32":  # numpy commits memory for each thread, against the job's limit.
+        environment.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Without any such variable urllib asks macOS, which can crash a forked child.
     has_proxy_variable = any(name.lower().endswith("_proxy") for name in environment)
     if sys.platform == "darwin" and not has_proxy_variable:

@@ -1,5 +1,6 @@
 """Which files may import which. `sys.path` is not known yet, so every candidate counts."""
 
+import itertools
 import os
 import re
 from collections import defaultdict
@@ -20,6 +21,7 @@ _IMPORT = re.compile(
 class Import(NamedTuple):
     name: str
     level: int  # The number of leading dots.
+    is_a_mere_word: bool = False  # A string without a dot, such as "text".
 
 
 def _imports_in(text: str) -> frozenset[Import]:
@@ -31,14 +33,26 @@ def _imports_in(text: str) -> frozenset[Import]:
             names = [base, *submodules]
         else:
             names = re.findall(r"[\w.]+", plain or quoted)
+        is_a_mere_word = quoted.isidentifier()
         for name in names:
-            found |= {Import(each, len(dots)) for each in _with_its_packages(name)}
+            found |= {Import(each, len(dots), is_a_mere_word) for each in _with_its_packages(name)}
     return frozenset(found)
 
 
 def _with_its_packages(name: str) -> list[str]:
     parts = name.split(".")
     return [".".join(parts[:end]) for end in range(1, len(parts) + 1)]
+
+
+def _a_word_may_name(file: Path, importer: Path) -> bool:
+    """From another project, a module inside a package has a dotted name."""
+    home = file.parent.parent if file.name == "__init__.py" else file.parent
+    packages = list(itertools.takewhile(_is_a_package, [home, *home.parents]))
+    return not packages or importer.is_relative_to(packages[-1].parent)
+
+
+def _is_a_package(folder: Path) -> bool:
+    return (folder / "__init__.py").exists()
 
 
 class Imports:
@@ -78,7 +92,12 @@ class Imports:
         return self._files_of(_imports_in(text), path)
 
     def _files_of(self, imports: Iterable[Import], path: Path) -> set[Path]:
-        return {file for each in imports for file in self.resolve(each.name, each.level, path)}
+        return {
+            file
+            for each in imports
+            for file in self.resolve(each.name, each.level, path)
+            if not (self._by_nearest and each.is_a_mere_word) or _a_word_may_name(file, path)
+        }
 
     def importers_among(self, files: Iterable[Path]) -> dict[Path, set[Path]]:
         """For each file, those of these that load it: by an import, a link, or as a conftest."""

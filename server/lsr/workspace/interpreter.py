@@ -45,11 +45,28 @@ def _environments(root: Path) -> Iterator[Path]:
         yield Path(conda)
     for name in (*_USUAL_FOLDERS, "env", ".conda"):
         yield root / name
+    yield from _of_a_tool(root, ".pixi/envs/*", ".hatch/*")
     if of_poetry := _poetrys_environment(root):
         yield Path(of_poetry)
     for folder in root.parents[:2]:
         for name in _USUAL_FOLDERS:
             yield folder / name
+    # These come last, since they may hold a copy of the project instead of a link to it.
+    yield from _of_a_tool(root, ".tox/*", ".nox/*")
+
+
+def _of_a_tool(root: Path, *patterns: str) -> Iterator[Path]:
+    """A tool makes one for each job. Those with pytest are for tests, or else its default one."""
+    folders = [folder for pattern in patterns for folder in sorted(root.glob(pattern))]
+    for folder in sorted(folders, key=_unlikeliness):
+        python = _python_in(folder)
+        if python and _evaluate(python, _HAS_PYTEST, root) == "True":
+            yield folder
+    yield from (folder for folder in folders if folder.name == "default")
+
+
+def _unlikeliness(environment: Path) -> list[bool]:
+    return [not environment.name.startswith(start) for start in ("test", "default", "py", "dev")]
 
 
 def _poetrys_environment(root: Path) -> str:

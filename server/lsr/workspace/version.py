@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lsr.core.errors import LsrError
-from lsr.core.paths import data_folder
+from lsr.core.paths import data_folder, reviews_folder
 from lsr.source.text import decode
 from lsr.workspace.files import read_source, stamp_of, walk
 
@@ -36,7 +36,9 @@ def version_of(
     root: Path, buffers: Mapping[Path, str], named: Iterable[Path], writable: Iterable[Path]
 ) -> Version:
     """`named` files count wherever they are. What tests may write counts only if it is Python."""
-    output = tuple(f"{path}{os.sep}" for path in (*writable, data_folder() / "logs"))
+    output = tuple(
+        f"{path}{os.sep}" for path in (*writable, data_folder() / "logs", reviews_folder())
+    )
     own = _own_output()
     stamps = dict[Path, object]()
     data_files = 0

@@ -171,6 +171,14 @@ def test_another_packages_tests_that_cannot_import_this_one_give_no_verdict(proj
     assert (answer["status"], answer["not_run"][0]["id"]) == ("unconfirmed", "../b/test_b.py")
 
 
+@pytest.mark.parametrize(("name", "status"), [("text", "passed"), ("pkg.text", "unconfirmed")])
+def test_a_mere_word_does_not_draw_in_another_packages_tests(project, name, status):
+    project.write({".git/HEAD": "", "a/pytest.ini": "", "a/pkg/__init__.py": ""})
+    project.write({"a/pkg/text.py": STUB, "a/test_a.py": TWO.replace("from m", "from pkg.text")})
+    project.write({"b/test_b.py": f"import absent\nNAME = {name!r}\n"})
+    assert project.try_body("return x * 2", target="a/pkg/text.py::f")["status"] == status
+
+
 def test_a_pass_names_a_hidden_variable_that_may_have_switched_a_check_off(doubling, monkeypatch):
     monkeypatch.setenv("MY_FULL", "1")
     doubling.write({"test_z.py": "import os\ndef test_it(): assert not os.getenv('MY_FULL')"})

@@ -1,8 +1,6 @@
 """Which tests are chosen for a function, and what is said when none can be."""
 
 import os
-import subprocess
-import sys
 import sysconfig
 from pathlib import Path
 from unittest import mock
@@ -15,7 +13,7 @@ from lsr.judge.run import cache
 from lsr.workspace.interpreter import find_interpreter
 from lsr.workspace.roots import find_project, find_root
 from lsr.workspace.watcher import plan_watches
-from tests.judge.support import RIGHT, STUB
+from tests.judge.support import RIGHT, STUB, bare_venv
 from tests.systems import posix_only
 from tests.waiting import PATIENCE
 
@@ -26,13 +24,6 @@ def calling(statement, name="f"):
 
 def ids_of(verdict):
     return [test.id for test in verdict.tests]
-
-
-def bare_venv(folder):
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
-    if os.name == "nt":
-        return folder / "Scripts/python.exe", folder / "Lib/site-packages"
-    return folder / "bin" / "python", next(folder.glob("lib/*/site-packages"))
 
 
 LAYOUTS = {

@@ -46,9 +46,10 @@ class Reciter:
     context = 4096
     gives_probabilities = True
     can_draw = False
+    only_chats = False
 
     def __init__(self, tokenizer, tokens):
-        self.encode = tokenizer.encode
+        self.encode = lambda prompt, _cancel: tokenizer.encode(prompt)
         self._pieces = tokenizer.vocabulary.pieces
         self._tokens = tokens
 
@@ -147,6 +148,20 @@ def test_a_model_that_cannot_rewind_branches_from_the_prompts_end(tiny, architec
         np.testing.assert_allclose(logits_of(engine, [tokens])[0], found[tokens], atol=0.05)
     last_alike = [logits for tokens, logits in found.items() if tokens[-1] == 0]
     assert np.ptp(last_alike, axis=0).max() > 0.5
+
+
+def test_a_windowed_model_never_branches_where_its_cache_has_been_reused(tiny):
+    engine = LocalEngine(tiny("gemma3"), Settings())
+    rng = random.Random(0)
+    evicted, first, last = (tuple(rng.choices(range(200), k=k)) for k in (200, 200, 400))
+    branch = (*first[:40], 1)
+    (expected,) = logits_of(engine, [branch])
+    engine.cache.clear()
+    logits_of(engine, [evicted])
+    logits_of(engine, [first])
+    engine.cache._evict_one(spared=[], prompts=[])
+    logits_of(engine, [last])  # It fills the gap, and runs on into the cells of the first.
+    np.testing.assert_allclose(logits_of(engine, [branch])[0], expected, atol=0.05)
 
 
 def test_reading_a_body_gives_the_chances_with_which_it_would_be_written(tiny):

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 import threading
 
 import pytest
@@ -12,6 +13,7 @@ from lsr.core.protocols import Prefix
 from lsr.model.remote.client import ATTEMPTS, RemoteClient
 from lsr.model.remote.model import RemoteModel
 from tests.model.local_http import serving
+from tests.model.remote.chatting import chat_server
 from tests.toy import ToyModel
 
 pytestmark = pytest.mark.slow
@@ -166,3 +168,86 @@ def test_a_server_that_fails_midway_leaves_the_best_body(doubling, target):
     (result,) = result.get("functions", [result])
     assert status and (result["body"], result["written"]) == ("return x + 2\n", False)
     assert "400" in result["message"]
+
+
+def test_a_server_is_awaited_while_it_loads(doubling):
+    loading = iter(range(3 * ATTEMPTS))
+
+    def answer(_):
+        is_loading = next(loading, None) is not None
+        return (503, {}, b"Loading model") if is_loading else "def f(x):\n    return x * 2"
+
+    with chat_server(answer) as (url, _):
+        assert doubling.search(remote_url=url).wait().status == "passed"
+    with (
+        chat_server(lambda _: (503, {}, b"Loading model")) as (url, _),
+        pytest.raises(LsrError, match=f"{url} gave no token .* Loading model"),
+    ):
+        doubling.search(remote_url=url, budget=1).wait()
+
+
+def test_a_server_that_falls_silent_is_to_blame_for_a_search_without_a_pass(doubling):
+    release = threading.Event()
+
+    def answer(request):
+        if "Implement" in request["messages"][0]["content"]:
+            release.wait(60)
+        return "Hello there."
+
+    with chat_server(answer) as (url, _):
+        status, result = doubling.cli("generate", "m.py::f", "--remote-url", url, "--budget", "5")
+        release.set()
+    assert status == 2 and f"{url} gave no token" in result["message"]
+
+
+def test_a_server_that_is_lost_in_a_plan_is_an_error_that_keeps_the_passes(project):
+    stubs = "".join(f'def {name}(x):\n    """Twice x."""\n    ...\n' for name in "fgh")
+    tests = "".join(
+        f"def test_{name}(): assert m.{name}(2) + m.{name}(5) == 14\n" for name in "fgh"
+    )
+    project.write({"m.py": stubs, "test_m.py": f"import m\n{tests}"})
+    refused = []
+
+    def answer(request):
+        if re.search("Implement `[gh]`", request["messages"][0]["content"]):
+            refused.append(request)
+            return 401, {}, b""
+        return "def f(x):\n    return x * 2"
+
+    with chat_server(answer) as (url, _):
+        status, result = project.cli("generate", "m.py", "--remote-url", url, "--write")
+    assert (status, result["written"], len(refused)) == (2, True, 1) and url in result["message"]
+    assert [each["status"] for each in result["functions"]] == ["passed", "error", "error"]
+
+
+def test_a_remote_model_without_a_server_is_refused(doubling):
+    status, result = doubling.cli("generate", "m.py::f", "--remote-model", "big")
+    assert status == 2 and "remote_url" in result["message"]
+
+
+_BROKEN = json.dumps({"error": {"code": 500, "message": "Failed to parse input at pos 0: \ufffd"}})
+
+
+@pytest.mark.parametrize(
+    "broken", [(500, {}, _BROKEN.encode()), (200, {}, f"data: {_BROKEN}\n\n".encode())]
+)
+def test_a_sample_with_broken_text_ends_only_itself(doubling, broken):
+    def answer(request):
+        is_greedy = "Implement" in str(request) and not request["temperature"]
+        return broken if is_greedy else "def f(x):\n    return x * 2"
+
+    with chat_server(answer) as (url, requests):
+        assert doubling.search(remote_url=url).wait().status == "passed"
+    assert len([each for each in requests if not each["temperature"]]) == 1
+
+
+def test_a_server_with_nothing_but_broken_text_is_to_blame(doubling):
+    requests = []
+
+    def answer(request):
+        requests.append(request)
+        return (500, {}, _BROKEN.encode()) if request.path == "/v1/completions" else (404, {}, b"")
+
+    with serving(answer) as url, pytest.raises(LsrError, match=f"{url} .*Failed to parse input"):
+        doubling.search(remote_url=url, remote_model="m", budget=600).wait()
+    assert len(requests) < 50

@@ -7,7 +7,7 @@ import pytest
 
 from lsr import LsrError, Settings
 from lsr.core.cancel import NEVER
-from lsr.core.protocols import Prompt
+from lsr.core.protocols import Prefix, Prompt
 from lsr.model.remote.model import RemoteModel
 from lsr.session.suggest import Suggester
 from tests.model.local_http import serving
@@ -48,7 +48,7 @@ def test_llama_servers_router_is_told_the_model_and_not_to_think():
         model = connected(url)
         (text,) = model.encode(Prompt(CONTEXT)).tokens
         assert text.startswith(b"m[system]You") and b"[assistant]```python\ndef double" in text
-        assert not any("template" in each or "leaves" in each for each in model.notices())
+        assert not any("template" in each or "leaves" in each for each in model.notices)
 
 
 def test_vllm_gets_no_second_bos():
@@ -63,21 +63,71 @@ def test_vllm_gets_no_second_bos():
 
 
 @pytest.mark.parametrize(
-    ("token", "end", "forced"), [(r"\w+|\W", b"if x:", b"\n"), (r"\w+|\W\n?", b"if x:\n", b"")]
+    ("token", "end", "forced"), [(r" ?\w+|\W", b"if x:", b"\n"), (r" ?\w+|\W\n?", b"if x:\n", b"")]
 )
 def test_a_prompt_stops_where_the_servers_tokens_do(token, end, forced):
     with server(
         {"/tokenize": lambda q: {"tokens": re.findall(token, q.get("content", ""))}}
     ) as url:
         prefix = connected(url).encode(Prompt(CONTEXT, written="    if x:\n"))
-    assert prefix.tokens[0].endswith(end) and prefix.forced == forced
+    assert prefix.tokens[-1].endswith(end) and prefix.forced == forced
 
 
-def test_a_server_without_a_template_or_without_completions_says_so():
+def test_a_server_without_a_template_chats_if_it_can_and_still_suggests():
     with server({}) as url:
-        assert "prompts are plain text" in connected(url).notices()[-1]
-    with server({"/v1/completions": None}) as url, pytest.raises(LsrError, match="only chats"):
+        assert "prompts are plain text" in connected(url).notices[-1]
+    chat = {"/v1/chat/completions": lambda _: {"choices": [{"message": {"content": "Hi"}}]}}
+    with server(chat) as url:
+        model = connected(url)
+        assert model.only_chats and Suggester().suggest(model, "y = -", 5, NEVER) == "x"
+    with server({"/v1/completions": None}) as url, pytest.raises(LsrError, match="404"):
         connected(url)
+
+
+def tokenizing(token):
+    return {"/tokenize": lambda q: {"tokens": re.findall(token, q.get("content", ""))}}
+
+
+GEMMA = r"\n| {2,}| ?\w+|\W"
+QWEN = r" ?\w+|\W\n| +(?= \w)| +|\W"
+
+
+@pytest.mark.parametrize(
+    ("token", "before", "text", "forced"),
+    [
+        (QWEN, "return ", b"return", b" "),
+        (QWEN, "return wid", b"return", b" wid"),
+        (QWEN, "if x:\n    ", b"if x:\n   ", b" "),
+        (GEMMA, "if x:\n    ", b"if x:\n    ", b""),
+        (GEMMA, "if x:\n    re", b"if x:\n    ", b"re"),
+    ],
+)
+def test_a_suggestion_starts_where_a_token_does(token, before, text, forced):
+    with server(tokenizing(token)) as url:
+        assert connected(url).encode_cursor(before, "") == Prefix((text,), forced)
+
+
+def test_gemma_is_given_its_whole_indentation():
+    with server(tokenizing(GEMMA)) as url:
+        prefix = connected(url).encode(Prompt(CONTEXT))
+    assert prefix.tokens[0].endswith(b":\n    ") and not prefix.forced
+
+
+@pytest.mark.parametrize(("routes", "penalty"), [(tokenizing(QWEN), 1), ({}, None)])
+def test_penalties_are_turned_off_where_a_server_knows_them(routes, penalty):
+    asked = []
+    with server({**routes, "/v1/completions": lambda q: asked.append(q) or stream("x")}) as url:
+        Suggester().suggest(connected(url), "y = -", 5, NEVER)
+    assert asked[-1].get("repeat_penalty") == asked[-1].get("repetition_penalty") == penalty
+
+
+@pytest.mark.parametrize("is_drafted", [False, True])
+def test_probabilities_for_the_first_token_alone_do_not_count(is_drafted):
+    tops = [{"a": -1, "b": -2}, {} if is_drafted else {"a": -1, "b": -2}]
+    logprobs = {"tokens": ["a", "a"], "top_logprobs": tops}
+    routes = {"/v1/completions": lambda _: {"choices": [{"text": "aa", "logprobs": logprobs}]}}
+    with server(routes) as url:
+        assert connected(url).gives_probabilities != is_drafted
 
 
 @pytest.mark.parametrize(
@@ -98,7 +148,7 @@ def test_a_model_that_the_user_has_not_chosen_is_named(offered, chosen, used, is
     }
     with server(routes) as url:
         model = RemoteModel(Settings(remote_url=url, remote_model=chosen), NEVER)
-        assert ("its first, a, is used" in " ".join(model.notices())) == is_named
+        assert ("its first, a, is used" in " ".join(model.notices)) == is_named
     assert asked == {used}
 
 
@@ -109,7 +159,7 @@ def test_a_cloud_model_behind_a_local_ollama_takes_code_off_the_machine():
         "/api/show": lambda _: {"remote_host": "https://example.org"},
     }
     with server(routes) as url:
-        assert "leaves this machine" in connected(url).notices()[0]
+        assert "leaves this machine" in connected(url).notices[0]
 
 
 def test_ollama_gets_the_raw_prompt_and_none_of_a_models_own_penalties():
@@ -124,6 +174,7 @@ def test_ollama_gets_the_raw_prompt_and_none_of_a_models_own_penalties():
         assert Suggester().suggest(connected(url), "x = ", 4, NEVER) == "1"
     options = asked[-1]["options"]
     assert asked[-1]["raw"] and (options["repeat_penalty"], options["presence_penalty"]) == (1, 0)
+    assert options["draft_num_predict"] == 0
 
 
 @pytest.mark.parametrize(
@@ -135,7 +186,7 @@ def test_a_control_token_sent_as_text_is_not_suggested(texts):
 
 
 def test_a_template_that_goes_missing_is_not_replaced_silently():
-    answers = iter([rendered, *[lambda _: ""] * 2])
+    answers = iter([rendered, rendered, *[lambda _: ""] * 2])
     with server({"/apply-template": lambda q: {"prompt": next(answers)(q)}}) as url:
         model = connected(url)
         with pytest.raises(LsrError, match="chat template"):

@@ -17,7 +17,8 @@ from tests.model.local_http import serving
 
 pytestmark = pytest.mark.slow
 NAME = "maker/model"
-DATA = b"GGUF" + bytes(range(256)) * 2000
+# A header without tensors or fields, and then anything.
+DATA = b"GGUF" + bytes(20) + bytes(range(256)) * 2000
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 
+from lsr.core.review import Review
 from lsr.core.verdict import Program
 from lsr.review.reviewing import review_of
 
@@ -87,8 +88,8 @@ def reviews_of(project, cases):
         project.write(files_for(f"m{number}", source, test))
     for number, (_, name, _, _) in enumerate(cases):
         suite = project.suite(f"m{number}.py::{name}", tests=[f"test_m{number}.py"])
-        review, _ = review_of(suite, Program(suite.function.body))
-        yield f"m{number}", review
+        rows, note = review_of(suite, Program(suite.function.body))
+        yield f"m{number}", Review(tuple(row.example for row in rows), note)
 
 
 def test_each_outcome_is_what_the_body_gives(project):
@@ -113,14 +114,85 @@ def test_it_works_without_forking(project):
 def test_most_rows_of_a_function_that_works_in_place_show_a_change(project):
     test = "x = [2, 1]; f(x); assert x == [1, 2]"
     rows = examined(project, "def f(items):\n    items.reverse()", "f", test)["examples"]
-    assert sum(row["outcome"] not in row["shown"] for row in rows) >= 2
+    assert sum(row["outcome"] not in row["shown"] for row in rows) >= len(rows) - 1 > 0
 
 
 def test_an_exception_comes_first_and_is_small(project):
     source = "def f(text):\n    return text.split('=')[1]"
     result = examined(project, source, "f", "assert f('colour=dark red') == 'dark red'")
     first = result["examples"][0]
-    assert first["outcome"] == "raises IndexError" and len(first["call"]) <= len("f('ab')")
+    assert first["outcome"] == "raises IndexError" and len(first["call"]) <= len("f('colour')")
+
+
+CART_OF_ITEMS = """
+    from dataclasses import dataclass
+
+    @dataclass
+    class Item:
+        name: str
+        price: int
+        quantity: int = 1
+
+    def f(items):
+        "Each price times its quantity."
+        return sum(item.price * item.quantity for item in items)
+    """
+SLOTS = """
+    from dataclasses import dataclass
+
+    @dataclass
+    class Slot:
+        court: str
+        start: int
+        end: int
+
+    def f(a, b):
+        return a.court == b.court and a.start < b.end and b.start < a.end
+    """
+LEVELS = "LEVELS = {'DEBUG': 1, 'INFO': 2, 'ERROR': 3}\ndef f(level):\n    return LEVELS[level] > 1"
+# Each has a call that must be asked about, and the words that say why.
+OBVIOUS = [
+    ("def f(x):\n    'Limit x to the range 0 to 100.'\n    return min(x, 100)", "f", "assert f(5) == 5 and f(150) == 100", ("f(100)", "exactly 100")),
+    ("def f(text):\n    return text.split()[0]", "f", "assert f('hello world') == 'hello'", ("f('')", "an empty text")),
+    ("def f(emails):\n    'Each once, ignoring case.'\n    return list(dict.fromkeys(emails))", "f", "assert f(['a@x', 'a@x']) == ['a@x']", ("['a@x', 'A@", "differ only in case")),
+    ("def f(name: str | None):\n    return f'Hi {name}'", "f", "assert f('Ann') == 'Hi Ann'", ("f(None)", "None")),
+    (CART_OF_ITEMS, "f", "assert f([Item('tea', 3)]) == 3", ("name='tea', price=3, quantity=0", "zero for `quantity`")),
+    (LEVELS, "f", "assert f('INFO') and not f('DEBUG')", ("f('ERROR')", "'ERROR'")),
+    ("def f(x):\n    'Twice x, so f(5) returns 10.'\n    return x + 2", "f", "assert f(2) == 4", ("f(5)", "docstring says 10, which contradicts")),
+    ("from datetime import *\ndef f(start, now):\n    'Until 24 hours before.'\n    return start - now > timedelta(hours=24)", "f", "assert f(datetime(2024, 6, 9, 9), datetime(2024, 6, 2, 7))", ("f(datetime(2024, 6, 3, 7", "exactly 24 hours between")),
+    (SLOTS, "f", "assert f(Slot('north', 9, 11), Slot('north', 10, 12))", ("Slot(", "`a.end` equal to `b.start`")),
+    ("import numpy as np\ndef f(a):\n    return a / a.max()", "f", "assert f(np.array([1.0, 2.0]))[0] == 0.5", ("numpy.array([])", "an empty list")),
+    ("import pandas as pd\ndef f(sales):\n    return sales[sales.n > 1]", "f", "assert len(f(pd.DataFrame({'who': ['a', 'b'], 'n': [5, 2]}))) == 2", ("columns=['who', 'n']", "")),
+]  # fmt: skip
+
+
+def test_the_obvious_questions_are_asked_and_no_name_is_garbled(project):
+    for (*_, (call, why)), (_, review) in zip(OBVIOUS, reviews_of(project, OBVIOUS), strict=True):
+        assert any(call in each.shown and why in each.why for each in review.examples), review
+        assert all("name='tea'" in each.shown for each in review.examples if "name=" in each.shown)
+
+
+def test_there_are_fewer_than_three_rather_than_noise(project):
+    assert (
+        len(examined(project, "def f(on):\n    return not on", "f", "assert f(False)")["examples"])
+        == 1
+    )
+
+
+# Each has words that no example may have.
+IDLE = [
+    ("def f(xs):\n    return [x + 1 for x in xs]", "f", "assert f([1, 2]) == [2, 3]", "f([]) gives []"),
+    ("def f(seen, who):\n    return seen.get(who, 0) + 1", "f", "assert f({'a1': 2}, 'a1') == 3", "''"),
+    (SLOTS, "f", "assert f(Slot('north', 9, 11), Slot('north', 10, 12))", "start=10, end=9"),
+    ("def f(text):\n    return int(text.lstrip('$'))", "f", "assert f('$50') == 50", "$50$"),
+    (CART_OF_ITEMS.replace("(items)", "(items, paid)").replace("in items)", "in items) - paid"), "f", "assert f([Item('tea', 9, 3)], 5) == 22", "equal to"),
+]  # fmt: skip
+
+
+def test_it_does_not_ask_what_goes_without_saying(project):
+    for (*_, words), (_, review) in zip(IDLE, reviews_of(project, IDLE), strict=True):
+        assert review.examples
+        assert not any(words in f"{each.worded} {each.why}" for each in review.examples), review
 
 
 UNVARIED = [
@@ -144,10 +216,12 @@ def test_a_made_up_input_never_writes_where_the_tests_may(project, tmp_path):
     assert [path.name for path in out.iterdir()] == ["report"]
 
 
-def test_a_rival_decides_the_first_row(doubling, model):
+def test_a_call_on_which_a_rival_differs_is_added(doubling, model):
     model("return x * 2", "return x * 2 if x < 6 else 0")
     search = doubling.search()
-    assert search.wait().status == "passed" and not search.review().examples[0].others
+    assert search.wait().status == "passed"
+    before = search.review().examples
     assert search.seek_rivals() and search.progress().program.body == "return x * 2\n"
-    first = search.review().examples[0]
-    assert first.others == ("0",) and "another passing body" in first.why
+    *same, added = search.review().examples
+    assert tuple(same) == before
+    assert added.others == ("0",) and "another passing body gives 0" in added.why

@@ -86,4 +86,4 @@ def test_the_calls_that_a_fix_changes_are_shown(step, model):
     search = step.search(mode="fix")
     assert search.wait().progress.program.body == MOST
     first = search.review().examples[0]
-    assert first.why == f"before this fix, it gave {int(first.outcome) // 2 * 3}"
+    assert first.why.endswith(f"before this fix, it gave {int(first.outcome) // 2 * 3}")

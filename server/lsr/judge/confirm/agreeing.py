@@ -7,6 +7,7 @@ from lsr.core.verdict import NotRun, Program, Verdict
 from lsr.judge.confirm.confirmation import Confirmation
 from lsr.judge.confirm.decide import as_flaky
 from lsr.judge.confirm.plain import run_plainly
+from lsr.judge.confirm.runs import Shared
 from lsr.judge.run.outcomes import Outcomes, has_failed, signature
 from lsr.judge.run.suite import Suite
 from lsr.judge.select.bearing import Ties, place_of
@@ -26,7 +27,12 @@ _LADDER: tuple[tuple[Way, Context | None], ...] = (
 )
 
 
-def full_check(suite: Suite, program: Program | None, screen: Callable[[Program], str]) -> Verdict:
+def full_check(
+    suite: Suite,
+    program: Program | None,
+    screen: Callable[[Program], str],
+    shared: Shared | None = None,
+) -> Verdict:
     """The verdict of the project's own command. None is the present body.
 
     `screen` gives the objection, if any, to a program that its tests do not fail.
@@ -43,7 +49,7 @@ def full_check(suite: Suite, program: Program | None, screen: Callable[[Program]
     objection = screen(program) if program else ""
     if objection:
         return replace(verdict, objection=objection, unconfirmed=False, gaps=())
-    confirmation = Confirmation(suite, program)
+    confirmation = Confirmation(suite, program, shared)
     if verdict.is_pass and (remembered := confirmation.remembered):
         return remembered
     confirmed = confirmation.verdict()

@@ -98,7 +98,7 @@ class Confirmation:
     def _under_other_seeds(self, plain: PlainRun, watched: Report) -> Verdict | None:
         """None if the function's tests pass under those too."""
         passed = [each for each in self.results if each["called"] and each["outcome"] == "passed"]
-        failure = failure_under_another_seed(self._suite, self._program, passed)
+        failure = failure_under_another_seed(self._suite, self._program, passed, self._runs)
         if failure is None:
             return None
         results = [failure if each["id"] == failure["id"] else each for each in self.results]

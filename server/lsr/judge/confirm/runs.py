@@ -1,11 +1,13 @@
 """The runs that confirming one body may need. Each is made once, and only when it is asked for."""
 
+from collections.abc import Collection
 from concurrent.futures import Future, wait
 from dataclasses import replace
 
 from lsr.core.errors import Stopped
 from lsr.core.verdict import Program
-from lsr.judge.confirm.plain import TRIPWIRE, run_plainly
+from lsr.judge.basis import Basis
+from lsr.judge.confirm.plain import TRIPWIRE, PlainLimits, run_plainly
 from lsr.judge.confirm.plain_results import PlainRun
 from lsr.judge.confirm.watching import (
     can_watch_beside,
@@ -23,6 +25,21 @@ _POLL_SECONDS = 0.02
 Shared = dict[object, PlainRun]
 
 
+class SharedRuns:
+    """A run serves another function only while the files on disk and the settings are the same."""
+
+    def __init__(self) -> None:
+        self._state: object = None
+        self._runs: Shared = {}
+
+    def on(self, basis: Basis) -> Shared:
+        state = basis.version.stamps, basis.settings
+        if state != self._state:
+            self._state = state
+            self._runs = {}
+        return self._runs
+
+
 class Runs:
     def __init__(self, suite: Suite, program: Program | None, shared: Shared | None) -> None:
         """None is the present body."""
@@ -38,11 +55,22 @@ class Runs:
         """The plain run that decides, and the watched one that explains it."""
         if self._shared is None and can_watch_beside(self._suite):
             return self._side_by_side()
-        plain = self._shared_run()
+        if self._is_shared:
+            plain = self._shared_run(self._suite.own_tests, self._suite.plain_limits())
+        else:
+            plain = self.with_the_body(self._suite.own_tests)
         return plain, watch_afterwards(self._suite, self._program, plain)
 
     def with_the_body(self, wanted: TestFilter) -> PlainRun:
         return self._run(wanted, self._program)
+
+    def under_a_seed(self, wanted: TestFilter, seed: int, keys: Collection[str]) -> PlainRun:
+        """At least up to the first failure of one of these tests."""
+        limits = replace(self._suite.plain_limits(), hash_seed=str(seed))
+        if self._is_shared and not wanted.docstring:
+            return self._shared_run(replace(wanted, keys=None), limits)
+        limits = replace(limits, until_failure_of=keys)
+        return run_plainly(self._suite.runner, wanted, self._program, limits)
 
     def once_more(self) -> PlainRun:
         return self._run(self._suite.own_tests, self._program, attempt=2)
@@ -94,15 +122,18 @@ class Runs:
         finally:
             runner.cancel = cancel
 
-    def _shared_run(self) -> PlainRun:
-        """The plain run, which another function's confirmation may have made already."""
-        wanted = self._suite.own_tests
+    @property
+    def _is_shared(self) -> bool:
+        return self._shared is not None and not self._suite.runner.siblings
+
+    def _shared_run(self, wanted: TestFilter, limits: PlainLimits) -> PlainRun:
+        """Another function's confirmation may have made it already."""
+        assert self._shared is not None
         runner = self._suite.runner
-        if self._shared is None or runner.siblings:
-            return self.with_the_body(wanted)
-        key = runner.workspace.root, runner.command, wanted, frozenset(self.texts.items())
+        texts = frozenset(self.texts.items())
+        key = runner.workspace.root, runner.command, wanted, texts, limits.hash_seed
         if key not in self._shared:
-            self._shared[key] = self.with_the_body(wanted)
+            self._shared[key] = run_plainly(runner, wanted, self._program, limits)
         run = self._shared[key]
         return replace(run, results=[_about_no_function(each) for each in run.results])
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from lsr.core.verdict import Program
 from lsr.judge.confirm.hashing import may_follow_hashes
-from lsr.judge.confirm.plain import run_plainly
+from lsr.judge.confirm.runs import Runs
 from lsr.judge.run.outcomes import has_failed
 from lsr.judge.run.runner import TestFilter
 from lsr.judge.run.suite import Suite
@@ -21,7 +21,7 @@ _SECONDS = 30.0
 
 
 def failure_under_another_seed(
-    suite: Suite, program: Program | None, passed: list[CaseRecord]
+    suite: Suite, program: Program | None, passed: list[CaseRecord], runs: Runs
 ) -> CaseRecord | None:
     """Of these tests of the function, which have passed under a random seed."""
     if not _is_worth_trying(suite, program, passed):
@@ -35,8 +35,7 @@ def failure_under_another_seed(
     ids = {each["id"] for each in passed}
 
     def first_failure(wanted: TestFilter, seed: int) -> CaseRecord | None:
-        limits = replace(suite.plain_limits(), hash_seed=str(seed), until_failure_of=keys)
-        results = run_plainly(suite.runner, wanted, program, limits).results
+        results = runs.under_a_seed(wanted, seed, keys).results
         return next((each for each in results if each["id"] in ids and has_failed(each)), None)
 
     ends = time.monotonic() + _SECONDS

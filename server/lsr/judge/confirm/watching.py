@@ -42,6 +42,10 @@ def watch_afterwards(suite: Suite, program: Program | None, plain: PlainRun) -> 
         troubled = {Path(each["path"]) for each in plain.results if each["outcome"] != "passed"}
         files = {*suite.relevant.filter.files, *filter(Path.is_file, troubled)}
         wanted = replace(wanted, files=tuple(sorted(files)), whole=False)
+        is_the_present_body = program is None or program.body == suite.function.body
+        if suite.relevant.has_all_callers and is_the_present_body:
+            keys = (each["key"] for each in plain.results if each["outcome"] != "passed")
+            wanted = replace(wanted, keys=(*(suite.relevant.filter.keys or ()), *keys))
     hung = (each["id"] for each in plain.results if each["outcome"] == "timeout" and each["called"])
     wanted = replace(wanted, exclude=(*wanted.exclude, *hung))
     return suite.runner.fresh(wanted, program, _limits(suite))

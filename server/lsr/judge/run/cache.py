@@ -1,6 +1,7 @@
 """Keeps a function's tests found and warm for as long as their basis stays the same."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from lsr.core import log
@@ -52,7 +53,10 @@ class SuiteCache:
         self._workspace: Workspace | None = None
         self._prepared: PreparedSuite | None = None
 
-    def prepare(self, basis: Basis, function: Function, cancel: Cancel) -> PreparedSuite:
+    def prepare(
+        self, basis: Basis, function: Function, cancel: Cancel, callers: Sequence[str] = ()
+    ) -> PreparedSuite:
+        """`callers` are the keys of all tests that call the function, if they are known."""
         known = self._prepared
         if known and _still_holds(known, basis, function):
             known.suite.runner.cancel = cancel
@@ -71,7 +75,7 @@ class SuiteCache:
             runner = runner_for(basis, function, workspace, worker, cancel)
             if gaps := gaps_in(worker.hello["layers"]):
                 self._notify(gaps)
-            relevant = relevant or discover(runner, basis.tests, basis.exclude)
+            relevant = relevant or discover(runner, basis.tests, basis.exclude, callers)
         except BaseException:
             worker.close()
             raise

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from lsr.core.errors import LsrError
+from lsr.core.errors import LsrError, WaitingError
 from lsr.core.paths import user_config_file
 from lsr.core.verdict import names_of
 from lsr_sandbox.messages import Failure
@@ -34,19 +34,28 @@ def explained(failure: Failure) -> str:
     return f"{message.rstrip('.')}. {hint} in {user_config_file()}." if hint else message
 
 
+def lacks_pytest(message: str) -> bool:
+    return "No module named 'pytest'" in message
+
+
 def blocker(what: str, failure: Failure, python: Path) -> LsrError:
     message = explained(failure).rstrip(".")
     if failure.get("refusal"):
         return LsrError(f"{what}: {message}")
+    if lacks_pytest(message):
+        cause = f"{what}, since {python} has no pytest"
+        return LsrError(cause, "install it there, or choose another interpreter", "interpreter")
     remedy = "fix that first"
     if _SOMETHING_IS_MISSING.search(message):
-        remedy = f"install what is missing for {python}"
+        remedy = f"install what is missing for {python}, choose another Python (`--python`)"
     return LsrError(f"{what} ({message})", f"{remedy}, or leave it out", "blocked-test")
 
 
 def all_waiting(name: str, labels: Iterable[str]) -> LsrError:
-    return LsrError(
+    labels = tuple(labels)
+    error = WaitingError(
         f"Each test of {name} waits for {names_of(labels)}",
         "write that first, or generate all the stubs together",
-        "waiting",
     )
+    error.labels = labels
+    return error

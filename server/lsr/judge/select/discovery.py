@@ -10,11 +10,18 @@ from lsr.judge.select.probe import Probe
 from lsr.judge.select.searching import TestSearch
 
 
-def discover(runner: Runner, tests: Sequence[str], exclude: Sequence[str]) -> RelevantTests:
-    """`tests` and `exclude` hold paths or node ids, relative to the workspace's root."""
+def discover(
+    runner: Runner, tests: Sequence[str], exclude: Sequence[str], callers: Sequence[str] = ()
+) -> RelevantTests:
+    """All hold paths or node ids from the workspace's root. Known `callers` save the search."""
     probe = Probe(runner)
     if tests:
         relevant = choose_among_the_given(probe, tests, tuple(exclude))
+    elif callers:
+        relevant = choose_among_the_given(probe, callers, tuple(exclude))
+        relevant.given = None  # A pass still takes the whole suite.
+        relevant.has_seen_all = False
+        relevant.has_all_callers = True
     else:
         relevant = TestSearch(probe, tuple(exclude)).choose()
     relevant.idle_exclusions = _idle_exclusions(runner, exclude)

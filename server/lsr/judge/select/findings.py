@@ -54,6 +54,8 @@ class RelevantTests:
     # The keys of all tests that ended in time at discovery, and whether it ran every test.
     quick: set[str] = field(default_factory=set)
     has_seen_all: bool = False
+    # A run of the whole suite has shown that no other test calls the present body.
+    has_all_callers: bool = False
     # From confirmations: the keys of tests that have called the function.
     callers: dict[str, None] = field(default_factory=dict)
     # The signatures of other tests' failures that another body has shown too.

@@ -1,5 +1,6 @@
 """Inside the model's process: the weights, their KV cache, and nothing of any search."""
 
+import dataclasses
 import functools
 from collections.abc import Sequence
 from pathlib import Path
@@ -24,12 +25,12 @@ _TOP_K = 40
 _WIDEST_GAP = 12
 _READING_SLICE = 64
 _MOST_OTHERS = 10
+_MOST_LOADS = 3
 
 
 class LocalEngine:
     def __init__(self, path: Path, settings: Settings) -> None:
-        self.plan = offload.plan(path, _free_gpu_bytes(settings), settings)
-        self.model = LlamaModel(path, self.plan.threads, self.plan.layers, self.plan.context)
+        self.plan, self.model = _loaded(path, settings)
         self.cache = KvCache(self.model) if self.model.can_rewind else StateCache(self.model)
         self.tokenizer = Tokenizer(self.model, self.plan.context)
         # Spent in llama.cpp's decoding.
@@ -133,6 +134,22 @@ class LocalEngine:
 
     def _token(self, number: int) -> Token:
         return Token(number, b"" if number in self.model.ends else self.model.pieces[number])
+
+
+def _loaded(path: Path, settings: Settings) -> tuple[offload.Offload, LlamaModel]:
+    """The plan is an estimate, so a load that fails is tried again with fewer layers."""
+    free_bytes = _free_gpu_bytes(settings)
+    plan = offload.plan(path, free_bytes, settings)
+    tries = _MOST_LOADS if settings.gpu_layers < 0 else 1
+    while True:
+        try:
+            return plan, LlamaModel(path, plan.threads, plan.layers, plan.context)
+        except LsrError:
+            tries -= 1
+            fewer = plan.layers * 2 // 3
+            if not (tries and fewer):
+                raise
+            plan = offload.plan(path, free_bytes, dataclasses.replace(settings, gpu_layers=fewer))
 
 
 def _ranked(logits: Logits) -> NDArray[np.intp]:

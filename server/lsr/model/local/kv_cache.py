@@ -128,10 +128,8 @@ class KvCache:
             if held == tokens:
                 return sequence, len(held)
         lengths = {sequence: shared_length(held, tokens) for sequence, held in self._held.items()}
-        if not lengths:
-            return None, 0
-        best = max(lengths, key=lengths.__getitem__)
-        return best, lengths[best]
+        longest_first = sorted(lengths.items(), key=lambda each: -each[1])
+        return next((each for each in longest_first if self._model.can_branch(*each)), (None, 0))
 
     def _claim(self, source: int | None, length: int, busy: Collection[int]) -> int:
         """A sequence that holds exactly the source's first `length` tokens."""

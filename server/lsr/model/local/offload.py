@@ -5,6 +5,7 @@ from pathlib import Path
 
 from lsr.core.settings import Settings
 from lsr.model.local import cores
+from lsr.model.local.footprint import cache_bytes
 from lsr.model.store.gguf_file import header_numbers, parts_of
 
 CPU_WIDTH = 16
@@ -13,7 +14,6 @@ CONTEXT_TOKENS = 4096
 # On a GPU that has the memory for it beside all layers.
 _LARGE_CONTEXT = 16384
 _USUAL_PROMPT = 2500
-_BYTES_PER_NUMBER = 2  # In the KV cache.
 _WORKING_MEMORY = 600 << 20  # Compute buffers and the driver's own needs.
 
 
@@ -58,14 +58,15 @@ def plan(model: Path, free_gpu_bytes: int, settings: Settings) -> Offload:
     elif settings.gpu_layers >= 0:
         layers = min(total_layers, settings.gpu_layers)
     else:
-        per_layer = weights // total_layers + _cache_bytes_per_layer(numbers) + 1
+        least_context = _LARGE_CONTEXT if needs_a_large_context(settings) else CONTEXT_TOKENS
+        per_layer = (weights + cache_bytes(numbers, least_context)) // total_layers + 1
         layers = min(total_layers, room // per_layer)
     # More threads than CPUs would spin while they wait for one another.
     threads = min(settings.threads, len(cores.allowed_cpus())) or cores.default_threads()
     is_all_on_gpu = layers == total_layers
     width = GPU_WIDTH if is_all_on_gpu else CPU_WIDTH
     busy_cores = 1 if is_all_on_gpu else threads
-    large_cache = total_layers * _cache_bytes_per_layer(numbers) * _LARGE_CONTEXT // CONTEXT_TOKENS
+    large_cache = cache_bytes(numbers, _LARGE_CONTEXT)
     # A prompt that the user has made larger needs the room wherever the model runs.
     is_large = (is_all_on_gpu and weights + large_cache < room) or needs_a_large_context(settings)
     return Offload(
@@ -76,12 +77,3 @@ def plan(model: Path, free_gpu_bytes: int, settings: Settings) -> Offload:
         spare_cores=max(0, cores.usable_cores() - busy_cores),
         context=_LARGE_CONTEXT if is_large else CONTEXT_TOKENS,
     )
-
-
-def _cache_bytes_per_layer(numbers: dict[str, int]) -> int:
-    heads = numbers.get("attention.head_count", 1)
-    cached_heads = numbers.get("attention.head_count_kv", heads)
-    usual_length = numbers.get("embedding_length", 0) // heads
-    key_length = numbers.get("attention.key_length", usual_length)
-    value_length = numbers.get("attention.value_length", usual_length)
-    return _BYTES_PER_NUMBER * (key_length + value_length) * cached_heads * CONTEXT_TOKENS

@@ -20,6 +20,7 @@ from lsr.model.speeds import note_speed
 class LocalModel:
     gives_probabilities = True
     can_draw = False
+    only_chats = False
 
     def __init__(self, path: Path, settings: Settings, notify: Notify) -> None:
         self.path = path
@@ -124,7 +125,7 @@ class LocalModel:
             self.close()  # Otherwise its reply would be taken for the next call's.
             raise
 
-    def encode(self, prompt: Prompt) -> Prefix:
+    def encode(self, prompt: Prompt, cancel: Cancel | None = None) -> Prefix:
         return cast(Prefix, self.call("encode", prompt))
 
     def encode_cursor(self, before: str, after: str) -> Prefix:

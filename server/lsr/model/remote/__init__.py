@@ -1,4 +1,5 @@
-"""A model on a server with the OpenAI completions API, or on Ollama.
+"""A model on a server with OpenAI's API for completions or for chat, or on Ollama.
 
-Start at `model.py`. It may use `model.templates`, `model.local.cores` and `core`.
+Start at `model.py`.
+It may use `model.templates`, `model.local.cores`, `source.thoughts` and `core`.
 """

@@ -1,34 +1,79 @@
 """HTTP to an inference server, with bounded retries. The key appears in no message."""
 
 import contextlib
+import itertools
 import json
 import os
+import re
 import threading
+import time
 from collections.abc import Iterator
+from contextvars import ContextVar
 from http import HTTPStatus
 from typing import Any
 
 import httpx
 
-from lsr.core.errors import LsrError
+from lsr.core.errors import LsrError, ServerError, Stopped, UnreachableError
 from lsr.core.settings import REMOTE_KEY_VARIABLE
 
 ATTEMPTS = 4
-_TIMEOUT = httpx.Timeout(60, connect=5)
+_SHORTEST_TIMEOUT = 60.0
+_CONNECTING_SECONDS = 5.0
+_LONGEST_TIMEOUT = 86400.0
+_LONGEST_BACKOFF = 2.0
 _LONGEST_PAUSE = 10.0
+# llama-server hangs up after a stream without saying so, and others do after a few idle seconds.
+_NO_KEEP_ALIVE = httpx.Limits(max_keepalive_connections=0)
+_ENDING = {"text": "", "finish_reason": "stop"}
+_IS_STARTING = re.compile("loading|starting|warming|initiali", re.IGNORECASE)
+_IS_FULL = re.compile("context[ _](size|length|window)|prompt is too long", re.IGNORECASE)
+# llama-server's words for a model that has written broken UTF-8.
+_BROKEN_TEXT = "Failed to parse input"
+_MOST_BROKEN_TEXTS = 6
+_MORE_CONTEXT = "give it a larger context, or lower `prompt_tokens`"
 _KEY_REFUSED = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
+_NOT_FOUND = (HTTPStatus.NOT_FOUND, HTTPStatus.METHOD_NOT_ALLOWED)
+# A proxy's ways of saying that the server behind it has not answered.
+_UNANSWERED = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.BAD_GATEWAY, HTTPStatus.GATEWAY_TIMEOUT)
 _BUSY = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
-_NO_SUCH_ROUTE = (HTTPStatus.NOT_FOUND, HTTPStatus.METHOD_NOT_ALLOWED)
+# Set once nobody waits for what this thread is finding out.
+given_up = ContextVar[threading.Event]("given_up")
 
 
-class RefusedError(LsrError):
+class RefusedError(ServerError):
     """The server will not serve this request, however often it is asked."""
+
+
+class NotFoundError(RefusedError):
+    """It has no such route, or no such model."""
+
+
+class KeyRefusedError(UnreachableError):
+    """With the status 401 or 403."""
+
+
+class ContextError(RefusedError):
+    """The request does not fit in its context."""
+
+
+class CrowdedError(ContextError):
+    """It ran out of context while it worked, which other requests may share."""
+
+
+class _BrokenTextError(ServerError):
+    """It only ends one answer."""
 
 
 class RemoteClient:
     first_pause = 0.25
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, patience: float) -> None:
+        """It waits for so many seconds while the server loads its model."""
+        self.patience = patience
+        # What went wrong with the latest request, if it is being tried again.
+        self.trouble = ""
+        self._broken_in_a_row = 0
         try:
             base = httpx.URL(url.rstrip("/").removesuffix("/v1"))
         except httpx.InvalidURL:
@@ -40,74 +85,161 @@ class RemoteClient:
         headers = {"Authorization": f"Bearer {self._key}"} if self._key else {}
         self.is_local = base.host in ("localhost", "127.0.0.1", "::1")  # No proxy can reach those.
         self._http = httpx.Client(
-            base_url=base, headers=headers, timeout=_TIMEOUT, trust_env=not self.is_local
+            base_url=base, headers=headers, limits=_NO_KEEP_ALIVE, trust_env=not self.is_local
         )
 
-    def optional(
-        self, path: str, body: dict[str, Any] | None = None, seconds: float = 5
-    ) -> dict[str, Any]:
-        """An endpoint that only some servers have: {} where this one does not."""
-        method = "POST" if body else "GET"
+    def optional(self, path: str, body: dict[str, Any] | None = None) -> dict[str, Any]:
+        """A route that only some servers have: {} if this one's answer shows that it does not."""
+        stop = given_up.get(threading.Event())
+        text = _whole(self.lines(path, body, stop, is_optional=True))
+        if stop.is_set():
+            raise Stopped
         try:
-            response = self._http.request(method, path, json=body, timeout=seconds)
-            return dict(response.json()) if response.is_success else {}
-        except (httpx.HTTPError, ValueError, TypeError):
+            return dict(json.loads(text))
+        except (ValueError, TypeError):
             return {}
 
-    def greeting(self) -> str:
-        try:
-            return self._http.get("/", timeout=5).text
-        except httpx.HTTPError:
-            return ""
+    def greeting(self, stop: threading.Event) -> str:
+        return _whole(self.lines("/", None, stop, is_optional=True))
 
-    def models(self) -> list[str]:
-        text = "".join(self.lines("GET", "/v1/models", None, threading.Event()))
+    def models(self, stop: threading.Event) -> list[str]:
         try:
+            text = _whole(self.lines("/v1/models", None, stop))
             return [str(model["id"]) for model in json.loads(text)["data"] or []]
+        except NotFoundError:
+            remedy = "check `remote_url`, or name its model with `remote_model`"
+            raise self.failure("does not list its models", remedy) from None
         except (ValueError, KeyError, TypeError):
-            raise LsrError(
-                f"{self.address} is not an OpenAI-compatible server", "check `remote_url`"
-            ) from None
+            raise self.failure("is not an OpenAI-compatible server", "check `remote_url`") from None
 
     def nonsense(self, sent: object) -> LsrError:
-        return self._failure(f"sent {self._redacted(str(sent))[:200]}", "check the server's log")
+        problem = f"sent {self._redacted(str(sent))[:200]}"
+        return self._mishap_in(problem) or self.failure(problem, "check the server's log")
 
-    def lines(self, method: str, path: str, body: object, stop: threading.Event) -> Iterator[str]:
-        """The response's lines, with an empty one between attempts."""
-        for attempt in range(ATTEMPTS):
-            pause = self.first_pause * 2**attempt
+    def _mishap_in(self, problem: str) -> LsrError | None:
+        """One that befell a single answer. It comes as a status, or later as an event."""
+        if _BROKEN_TEXT in problem:
+            return self.failure(problem, "check the server's log", _BrokenTextError)
+        if _IS_FULL.search(problem):
+            return self.failure(problem, _MORE_CONTEXT, CrowdedError)
+        return None
+
+    def silence(self, seconds: float) -> LsrError:
+        """It may only be slow, so this is no reason to give up other searches."""
+        reason = f": it {self.trouble}" if self.trouble else ""
+        remedy = "check that it is running, or raise the budget"
+        error = self.failure(f"gave no token in {seconds:.0f} s{reason}", remedy)
+        return LsrError(error.cause, error.remedy, error.code)
+
+    def events(self, path: str, body: object, stop: threading.Event) -> Iterator[Any]:
+        """Each choice of an answer in OpenAI's layout. None means that a retry begins."""
+        return self.ending_at_broken_text(self._events_in(self.lines(path, body, stop)))
+
+    def ending_at_broken_text(self, choices: Iterator[Any]) -> Iterator[Any]:
+        """Unless the server gives nothing else any more."""
+        try:
+            for choice in choices:
+                if choice is not None:
+                    self._broken_in_a_row = 0
+                yield choice
+        except _BrokenTextError:
+            self._broken_in_a_row += 1
+            if self._broken_in_a_row >= _MOST_BROKEN_TEXTS:
+                raise
+            yield _ENDING
+
+    def _events_in(self, lines: Iterator[str]) -> Iterator[Any]:
+        at_once: list[str] = []  # Some servers do not stream.
+        for line in lines:
+            if line == "":
+                at_once.clear()
+                yield None
+            elif line.startswith("data:"):
+                data = line.removeprefix("data:").strip()
+                yield from [_ENDING] if data.startswith("[DONE]") else self._choices_in(data)
+            elif at_once or line.startswith("{"):
+                at_once.append(line)
+        if at_once:
+            yield from self._choices_in("".join(at_once))
+            yield _ENDING
+
+    def _choices_in(self, data: str) -> list[Any]:
+        try:
+            event = json.loads(data)
+            return list(event["choices"] if event.get("error") else event.get("choices") or [])
+        except (ValueError, KeyError, TypeError, AttributeError):
+            raise self.nonsense(data) from None
+
+    def lines(
+        self, path: str, body: object, stop: threading.Event, *, is_optional: bool = False
+    ) -> Iterator[str]:
+        """The response's lines, with an empty one between attempts.
+
+        An optional route has none if the server answers with an error. Gateways use any status
+        for a route that they lack. No answer at all says nothing about the route.
+        """
+        method = "POST" if body else "GET"
+        patient_until = time.monotonic() + self.patience
+        # A model that thinks in private is silent for long.
+        silence = min(max(_SHORTEST_TIMEOUT, self.patience), _LONGEST_TIMEOUT)
+        timeout = httpx.Timeout(silence, connect=_CONNECTING_SECONDS)
+        failures = 0
+        backoff = self.first_pause
+        while not stop.is_set():
+            pause = backoff
+            backoff = min(2 * backoff, _LONGEST_BACKOFF)
+            kind = ServerError
+            is_worth_a_wait = False
             try:
-                with self._http.stream(method, path, json=body) as response:
+                with self._http.stream(method, path, json=body, timeout=timeout) as response:
                     if response.is_success:
+                        self.trouble = ""
                         yield from _lines_until(stop, response)
                         return
                     problem = self._problem_with(response)
-                    self._raise_if_refused(response.status_code, path, problem)
+                    may_yet_answer = response.status_code in _UNANSWERED and failures + 1 < ATTEMPTS
+                    if is_optional and not (may_yet_answer or _asks_to_wait(response)):
+                        self.trouble = ""
+                        return
+                    self._raise_if_refused(response.status_code, problem)
+                    is_worth_a_wait = _asks_to_wait(response) and time.monotonic() < patient_until
                     with contextlib.suppress(ValueError):
                         pause = min(float(response.headers.get("Retry-After", "")), _LONGEST_PAUSE)
             except httpx.HTTPError as error:
-                problem = f"cannot be reached ({type(error).__name__})"
-            if attempt < ATTEMPTS - 1 and stop.wait(pause):
+                problem = f"cannot be reached ({type(error).__name__} on {path.partition('?')[0]})"
+                kind = UnreachableError
+            if not is_worth_a_wait:
+                failures += 1
+            if failures == ATTEMPTS:
+                remedy = f"gave up after {ATTEMPTS} tries, so check that it is running"
+                raise self.failure(problem, remedy, kind)
+            self.trouble = problem
+            if stop.wait(pause):
                 return
             yield ""
-        raise self._failure(problem, f"gave up after {ATTEMPTS} tries, so check that it is running")
 
     def _problem_with(self, response: httpx.Response) -> str:
         said = self._redacted(response.read().decode(errors="replace"))
-        return f"answered {response.status_code}: {said[:300]}"
+        return f"answered {response.status_code} to {response.url.path} {said[:300]}".strip()
 
-    def _raise_if_refused(self, status: int, path: str, problem: str) -> None:
+    def _raise_if_refused(self, status: int, problem: str) -> None:
         """Returns only if another attempt may do better."""
         if status in _KEY_REFUSED:
-            raise self._failure("refused the key", f"set {REMOTE_KEY_VARIABLE} to a valid one")
-        if status in _BUSY or status >= HTTPStatus.INTERNAL_SERVER_ERROR:
-            return
-        remedy = "check `remote_url`, `remote_model` and `prompt_tokens`"
-        if path == "/v1/completions" and status in _NO_SUCH_ROUTE:
-            remedy += ". A server that only chats cannot go on from a given line"
-        raise self._failure(problem, remedy, RefusedError)
+            remedy = f"set {REMOTE_KEY_VARIABLE} to a valid one"
+            raise self.failure("refused the key", remedy, KeyRefusedError)
+        is_its_fault = status >= HTTPStatus.INTERNAL_SERVER_ERROR
+        if is_its_fault and (mishap := self._mishap_in(problem)):
+            raise mishap
+        may_pass = status in _BUSY or is_its_fault
+        if not may_pass and _IS_FULL.search(problem):
+            raise self.failure(problem, _MORE_CONTEXT, ContextError)
+        if status == HTTPStatus.NOT_IMPLEMENTED or not may_pass:
+            remedy = "check `remote_url`, `remote_model` and `prompt_tokens`"
+            raise self.failure(
+                problem, remedy, NotFoundError if status in _NOT_FOUND else RefusedError
+            )
 
-    def _failure(self, problem: str, remedy: str, kind: type[LsrError] = LsrError) -> LsrError:
+    def failure(self, problem: str, remedy: str, kind: type[LsrError] = ServerError) -> LsrError:
         cause = " ".join(f"The remote engine at {self.address} {problem}".split())
         return kind(self._redacted(cause), remedy)
 
@@ -115,8 +247,29 @@ class RemoteClient:
         return text.replace(self._key, "***") if self._key else text
 
 
+def _whole(lines: Iterator[str]) -> str:
+    """The text of the last attempt."""
+    received: list[str] = []
+    for line in lines:
+        if line:
+            received.append(line)
+        else:
+            received.clear()
+    return "".join(received)
+
+
+def _asks_to_wait(response: httpx.Response) -> bool:
+    if response.status_code == HTTPStatus.SERVICE_UNAVAILABLE:
+        return bool(_IS_STARTING.search(response.text))
+    return response.status_code == HTTPStatus.TOO_MANY_REQUESTS
+
+
 def _lines_until(stop: threading.Event, response: httpx.Response) -> Iterator[str]:
-    for line in filter(None, response.iter_lines()):
-        if stop.is_set():
-            return
-        yield line
+    """httpx's own lines also end at characters that JSON allows in a string."""
+    unfinished = ""
+    for text in itertools.chain(response.iter_text(), "\n"):
+        *lines, unfinished = re.split("[\r\n]", unfinished + text)
+        for line in filter(None, lines):
+            if stop.is_set():
+                return
+            yield line

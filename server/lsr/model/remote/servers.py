@@ -1,4 +1,4 @@
-"""What differs between kinds of server: completions, the chat template and the tokenizer."""
+"""What differs between kinds of server: requests, the chat template and the tokenizer."""
 
 import json
 import threading
@@ -6,16 +6,17 @@ import urllib.parse
 from collections.abc import Iterator
 from typing import Any
 
-from lsr.core.errors import LsrError
+from lsr.core.errors import ServerError
 from lsr.core.protocols import Chat
 from lsr.model import templates
 from lsr.model.remote.client import RemoteClient
 
 Options = dict[str, Any]
 _USUAL_SLOTS = 8
-_LOADING_SECONDS = 60  # A server may unload an idle model, and load it to render a template.
 # Code repeats its names, so a model's own penalties would steer it wrong.
 _NO_PENALTIES = {"repeat_penalty": 1, "presence_penalty": 0, "frequency_penalty": 0}
+# A draft model's tokens would come without probabilities.
+_NO_DRAFTS = {"draft_num_predict": 0}
 
 
 class OpenAiServer:
@@ -26,6 +27,11 @@ class OpenAiServer:
         self.client = client
         self.model = model
         self.is_guess = is_guess
+        self._penalties: Options = {}
+
+    def turn_off_penalties(self) -> None:
+        """llama-server and vLLM, which tokenize, ignore each other's fields. Others refuse them."""
+        self._penalties = {**_NO_PENALTIES, "repetition_penalty": 1}
 
     def is_on_this_machine(self) -> bool:
         return self.client.is_local
@@ -36,39 +42,44 @@ class OpenAiServer:
 
     def complete(self, prompt: str, options: Options, stop: threading.Event) -> Iterator[Any]:
         """Each streamed choice. None means that a retry has begun."""
-        body = {"model": self.model, "prompt": prompt, **options, "stream": True}
-        for line in self.client.lines("POST", "/v1/completions", body, stop):
-            if line == "":
-                yield None
-            elif line.startswith('data: {"error"') and "Failed to parse input" in line:
-                return  # llama-server's words for a model that has written broken UTF-8.
-            elif line.startswith("data:"):
-                data = line.removeprefix("data:").strip()
-                if data.startswith("[DONE]"):
-                    continue
-                try:
-                    yield from json.loads(data)["choices"]
-                except (ValueError, KeyError, TypeError):
-                    raise self.client.nonsense(line) from None
+        body = {"model": self.model, "prompt": prompt, **options, **self._penalties, "stream": True}
+        return self.client.events("/v1/completions", body, stop)
+
+    def chat(self, chat: Chat, options: Options, stop: threading.Event) -> Iterator[Any]:
+        """As `complete`. The length of a reply, and whether to think, are left to the server."""
+        body = {"model": self.model, "messages": chat, **options, "stream": True}
+        return self.client.events("/v1/chat/completions", body, stop)
 
     def count(self, text: str) -> int:
         """Its tokens, or 0 if the server does not say."""
-        return len(self._tokens({"content": text, "prompt": text}))
+        return len(self._tokens_of(text))
 
     def joins_line_ends(self) -> bool:
         """Whether a newline shares a token with the code before it, not the indentation after."""
         return 0 < self.count("else:") == self.count("else:\n")
 
+    def keeps_indentation_whole(self) -> bool:
+        """As Gemma does. Most tokenizers give its last space to the word that follows."""
+        indented = "if x:\n    "
+        tokens = self._tokens_of(indented)
+        return bool(tokens) and self._tokens_of(indented + "return")[:-1] == tokens
+
     def in_template(self, chat: Chat) -> str:
         """The text before the answer, or "" if the server keeps its template to itself."""
+        answered = self._rendered(templates.answered(chat), opens_an_answer=False)
+        if not answered:
+            return ""
+        return templates.before_answer(answered, self._rendered(chat, opens_an_answer=True))
+
+    def _rendered(self, chat: Chat, *, opens_an_answer: bool) -> str:
         question = {
             "model": self.model,
-            "messages": templates.answered(chat),
-            "add_generation_prompt": False,
+            "messages": chat,
+            "add_generation_prompt": opens_an_answer,
             "chat_template_kwargs": {"enable_thinking": False},
         }
-        text = self.client.optional("/apply-template", question, _LOADING_SECONDS).get("prompt")
-        return templates.before_answer(str(text or self._rendered_by_vllm(question)))
+        text = self.client.optional("/apply-template", question).get("prompt")
+        return str(text or self._rendered_by_vllm(question) or "")
 
     def _rendered_by_vllm(self, question: Options) -> object:
         """It applies its template only when it tokenizes a chat."""
@@ -81,6 +92,9 @@ class OpenAiServer:
         answer = self.client.optional("/detokenize", {"model": self.model, "tokens": tokens})
         return answer.get("prompt")
 
+    def _tokens_of(self, text: str) -> list[int]:
+        return self._tokens({"content": text, "prompt": text})
+
     def _tokens(self, question: Options) -> list[int]:
         answer = self.client.optional("/tokenize", {"model": self.model, **question})
         return list(answer.get("tokens") or [])
@@ -91,15 +105,18 @@ class Ollama(OpenAiServer):
 
     def is_on_this_machine(self) -> bool:
         """It passes prompts for a cloud model on."""
-        about = self.client.optional("/api/show", {"model": self.model})
-        is_cloud = about.get("remote_host") or self.model.endswith((":cloud", "-cloud"))
+        is_cloud = self._about().get("remote_host") or self.model.endswith((":cloud", "-cloud"))
         return self.client.is_local and not is_cloud
 
     def slots(self) -> int:
         return 1  # Unless OLLAMA_NUM_PARALLEL is set, which it does not tell.
 
     def complete(self, prompt: str, options: Options, stop: threading.Event) -> Iterator[Any]:
-        for line in self.client.lines("POST", "/api/generate", self._raw(prompt, options), stop):
+        lines = self.client.lines("/api/generate", self._raw(prompt, options), stop)
+        return self.client.ending_at_broken_text(self._choices_in(lines))
+
+    def _choices_in(self, lines: Iterator[str]) -> Iterator[Any]:
+        for line in lines:
             try:
                 yield _as_choice(json.loads(line)) if line else None
             except (ValueError, KeyError, TypeError):
@@ -115,18 +132,26 @@ class Ollama(OpenAiServer):
 
         return 0 < read("else:") == read("else:\n")
 
-    def in_template(self, chat: Chat) -> str:
+    def keeps_indentation_whole(self) -> bool:
+        details = self._about().get("details") or {}
+        return str(details.get("family")).startswith("gemma")
+
+    def _about(self) -> Options:
+        return self.client.optional("/api/show", {"model": self.model})
+
+    def _rendered(self, chat: Chat, *, opens_an_answer: bool) -> str:
+        """It opens an answer whenever the last turn is the user's."""
         question = {
             "model": self.model,
-            "messages": templates.answered(chat),
+            "messages": chat,
             "think": False,
             "stream": False,
             "_debug_render_only": True,
             "options": {"num_predict": 1},  # For a release that does not know that switch.
         }
-        answer = self.client.optional("/api/chat", question, _LOADING_SECONDS)
+        answer = self.client.optional("/api/chat", question)
         debug_info = answer.get("_debug_info") or {}
-        return templates.before_answer(str(debug_info.get("rendered_template")))
+        return str(debug_info.get("rendered_template") or "")
 
     def _raw(self, prompt: str, options: Options) -> Options:
         rivals = options.get("logprobs", 0)
@@ -137,7 +162,12 @@ class Ollama(OpenAiServer):
             "raw": True,
             "logprobs": bool(rivals),
             "top_logprobs": rivals,
-            "options": {**sampling, "num_predict": options["max_tokens"], **_NO_PENALTIES},
+            "options": {
+                **sampling,
+                **_NO_DRAFTS,
+                **_NO_PENALTIES,
+                "num_predict": options["max_tokens"],
+            },
         }
 
 
@@ -151,14 +181,14 @@ def _as_choice(event: Any) -> Options:
     }
 
 
-def connect(url: str, model: str) -> OpenAiServer:
-    client = RemoteClient(url)
-    choices = [model] if model else client.models()
+def connect(client: RemoteClient, model: str, stop: threading.Event) -> OpenAiServer:
+    choices = [model] if model else client.models(stop)
     model = next(iter(choices), "")
     is_guess = len(choices) > 1
-    if client.greeting() != "Ollama is running":
+    if client.greeting(stop) != "Ollama is running":
         return OpenAiServer(client, model, is_guess=is_guess)
     if not model:
-        raise LsrError(f"The Ollama at {client.address} has no model", "get one with `ollama pull`")
+        cause = f"The Ollama at {client.address} has no model"
+        raise ServerError(cause, "get one with `ollama pull`")
     # `lsr model list` shows its models with this prefix.
     return Ollama(client, model.removeprefix("ollama:"), is_guess=is_guess)

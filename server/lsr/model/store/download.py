@@ -32,7 +32,7 @@ def pull(name: str, on_progress: OnProgress) -> Path:
     for folder in (target.parent, staging.parent):
         folder.mkdir(parents=True, exist_ok=True)
     with _locked(staging, on_progress):
-        if not store.stored(name):
+        if not store.is_stored_whole(name):
             _prepare(name, staging, on_progress)
             shutil.rmtree(target, ignore_errors=True)
             (staging / "model").rename(target)

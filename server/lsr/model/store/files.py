@@ -8,7 +8,7 @@ from lsr.core.errors import LsrError, ModelMissingError
 from lsr.core.paths import data_folder, expanded
 from lsr.model.store import elsewhere
 from lsr.model.store.catalogue import CATALOGUE, listed
-from lsr.model.store.gguf_file import require_gguf
+from lsr.model.store.gguf_file import is_whole, require_gguf
 
 _REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*(:[\w-]+)?")
 _MOST_NAMED = 8
@@ -36,12 +36,20 @@ def folder_for(name: str) -> Path:
     _require_name(name)
     name = without_hub_address(name)
     listing = listed(name)
-    folder = listing.name if listing else name.replace("/", "--").replace(":", "@")
-    return data_folder() / "models" / folder
+    # A repository may have been downloaded before it had a short name.
+    spellings = [name, listing.repository, listing.name] if listing else [name]
+    models = data_folder() / "models"
+    folders = [models / each.replace("/", "--").replace(":", "@") for each in spellings]
+    return next((each for each in folders if each.is_dir()), folders[-1])
 
 
 def stored(name: str) -> Path | None:
     return min(folder_for(name).glob("*.gguf"), default=None)
+
+
+def is_stored_whole(name: str) -> bool:
+    path = stored(name)
+    return path is not None and is_whole(path)
 
 
 def stored_names() -> list[str]:

@@ -1,11 +1,13 @@
 """Cheap checks on a GGUF file, made without llama.cpp."""
 
+import collections
 import contextlib
+import math
 import re
 import struct
 from collections.abc import Iterator
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from lsr.core.errors import LsrError
 
@@ -66,24 +68,53 @@ def require_gguf(path: Path) -> None:
 def header_fields(path: Path) -> Iterator[tuple[str, object]]:
     """In the file's order. The gguf package would first read the whole vocabulary, slowly."""
     with path.open("rb") as file:
-        _magic, _version, _tensors, fields = _HEADER.unpack(file.read(_HEADER.size))
-        for _ in range(fields):
-            key = str(_value(file, _STRING))
-            kind = _number(file, "I")
-            yield key, _value(file, kind)
+        _magic, _version, _tensors, count = _HEADER.unpack(file.read(_HEADER.size))
+        yield from _fields(file, count)
 
 
-def header_numbers(path: Path) -> dict[str, int]:
-    """The architecture's integer settings."""
-    numbers: dict[str, int] = {}
+def _fields(file: BinaryIO, count: int) -> Iterator[tuple[str, object]]:
+    for _ in range(count):
+        key = str(_value(file, _STRING))
+        kind = _number(file, "I")
+        yield key, _value(file, kind)
+
+
+def header_numbers(path: Path) -> dict[str, Any]:
+    """The architecture's integer settings. Some are lists, with an entry for each layer."""
+    numbers: dict[str, Any] = {}
     with contextlib.suppress(struct.error, KeyError, OverflowError):  # llama.cpp will say more.
         for key, value in header_fields(path):
             if key.startswith("tokenizer.") and numbers.get("block_count"):
                 break
-            if type(value) is int and value > 0:
+            if isinstance(value, list) or (type(value) is int and value > 0):
                 _architecture, _, name = key.partition(".")
                 numbers[name] = value
     return numbers
+
+
+def is_whole(path: Path) -> bool:
+    """Whether each part is as long as its own header says."""
+    try:
+        return all(part.stat().st_size >= _least_size(part) for part in parts_of(path))
+    except (OSError, struct.error, KeyError, OverflowError):
+        return False
+
+
+def _least_size(path: Path) -> int:
+    from gguf import GGML_QUANT_SIZES  # The package is slow to import.
+
+    sizes = {int(kind): size for kind, size in GGML_QUANT_SIZES.items()}
+    with path.open("rb") as file:
+        _magic, _version, tensors, fields = _HEADER.unpack(file.read(_HEADER.size))
+        collections.deque(_fields(file, fields), maxlen=0)
+        ends = [0]
+        for _ in range(tensors):
+            _value(file, _STRING)
+            shape = [_number(file, "Q") for _ in range(_number(file, "I"))]
+            # A kind that is newer than the package counts as empty.
+            weights, size = sizes.get(_number(file, "I"), (1, 0))
+            ends.append(_number(file, "Q") + math.prod(shape) // weights * size)
+        return file.tell() + max(ends)
 
 
 def _number(file: BinaryIO, code: str) -> int:

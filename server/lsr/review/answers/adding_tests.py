@@ -3,6 +3,7 @@
 import ast
 import re
 import textwrap
+from collections.abc import Callable
 
 from lsr.review.answers.assertions import Style, assertion_lines
 from lsr.review.answers.expectation import Expectation
@@ -16,31 +17,39 @@ from lsr.source.lines import reindent
 from lsr.source.text import Edit, newline_near, parse
 
 _STEP = "    "
-_EMPTY_VALUES = ("[]", "''", "{}", "()")
-# A test is named after the first values of its call.
-_MOST_WORDS = 4
-_LONGEST_DESCRIPTION = 24
+_LONGEST_DESCRIPTION = 40
+# A test's name cannot hold these, which a title may quote.
+_SIGN_NAMES = {
+    "-": "hyphen", ",": "comma", ".": "dot", ":": "colon", ";": "semicolon", "/": "slash",
+    "=": "equals sign", "@": "at sign", "_": "underscore", "#": "hash", "$": "dollar sign",
+    "%": "percent sign", "&": "ampersand", "*": "star", "+": "plus sign", "|": "bar",
+}  # fmt: skip
 
 
-def with_test(module: Module, home: Home, subject: str, wanted: Expectation) -> tuple[str, str]:
+def with_test(
+    module: Module, home: Home, subject: str, wanted: Expectation, formatted: Callable[[str], str]
+) -> tuple[str, str]:
     """The file's text with the test, and the dotted name of the test that holds it."""
     naming = Naming(module.tree, home.module_name, may_import=True)
     previous = _test_to_follow(module, home)
     if previous and (edit := as_a_case(previous, subject, wanted, naming)):
         name = previous.qualname
     else:
-        name = _name_for(subject, wanted, {each.name for each in module.functions})
-        edit, name = _NewTest(module, home, previous, naming).placed(name, wanted)
+        # A project may have told pytest to look for another word.
+        prefix = previous.name.partition("_")[0] if previous else "test"
+        stem = f"{'test' if prefix.startswith('test') else prefix}_{subject.strip('_')}"
+        name = _name_for(stem, wanted, {each.name for each in module.functions})
+        edit, name = _NewTest(module, home, previous, naming, formatted).placed(name, wanted)
     return module.edited([edit, *import_edits(module, naming.imports)]), name
 
 
 def _test_to_follow(module: Module, home: Home) -> Function | None:
     """The one that `home` names, or the last one if that has gone."""
-    named = [each for each in module.functions if each.name.startswith("test")]
-    tests = [each for each in named if not each.is_nested]
-    for test in tests:
-        if test.qualname == home.test:
-            return test
+    functions = [each for each in module.functions if not each.is_nested]
+    for function in functions:
+        if function.qualname == home.test:
+            return function
+    tests = [each for each in functions if each.name.startswith("test")]
     return tests[-1] if tests else None
 
 
@@ -48,8 +57,14 @@ class _NewTest:
     """A function or a method, in the style of the test that it follows."""
 
     def __init__(
-        self, module: Module, home: Home, previous: Function | None, naming: Naming
+        self,
+        module: Module,
+        home: Home,
+        previous: Function | None,
+        naming: Naming,
+        formatted: Callable[[str], str],
     ) -> None:
+        self._formatted = formatted
         self._module = module
         self._home = home
         self._previous = previous
@@ -101,15 +116,14 @@ class _NewTest:
         unit = _STEP
         if self._previous:
             _, unit = self._previous.indentation
-        code = reindent(self._home.formatted(code), margin, unit).removesuffix("\n")
+        code = reindent(self._formatted(code), margin, unit).removesuffix("\n")
         text = "\n" * (blank_lines + 1) + code
         return Edit.inserting(at, text.replace("\n", newline_near(self._module.text, at)))
 
 
-def _name_for(subject: str, wanted: Expectation, taken: set[str]) -> str:
-    stem = f"test_{subject.strip('_')}_{_description_of(wanted)}"
-    if wanted.claim == "raises":
-        stem += "_raises"
+def _name_for(start: str, wanted: Expectation, taken: set[str]) -> str:
+    verb = "rejects" if wanted.claim == "raises" else "with"
+    stem = f"{start}_{verb}_{_description_of(wanted)}"
     name = stem
     number = 1
     while name in taken:
@@ -119,15 +133,12 @@ def _name_for(subject: str, wanted: Expectation, taken: set[str]) -> str:
 
 
 def _description_of(wanted: Expectation) -> str:
-    tree = parse("\n".join((wanted.call.main, *wanted.call.setup)))
-    words: list[str] = []
-    for node in ast.walk(tree):
-        if not isinstance(node, ast.expr):
-            continue
-        code = ast.unparse(node)
-        if code in _EMPTY_VALUES:
-            words.append("empty")
-        elif re.match(r"['0-9]", code):
-            words += re.findall(r"[a-z0-9]+", code.lower())
-    description = "_".join(words[:_MOST_WORDS])[:_LONGEST_DESCRIPTION]
-    return description.strip("_") or "example"
+    """By its title, or else by the values in its call."""
+    tree = parse(wanted.call.main)
+    values = (str(node.value) for node in ast.walk(tree) if isinstance(node, ast.Constant))
+    title = wanted.title or " ".join(values)
+    title = re.sub(r"'(\W|_)'", lambda sign: _SIGN_NAMES.get(sign[1], "sign"), title)
+    title = re.sub(r"(?<!\w)-(?=\d)", "minus ", title)
+    words = re.findall(r"[a-z0-9]+", re.sub(r"^an? ", "", title).lower())
+    kept = textwrap.wrap(" ".join(words), _LONGEST_DESCRIPTION)
+    return kept[0].replace(" ", "_") if kept else "another_input"

@@ -1,104 +1,107 @@
-"""The user's answers to examples. They count as tests at once, and are saved only on request."""
+"""The user's answers about one function. They count as tests at once, and are saved on request."""
 
 import dataclasses
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 from lsr.core.errors import LsrError
 from lsr.core.protocols import Notify
 from lsr.core.review import Answer
-from lsr.judge.run.suite import Suite
-from lsr.review.answers.adding_tests import with_test
-from lsr.review.answers.doctests import with_doctest, with_doctest_in_prose
 from lsr.review.answers.expectation import Expectation
-from lsr.review.answers.home import Home, home_for
-from lsr.review.answers.replies import confirming, correcting
-from lsr.review.examples.choosing import Row
-from lsr.source.function import Module
-from lsr.source.text import escaped_for_its_encoding
-from lsr.workspace.files import Workspace, stamp_of
+from lsr.review.answers.home import Home
+from lsr.review.answers.writing import AnsweredFile, TestWriter
+from lsr.review.examples.calls import Call
+from lsr.review.examples.rows import Row
+from lsr.workspace.files import stamp_of
+from lsr.workspace.keeping import Keeping, Subject
 
 
-@dataclasses.dataclass(frozen=True)
-class AnsweredFile:
-    """The file that holds the function's tests: as it is, and with the answers."""
+@dataclass(frozen=True)
+class Given:
+    row: Row
+    answer: Answer
+    expectation: Expectation | None  # None if it does not matter.
 
-    path: Path
-    before: str
-    after: str
-    tests: tuple[str, ...]  # The keys of the tests that hold them.
+
+@dataclass(frozen=True)
+class KeptAnswers:
+    root: Path
+    home: Home
+    given: tuple[Given, ...]
 
 
 class Answers:
-    def __init__(self) -> None:
-        self.expectations: tuple[Expectation, ...] = ()
-        # The examples of which the user has said that they do not matter.
-        self.waved: list[Row] = []
-        self._writer: _TestWriter | None = None
+    """They belong to the function and not to a search, so each search of it sees the same ones."""
+
+    def __init__(
+        self, keeping: Keeping[KeptAnswers], subject: Subject, root: Path, notify: Notify
+    ) -> None:
+        self._keeping = keeping
+        self._subject = subject
+        self._root = root
+        self._notify = notify
+        self._writer: TestWriter | None = None
         # The latest file and what it was made from, in one value since several threads ask.
         self._latest: tuple[object, AnsweredFile] | None = None
 
-    def add(self, row: Row, answer: Answer, value: str, suite: Suite, notify: Notify) -> None:
-        """It replaces an earlier answer about the same call."""
-        if answer == "skip":
-            self.waved.append(row)
-            return
-        if answer == "right":
-            wanted = confirming(row)
-        else:
-            wanted = correcting(row, value.strip(), suite.function)
-        wanted = dataclasses.replace(wanted, is_loud="prints" in row.own)
-        if not self.expectations:
-            home = home_for(suite, notify)
-            self._writer = _TestWriter(suite.runner.workspace, home, suite.function.name)
-        others = [each for each in self.expectations if each.call != row.call]
-        self.expectations = (*others, wanted)
+    @property
+    def given(self) -> tuple[Given, ...]:
+        kept = self._keeping.get(self._subject)
+        return kept.given if kept else ()
+
+    @property
+    def expectations(self) -> tuple[Expectation, ...]:
+        return tuple(each.expectation for each in self.given if each.expectation)
+
+    @property
+    def home(self) -> Home | None:
+        """Where the unsaved tests go. None if there is none, or their file has gone."""
+        kept = self._keeping.get(self._subject)
+        return kept.home if kept and self.expectations and kept.home.path.is_file() else None
+
+    def add(self, given: Given, home: Home) -> None:
+        """It takes the place of an earlier answer about the same call."""
+        with self._keeping.lock:
+            by_call = {each.row.call: each for each in (*self.given, given)}
+            kept = KeptAnswers(self._root, self.home or home, tuple(by_call.values()))
+            self._keeping.put(self._subject, kept)
+
+    def move_to(self, home: Home) -> None:
+        with self._keeping.lock:
+            self._keeping.put(self._subject, KeptAnswers(self._root, home, self.given))
+
+    def remove(self, calls: list[Call]) -> None:
+        with self._keeping.lock:
+            kept = self._keeping.get(self._subject)
+            rest = tuple(each for each in self.given if each.row.call not in calls)
+            left = dataclasses.replace(kept, given=rest) if kept and rest else None
+            self._keeping.put(self._subject, left)
 
     def laid_over(self, buffers: Mapping[Path, str]) -> AnsweredFile | None:
-        """None if there is no answer, or the file cannot be read now."""
+        """None if they make no test, or the file cannot be read now."""
         expectations = self.expectations
-        writer = self._writer
-        if not (expectations and writer):
+        home = self.home
+        if home is None:
             return None
-        path = writer.home.path
-        inputs = (expectations, buffers.get(path), stamp_of(path))
+        inputs = (expectations, home, buffers.get(home.path), stamp_of(home.path))
         if self._latest:
             latest_inputs, latest = self._latest
             if latest_inputs == inputs:
                 return latest
+        if self._writer is None or self._writer.home != home:
+            self._writer = TestWriter(self._root, home, self._subject.name, self._notify)
         try:
-            answered = writer.with_all(expectations, buffers)
+            answered = self._writer.with_all(expectations, buffers)
         except (LsrError, IndexError, SyntaxError):  # It is being edited. No run gets past that.
             return None
         self._latest = inputs, answered
         return answered
 
-
-@dataclasses.dataclass(frozen=True)
-class _TestWriter:
-    workspace: Workspace
-    home: Home
-    subject: str  # The function's name.
-
-    def with_all(
-        self, expectations: tuple[Expectation, ...], buffers: Mapping[Path, str]
-    ) -> AnsweredFile:
-        path = self.home.path
-        before = Workspace(self.workspace.root, buffers).text(path)
-        text = before
-        keys = []
-        for wanted in expectations:
-            text, test = self._with_one(wanted, text)
-            if test:
-                keys.append("::".join([self.workspace.relative(path), *test.split(".")]))
-        return AnsweredFile(path, before, escaped_for_its_encoding(text), tuple(keys))
-
-    def _with_one(self, wanted: Expectation, text: str) -> tuple[str, str]:
-        """The new text, and the dotted name of the test. A doctest has none."""
-        home = self.home
-        if home.path.suffix != ".py":
-            return with_doctest_in_prose(text, wanted), ""
-        module = Module(text, home.path.name)
-        if home.is_doctest:
-            return with_doctest(module.named(home.test), home.module_name, wanted), ""
-        return with_test(module, home, self.subject, wanted)
+    def to_save(self, buffers: Mapping[Path, str]) -> AnsweredFile | None:
+        """None only if they make no test."""
+        laid = self.laid_over(buffers)
+        if self.expectations and not laid:
+            cause = "The file or the docstring for your answers' tests cannot be read now"
+            raise LsrError(cause, "mend it first, or drop those answers")
+        return laid

@@ -8,7 +8,7 @@ from lsr.review.naming import Naming
 
 Style = Literal["pytest", "unittest", "plain"]
 _SINGLETONS = ("None", "True", "False")
-_TOOLS = dict.fromkeys(["pytest", "unittest", "math"], "")
+_TOOLS = dict.fromkeys(["pytest", "unittest", "math", "numpy", "pandas"], "")
 _EXPECTS_AN_ERROR: dict[Style, str] = {
     "pytest": "pytest.raises",
     "unittest": "self.assertRaises",
@@ -26,13 +26,14 @@ def assertion_lines(wanted: Expectation, naming: Naming, style: Style) -> list[s
     elif wanted.claim == "prints":
         actual = f"repr({actual})"
     template = _template(wanted, style)
-    if tool := re.search(r"pytest|math", template):
+    if tool := re.search(r"pytest|math|numpy|pandas", template):
         [spelling] = naming.respelled([tool[0]], _TOOLS)
         template = template.replace(tool[0], spelling)
     origins = {**_TOOLS, **wanted.origins}
     *before, actual, expected = naming.respelled([*before, actual, expected], origins)
     if template.startswith("assert"):
         actual = as_an_operand(actual)
+        expected = as_an_operand(expected)
     return [*before, *template.format(actual=actual, expected=expected).split("\n")]
 
 
@@ -44,6 +45,14 @@ def _template(wanted: Expectation, style: Style) -> str:
             return "with {expected}:\n    {actual}"
         case "differs":
             return _inequality(wanted.value, style)
+    if wanted.comparer:
+        return wanted.comparer + "({actual}, {expected})"
+    if wanted.is_nan:
+        return (
+            "self.assertTrue(math.isnan({actual}))"
+            if style == "unittest"
+            else "assert math.isnan({actual})"
+        )
     if is_float(wanted.value_as_code):
         return _closeness(float(wanted.value), style)
     return _equality(wanted.value_as_code, style)

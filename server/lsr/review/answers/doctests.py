@@ -3,6 +3,7 @@
 import ast
 import re
 
+from lsr.core.errors import LsrError
 from lsr.review.answers.expectation import Expectation, as_an_operand
 from lsr.review.naming import Naming
 from lsr.source.function import Function
@@ -18,10 +19,11 @@ def with_doctest(function: Function, module_name: str, wanted: Expectation) -> s
     """The file's text, with the example at the end of the function's own docstring."""
     module = function.module
     node = function.docstring_node
-    assert node
-    start = module.index.start_of(node)
-    end = module.index.end_of(node)
+    start = module.index.start_of(node) if node else 0
+    end = module.index.end_of(node) if node else 0
     docstring = module.text[start:end]
+    if not docstring.endswith(('"""', "'''")):
+        raise LsrError(f"{function.qualname} has no docstring in triple quotes", "give it one")
     quote = docstring[-1]
     closing = quote * 3
     kept = docstring.removesuffix(closing).rstrip()
@@ -52,14 +54,15 @@ def with_doctest_in_prose(text: str, wanted: Expectation) -> str:
 
 def doctest_lines(wanted: Expectation, naming: Naming) -> list[str]:
     """They start with the imports that `naming` has had to add."""
-    code = [*wanted.statements, wanted.value_as_code]
-    *before, last, value = naming.respelled(code, wanted.origins)
+    code = [*wanted.statements, wanted.value_as_code, wanted.comparer or "None"]
+    *before, last, value, comparer = naming.respelled(code, wanted.origins)
     if wanted.is_loud:
         preparation, last = _silenced(wanted, before, last, naming)
     else:
         preparation = _preparation(wanted, before)
     imports = [f">>> {line}" for line in naming.imports]
-    return [*imports, *preparation, *_check(wanted, last, value)]
+    check = [f">>> {comparer}({last}, {value})"] if wanted.comparer else _check(wanted, last, value)
+    return [*imports, *preparation, *check]
 
 
 def _preparation(wanted: Expectation, statements: list[str]) -> list[str]:
@@ -99,11 +102,15 @@ def _check(wanted: Expectation, actual: str, value: str) -> list[str]:
         case "prints":
             return [f">>> {actual}", wanted.value]
         case "differs":
-            return [f">>> {as_an_operand(actual)} != {value}", "True"]
+            return [f">>> {as_an_operand(actual)} != {as_an_operand(value)}", "True"]
+    if re.fullmatch(r"\w+\.(True|False)_", value):  # numpy's, whose repr differs by version.
+        return [f">>> bool({actual})", value.rpartition(".")[2].rstrip("_")]
+    if wanted.is_nan:
+        return [f">>> {actual}", "nan"]
     if _has_a_steady_repr(value):
         return [f">>> {actual}", repr(ast.literal_eval(value))]
     sign = "is" if value == "None" else "=="
-    return [f">>> {as_an_operand(actual)} {sign} {value}", "True"]
+    return [f">>> {as_an_operand(actual)} {sign} {as_an_operand(value)}", "True"]
 
 
 def _without_an_echo(statement: str) -> str:

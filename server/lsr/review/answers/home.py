@@ -1,16 +1,12 @@
 """Where the tests that hold the user's answers go."""
 
 import ast
-import functools
 from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lsr.core.ids import TestId
-from lsr.core.protocols import Notify
 from lsr.judge.run.suite import Suite
-from lsr.review.formatting.tools import Formatting
 
 
 @dataclass(frozen=True)
@@ -19,7 +15,10 @@ class Home:
     test: str  # The dotted name of the one to follow, or of the function with the doctests.
     is_doctest: bool
     has_pytest: bool
-    formatted: Callable[[str], str]
+    python: Path  # The project's formatter may be beside it.
+
+    def following(self, test: str) -> "Home":
+        return replace(self, test=test)
 
     @property
     def module_name(self) -> str:
@@ -27,7 +26,7 @@ class Home:
         return self.path.parent.name if self.path.stem == "__init__" else self.path.stem
 
 
-def home_for(suite: Suite, notify: Notify) -> Home:
+def home_for(suite: Suite) -> Home:
     """After the last test that names the function, in the file that has most of its tests."""
     runner = suite.runner
     function = suite.function
@@ -40,13 +39,13 @@ def home_for(suite: Suite, notify: Notify) -> Home:
         is_doctest = False
     else:
         path = next(iter(files), runner.path)
-        name = function.qualname
         is_doctest = path.suffix != ".py" or ">>>" in function.docstring
+        # Reading the file has not found its tests, which may have names of the project's own.
+        name = function.qualname if is_doctest or not cases else TestId(cases[0]["key"]).qualname
         if is_doctest and path.suffix == ".py":
             path = runner.path
     worker = runner.worker
-    formatted = functools.cache(Formatting(worker.root, path, worker.python, notify).formatted)
-    return Home(path, name, is_doctest, bool(worker.hello["pytest"]), formatted)
+    return Home(path, name, is_doctest, bool(worker.hello["pytest"]), worker.python)
 
 
 def _test_to_follow(suite: Suite, files: list[Path], keys: set[str]) -> tuple[Path, TestId] | None:

@@ -25,7 +25,13 @@ class _CaseList:
 def as_a_case(test: Function, subject: str, wanted: Expectation, naming: Naming) -> Edit | None:
     """None if the test has another form, or calls the function `subject` in another way."""
     case_list = _case_list_of(test)
-    if case_list is None or wanted.claim != "equals" or is_float(wanted.value):
+    if (
+        case_list is None
+        or wanted.claim != "equals"
+        or is_float(wanted.value)
+        or wanted.comparer
+        or wanted.is_nan
+    ):
         return None
     cells = _cells(case_list, subject, wanted)
     if cells is None:

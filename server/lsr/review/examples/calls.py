@@ -34,6 +34,19 @@ class Call:
     main: str  # An expression, or the assignment of a property.
     then: str = ""  # For a call that gives nothing: an expression for what it changed.
 
+    def with_setup(self, setup: tuple[str, ...]) -> "Call":
+        """An object that is only made and then used needs no name."""
+        if len(setup) == 1 and not self.then:
+            name, _, making = setup[0].partition(" = ")
+            if self.main.startswith(f"{name}.") and self.main.count(name) == 1:
+                return Call((), making + self.main.removeprefix(name))
+        return Call(setup, self.main, self.then)
+
+    def refuse_unless_python(self) -> None:
+        """Raises `SyntaxError`. A call that comes from a file may be anything."""
+        if not all(parse(each).body for each in self.statements):
+            raise SyntaxError
+
     @property
     def statements(self) -> tuple[str, ...]:
         """The last one is the expression whose value counts."""

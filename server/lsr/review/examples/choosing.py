@@ -1,89 +1,105 @@
 """The few examples that say most about what a pass leaves open."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 
-from lsr.core.review import Example
 from lsr.core.verdict import Program
-from lsr.judge.confirm.hashing import may_follow_hashes
-from lsr.judge.run.suite import Suite
 from lsr.review.examples.calls import Call
-from lsr.review.examples.chooser import Chooser
-from lsr.review.examples.hints import Hints
-from lsr.review.examples.inputs import UNSTEADY, CannotVaryError, inputs_for
-from lsr.review.examples.points import reason_to_ask
-from lsr.review.examples.sameness import distinct, is_same
-from lsr.review.examples.trials import Trials, under_other_hash_seeds
-from lsr.review.naming import Origins
-from lsr_sandbox.messages import Gave
+from lsr.review.examples.chooser import Chooser, Novelty
+from lsr.review.examples.evidence import Evidence
+from lsr.review.examples.inputs import UNSTEADY, CannotVaryError, Inputs, inputs_for
+from lsr.review.examples.rows import Row
+from lsr.review.examples.trials import Trials
 
 _MOST_RIVALS = 4
-_ROWS = 3
-_INPUTS = 120
-
-
-@dataclass(frozen=True)
-class Row:
-    """An example, with what is needed to make a test of it."""
-
-    example: Example
-    call: Call
-    own: Gave
-    others: tuple[Gave, ...]  # These are the outcomes that `example.others` shows.
-    origins: Origins
+_INPUTS = 200
+_MOST_UNSTEADY = 3
 
 
 def rows_for(
-    trials: Trials, rivals: Sequence[Program], waved: Collection[Row], old: Program | None = None
+    trials: Trials,
+    shown: Sequence[Row],
+    *,
+    rivals: Sequence[Program] = (),
+    old: Program | None = None,
+    count: int,
+    count_in_doubt: int = 0,
 ) -> list[Row]:
-    """`waved` rows do not matter to the user. Raises `CannotVaryError` if there is none.
+    """The rows on show with this body's outcomes, and then up to `count` new ones.
 
-    After a fix, the calls on which the `old` body gives something else come first.
+    Up to `count_in_doubt` more follow, on which the rivals or the `old` body of a fix differ.
+    Raises `CannotVaryError` if there is none to show.
     """
-    inputs = inputs_for(trials, Hints(trials.function, trials.program.body), _INPUTS)
-    waved_outcomes = {row.call: row.own for row in waved}
-    chooser = Chooser(trials, inputs, rivals[:_MOST_RIVALS], waved_outcomes, old)
-    rows: list[Row] = []
+    for row in shown:
+        trials.origins |= row.origins
+    try:
+        inputs = inputs_for(trials, _INPUTS)
+    except CannotVaryError:
+        if not shown:
+            raise
+        return brought_up_to_date(shown, trials, rivals)
+    evidence = Evidence(trials, inputs.documented, rivals[:_MOST_RIVALS], old)
+    chooser = Chooser(inputs, evidence, [row.call for row in shown])
+    new: list[Row] = []
     unsteady = 0
-    while len(rows) < _ROWS and unsteady < _ROWS:
+    while len(new) < count + count_in_doubt and unsteady < _MOST_UNSTEADY:
         choice = chooser.choose()
         if choice is None:
             break
-        call, points = choice
-        own, *others = chooser.outcomes(call)
-        if trials.alone(call).get("text") != own["text"]:
+        call, novelty = choice
+        if len(new) >= count and not novelty.is_in_doubt:
+            break
+        if trials.alone(call).get("text") != evidence.seen[call].own["text"]:
             unsteady += 1
             continue
-        before = chooser.outcome_before(call)
-        why = f"before this fix, it {before}" if before else reason_to_ask(points)
-        example = Example(trials.expression(call), own["text"], why, call.shown, _texts(others))
-        rows.append(Row(example, call, own, tuple(others), trials.origins))
+        chooser.note_as_shown(call, novelty)
+        new.append(_row_of(call, novelty, inputs, trials))
+    rows = [
+        row.with_outcomes(evidence.seen.get(row.call), trials.origins) for row in (*shown, *new)
+    ]
     if unsteady and not rows:
         raise CannotVaryError(UNSTEADY)
-    if not (rows or waved):
+    if not (rows or any(call in evidence.seen for call in inputs.untested)):
         raise CannotVaryError("each input that LSR tried took too long, or gave too much to show")
     return rows
 
 
-def compared(row: Row, trials: Trials, rivals: Sequence[Program]) -> Row:
-    """The row, with the outcomes of these rivals too."""
-    trials.origins |= row.origins
-    found = trials.outcomes(rivals[:_MOST_RIVALS], [row.call], exact=_MOST_RIVALS)
-    theirs = [outcomes[row.call] for outcomes in found if outcomes]
-    _, *others = distinct([row.own, *row.others, *theirs])
-    example = replace(row.example, others=_texts(others))
-    return replace(row, example=example, others=tuple(others), origins=trials.origins)
+def brought_up_to_date(rows: Sequence[Row], trials: Trials, rivals: Sequence[Program]) -> list[Row]:
+    for row in rows:
+        trials.origins |= row.origins
+    evidence = Evidence(trials, {}, rivals[:_MOST_RIVALS], None)
+    evidence.gather([row.call for row in rows])
+    return [row.with_outcomes(evidence.seen.get(row.call), trials.origins) for row in rows]
 
 
-def depends_on_a_sets_order(row: Row, suite: Suite, program: Program) -> bool:
-    """If so, a test of its outcome would pass only now and then."""
-    # Of the values that examples have, only text has a hash that differs from run to run.
-    has_text = "'" in row.call.shown + row.example.outcome
-    if not (has_text and may_follow_hashes(suite.runner.index, suite.runner.path, program)):
-        return False
-    others = under_other_hash_seeds(suite, program, row.call, row.origins)
-    return any(gave and not is_same(row.own, gave) for gave in others)
+def own_row(call: Call, trials: Trials, rivals: Sequence[Program]) -> Row:
+    """For a call that the user has written. Its outcome is empty if it has none to show."""
+    row = Row(call, trials.expression(call), "you asked")
+    [row] = brought_up_to_date([row], trials, rivals)
+    if not row.own:  # Its values may be invalid, as a 30th of February is.
+        return row
+    try:
+        inputs = inputs_for(trials, 0, needs_untested=False)
+    except CannotVaryError:
+        return row
+    edges = inputs.variations.edges_of(call)
+    tested = {edge for each in inputs.tested for edge in inputs.variations.edges_of(each)}
+    if new := [edge for edge in edges if edge not in tested]:
+        best = max(new, key=lambda edge: edges[edge].weight)
+        return replace(row, title=inputs.variations.worded(best))
+    return row
 
 
-def _texts(outcomes: Sequence[Gave]) -> tuple[str, ...]:
-    return tuple(gave["text"] for gave in outcomes)
+def _row_of(call: Call, novelty: Novelty, inputs: Inputs, trials: Trials) -> Row:
+    title = inputs.variations.worded(novelty.edge) if novelty.edge else ""
+    if title:
+        reason = f"no test has {title}"
+    elif novelty.raises:
+        reason = "no test expects this error"
+    elif novelty.lines:
+        reason = "it runs a line that no test runs"
+    elif novelty.mutants:
+        reason = "a slightly different body passes too, and gives something else"
+    else:
+        reason = "no test has this input"
+    return Row(call, trials.expression(call), reason, title)

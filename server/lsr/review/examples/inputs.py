@@ -2,18 +2,21 @@
 
 import ast
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from lsr.review.examples.calls import Call, composed
+from lsr.review.examples.documented import documented_calls
 from lsr.review.examples.hints import Hints
 from lsr.review.examples.trials import Trials
-from lsr.review.examples.variations import Variations
+from lsr.review.examples.variations import Change, Variations
 from lsr.source.text import parse
 from lsr_sandbox.messages import Gave, Seed
 
 UNSTEADY = "the same call does not give the same each time"
 _MOST_SEEDS = 60
+_SIMILAR_LENGTH = 60
+_HAS_AN_EMPTY_VALUE = re.compile(r"\[]|''|{}")
 
 
 class CannotVaryError(Exception):
@@ -23,41 +26,48 @@ class CannotVaryError(Exception):
 @dataclass(frozen=True)
 class Inputs:
     tested: list[Call]
-    documented: list[Call]
-    untested: list[Call]  # These include the documented ones that no test makes.
+    # Each with code for the outcome that the docstring shows, or "".
+    documented: dict[Call, str]
+    changes: dict[Call, Change]
+    untested: list[Call]  # Those that are changed, documented or guessed, unless a test makes them.
     hints: Hints
     variations: Variations
 
 
-def inputs_for(trials: Trials, hints: Hints, count: int, *, is_wild: bool = False) -> Inputs:
-    """With up to `count` variations. Raises `CannotVaryError` if there is no untested call."""
+def inputs_for(
+    trials: Trials, count: int, *, other_code: str = "", needs_untested: bool = True
+) -> Inputs:
+    """With up to `count` changes. Raises `CannotVaryError` if there is no untested call.
+
+    `other_code` is another body, whose bounds and tables count too.
+    """
     function = trials.function
     if function.is_nested:
         raise CannotVaryError("it is inside another function, where no example can call it")
+    if isinstance(function.node, ast.AsyncFunctionDef) and _yields(trials.program.body):
+        raise CannotVaryError("it is an async generator, which no single expression can run")
     watched = trials.seeds()
+    constants = {name: each for seed in watched for name, each in seed.get("constants", {}).items()}
+    hints = Hints(function, other_code + trials.program.body, constants)
     seeds = _Seeds(trials, usable(watched))
     tested = seeds.calls()
     repeatable = seeds.repeatable_calls()
     needs_its_tests = bool(tested) and not repeatable
 
-    documented = []
+    documented = {}
     is_called_plainly = all(re.match(rf"{function.name}\(", call.shown) for call in tested)
     if is_called_plainly and not needs_its_tests:
-        documented = list(hints.documented_calls())
+        documented = documented_calls(function)
     known = list(dict.fromkeys([*repeatable, *documented]))
+    if not (known or tested) and (guess := hints.annotated_call()):
+        known = [guess]
 
-    guessed = []
-    if known:
-        guessed = list(seeds.with_other_arguments(hints))
-    elif not tested and (call := hints.annotated_call()):
-        guessed = [call]
-
-    variations = Variations([*known, *guessed], hints, trials.members, is_wild=is_wild)
-    every = [*documented, *guessed, *variations.made(count)]
-    untested = [call for call in every if call not in tested]
-    if not untested:
+    variations = Variations(known, hints, trials.members, trials.defaults)
+    changes = variations.changes(count)
+    untested = [call for call in (*known, *changes) if call not in tested]
+    if needs_untested and not untested:
         raise CannotVaryError(_why_there_is_none(watched, needs_its_tests=needs_its_tests))
-    return Inputs(tested, documented, untested, hints, variations)
+    return Inputs(tested, documented, changes, untested, hints, variations)
 
 
 def usable(seeds: Sequence[Seed]) -> list[Seed]:
@@ -84,8 +94,7 @@ class _Seeds:
         self._trials = trials
         self._seeds = seeds
         nodes = list(ast.walk(parse(trials.program.body)))
-        yields = any(isinstance(node, ast.Yield | ast.YieldFrom) for node in nodes)
-        self._is_lazy = yields or any(seed.get("is_lazy") for seed in seeds)
+        self._is_lazy = _yields(trials.program.body) or any(seed.get("is_lazy") for seed in seeds)
         # For a function that gives nothing, an example shows what it changes.
         self._effects: list[str] = []
         if seeds and all(seed.get("gave") == "None" for seed in seeds):
@@ -98,7 +107,10 @@ class _Seeds:
         return list(dict.fromkeys(map(self._call_of, self._seeds)))
 
     def repeatable_calls(self) -> list[Call]:
-        """There are none unless all give the same without their tests' patches and fixtures."""
+        """There are none unless all give the same without their tests' patches and fixtures.
+
+        The best to vary come first: ordinary ones, which are neither tiny nor long.
+        """
         if not self._seeds:
             return []
         trials = self._trials
@@ -111,25 +123,12 @@ class _Seeds:
             if trials.alone(call).get("text") != now["text"]:
                 raise CannotVaryError(UNSTEADY)
             return []
-        return list(chosen)
 
-    def with_other_arguments(self, hints: Hints) -> Iterator[Call]:
-        """One ordinary call, with each value that the signature offers and no test gives."""
-        seeds = self._seeds
-        if not seeds:
-            return
-        ordinary = next((seed for seed in seeds if not seed.get("raised")), seeds[0])
-        by_name = {each["name"]: each for each in ordinary["arguments"]}
-        if len(by_name) < len(ordinary["arguments"]):  # Several go to `*args` or `**kwargs`.
-            return
-        given = {(each["name"], each["literal"]) for seed in seeds for each in seed["arguments"]}
-        for name, literal in hints.other_arguments():
-            if (name, literal) in given:
-                continue
-            prefix = by_name[name]["prefix"] if name in by_name else f"{name}="
-            arguments = by_name.copy()
-            arguments[name] = {"name": name, "prefix": prefix, "literal": literal}
-            yield self._call_of({**ordinary, "arguments": list(arguments.values())})
+        def oddness(call: Call) -> tuple[bool, bool, int]:
+            is_tiny = bool(_HAS_AN_EMPTY_VALUE.search(call.shown))
+            return bool(chosen[call].get("raised")), is_tiny, len(call.shown) // _SIMILAR_LENGTH
+
+        return sorted(chosen, key=oddness)
 
     def _call_of(self, seed: Seed) -> Call:
         function = self._trials.function
@@ -159,3 +158,7 @@ def _gives_an_outcome(node: ast.AST) -> bool:
     if isinstance(node, ast.Return):
         return node.value is not None
     return isinstance(node, ast.Raise | ast.Assert)
+
+
+def _yields(body: str) -> bool:
+    return any(isinstance(node, ast.Yield | ast.YieldFrom) for node in ast.walk(parse(body)))

@@ -65,9 +65,11 @@ class Trials:
         self._suite = suite
         self.program = program
         self.function = suite.function
-        # Each run adds to these two: where the names in values come from, and each enum's members.
+        # Each run adds to these: where the names in values come from, each enum's members, and
+        # the arguments that calls leave to their defaults.
         self.origins = {"asyncio": ""}
         self.members: dict[str, list[str]] = {}
+        self.defaults: dict[str, dict[str, str]] = {}
 
     def seeds(self) -> list[Seed]:
         """The calls that the tests make. Those marked `opaque` cannot be written down."""
@@ -140,4 +142,6 @@ class Trials:
         report = self._suite.run(self.program, dataclasses.replace(limits, ends=ends))
         self.origins |= report.get("origins", {})
         self.members |= report.get("members", {})
+        for callee, values in report.get("defaults", {}).items():
+            self.defaults.setdefault(callee, {}).update(values)
         return report

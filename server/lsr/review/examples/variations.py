@@ -1,22 +1,44 @@
-"""New calls, made by small changes to the calls that the tests make; and smaller ones."""
+"""New calls, each made by one change to a call that a test makes; their edges; and simpler ones."""
 
 import functools
 import random
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from lsr.review.examples.calls import Call
+from lsr.review.examples.defaults import Defaults
+from lsr.review.examples.edges import kind_of
+from lsr.review.examples.edges.between import edges_between
+from lsr.review.examples.edges.choices import may_be_none
+from lsr.review.examples.edges.edge import FIRST, GOOD, WEAK, Around, Edge
 from lsr.review.examples.hints import Hints
-from lsr.review.examples.sites import Site, collection_of, sites_in, with_value
-from lsr.review.examples.values import OtherValues
+from lsr.review.examples.sites import GROUPS, TEXTS, Place, Site, SiteFinder, with_value
 
-# A call may be this much longer than the one that it was made from.
-_GROWTH = 30
-# A seed is chosen in inverse proportion to its length plus this.
-_LENGTH_OFFSET = 40
-_TRIES_PER_CALL = 4
-_NUMBERS_OF_CHANGES = (1, 2, 3, 4)
-_CHANCE_OF_ANOTHER_SETUP = 0.25
+_MOST_SEEDS = 4
+_LONGEST_CALL = 400
+# An edge counts for less if it is one of an item, or of a field of some object.
+_SHARE_OF_AN_ITEM = 0.5
+_SHARE_OF_A_FIELD = 0.66
+_SHARE_OF_A_BOUND_OF_A_FIELD = 0.9
+_NOWHERE = Place("", "")
+
+
+class PlacedEdge(NamedTuple):
+    place: Place  # It has no role if the edge is one of the whole call.
+    words: str
+
+
+@dataclass(frozen=True)
+class Change:
+    """How a call was made from a tested one."""
+
+    seed: Call
+    place: Place = _NOWHERE
+    # As code.
+    old: str = ""
+    new: str = ""
 
 
 class Variations:
@@ -25,111 +47,190 @@ class Variations:
         seeds: Sequence[Call],
         hints: Hints,
         members: Mapping[str, Sequence[str]],
-        *,
-        is_wild: bool = False,
+        defaults: Mapping[str, Mapping[str, str]],
     ) -> None:
-        """`members` has those of each enum. A wild call may leave the domain of the tests."""
+        """The best seeds to start from come first. `members` has those of each enum."""
         self._seeds = seeds
-        self._rng = random.Random(0)
-        self._sites = functools.cache(lambda call: sites_in(call, members))
-        tested = [site for seed in seeds for site in self._sites(seed)]
-        self._values = OtherValues(tested, hints, members, self._rng, is_wild=is_wild)
-        # Arguments that agree in size in each of several seeds are likely to have to.
-        self._always_equal: list[tuple[str, str]] = []
-        if len(seeds) > 1:
-            self._always_equal = sorted(set.intersection(*map(self._equal_sizes, seeds)))
+        self._hints = hints
+        self._members = members
+        self._defaults = Defaults(defaults, hints.parameters_of)
+        self._spelled_out = functools.cache(self._defaults.spelled_out)
+        finder = SiteFinder(hints.subject, members, hints.parameters_of)
+        for seed in seeds:
+            tuples = (site for site in finder.sites_in(seed) if site.kind == "tuple")
+            finder.open_ended.update([site.place.role for site in tuples])
+        self._sites = functools.cache(finder.sites_in)
+        self.edges_of = functools.cache(self._edges_of)
+        self._tested = defaultdict[str, list[Site]](list)
+        for seed in seeds:
+            for site in self._sites(self._spelled_out(seed)):
+                self._tested[site.place.role].append(site)
+        self._lengths = self._stated_lengths()
 
-    def made(self, count: int) -> list[Call]:
-        """Each is one to four changes away from a seed. Short seeds are preferred."""
-        seeds = [seed for seed in self._seeds if self._sites(seed)]
-        if not seeds:
-            return []
-        weights = [1 / (_LENGTH_OFFSET + len(seed.shown)) for seed in seeds]
-        found: dict[Call, None] = {}
-        for _ in range(_TRIES_PER_CALL * count):
-            [seed] = self._rng.choices(seeds, weights)
-            call = seed
-            for _ in range(self._rng.choice(_NUMBERS_OF_CHANGES)):
-                call = self._changed(call)
-            if call not in self._seeds and len(call.shown) <= len(seed.shown) + _GROWTH:
-                found[call] = None
-            if len(found) == count:
-                break
-        return list(found)
+    def changes(self, count: int) -> dict[Call, Change]:
+        """If there are more than `count`, each place of each seed gives up its last ones."""
+        queues = [queue for seed in self._seeds[:_MOST_SEEDS] for queue in self._changes_of(seed)]
+        found: dict[Call, Change] = {}
+        while queues and len(found) < count:
+            queue = queues.pop(0)
+            for call, change in queue:
+                if (
+                    call not in found
+                    and call not in self._seeds
+                    and len(call.shown) <= _LONGEST_CALL
+                ):
+                    found[call] = change
+                    queues.append(queue)
+                    break
+        return found
 
-    def smaller(self, call: Call) -> list[Call]:
-        """The shortest comes first."""
-        found = [
-            with_value(call, site, code)
-            for site in self._sites(call)
-            for code in self._values.smaller(site)
-        ]
-        found += [replace(call, setup=setup) for setup in _without_a_step(call.setup)]
-        new = (each for each in map(self._with_equal_sizes, found) if each)
-        shorter = (each for each in new if len(each.shown) < len(call.shown))
-        untested = dict.fromkeys(each for each in shorter if each not in self._seeds)
-        return sorted(untested, key=lambda each: len(each.shown))
+    def further(self, calls: Sequence[Call], count: int) -> list[Call]:
+        """A second change to each of some calls. These only serve to compare two bodies."""
+        rng = random.Random(0)
+        found = []
+        for call in rng.choices(calls, k=count) if calls else ():
+            full = self._spelled_out(call)
+            sites = self._sites(full)
+            site = rng.choice(sites) if sites else None
+            if site and (codes := self._others(site, sites)):
+                found.append(self._finished(with_value(full, site, rng.choice(codes)), site))
+        return found
 
-    def _changed(self, call: Call) -> Call:
-        repeatable = [step for step in call.setup[1:] if not _is_assignment(step)]
-        if repeatable and self._rng.random() < _CHANCE_OF_ANOTHER_SETUP:
-            longer = (*call.setup, self._rng.choice(repeatable))
-            return replace(call, setup=self._rng.choice([*_without_a_step(call.setup), longer]))
-        return self._with_another_value(call) or call
-
-    def _with_another_value(self, call: Call) -> Call | None:
+    def simpler(self, call: Call, about: Place | None = None) -> list[Call]:
+        """The shortest comes first. A text stays whole, unless the question is `about` it."""
         sites = self._sites(call)
-        if not sites:
-            return None
-        # A list is as likely to be chosen as all its items together.
-        role = self._rng.choice(list(dict.fromkeys(site.role for site in sites)))
-        site = self._rng.choice([site for site in sites if site.role == role])
-        values = self._values.near(site)
-        if not values:
-            return None
-        return self._with_equal_sizes(with_value(call, site, self._rng.choice(values)))
+        found = [
+            self._finished(with_value(call, site, code), site)
+            for site in sites
+            if site.kind not in TEXTS or site.place == about
+            for code in kind_of(site).simpler(site, self._around(site, sites))
+        ]
+        found += [call.with_setup(setup) for setup in _without_a_step(call.setup)]
+        new = (
+            each for each in found if each not in self._seeds and len(each.shown) < len(call.shown)
+        )
+        return sorted(dict.fromkeys(new), key=lambda each: len(each.shown))
 
-    def _equal_sizes(self, call: Call) -> set[tuple[str, str]]:
-        """Pairs of roles: a sequence, and another argument that is as long or is its length."""
-        arguments = self._sized_arguments(call)
-        sizes = {site.role: _size(site) for site in arguments}
-        sequences = [site.role for site in arguments if site.kind != "int"]
-        return {(a, b) for a in sequences for b in sizes if a != b and sizes[a] == sizes[b]}
+    def _edges_of(self, call: Call) -> dict[PlacedEdge, Edge]:
+        sites = self._sites(self._spelled_out(call))
+        found = {}
+        for site in sites:
+            place = site.place
+            for edge in self._edges_at(site, sites):
+                found[PlacedEdge(place, edge.words)] = edge._replace(
+                    weight=edge.weight * _share_of(site, edge, sites)
+                )
+        for edge in (*edges_between(sites, self._hints), *self._edges_of_the_setup(call)):
+            found[PlacedEdge(_NOWHERE, edge.words)] = edge
+        return found
 
-    def _sized_arguments(self, call: Call) -> list[Site]:
-        in_main = (site for site in self._sites(call) if site.statement == len(call.setup))
-        arguments = (site for site in in_main if site.is_an_argument)
-        return [site for site in arguments if site.kind in ("list", "tuple", "int")]
+    def worded(self, edge: PlacedEdge) -> str:
+        """With the name of its parameter or field, unless there is only one."""
+        place = edge.place
+        names = {sites[0].place.name for sites in self._tested.values()}
+        if place.is_an_item:
+            return f"{edge.words} in `{place.name}`" if place.name else f"{edge.words} as an item"
+        if place.name and edge.words in ("True", "False", "None") and len(names) > 1:
+            return f"`{place.label}={edge.words}`"
+        if not place.name or len(names) == 1 or place.name in edge.words.split():
+            return edge.words
+        return f"{edge.words} for `{place.label}`"
 
-    def _with_equal_sizes(self, call: Call) -> Call | None:
-        """With the sizes made equal that are equal in every seed, or None if they cannot be."""
-        for leader, follower in self._always_equal:
-            sites = {site.role: site for site in self._sized_arguments(call)}
-            if leader not in sites or follower not in sites:
-                continue
-            size = _size(sites[leader])
-            site = sites[follower]
-            if site.kind == "int":
-                call = with_value(call, site, str(size))
-            elif size != _size(site):
-                if not site.items:
-                    return None
-                items = (site.items * size)[:size]
-                call = with_value(call, site, collection_of(site.kind, items))
-        return call
+    def _edges_at(self, site: Site, sites: list[Site]) -> Iterator[Edge]:
+        around = self._around(site, sites)
+        if site.kind != "NoneType" and {each.kind for each in around.tested} == {"NoneType"}:
+            yield Edge("a value", GOOD)
+        else:
+            yield from kind_of(site).edges(site, around)
+
+    def _edges_of_the_setup(self, call: Call) -> Iterator[Edge]:
+        steps = _steps_in(call.setup)
+        if len(set(steps)) < len(steps):
+            yield Edge("the same step twice", WEAK, "repeat")
+        if not steps and any(_steps_in(seed.setup) for seed in self._seeds):
+            yield Edge(f"a new {self._hints.function.qualname.partition('.')[0]}", FIRST)
+
+    def _changes_of(self, seed: Call) -> Iterator[Iterator[tuple[Call, Change]]]:
+        """One queue for each place. Of a list's items, only the first and the last one vary."""
+        yield ((seed.with_setup(setup), Change(seed)) for setup in _other_setups(seed.setup))
+        by_role = defaultdict[str, list[Site]](list)
+        for site in self._sites(self._spelled_out(seed)):
+            by_role[site.place.role].append(site)
+        for sites in by_role.values():
+            for site in dict.fromkeys([sites[-1], sites[0]]):
+                yield self._changes_at(site, seed)
+
+    def _changes_at(self, site: Site, seed: Call) -> Iterator[tuple[Call, Change]]:
+        full = self._spelled_out(seed)
+        for code in self._others(site, self._sites(full)):
+            call = self._finished(with_value(full, site, code), site)
+            yield call, Change(seed, site.place, site.code, code)
+
+    def _others(self, site: Site, sites: list[Site]) -> list[str]:
+        if site.place.role in self._lengths:
+            return []
+        around = self._around(site, sites)
+        codes = list(kind_of(site).others(site, around))
+        if may_be_none(site, around):
+            codes.insert(0, "None")
+        return [code for code in dict.fromkeys(codes) if code != site.code]
+
+    def _around(self, site: Site, sites: list[Site]) -> Around:
+        beside = [each for each in sites if each is not site]
+        return Around(self._hints, self._members, self._tested.get(site.place.role, ()), beside)
+
+    def _stated_lengths(self) -> dict[str, str]:
+        """The arguments that give a list's length in several tests, with that list's role."""
+        pairs = []
+        for seed in self._seeds:
+            given = [each for each in self._sites(seed) if each.place.is_an_argument]
+            pairs.append(
+                {
+                    (number.place.role, group.place.role)
+                    for number in given
+                    for group in given
+                    if number.kind == "int" and group.items and number.value == len(group.items)
+                }
+            )
+        return dict(sorted(set.intersection(*pairs))) if len(pairs) > 1 else {}
+
+    def _finished(self, call: Call, changed: Site) -> Call:
+        """With a stated length made right again, and without what goes without saying."""
+        for number, group in self._lengths.items():
+            sites = {site.place.role: site for site in self._sites(call)}
+            if group == changed.place.role and number in sites and group in sites:
+                call = with_value(call, sites[number], str(len(sites[group].items)))
+        return self._defaults.left_out(call)
 
 
-def _size(site: Site) -> int:
-    return int(site.value) if site.kind == "int" else len(site.items)
+def _share_of(site: Site, edge: Edge, sites: list[Site]) -> float:
+    """A sign or an empty text says most about what the function is given directly."""
+    place = site.place
+    if place.is_an_argument or not place.role or site.kind in (*GROUPS, "bool", "enum"):
+        return 1.0
+    if place.is_an_item:
+        return _SHARE_OF_AN_ITEM
+    if edge.weight >= FIRST:
+        return _SHARE_OF_A_BOUND_OF_A_FIELD
+    has_own_values = any(each.place.is_an_argument and each.kind not in GROUPS for each in sites)
+    return _SHARE_OF_AN_ITEM if has_own_values else _SHARE_OF_A_FIELD
 
 
-def _is_assignment(step: str) -> bool:
-    return " = " in step.partition("(")[0]
+def _steps_in(setup: Sequence[str]) -> list[str]:
+    """Those that call a method or set an attribute. The others bind names."""
+    return [step for step in setup if "." in step.partition("(")[0].partition(" = ")[0]]
+
+
+def _other_setups(setup: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+    steps = _steps_in(setup)
+    if steps:
+        yield tuple(each for each in setup if each not in steps)
+        yield (*setup, steps[-1])
+    yield from _without_a_step(setup)
 
 
 def _without_a_step(setup: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
-    """Only a step that calls a method or sets an attribute can go. The others bind names."""
+    steps = _steps_in(setup)
     for at, step in enumerate(setup):
-        subject = step.partition("(")[0].partition(" = ")[0]
-        if "." in subject:
+        if step in steps:
             yield setup[:at] + setup[at + 1 :]

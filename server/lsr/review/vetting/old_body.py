@@ -4,14 +4,14 @@ import ast
 import doctest
 import functools
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from lsr.core.verdict import Program
 from lsr.judge.confirm.plain import run_plainly
 from lsr.judge.run.runner import TestFilter
 from lsr.judge.run.suite import Suite
 from lsr.review.examples.calls import Call
-from lsr.review.examples.hints import Hints
+from lsr.review.examples.documented import documented_calls
 from lsr.review.examples.inputs import CannotVaryError, Inputs, inputs_for
 from lsr.review.examples.trials import trials_of
 from lsr.review.naming import Origins
@@ -83,7 +83,7 @@ class OldBody:
         return Difference("", self._share_changed(outcomes), mends_an_example)
 
     def _lost_example_in_prose(self, outcomes: dict[Call, _BothOutcomes]) -> str:
-        for call in Hints(self._function, "").documented_calls():
+        for call in documented_calls(self._function):
             both = outcomes.get(call)
             if both and both.differ and self._is_shown(call, both.before):
                 return _breaks(call.shown)
@@ -128,11 +128,12 @@ class OldBody:
             return {}
         with trials_of(self.suite, program) as trials:
             if self._inputs is None:
-                hints = Hints(function, old.body + program.body)
                 try:
-                    self._inputs = inputs_for(trials, hints, _INPUTS, is_wild=True)
+                    inputs = inputs_for(trials, _INPUTS, other_code=old.body)
                 except CannotVaryError:
                     return {}
+                further = inputs.variations.further(inputs.untested, _INPUTS - len(inputs.changes))
+                self._inputs = replace(inputs, untested=[*inputs.untested, *further])
                 self._origins = trials.origins
             trials.origins |= self._origins
             calls = [*self._inputs.tested, *self._inputs.untested]

@@ -81,7 +81,9 @@ def gpus() -> list[Gpu]:
             total = ctypes.c_size_t()
             base.ggml_backend_dev_memory(device, ctypes.byref(free), ctypes.byref(total))
             name = base.ggml_backend_dev_description(device).decode()
-            found.append(Gpu(name, free.value, is_integrated=kind == _INTEGRATED))
+            # llama.cpp calls each of Metal's devices dedicated.
+            is_apples = sys.platform == "darwin" and name.startswith("Apple")
+            found.append(Gpu(name, free.value, is_integrated=kind == _INTEGRATED or is_apples))
     return used_of(found)
 
 

@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 
 from lsr.core.cancel import Cancel
 from lsr.core.errors import LsrError, Stopped
+from lsr.model.local.footprint import RECURRENT_SEQUENCES
 from lsr.model.local.llama.library import cpu_function, last_error
 from lsr.model.local.llama.vocabulary import Vocabulary
 from lsr.model.local.offload import CONTEXT_TOKENS
 
 SEQUENCES = 96
-_RECURRENT_SEQUENCES = 24  # A state takes tens of megabytes.
 LARGEST_BATCH = 512
 # What llama_decode returns.
 _NO_ROOM = 1
@@ -76,8 +76,9 @@ class LlamaModel(Vocabulary):
         self.can_rewind = not (
             lib.llama_model_is_recurrent(self._model) or lib.llama_model_is_hybrid(self._model)
         )
-        self.sequences = SEQUENCES if self.can_rewind else _RECURRENT_SEQUENCES
+        self.sequences = SEQUENCES if self.can_rewind else RECURRENT_SEQUENCES
         self.cells = context
+        self._window: int = lib.llama_model_n_swa(self._model)
         options = lib.llama_context_default_params()
         options.n_ctx = context
         options.n_seq_max = self.sequences
@@ -87,7 +88,7 @@ class LlamaModel(Vocabulary):
         options.n_ubatch = LARGEST_BATCH
         options.n_threads = threads
         options.n_threads_batch = threads
-        options.swa_full = True  # Sliding-window models must keep old positions, to branch there.
+        options.swa_full = True  # Room for positions outside a sliding window, to branch there.
         self._context: Any = lib.llama_init_from_model(self._model, options)
         if not self._context:
             super().close()
@@ -131,6 +132,13 @@ class LlamaModel(Vocabulary):
             batch.n_seq_id[number] = 1
             batch.seq_id[number][0] = row.sequence
             batch.logits[number] = row.wants_logits
+
+    def can_branch(self, sequence: int, length: int) -> bool:
+        """After so many of its tokens. llama.cpp may reuse the cells that a window has left."""
+        if not self._window:
+            return True
+        first: int = lib.llama_memory_seq_pos_min(self._memory, sequence)
+        return 0 <= first <= max(0, length - self._window)
 
     def share(self, source: int, target: int, length: int) -> None:
         """Let `target` start with the first `length` tokens of `source`, without copying them."""

@@ -1,12 +1,16 @@
 """What a command has to tell, and the JSON object of docs/cli.md that it becomes."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+import os
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 from lsr.api import BodyWarning, Code, LsrError, Progress, Review, TestResult, Verdict
 
 Fields = dict[str, Any]
+# It iterates over the events of a search or a plan, each with its function's name.
+Follow = Callable[[Iterable[tuple[str, Progress]]], None]
 
 _EXIT_STATUS = {"passed": 0, "failed": 1, "unconfirmed": 1, "no-tests": 1, "error": 2}
 _TEST_FIELDS = "id outcome message path line statement expected actual body_line output".split()
@@ -35,6 +39,9 @@ class CommandReport:
     @property
     def exit_status(self) -> int:
         return _EXIT_STATUS[self.status]
+
+    def with_review(self, review: Review) -> "CommandReport":
+        return replace(self, review=review)
 
     def fields(self) -> Fields:
         verdict = self.verdict
@@ -110,3 +117,8 @@ def worded(message: str, code: Code | None) -> str:
     if code not in _FLAG_FOR:
         return message
     return f"{message.removesuffix('.')} with {_FLAG_FOR[code]}."
+
+
+def names_of(paths: Iterable[Path]) -> str:
+    *others, last = [os.path.relpath(path) for path in paths] or [""]
+    return f"{', '.join(others)} and {last}" if others else last
