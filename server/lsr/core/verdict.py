@@ -13,11 +13,15 @@ _WAITING = 0.5
 # The most that a wrong value earns for being close, and that a failing test earns for its cases.
 _CLOSE = 0.3
 _MOST_CREDIT = 0.99
+_MOST_NAMED = 10
 
 
 def names_of(labels: Iterable[str]) -> str:
     """Functions that are given as `PATH::NAME`, for a sentence."""
-    *others, last = dict.fromkeys(FunctionLabel(label).qualname for label in labels)
+    names = list(dict.fromkeys(FunctionLabel(label).qualname for label in labels))
+    if len(names) > _MOST_NAMED + 1:
+        names[_MOST_NAMED:] = [f"{len(names) - _MOST_NAMED} more"]
+    *others, last = names
     return f"{', '.join(others)} and {last}" if others else last
 
 

@@ -1,10 +1,12 @@
 """Holds the one model that the settings call for, and loads it on first use."""
 
+import contextlib
 import math
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from lsr.core.cancel import NEVER, Cancel
-from lsr.core.errors import LsrError
+from lsr.core.errors import LsrError, NoBodyError
 from lsr.core.protocols import Model, Notify
 from lsr.core.recording import Recording
 from lsr.core.settings import Settings
@@ -77,6 +79,15 @@ class ModelHolder:
         if self.remote:
             self.remote.allow(settings.budget)
         return model
+
+    @contextlib.contextmanager
+    def naming_the_server(self) -> Iterator[None]:
+        """Around a search, which does not know whose replies it reads."""
+        try:
+            yield
+        except NoBodyError as error:
+            assert self.remote
+            raise self.remote.blamed_for(error.cause) from None
 
     def _choose(self, settings: Settings, cancel: Cancel) -> Model:
         key = _key_of(settings)

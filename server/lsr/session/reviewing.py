@@ -99,7 +99,11 @@ class Reviewing:
                 return False
             known = len(session.rivals)
             session.pool.settle_for_the_best()
-            with self._resources.claimed_by(cancel), contextlib.suppress(Stopped):
+            with (
+                self._resources.claimed_by(cancel),
+                self._resources.models.naming_the_server(),
+                contextlib.suppress(Stopped),
+            ):
                 self._write_rivals(cancel)
             return len(session.rivals) > known
 

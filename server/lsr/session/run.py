@@ -7,7 +7,7 @@ from pathlib import Path
 
 from lsr.core import log
 from lsr.core.cancel import Cancel
-from lsr.core.errors import LsrError, NoBodyError, Stopped
+from lsr.core.errors import LsrError, Stopped
 from lsr.search.strategy import Strategy
 from lsr.session.confirming import Confirming
 from lsr.session.control import Control, RunOptions
@@ -76,6 +76,7 @@ class Run:
     def _equipped(self, strategy: Strategy) -> Iterator[None]:
         """With the budget running, and tests on spare cores. An interruption ends it quietly."""
         control = self._control
+        resources = self._session.resources
         writes = control.options.writes
         cores = strategy.writer.model.spare_cores if writes else 0
         control.phase = "searching"
@@ -84,16 +85,12 @@ class Run:
         with on_spare_cores(control, strategy.judge, cores) as judge, control.budget.running():
             strategy.judge = judge
             try:
-                with contextlib.suppress(Stopped):
+                with resources.models.naming_the_server(), contextlib.suppress(Stopped):
                     yield
                 if writes:
                     self._blame_a_failing_server()
-            except NoBodyError as error:
-                remote = self._session.resources.models.remote
-                assert remote
-                raise remote.blamed_for(error.cause) from None
             finally:
-                if writes and self._session.resources.is_claimed_by(self.cancel):
+                if writes and resources.is_claimed_by(self.cancel):
                     with contextlib.suppress(LsrError):  # The run's own error says more.
                         strategy.writer.model.stop_writing()
 

@@ -80,6 +80,16 @@ def test_replies_without_code_are_not_called_failing_bodies(doubling):
     assert "\x1b" not in result.message and not result.progress.candidates
 
 
+def test_replies_without_code_name_the_server_while_rivals_are_sought(doubling):
+    replies = iter(["Hello there.", reply("return x * 2")])
+    with chat_server(lambda _: next(replies, "No.")) as (url, _):
+        search = doubling.search(remote_url=url, batch=1)
+        assert search.wait().status == "passed"
+        with pytest.raises(LsrError, match=f"{url} gave 8 replies in a row without a body"):
+            search.seek_rivals()
+    assert "x * 2" in search.diff()
+
+
 @pytest.mark.parametrize("strategy", ["greedy", "best-of-n", "reflexion"])
 def test_no_strategy_tests_a_reply_without_code(doubling, strategy):
     with chat_server(lambda _: "I will not do that.") as (url, _):

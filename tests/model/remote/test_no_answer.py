@@ -42,6 +42,8 @@ SETBACKS = {
     "loads": (503, {}, b"Loading model"),
     "is busy": (429, {}, b""),
     "is lost behind a proxy": (502, {}, b""),
+    "has no free slot": (503, {}, b"No slot is available."),
+    "stumbles": (500, {}, b""),
     "breaks off": (200, {"Content-Length": 99}, b"{"),
 }
 

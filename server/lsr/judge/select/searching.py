@@ -19,8 +19,6 @@ from lsr.judge.select.keys import (
 from lsr.judge.select.probe import Probe
 from lsr.judge.select.refusals import lateness, refuse_broken, refuse_other_copy
 
-_MOST_STUBS_NAMED = 8
-
 
 class TestSearch:
     __test__ = False
@@ -127,7 +125,7 @@ class TestSearch:
             cause = f"No test that can be loaded ({self._why_not_loaded(broken)}) exercises {name}"
         stubs = [label for each in self._probe.results for label in each.get("waits_for", ())]
         if stubs:
-            cause += f", unless it is one that waits for {names_of(stubs[:_MOST_STUBS_NAMED])}"
+            cause += f", unless it is one that waits for {names_of(stubs)}"
         return NoTestsError(cause, "add a test that calls it, or a >>> example to its docstring")
 
     def _why_not_loaded(self, broken: list[Path]) -> str:

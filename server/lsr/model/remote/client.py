@@ -1,6 +1,7 @@
 """HTTP to an inference server, with bounded retries. The key appears in no message."""
 
 import contextlib
+import functools
 import itertools
 import json
 import os
@@ -10,6 +11,7 @@ import time
 from collections.abc import Iterator
 from contextvars import ContextVar
 from http import HTTPStatus
+from http.cookiejar import CookieJar
 from typing import Any
 
 import httpx
@@ -23,8 +25,6 @@ _CONNECTING_SECONDS = 5.0
 _LONGEST_TIMEOUT = 86400.0
 _LONGEST_BACKOFF = 2.0
 _LONGEST_PAUSE = 10.0
-# llama-server hangs up after a stream without saying so, and others do after a few idle seconds.
-_NO_KEEP_ALIVE = httpx.Limits(max_keepalive_connections=0)
 _ENDING = {"text": "", "finish_reason": "stop"}
 _IS_STARTING = re.compile("loading|starting|warming|initiali", re.IGNORECASE)
 _IS_FULL = re.compile("context[ _](size|length|window)|prompt is too long", re.IGNORECASE)
@@ -36,6 +36,9 @@ _KEY_REFUSED = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
 _NOT_FOUND = (HTTPStatus.NOT_FOUND, HTTPStatus.METHOD_NOT_ALLOWED)
 # A proxy's ways of saying that the server behind it has not answered.
 _UNANSWERED = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.BAD_GATEWAY, HTTPStatus.GATEWAY_TIMEOUT)
+# A gateway may answer so for a route that it lacks, which is why they get few.
+_BROKEN_DOWN = (HTTPStatus.INTERNAL_SERVER_ERROR, HTTPStatus.SERVICE_UNAVAILABLE)
+_ATTEMPTS_IF_OPTIONAL = dict.fromkeys(_UNANSWERED, ATTEMPTS) | dict.fromkeys(_BROKEN_DOWN, 2)
 _BUSY = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
 # Set once nobody waits for what this thread is finding out.
 given_up = ContextVar[threading.Event]("given_up")
@@ -84,8 +87,15 @@ class RemoteClient:
         self._key = os.environ.get(REMOTE_KEY_VARIABLE, "").strip()
         headers = {"Authorization": f"Bearer {self._key}"} if self._key else {}
         self.is_local = base.host in ("localhost", "127.0.0.1", "::1")  # No proxy can reach those.
-        self._http = httpx.Client(
-            base_url=base, headers=headers, limits=_NO_KEEP_ALIVE, trust_env=not self.is_local
+        # Each request gets its own. Servers hang up on a kept connection without saying so, and a
+        # shared pool deadlocks if an abandoned answer is collected while its lock is held.
+        self._new_http = functools.partial(
+            httpx.Client,
+            base_url=base,
+            headers=headers,
+            cookies=CookieJar(),
+            verify=httpx.create_ssl_context(trust_env=not self.is_local),
+            trust_env=not self.is_local,
         )
 
     def optional(self, path: str, body: dict[str, Any] | None = None) -> dict[str, Any]:
@@ -191,13 +201,18 @@ class RemoteClient:
             kind = ServerError
             is_worth_a_wait = False
             try:
-                with self._http.stream(method, path, json=body, timeout=timeout) as response:
+                with (
+                    self._new_http(timeout=timeout) as http,
+                    http.stream(method, path, json=body) as response,
+                ):
                     if response.is_success:
                         self.trouble = ""
                         yield from _lines_until(stop, response)
                         return
                     problem = self._problem_with(response)
-                    may_yet_answer = response.status_code in _UNANSWERED and failures + 1 < ATTEMPTS
+                    may_yet_answer = failures + 1 < _ATTEMPTS_IF_OPTIONAL.get(
+                        response.status_code, 1
+                    )
                     if is_optional and not (may_yet_answer or _asks_to_wait(response)):
                         self.trouble = ""
                         return
