@@ -192,6 +192,10 @@ class Entry:
         has_a_pass = session.offer is not None and session.offer.verdict.share == 1
         return not has_a_pass and not session.has_pooled(self.finished.program.body)
 
+    @property
+    def name(self) -> str:
+        return self.session.function.distinct_name if self.session else self.subject.name
+
     def look_at(self, module: Module) -> bool:
         """At the function as the user has it. Whether the user has taken the body on offer."""
         function = self.find_in(module)

@@ -28,14 +28,14 @@ class TestId(str):
 
 
 class FunctionLabel(str):
-    """A function of the workspace, as `PATH::QUALNAME`. The path counts from the root."""
+    """A function of the workspace, as its path from the root, `::` and its distinct name."""
 
     @property
     def file(self) -> str:
         return self.partition("::")[0]
 
     @property
-    def qualname(self) -> str:
+    def name(self) -> str:
         return self.rpartition("::")[2]
 
 

@@ -18,7 +18,7 @@ _MOST_NAMED = 10
 
 def names_of(labels: Iterable[str]) -> str:
     """Functions that are given as `PATH::NAME`, for a sentence."""
-    names = list(dict.fromkeys(FunctionLabel(label).qualname for label in labels))
+    names = list(dict.fromkeys(FunctionLabel(label).name for label in labels))
     if len(names) > _MOST_NAMED + 1:
         names[_MOST_NAMED:] = [f"{len(names) - _MOST_NAMED} more"]
     *others, last = names

@@ -46,7 +46,7 @@ class Job:
 
     @property
     def name(self) -> str:
-        return self.function.qualname
+        return self.function.distinct_name
 
     @property
     def subject(self) -> Subject:
@@ -76,7 +76,7 @@ class Job:
         self.accepted = None
 
     def find_in(self, module: Module) -> Function:
-        now = [each for each in module.functions if each.qualname == self.name]
+        now = module.by_name.get(self.function.qualname, [])
         before = self.function.namesakes
         position = before.index(self.function)
         if len(now) != len(before) or now[position].body != self.function.body:

@@ -88,7 +88,7 @@ class Scope:
         stub = FunctionLabel(label)
         whole_file = dataclasses.replace(like, path=like.root / stub.file, locator="")
         for job in self._stubs_of(self._index(like), whole_file):
-            if job.name == stub.qualname:
+            if job.name == stub.name:
                 self._join(job)
 
     def tests_of(self, job: Job) -> dict[str, list[str]]:
@@ -201,7 +201,8 @@ class Scope:
             function = job.function
             if ">>>" in function.docstring and function.is_stub:
                 module = index.workspace.import_name(job.target.path)[1]
-                survey.needs.setdefault(f"{job.label.file}::{module}.{job.name}", [job.label])
+                doctest = f"{job.label.file}::{module}.{function.qualname}"
+                survey.needs.setdefault(doctest, [job.label])
             is_bare = function.body.strip() == "pass" and not function.docstring
             is_idle = job.label in survey.deliberate or (is_bare and not self.tests_of(job))
             if job in found and is_idle:

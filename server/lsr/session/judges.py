@@ -23,7 +23,7 @@ _MOST_LANES = 4
 def refuse_if_untestable(suite: Suite) -> None:
     """Then no body could pass, and a search would only waste its budget."""
     relevant = suite.relevant
-    name = suite.function.qualname
+    name = suite.function.distinct_name
     if relevant.blockers:
         raise relevant.blockers[0]
     if relevant.cases and all(case["outcome"] == "skipped" for case in relevant.cases):

@@ -115,6 +115,15 @@ class Function:
         return self.module.by_name[self.qualname]
 
     @property
+    def distinct_name(self) -> str:
+        """The dotted name, and for a later namesake what it is, as in `Box.size (setter)`."""
+        position = self.namesakes.index(self)
+        if position == 0:
+            return self.qualname
+        roles = (each for each in decorator_names(self.node) if each in ("setter", "deleter"))
+        return f"{self.qualname} ({next(roles, position + 1)})"
+
+    @property
     def first_line(self) -> int:
         return min([self.node.lineno, *(each.lineno for each in self.node.decorator_list)])
 

@@ -56,7 +56,7 @@ def stubs_in(index: Index, files: Iterable[Path]) -> list[Stub]:
             continue
         for function in module.functions:
             if function.is_stub and not _is_overridden(index, path, function):
-                label = FunctionLabel(f"{index.workspace.relative(path)}::{function.qualname}")
+                label = FunctionLabel(f"{index.workspace.relative(path)}::{function.distinct_name}")
                 stubs.append(Stub(path, function, label, kind_of(index, function)))
     return stubs
 

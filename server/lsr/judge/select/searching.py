@@ -119,7 +119,7 @@ class TestSearch:
         return [key for result in probe.results if result["key"] == key]
 
     def _lack_of_tests(self) -> NoTestsError:
-        name = self._function.qualname
+        name = self._function.distinct_name
         cause = f"No test exercises {name}"
         if broken := list(self._probe.errors):
             cause = f"No test that can be loaded ({self._why_not_loaded(broken)}) exercises {name}"

@@ -38,7 +38,10 @@ _NOT_FOUND = (HTTPStatus.NOT_FOUND, HTTPStatus.METHOD_NOT_ALLOWED)
 _UNANSWERED = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.BAD_GATEWAY, HTTPStatus.GATEWAY_TIMEOUT)
 # A gateway may answer so for a route that it lacks, which is why they get few.
 _BROKEN_DOWN = (HTTPStatus.INTERNAL_SERVER_ERROR, HTTPStatus.SERVICE_UNAVAILABLE)
-_ATTEMPTS_IF_OPTIONAL = dict.fromkeys(_UNANSWERED, ATTEMPTS) | dict.fromkeys(_BROKEN_DOWN, 2)
+_ATTEMPTS_IF_OPTIONAL: dict[int, int] = {
+    **dict.fromkeys(_UNANSWERED, ATTEMPTS),
+    **dict.fromkeys(_BROKEN_DOWN, 2),
+}
 _BUSY = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
 # Set once nobody waits for what this thread is finding out.
 given_up = ContextVar[threading.Event]("given_up")
