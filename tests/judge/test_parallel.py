@@ -2,6 +2,7 @@
 
 import concurrent.futures
 import contextlib
+import gc
 import threading
 
 import psutil
@@ -144,6 +145,18 @@ def test_closing_the_client_ends_the_lanes_of_an_unfinished_run(doubling, spare,
     assert len(live_children() - before) > 1
     doubling.client.close()
     until(lambda: not live_children() - before)
+
+
+def test_the_next_run_ends_the_lanes_of_a_dropped_one_and_the_collector_does_not(
+    doubling, spare, background
+):
+    spare("return 0", "return 4", "return 1", "return 2")
+    next(progress for progress in doubling.search() if progress.candidates > 1)
+    [judge] = doubling.client._resources.lanes
+    gc.collect()  # It may run on any thread, also on one that the end of a run waits for.
+    assert judge._lanes
+    doubling.search(tokens=20).wait()
+    assert not judge._lanes
 
 
 class FakeJudge:

@@ -1,7 +1,8 @@
-"""A property's getter and its setter are two functions of one name."""
+"""Functions of one name: a getter and its setter, overloads, and the branches of an `if`."""
 
 import pytest
 
+import lsr
 from tests.model.remote.chatting import chat_server
 
 BOX = """\
@@ -28,6 +29,23 @@ def test_both():
         assert box.size == size
 """
 OF_THE_GETTER = "from m import Box\ndef test_getter(): assert Box().size == 0\n"
+DISPATCHER = "import functools\n@functools.singledispatch\ndef show(x):\n    return None\n"
+OVERLOAD = "@show.register\ndef _(x: {}):\n    {}\n".format
+OF_THE_OVERLOADS = """\
+from m import show
+def test_int(): assert (show(1), show(5)) == (2, 6)
+def test_str(): assert (show("a"), show("b")) == ("A", "B")
+"""
+OVERLOADS = OVERLOAD("int", "return x + 1") + OVERLOAD("str", "return x.upper()")
+
+
+def planned(project, reply):
+    results = project.client.results()
+    with chat_server(lambda _: f"```python\n{reply}```") as (url, _):
+        plan = project.client.plan([project.target("m.py", remote_url=url)])
+        with results.following(plan):
+            assert plan.wait().status == "passed"
+    return results
 
 
 @pytest.mark.parametrize("target", ["m.py", "test_m.py"])
@@ -51,3 +69,42 @@ def test_the_getters_test_is_not_the_setters(project):
         _, result = project.cli("generate", "m.py", "--remote-url", url)
     assert result["message"].startswith("1 of 2 functions pass; left: Box.size (setter).")
     assert "No test exercises Box.size (setter)" in result["functions"][1]["message"]
+
+
+def test_after_a_restart_the_getter_still_names_the_setter_that_it_needs(project):
+    project.write({"m.py": STUBS, "test_m.py": OF_BOTH})
+    planned(project, WRITTEN)
+    with lsr.Client() as client:
+        results = client.results()
+        results.restore(project.root)
+        ids = {each.name: each.id for each in results.states()}
+        results.configure(ids["Box.size"], project.target("m.py").settings)
+        acceptance = results.accept([ids["Box.size"]])
+    assert acceptance.needs == [ids["Box.size (setter)"]]
+
+
+def test_an_overloads_body_stays_with_it_when_another_is_written_above(project):
+    stubs = "".join(OVERLOAD(kind, "raise NotImplementedError") for kind in ("int", "str"))
+    project.write({"m.py": DISPATCHER + stubs, "test_m.py": OF_THE_OVERLOADS})
+    results = planned(project, OVERLOADS)
+    above = DISPATCHER + OVERLOAD("float", "return -x")
+    project.write({"m.py": above + stubs})
+    results.accept([each.id for each in results.states()]).write()
+    assert (project.root / "m.py").read_text() == above + OVERLOADS
+
+
+def test_an_overload_gets_no_example_that_would_call_another(project):
+    project.write({"m.py": DISPATCHER + OVERLOADS, "test_m.py": OF_THE_OVERLOADS})
+    _, result = project.cli("check", "m.py", "--examples")
+    overloads = [each for each in result["functions"] if each["message"].startswith("_ (")]
+    assert [(each["status"], each["examples"]) for each in overloads] == [("passed", [])] * 2
+
+
+def test_a_later_branch_gets_its_own_body_from_a_reply_with_both(project):
+    branches = "import os\nif os.name == 'other':\n    def f(x):\n        return x\nelse:\n"
+    branch = "    def f(x):\n        {}\n".format
+    tests = "from m import f\ndef test_f(): assert (f(2), f(5)) == (4, 10)\n"
+    project.write({"m.py": branches + branch("raise NotImplementedError"), "test_m.py": tests})
+    with chat_server(lambda _: f"```python\n{branches}{branch('return x * 2')}```") as (url, _):
+        _, result = project.cli("generate", "m.py:6", "--remote-url", url, "--tokens", 300)
+    assert result["status"] == "passed"

@@ -10,11 +10,12 @@ from lsr.review.answers.expectation import Expectation
 from lsr.review.answers.home import Home
 from lsr.review.examples.calls import Call
 from lsr.review.examples.rows import Row
+from lsr.source.function import Identity
 from lsr.workspace.keeping import Keeping, Subject
 
 ROOT = Path("/shop")
-F = Subject(ROOT / "m.py", "f", 0)
-G = Subject(ROOT / "m.py", "g", 0)
+F = Subject(ROOT / "m.py", Identity("f"))
+G = Subject(ROOT / "m.py", Identity("g"))
 CALL = Call(("x = ['\u00e9']",), "f(x)", "x")
 ROW = Row(CALL, "f(x)", "why", own={"text": "6", "lines": [0]}, others=({"text": "7"},))
 HOME = Home(ROOT / "test_m.py", "test_it", is_doctest=False, has_pytest=True, python=Path("python"))

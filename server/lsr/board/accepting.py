@@ -49,7 +49,7 @@ class Accepting:
         self._tests = UnsavedTests(entry.session for entry in self.entries if entry.session)
 
     def _may_be_accepted(self, entry: Entry) -> bool:
-        name = entry.name
+        name = entry.subject.name
         if entry.job:
             message = f"The work on {name} is still under way."
         elif not (entry.finished or entry.has_answers):
@@ -78,20 +78,22 @@ class Accepting:
             group = [entry for entry in group if entry not in failing]
 
     def _refusal_of(self, entry: Entry) -> Refusal:
-        name = entry.name
+        name = entry.subject.name
         session = entry.session
         error = entry.error or (session.last_run.error if session else None)
         offer = session.offer if session else None
         labels = offer.verdict.waits_for if offer else ()
         if isinstance(error, WaitingError):
             labels = error.labels
-        names = {FunctionLabel(label).name for label in labels}
+        awaited = {
+            (entry.target.root / each.file, each.name) for each in map(FunctionLabel, labels)
+        }
         others = (
             each for each in self._board.entries if each.finished and each not in self._wanted
         )
-        needs = [each for each in others if each.name in names]
+        needs = [each for each in others if (each.subject.path, each.subject.name) in awaited]
         if needs:
-            together = names_of(each.name for each in needs)
+            together = names_of(each.subject.name for each in needs)
             return Refusal(f"{name} passes only together with {together}.", needs)
         if error or session is None or offer is None:
             return Refusal(str(error or f"{name} has no body yet."), [])

@@ -65,7 +65,11 @@ class Entry:
         self._overlay = Overlay(resources, lambda: parts_for(self))
         self.subject = subject
         self.target = Target(
-            subject.path, subject.name, kept.root, tests=kept.tests, exclude=kept.exclude
+            subject.path,
+            subject.identity.qualname,
+            kept.root,
+            tests=kept.tests,
+            exclude=kept.exclude,
         )
         self.mode = kept.mode
         self.came_at = kept.came_at
@@ -114,11 +118,12 @@ class Entry:
         return self.finished is not None and _is_alike(function.body, self.finished.program.body)
 
     def find_in(self, module: Module) -> Function:
-        namesakes = module.by_name.get(self.subject.name, [])
-        if len(namesakes) <= self.subject.namesakes_above:
+        identity = self.subject.identity
+        alike = module.with_role(identity.qualname, identity.role)
+        if len(alike) <= identity.position:
             cause = f"{self.subject.name} is no longer in {self.subject.path.name}"
             raise LsrError(cause, "put it back, or discard this result", "function-gone")
-        return namesakes[self.subject.namesakes_above]
+        return alike[identity.position]
 
     def take_on(self, session: Session, target: Target) -> None:
         """A new search. It starts with what was found for the same signature and docstring."""
@@ -191,10 +196,6 @@ class Entry:
             return False
         has_a_pass = session.offer is not None and session.offer.verdict.share == 1
         return not has_a_pass and not session.has_pooled(self.finished.program.body)
-
-    @property
-    def name(self) -> str:
-        return self.session.function.distinct_name if self.session else self.subject.name
 
     def look_at(self, module: Module) -> bool:
         """At the function as the user has it. Whether the user has taken the body on offer."""

@@ -69,7 +69,7 @@ class ParallelJudge:
             return attempt
         # Several sandboxes do not work here, so from now on there is one.
         self._most_lanes = 0
-        self._end_lanes()
+        self.end_lanes()
         return self._main.judge(body, patient=patient, to_beat=to_beat)
 
     def _await_its_lane(self, body: str) -> Attempt | None:
@@ -81,13 +81,13 @@ class ParallelJudge:
         return None if isinstance(work.exception(), LsrError) else work.result()
 
     def confirm(self, attempt: Attempt) -> Attempt:
-        self._end_lanes()  # More tests may join the ones that they have.
+        self.end_lanes()  # More tests may join the ones that they have.
         return self._main.confirm(attempt)
 
     def reconsider(self, attempt: Attempt, *, is_patient: bool) -> bool:
         is_changed = self._main.reconsider(attempt, is_patient=is_patient)
         if is_changed:
-            self._end_lanes()
+            self.end_lanes()
         return is_changed
 
     def canonical_key(self, code: str) -> str:
@@ -103,10 +103,10 @@ class ParallelJudge:
         return reason
 
     def close(self) -> None:
-        self._end_lanes()
+        self.end_lanes()
         self._threads.shutdown()
 
-    def _end_lanes(self) -> None:
+    def end_lanes(self) -> None:
         self._cancel_lanes.set()
         wait(self._lanes.values())
         for lane in self._lanes:

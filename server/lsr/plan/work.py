@@ -151,7 +151,7 @@ class Work:
             with self._resources.claimed_by(self._cancel):
                 yield from steps
 
-        return Events(with_the_model(), self._resources.turn)
+        return Events(with_the_model(), self._resources)
 
     def _look(self) -> list[Version]:
         one_for_each_root = {target.root: target for target in self._targets}.values()

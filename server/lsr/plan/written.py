@@ -136,7 +136,7 @@ def _with_callers(
         return written
     if _may_run_at_import(function):
         return written
-    cause = f"No test was seen to call {function.qualname}"
+    cause = f"No test was seen to call {function.distinct_name}"
     error = NoTestsError(
         cause, "add one, or check it by its name to look at imports and other processes too"
     )

@@ -44,7 +44,7 @@ def review_of(
                 count_in_doubt=0 if count else max(0, _MOST_OPEN_ROWS - unanswered),
             )
     except CannotVaryError as reason:
-        return [], f"The inputs of {function.qualname} cannot be varied: {reason}."
+        return [], f"The inputs of {function.distinct_name} cannot be varied: {reason}."
     return rows, "" if unanswered or len(rows) > len(shown) else NOTHING_TO_ASK
 
 

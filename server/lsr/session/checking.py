@@ -107,7 +107,7 @@ def _objection_to(old: OldBody, program: Program) -> str:
 
 
 def _worded(suite: Suite, verdict: Verdict) -> tuple[str, Code | None]:
-    message = f"{suite.function.qualname} {verdict.summary()}"
+    message = f"{suite.function.distinct_name} {verdict.summary()}"
     if verdict.confinement:
         return f"{message}: {verdict.confinement}", None
     if suite.relevant.blockers and (verdict.failures or verdict.gaps):

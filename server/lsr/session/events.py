@@ -1,8 +1,9 @@
 """Work that goes on only while somebody iterates over its events."""
 
-import threading
 from collections.abc import Generator, Iterator
 from typing import Generic, TypeVar
+
+from lsr.session.resources import Resources
 
 T = TypeVar("T")
 
@@ -10,10 +11,19 @@ T = TypeVar("T")
 class Events(Generic[T]):
     """Each step is taken under the lock, so others may use the model between two events."""
 
-    def __init__(self, steps: Generator[T, None, None], turn: threading.RLock) -> None:
-        self._steps = steps
-        self._turn = turn
+    def __init__(self, steps: Generator[T, None, None], resources: Resources) -> None:
+        self._steps = self._held(steps, resources.unfinished)
+        self._turn = resources.turn
         self._error: Exception | None = None
+
+    def _held(
+        self, steps: Generator[T, None, None], unfinished: set[object]
+    ) -> Generator[T, None, None]:
+        unfinished.add(self)
+        try:
+            yield from steps
+        finally:
+            unfinished.remove(self)
 
     def __iter__(self) -> Iterator[T]:
         while True:

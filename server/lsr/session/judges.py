@@ -59,7 +59,10 @@ def on_spare_cores(control: Control, judge: Judge, cores: int) -> Iterator[Judge
     if may_collide or not (cores and isinstance(judge, TestJudge)):
         yield judge
         return
+    lanes = control.session.resources.lanes
+    for abandoned in lanes:
+        abandoned.end_lanes()
     parallel = ParallelJudge(judge, min(cores, _MOST_LANES), control.interruption)
-    control.session.resources.lanes.add(parallel)
+    lanes.add(parallel)
     with contextlib.closing(parallel):
         yield parallel

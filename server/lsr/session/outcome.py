@@ -12,7 +12,7 @@ def result_of(session: Session, progress: Progress, *, was_cancelled: bool) -> R
     status = "cancelled" if was_cancelled else _status_of(session, progress)
     offer = session.offer
     strategy = session.trees.strategy
-    name = session.function.qualname
+    name = session.function.distinct_name
     if status == "unverified":
         message = f"This draft of {name} has not been tested."
     elif offer:
@@ -47,7 +47,7 @@ def _status_of(session: Session, progress: Progress) -> RunStatus:
 
 
 def _described(session: Session, offer: Offer, progress: Progress) -> str:
-    name = session.function.qualname
+    name = session.function.distinct_name
     verdict = offer.verdict
     tried = f"{progress.candidates} candidate{'' if progress.candidates == 1 else 's'}"
     outcome = verdict.summary()

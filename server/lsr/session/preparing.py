@@ -151,7 +151,7 @@ class Preparing:
             and session.suite(self._control.interruption).check(None).is_pass
         )
         if session.replaces_a_pass and not (was_known or session.pool.candidates):
-            session.resources.notify(f"{session.function.qualname} already passes its tests.")
+            session.resources.notify(f"{session.function.distinct_name} already passes its tests.")
 
     def _strategy_for_writing(
         self, context: PromptContext, judge: Judge, warming: Warming | None

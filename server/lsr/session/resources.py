@@ -35,6 +35,8 @@ class Resources:
         self.findings = Memory()
         self.answers = Keeping(KeptAnswers, "answers", notify, is_on_disk=keeps)
         self.search_suites = SuiteCache(notify, self.findings)
+        # Ending work waits for locks and threads, so the garbage collector must never be the one.
+        self.unfinished: set[object] = set()
         # A run that nobody iterates to its end cannot close its own.
         self.lanes = weakref.WeakSet[ParallelJudge]()
         # Held while the model or a search's suite is in use.

@@ -37,7 +37,7 @@ class Run:
         self._preparing = Preparing(self._control)
         self._searching = Searching(self._control)
         self._confirming = Confirming(self._control)
-        self._events = Events(self._all_events(), session.resources.turn)
+        self._events = Events(self._all_events(), session.resources)
         self._was_cancelled = False
         # For each time that the files moved away from a result: what may be to blame.
         self._blamed: list[set[Path]] = []

@@ -68,7 +68,7 @@ def write(session: Session) -> None:
         raise _refusal(session)
     if session.is_one_of_several:
         raise LsrError(
-            f"{session.function.qualname} was tested beside other new bodies",
+            f"{session.function.distinct_name} was tested beside other new bodies",
             "accept it through the results that hold them",
         )
     write_with(changes_of(session), [session])
@@ -80,7 +80,7 @@ def forget_answers(session: Session) -> None:
 
 def _refusal(session: Session) -> LsrError:
     offer = session.offer
-    name = session.function.qualname
+    name = session.function.distinct_name
     if offer and session.is_stale(offer):
         return LsrError(
             f"The workspace changed during the search, so {session.target.path} was left alone",

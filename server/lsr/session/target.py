@@ -146,14 +146,13 @@ def follow(function: Function, target: Target, buffers: Mapping[Path, str]) -> F
     remedy = "put it back, or start another search"
     if not is_there(target.path, buffers):
         raise LsrError(f"{function.module.name} has been deleted or moved", remedy, "function-gone")
-    before = function.namesakes
-    functions = module_of(target, buffers).functions
-    now = [each for each in functions if each.qualname == function.qualname]
-    if len(now) != len(before):  # A getter and its setter, say, share a name.
+    before = function.module.with_role(function.qualname, function.role)
+    now = module_of(target, buffers).with_role(function.qualname, function.role)
+    if len(now) != len(before):
         kind = decorator_names(function.node)
         before = [function]
         now = [each for each in now if decorator_names(each.node) == kind]
     if len(now) != len(before):
-        cause = f"{function.qualname} is no longer in {function.module.name}"
+        cause = f"{function.distinct_name} is no longer in {function.module.name}"
         raise LsrError(cause, remedy, "function-gone")
     return now[before.index(function)]

@@ -19,6 +19,21 @@ _PROTOCOL = re.compile(r"((typing|typing_extensions|t)\.)?Protocol\b")
 _USUAL_STEP = "    "
 
 
+@dataclass(frozen=True)
+class Identity:
+    """Which function of a file. It stays the same while the file is edited."""
+
+    qualname: str
+    role: str = ""
+    # Among those with the same name and role, such as the branches of an `if`.
+    position: int = 0
+
+    def __str__(self) -> str:
+        """As in `Box.size (setter)` or `separator (2)`."""
+        marks = filter(None, [self.role, str(self.position + 1) if self.position else ""])
+        return " ".join([self.qualname, *(f"({mark})" for mark in marks)])
+
+
 class Module:
     """A parsed file. `text` has a filler wherever `original` has a `def` with no body yet."""
 
@@ -62,6 +77,9 @@ class Module:
     def starting_at(self) -> dict[tuple[int, str], "Function"]:
         """By the first line and the name, as a code object has them."""
         return {(function.first_line, function.name): function for function in self.functions}
+
+    def with_role(self, qualname: str, role: str) -> list["Function"]:
+        return [each for each in self.by_name.get(qualname, []) if each.role == role]
 
     def named(self, name: str) -> "Function":
         found = self.by_name.get(name)
@@ -116,12 +134,27 @@ class Function:
 
     @property
     def distinct_name(self) -> str:
-        """The dotted name, and for a later namesake what it is, as in `Box.size (setter)`."""
-        position = self.namesakes.index(self)
-        if position == 0:
-            return self.qualname
-        roles = (each for each in decorator_names(self.node) if each in ("setter", "deleter"))
-        return f"{self.qualname} ({next(roles, position + 1)})"
+        return str(self.identity)
+
+    @property
+    def identity(self) -> "Identity":
+        alike = self.module.with_role(self.qualname, self.role)
+        return Identity(self.qualname, self.role, alike.index(self))
+
+    @cached_property
+    def role(self) -> str:
+        """What tells it from its namesakes: `setter`, `deleter`, an overload's type, or ""."""
+        for decorator in self.node.decorator_list:
+            match decorator:
+                case ast.Attribute(attr="setter" | "deleter" as accessor):
+                    return accessor
+                case ast.Call(ast.Attribute(attr="register"), [kind]) if self.name == "_":
+                    return ast.unparse(kind)
+                case ast.Attribute(attr="register") if self.name == "_":
+                    parameters = [*self.node.args.posonlyargs, *self.node.args.args]
+                    kinds = (each.annotation for each in parameters if each.annotation)
+                    return next(map(ast.unparse, kinds), "")
+        return ""
 
     @property
     def first_line(self) -> int:

@@ -54,6 +54,8 @@ def _definitions(snippet: Snippet, function: Function) -> list[tuple[Function, S
     if len(function.namesakes) > 1:  # A property's getter is not its setter.
         kind = decorator_names(function.node)
         found = [each for each in found if decorator_names(each.node) in (kind, [])]
+        place = function.role, function.identity.position
+        found.sort(key=lambda each: (each.role, each.identity.position) != place)
     return [(each, snippet) for each in found[:1] if not is_placeholder(each.statements)]
 
 

@@ -16,7 +16,7 @@ from cattrs.preconf.json import make_converter
 from lsr.core.errors import LsrError
 from lsr.core.paths import reviews_folder
 from lsr.core.protocols import Notify
-from lsr.source.function import Function
+from lsr.source.function import Function, Identity
 from lsr.workspace.files import stamp_of
 
 _VERSION = 1
@@ -27,19 +27,22 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Subject:
-    """Which function. It stays the same while the file is edited."""
+    """Which function of which file."""
 
     path: Path
-    name: str  # Dotted.
-    namesakes_above: int  # A getter and its setter, say, share a name.
+    identity: Identity
 
     @classmethod
     def of(cls, path: Path, function: Function) -> "Subject":
-        return cls(path, function.qualname, function.namesakes.index(function))
+        return cls(path, function.identity)
+
+    @property
+    def name(self) -> str:
+        return str(self.identity)
 
     @property
     def key(self) -> str:
-        named = os.fsencode(f"{self.path}::{self.name}::{self.namesakes_above}")
+        named = os.fsencode(f"{self.path}::{self.name}")
         return hashlib.sha256(named).hexdigest()[:24]
 
 

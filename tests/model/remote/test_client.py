@@ -4,6 +4,7 @@ import threading
 import httpcore
 import pytest
 
+from lsr import LsrError
 from lsr.model.remote.client import RemoteClient
 from tests.model.local_http import serving
 
@@ -43,3 +44,18 @@ def test_a_gateways_cookie_goes_with_later_requests():
         client.optional("/")
         client.optional("/")
     assert cookies == [None, "node=2"]
+
+
+@pytest.mark.parametrize(
+    ("variable", "value", "words"),
+    [
+        ("ALL_PROXY", "socks://me:secret@127.0.0.1:9", "proxy .* cannot be used"),
+        ("LSR_REMOTE_KEY", "secret\u2026", "has a character that no key has"),
+    ],
+)
+def test_a_fault_of_the_environment_is_not_the_servers(monkeypatch, variable, value, words):
+    monkeypatch.delenv(variable.lower(), raising=False)
+    monkeypatch.setenv(variable, value)
+    with pytest.raises(LsrError, match=words) as raised:
+        RemoteClient("http://server.invalid", 60)
+    assert "secret" not in str(raised.value)

@@ -40,7 +40,7 @@ def relevant_tests(
         set_aside = (NotRun(broken["id"], f"It cannot run as written: {explained(broken)}"),)
         if not keys:
             raise NoTestsError(
-                f"No test exercises {runner.function.qualname}, and its example cannot run "
+                f"No test exercises {runner.function.distinct_name}, and its example cannot run "
                 f"({explained(broken)})",
                 "mend the example, or add a test",
             )

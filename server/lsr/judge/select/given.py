@@ -61,7 +61,7 @@ def _refuse_unknown_names(probe: Probe, tests: Sequence[str]) -> None:
 def _refuse_if_none_calls(probe: Probe) -> None:
     if not relevant_keys(probe):
         refuse_other_copy(probe)
-        name = probe.runner.function.qualname
+        name = probe.runner.function.distinct_name
         raise NoTestsError(f"None of the chosen tests calls {name}", "choose ones that do")
 
 

@@ -101,7 +101,7 @@ class TestSearch:
         if keys:
             return keys
         if probe.out_of_time:
-            raise lateness(probe, f"No test of {self._function.qualname} was found")
+            raise lateness(probe, f"No test of {self._function.distinct_name} was found")
         refuse_other_copy(probe)
         raise self._lack_of_tests()
 

@@ -88,6 +88,10 @@ class RemoteClient:
             raise LsrError("`remote_url` is not a web address", "write it like http://HOST:8080")
         self.address = str(base.copy_with(username=None, password=None, query=None))
         self._key = os.environ.get(REMOTE_KEY_VARIABLE, "").strip()
+        if not (self._key.isascii() and self._key.isprintable()):
+            raise LsrError(
+                f"{REMOTE_KEY_VARIABLE} has a character that no key has", "copy it again"
+            )
         headers = {"Authorization": f"Bearer {self._key}"} if self._key else {}
         self.is_local = base.host in ("localhost", "127.0.0.1", "::1")  # No proxy can reach those.
         # Each request gets its own. Servers hang up on a kept connection without saying so, and a
@@ -100,6 +104,13 @@ class RemoteClient:
             verify=httpx.create_ssl_context(trust_env=not self.is_local),
             trust_env=not self.is_local,
         )
+        try:
+            self._new_http().close()
+        except (ValueError, ImportError, httpx.InvalidURL) as error:
+            raise LsrError(
+                f"The proxy that the environment names cannot be used ({error})",
+                "correct HTTP_PROXY, HTTPS_PROXY or ALL_PROXY",
+            ) from None
 
     def optional(self, path: str, body: dict[str, Any] | None = None) -> dict[str, Any]:
         """A route that only some servers have: {} if this one's answer shows that it does not."""

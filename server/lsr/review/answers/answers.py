@@ -90,7 +90,8 @@ class Answers:
             if latest_inputs == inputs:
                 return latest
         if self._writer is None or self._writer.home != home:
-            self._writer = TestWriter(self._root, home, self._subject.name, self._notify)
+            name = self._subject.identity.qualname
+            self._writer = TestWriter(self._root, home, name, self._notify)
         try:
             answered = self._writer.with_all(expectations, buffers)
         except (LsrError, IndexError, SyntaxError):  # It is being edited. No run gets past that.

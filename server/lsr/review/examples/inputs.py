@@ -44,6 +44,10 @@ def inputs_for(
     function = trials.function
     if function.is_nested:
         raise CannotVaryError("it is inside another function, where no example can call it")
+    if function.name == "_":
+        raise CannotVaryError("it has no name of its own by which an example could call it")
+    if function.role == "deleter":
+        raise CannotVaryError("it is a deleter, which has no inputs")
     if isinstance(function.node, ast.AsyncFunctionDef) and _yields(trials.program.body):
         raise CannotVaryError("it is an async generator, which no single expression can run")
     watched = trials.seeds()
