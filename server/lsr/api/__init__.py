@@ -19,7 +19,7 @@ from lsr.core.layers import load_settings
 from lsr.core.progress import following_tests
 from lsr.core.review import Answer, BodyWarning, Example, Question, Review, warned
 from lsr.core.settings import ABOUT, DEFAULTS, STRATEGIES, Settings, problem_with
-from lsr.core.verdict import Attempt, NotRun, Program, TestResult, Verdict
+from lsr.core.verdict import Attempt, NotRun, Program, TestResult, Verdict, in_a_sentence
 from lsr.core.version import __version__
 from lsr.plan.results import (
     Choice,
@@ -80,6 +80,7 @@ __all__ = [
     "Wanted",
     "__version__",
     "following_tests",
+    "in_a_sentence",
     "load_settings",
     "problem_with",
     "warned",

@@ -116,14 +116,7 @@ class Board:
     def _entry_of(self, job: Job, work: Work) -> Entry:
         entry = self._entry_for(job.subject, job.target.root, job.mode)
         if entry.job is not job:
-            entry.note_the_offer()
-            entry.session = job.session
-            entry.job = job
-            entry.stands_alone = False
-            entry.target = job.target
-            entry.line = job.function.node.lineno
-            entry.remark = ""
-            entry.error = None
+            entry.hand_over_to(job)
         # Fixes of which one is to be chosen must not be tested beside each other.
         entry.is_a_choice = job in work.choices
         entry.batch = "" if entry.is_a_choice else self._plans[work]

@@ -134,10 +134,20 @@ class Entry:
                 session.questions.show(self.rows)
                 if finished and session.function.body == finished.old_body:
                     session.pool_a_body(finished.program.body)
+        self.mode = session.mode
+        self._start_over(session, target, session.function)
+
+    def hand_over_to(self, job: Job) -> None:
+        """A plan is in charge, until `take_charge`."""
+        self.note_the_offer()
+        self.job = job
+        self.stands_alone = False
+        self._start_over(job.session, job.target, job.function)
+
+    def _start_over(self, session: Session | None, target: Target, function: Function) -> None:
         self.session = session
         self.target = target
-        self.mode = session.mode
-        self.line = session.function.node.lineno
+        self.line = function.node.lineno
         self.remark = ""
         self.error = None
 

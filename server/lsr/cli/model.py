@@ -1,13 +1,12 @@
 """`lsr model pull`, `list`, `test` and `remove`."""
 
 import argparse
-import dataclasses
 import json
 
 from rich.console import Console
 from rich.progress import BarColumn, DownloadColumn, Progress, TextColumn, TransferSpeedColumn
 
-from lsr.api import LsrError, Settings
+from lsr.api import LsrError
 from lsr.api.setup import (
     ModelEntry,
     is_on_disk,
@@ -31,7 +30,7 @@ def run(options: argparse.Namespace) -> int:
 
 def _pull(options: argparse.Namespace) -> None:
     present = settings_from(options, None)
-    settings = _with_local_model(present, options.name)
+    settings = present.with_local_model(options.name)
     is_new = not is_on_disk(settings.model)
     _download(settings.model)
     if settings.model != present.model:
@@ -85,16 +84,10 @@ def _about(entry: ModelEntry) -> str:
 def _test(options: argparse.Namespace) -> None:
     settings = settings_from(options, None)
     if options.name:
-        settings = _with_local_model(settings, options.name)
+        settings = settings.with_local_model(options.name)
     print(try_model(settings, say))
 
 
 def _remove(options: argparse.Namespace) -> None:
     remove_model(options.name)
     print(f"Removed {options.name}.")
-
-
-def _with_local_model(settings: Settings, name: str | None) -> Settings:
-    return dataclasses.replace(
-        settings, model=name or settings.model, remote_url="", remote_model=""
-    )

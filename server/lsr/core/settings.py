@@ -153,6 +153,10 @@ class Settings:
     def confirm_seconds(self) -> float:
         return self.confirm_timeout or math.inf
 
+    def with_local_model(self, name: str | None) -> "Settings":
+        """This one, or else `model`, even where a server is set."""
+        return dataclasses.replace(self, model=name or self.model, remote_url="", remote_model="")
+
     def for_tests(self) -> "Settings":
         """The same as far as verdicts go, with defaults for the rest."""
         names = [name for name, about in ABOUT.items() if about.bears_on_tests]

@@ -21,7 +21,12 @@ def names_of(labels: Iterable[str]) -> str:
     names = list(dict.fromkeys(FunctionLabel(label).name for label in labels))
     if len(names) > _MOST_NAMED + 1:
         names[_MOST_NAMED:] = [f"{len(names) - _MOST_NAMED} more"]
-    *others, last = names
+    return in_a_sentence(names)
+
+
+def in_a_sentence(names: Iterable[str]) -> str:
+    """As in "a, b and c"."""
+    *others, last = list(names) or [""]
     return f"{', '.join(others)} and {last}" if others else last
 
 

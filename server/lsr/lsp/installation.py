@@ -40,7 +40,7 @@ class Installation:
         async with showing_progress(self._server, title, request.progress_id, cancel.set) as bar:
             await asyncio.to_thread(_download, name, bar, cancel)
             if is_new:
-                settings = dataclasses.replace(settings, model=name, remote_url="", remote_model="")
+                settings = settings.with_local_model(name)
                 message += await asyncio.to_thread(_trial_in_words, settings, bar, cancel)
         return CommandResult(status="ok", message=message)
 

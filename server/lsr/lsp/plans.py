@@ -57,7 +57,8 @@ class Plans:
         return answer
 
     async def apply(self, progress_id: ProgressId) -> CommandResult:
-        ids = [result for result in self._latest if result in self._editor.results.targets()]
+        still_there = self._editor.results.targets()
+        ids = [result for result in self._latest if result in still_there]
         if not ids:
             raise LsrError("There is nothing to apply", "run Generate all stubs")
         return await self._deciding.accept(ids, progress_id)

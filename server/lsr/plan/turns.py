@@ -148,9 +148,8 @@ class Turns:
             )
             prompt_size_of(job.session)  # By the whole budget, and not by this turn's.
             self.on_session(job)
-        job.session.tracker.buffers = lambda: (
-            job.buffers
-        )  # Another owner may have had it meanwhile.
+        # Another owner may have had it meanwhile.
+        job.session.tracker.buffers = lambda: job.buffers
         job.session.retarget(dataclasses.replace(target, settings=settings))
         return job.session
 

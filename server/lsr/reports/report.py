@@ -6,7 +6,16 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from lsr.api import BodyWarning, Code, LsrError, Progress, Review, TestResult, Verdict
+from lsr.api import (
+    BodyWarning,
+    Code,
+    LsrError,
+    Progress,
+    Review,
+    TestResult,
+    Verdict,
+    in_a_sentence,
+)
 
 Fields = dict[str, Any]
 # It iterates over the events of a search or a plan, each with its function's name.
@@ -120,5 +129,4 @@ def worded(message: str, code: Code | None) -> str:
 
 
 def names_of(paths: Iterable[Path]) -> str:
-    *others, last = [os.path.relpath(path) for path in paths] or [""]
-    return f"{', '.join(others)} and {last}" if others else last
+    return in_a_sentence(os.path.relpath(path) for path in paths)

@@ -6,7 +6,7 @@ from lsr.core.errors import LsrError
 from lsr.review.answers.replies import origins_for, with_full_library_names
 from lsr.review.examples.calls import Call
 from lsr.review.naming import Origins
-from lsr.source.function import Function, decorator_names
+from lsr.source.function import Function
 from lsr.source.text import parse
 
 _LONGEST = 2000
@@ -23,7 +23,7 @@ def call_from(code: str, function: Function, known: Origins) -> tuple[Call, dict
         tree = parse(code)
     except (SyntaxError, ValueError):
         raise LsrError("That is not Python", remedy, "bad-answer") from None
-    may_end_in = ast.Expr | ast.Assign if _is_a_setter(function) else ast.Expr
+    may_end_in = ast.Expr | ast.Assign if function.role == "setter" else ast.Expr
     steps = tree.body
     if not (steps and all(map(_is_a_step, steps)) and isinstance(steps[-1], may_end_in)):
         raise LsrError("That does not end in a value", remedy, "bad-answer")
@@ -39,17 +39,13 @@ def _runs(statement: ast.stmt, function: Function) -> bool:
     name = function.name
     if function.owner and name in ("__init__", "__post_init__"):
         name = function.owner.name
-    context = ast.Store if _is_a_setter(function) else ast.Load
+    context = ast.Store if function.role == "setter" else ast.Load
     for node in ast.walk(statement):
         match node:
             case ast.Name(id=used, ctx=how) | ast.Attribute(attr=used, ctx=how):
                 if used == name and isinstance(how, context):
                     return True
     return False
-
-
-def _is_a_setter(function: Function) -> bool:
-    return "setter" in decorator_names(function.node)
 
 
 def _is_a_step(statement: ast.stmt) -> bool:

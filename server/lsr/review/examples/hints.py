@@ -34,12 +34,13 @@ class Hints:
     def __init__(self, function: Function, body: str, constants: Constants | None = None) -> None:
         self.function = function
         self._body = body
+        self._tree = parse(body)
         self._constants = constants or {}
         prose, _, _ = function.docstring.partition(">>>")
         self._rules = _AN_EXAMPLE.sub("", prose)
         self._prose = f"{function.name.replace('_', ' ')}. {self._rules}".lower()
         self._quoted = [found["text"] for found in _QUOTED.finditer(prose)]
-        self.uses = Uses(parse(body), self._parameters_of(self.subject))
+        self.uses = Uses(self._tree, self._parameters_of(self.subject))
         self.says = functools.cache(self._says)
         self.does = functools.cache(self._does)
         self.bounds_of = functools.cache(self._bounds_of)
@@ -105,10 +106,9 @@ class Hints:
     @functools.cached_property
     def tables(self) -> list[list[str]]:
         """Sets of texts of which an input may have to be one."""
-        tree = parse(self._body)
         compared = defaultdict[str, list[object]](list)
         groups: list[Sequence[object]] = [*self._constants.values()]
-        for node in (*ast.walk(tree), *ast.walk(self.function.node.args)):
+        for node in (*ast.walk(self._tree), *ast.walk(self.function.node.args)):
             match node:
                 case ast.Compare(
                     left=left, ops=[ast.Eq()], comparators=[ast.Constant(value=value)]
@@ -126,7 +126,7 @@ class Hints:
     @functools.cached_property
     def marks(self) -> list[str]:
         """Single signs, other than a space, that the docstring quotes or the body names."""
-        named = [getattr(node, "value", None) for node in ast.walk(parse(self._body))]
+        named = [getattr(node, "value", None) for node in ast.walk(self._tree)]
         named += self._quoted
         signs = (each for each in named if isinstance(each, str) and len(each) == 1)
         return sorted({each for each in signs if not (each.isalnum() or each.isspace())})
@@ -135,7 +135,7 @@ class Hints:
     def fragments(self) -> list[str]:
         """The texts that the body looks for at the start or the end of another, or within it."""
         sought: list[ast.expr] = []
-        for node in ast.walk(parse(self._body)):
+        for node in ast.walk(self._tree):
             match node:
                 case ast.Call(args=[first, *_]) if name_called(node) in _SEEKING_METHODS:
                     sought += getattr(first, "elts", [first])

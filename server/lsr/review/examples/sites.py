@@ -57,6 +57,11 @@ class Site:
             return [ast.unparse(each) for each in node.elts]
         return []
 
+    @property
+    def length(self) -> int:
+        """Of a text or a group."""
+        return len(self.value if self.kind in TEXTS else self.items)
+
 
 _Found = Iterator[tuple[ast.expr, Place, str]]
 

@@ -164,7 +164,7 @@ def _of_two_groups(first: Site, second: Site, hints: Hints) -> Iterator[Edge]:
 def _of_a_value_and_a_group(value: Site, group: Site, hints: Hints) -> Iterator[Edge]:
     if group.kind not in (*GROUPS, *TEXTS) or not value.place.is_an_argument:
         return
-    length = len(group.value if group.kind in TEXTS else group.items)
+    length = group.length
     name = _named(value)
     whole = _named(group)
     is_related = _are_related(value, group, hints)

@@ -41,8 +41,7 @@ def _near(site: Site, around: Around) -> Iterator[Decimal | int]:
         if other.kind in NUMBERS and not other.place.is_an_item:
             yield from (number_at(other), number_at(other) + 1, number_at(other) - 1)
         elif other.kind in (*GROUPS, *TEXTS) and site.place.is_an_argument:
-            length = len(other.value if other.kind in TEXTS else other.items)
-            yield from (length, length + 1, length - 1)
+            yield from (other.length, other.length + 1, other.length - 1)
         elif other.kind in NUMBERS:
             yield number_at(other)
     yield from (value + 1, value - 1, value * 10)
